@@ -1,0 +1,17 @@
+"""Errors meant for users. Each message names the thing, the bad value and the fix, in plain text."""
+
+
+class CodecurveError(Exception):
+    """Shown as it is, with no traceback."""
+
+
+class NotEnoughData(CodecurveError):
+    """The study cannot feed this analysis yet."""
+
+
+class NotAllowed(CodecurveError):
+    """A viewer tried to write, or the study is frozen."""
+
+
+class Conflict(CodecurveError):
+    """Someone else changed the same thing first."""

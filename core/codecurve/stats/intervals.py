@@ -1,0 +1,45 @@
+"""Intervals that respect documents: sentences of one document are not independent."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from codecurve.arrays import Array, defined_mean, ratio
+
+MOST_GROUPS = 120
+
+
+def jackknife_groups(document: Array) -> tuple[Array, int]:
+    """Each row's jackknife group and the number of groups: its document, or documents dealt into groups if many."""
+    names, dense = np.unique(document, return_inverse=True)
+    if len(names) <= MOST_GROUPS:
+        return dense, len(names)
+    # Dealing at random keeps a periodic order in the file from lining up with the groups.
+    return np.random.default_rng(0).permutation(len(names))[dense] % MOST_GROUPS, MOST_GROUPS
+
+
+def leave_one_out(counts: Array) -> Array:
+    """From counts per group (axis 0), the totals without each group in turn."""
+    return counts.sum(0) - counts
+
+
+def jackknife_variance(replicates: Array) -> Array:
+    """The variance of a statistic from its leave-one-group-out values (axis 0). Undefined ones are passed over."""
+    groups = (~np.isnan(replicates)).sum(0)
+    spread = np.nansum((replicates - defined_mean(replicates, 0)) ** 2, 0)
+    return np.where(groups > 1, ratio((groups - 1) * spread, groups), np.nan)
+
+
+def t_quantile(groups: ArrayLike) -> Array:
+    """The multiplier of a standard error in a 95% interval; undefined for fewer than two groups."""
+    groups = np.asarray(groups)
+    return np.where(groups > 1, stdtrit(np.maximum(groups - 1, 1), 0.975), np.nan)
+
+
+def wilson(share: Array, variance: Array, sentences: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
+    """Wilson's 95% interval on the effective size, min(sentences, p(1 - p) / variance)."""
+    spread = share * (1 - share)
+    size = np.fmin(sentences, np.where(spread > 0, ratio(spread, variance), np.nan))
+    pull = ratio(t_quantile(groups) ** 2, size)
+    centre, half = (share + pull / 2) / (1 + pull), np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
+    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)

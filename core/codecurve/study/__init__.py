@@ -1,0 +1,1 @@
+"""The Study value, its labels as arrays, and its DuckDB store."""

@@ -1,0 +1,24 @@
+"""Small studies written out by hand."""
+
+import pandas as pd
+
+from codecurve.study.model import ADJUDICATED, Study, split_codes, table
+
+
+def study_of(rows, name="small", codebook=None, machines=()):
+    """A study from (document, sentence, round, coder, codes) rows. A sentence's text is its name."""
+    rows = pd.DataFrame(rows, columns=["document", "name", "round", "coder", "codes"]).astype(str)
+    sentences = rows[["document", "name"]].drop_duplicates()
+    rows["sentence"] = rows.groupby(["document", "name"], sort=False).ngroup()
+    decided = rows["coder"] == ADJUDICATED
+    readings = rows[~decided & (rows["coder"] != "")]
+    coders = readings["coder"].unique().tolist()
+    codes = sorted({code for cell in rows["codes"] for code in split_codes(cell)})
+    return Study(
+        name,
+        sentences=table("sentences", sentences.assign(text=sentences["name"])),
+        codebook=table("codebook", codebook or {"code": codes}),
+        coders=table("coders", {"coder": coders, "kind": ["machine" if c in machines else "human" for c in coders]}),
+        readings=table("readings", readings),
+        adjudications=table("adjudications", rows[decided]),
+    )
