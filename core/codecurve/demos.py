@@ -1,0 +1,33 @@
+"""The two simulated studies that a new home starts with, so that the first visit shows results."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from codecurve.study.library import Library
+
+RECIPES = {"demo-testimony": "testimony", "demo-editorials": "editorials"}
+
+
+def library(can_edit: bool = True) -> Library:
+    """The studies in the current home. Each demo is added once, so one that is deleted or renamed stays gone."""
+    studies = Library()
+    for name in RECIPES:
+        if not _receipt(studies, name).exists():
+            _add(studies, name)
+    return replace(studies, can_edit=can_edit)
+
+
+def _add(studies: Library, name: str) -> None:
+    from codecurve.simulation import recipe, simulate  # only a first visit pays for this import
+
+    receipt = _receipt(studies, name)
+    with FileLock(receipt.with_suffix(".lock")):
+        if not receipt.exists() and name not in map(str.casefold, studies.names()):
+            studies.create(replace(simulate(recipe(RECIPES[name])).study, name=name))
+        receipt.touch()
+
+
+def _receipt(studies: Library, name: str) -> Path:
+    return studies.home / "demos" / f"{name}.added"

@@ -1,0 +1,47 @@
+"""Who reads which document, and the mistakes that they make."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from codecurve.arrays import Array
+from codecurve.simulation.corpus import Corpus, decoy_rate
+from codecurve.simulation.recipes import Recipe
+
+# How many times likelier a false alarm is on a sentence that uses one of the code's phrases.
+_TEMPTATION = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """A row per sentence and coder who read it, sorted by sentence."""
+
+    sentence: Array
+    coder: Array
+    round: Array  # from 0
+    applied: Array  # [row, code]
+
+
+def draw_marks(recipe: Recipe, corpus: Corpus, rng: np.random.Generator) -> Marks:
+    team = min(recipe.readers, recipe.coders)
+    readers = np.ones(recipe.documents, int)
+    readers[rng.permutation(recipe.documents)[: recipe.double_coded]] = team
+    coded = corpus.document[corpus.document < recipe.documents]
+    sentence = np.repeat(np.arange(len(coded)), readers[coded])
+    document, seat = coded[sentence], np.arange(len(sentence)) - sentence.searchsorted(sentence)
+    coder = (seat + document) % recipe.coders if recipe.coders > team else seat
+    round_ = document * recipe.rounds // recipe.documents
+    inexperience = np.linspace(1, -1, recipe.rounds)[round_] if recipe.rounds > 1 else 0.0
+
+    applied = np.empty((len(sentence), len(recipe.codes)), bool)
+    spread = recipe.error_spread
+    for column, (code, own) in enumerate(zip(recipe.codes, rng.spawn(len(recipe.codes)), strict=True)):
+        true, mentioned = corpus.truth[sentence, column], corpus.mentioned[sentence, column]
+        skill = 1 + code.practice * inexperience
+        lapse = own.lognormal(-(spread**2) / 2, spread, (recipe.documents, team))[document, seat]
+        temptation = np.where(mentioned, _TEMPTATION, 1) / (1 + (_TEMPTATION - 1) * decoy_rate(code))
+        slips = own.random(len(sentence)) < np.where(true, code.miss, code.false_alarm * temptation) * skill * lapse
+        # Blind spots are not drawn, so that the same recipe has the same coders under every seed.
+        blind = (corpus.wording[sentence, column] - coder / recipe.coders) % 1 < code.blind_spot * skill
+        applied[:, column] = np.where(true, ~slips & ~blind, slips)
+    return Marks(sentence, coder, round_, applied)

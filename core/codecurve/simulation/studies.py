@@ -1,0 +1,97 @@
+"""A recipe and a seed in; a study and its truth out."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array
+from codecurve.simulation.coders import Marks, draw_marks
+from codecurve.simulation.corpus import Corpus, draw_corpus
+from codecurve.simulation.recipes import Recipe
+from codecurve.simulation.text import write_sentences
+from codecurve.study.model import Settings, Study, join_codes, table
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    study: Study
+    truth: Array  # [sentence, code], for the uncoded sentences too
+
+
+def simulate(recipe: Recipe, seed: int = 0, *, text: bool = True) -> Simulation:
+    """Make a study. With `text=False` it is made faster, and is the same but for its empty sentences."""
+    if not recipe.has_documents:
+        recipe = _one_sentence_each(recipe)
+    for_corpus, for_coders, for_text = np.random.default_rng(seed).spawn(3)
+    corpus = draw_corpus(recipe, for_corpus)
+    marks = draw_marks(recipe, corpus, for_coders)
+    coders = [f"Coder {ascii_uppercase[i] if recipe.coders <= 26 else i + 1}" for i in range(recipe.coders)]
+    codebook = [(code.name, code.definition, code.difficulty) for code in recipe.codes]
+    readings = _labelled(recipe, marks.sentence, marks.round, marks.applied) | {"coder": _take(coders, marks.coder)}
+    study = Study(
+        recipe.name,
+        Settings(language="en", simulated=True),
+        sentences=_sentences(recipe, corpus, write_sentences(recipe, corpus, for_text) if text else ""),
+        attributes=_attributes(recipe, corpus),
+        codebook=table("codebook", pd.DataFrame(codebook, columns=["code", "definition", "difficulty"])),
+        coders=table("coders", {"coder": coders}),
+        readings=table("readings", readings),
+        adjudications=_adjudications(recipe, corpus, marks) if recipe.adjudicated else table("adjudications"),
+    )
+    return Simulation(study, corpus.truth)
+
+
+def _one_sentence_each(recipe: Recipe) -> Recipe:
+    return replace(
+        recipe,
+        documents=recipe.documents * recipe.sentences,
+        uncoded=recipe.uncoded * recipe.sentences,
+        double_coded=recipe.double_coded and recipe.double_coded * recipe.sentences,
+        sentences=1,
+        length_spread=0,
+    )
+
+
+def _sentences(recipe: Recipe, corpus: Corpus, text: list[str] | str) -> pd.DataFrame:
+    number = np.arange(len(corpus.document))
+    columns = {"text": text, "random": recipe.random & (corpus.document < recipe.documents)}
+    if recipe.has_documents:
+        documents = len(corpus.year)
+        names = [f"{recipe.name}-{i + 1:0{len(str(documents))}}" for i in range(documents)]
+        columns["document"] = _take(names, corpus.document)
+        number -= corpus.document.searchsorted(corpus.document)
+    return table("sentences", columns | {"name": _take([str(i + 1) for i in range(number.max() + 1)], number)})
+
+
+def _attributes(recipe: Recipe, corpus: Corpus) -> pd.DataFrame:
+    attributes = pd.DataFrame(index=pd.RangeIndex(len(corpus.document)))
+    for name, values, drawn in ("year", recipe.years, corpus.year), ("outlet", recipe.outlets, corpus.outlet):
+        if values:
+            attributes[name] = _take([str(value) for value in values], drawn[corpus.document])
+    return attributes
+
+
+def _adjudications(recipe: Recipe, corpus: Corpus, marks: Marks) -> pd.DataFrame:
+    sentence, first, readers = np.unique(marks.sentence, return_index=True, return_counts=True)
+    differs = (marks.applied != marks.applied[first.repeat(readers)]).any(1)
+    disputed = np.unique(marks.sentence[differs & (marks.round == 0)])
+    settled = (readers > 1) & ~np.isin(sentence, disputed[::-1][: recipe.left_open])
+    sentence, round_ = sentence[settled], marks.round[first[settled]]
+    return table("adjudications", _labelled(recipe, sentence, round_, corpus.truth[sentence]))
+
+
+def _labelled(recipe: Recipe, sentence: Array, round_: Array, applied: Array) -> dict[str, object]:
+    """The columns that readings and adjudications share. Each distinct set of codes is written once."""
+    packed = np.packbits(applied, axis=1)
+    _, first, which = np.unique(packed.view(f"S{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    names = [code.name for code in recipe.codes]
+    cells = [join_codes(compress(names, row.tolist())) for row in applied[first]]
+    rounds = [str(i + 1) for i in range(recipe.rounds)] or [""]
+    return {"sentence": sentence, "round": _take(rounds, round_), "codes": _take(cells, which)}
+
+
+def _take(values: list[str], positions: Array) -> pd.api.extensions.ExtensionArray:
+    return pd.array(values, dtype="str").take(positions)
