@@ -1,0 +1,58 @@
+"""Conventions for table cells that importing and exporting must share, so that each undoes the other."""
+
+import unicodedata
+from collections.abc import Callable
+
+import pandas as pd
+
+# The long format's own columns. Any other column is an attribute.
+LONG_COLUMNS = (
+    *("document", "sentence", "round", "coder", "text", "codes"),
+    *("variable", "coder_kind", "note", "decides", "decided_at", "random"),
+)
+# In a sheet with a column per code, a mark in this column says "read, and no code applies".
+NONE_COLUMN = "none"
+# A codebook sheet of this name is there for the coder to look at. Importing it never overwrites the study's.
+REFERENCE_SHEET = "codebook (for reference)"
+
+# Spreadsheets run a cell that starts like a formula. Counting apostrophes too makes the guard reversible.
+_FORMULA = "'*[=+\\-@\t\r]"
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+
+
+def guard(cells: pd.Series) -> pd.Series:
+    """Put an apostrophe before each text that a spreadsheet would take for a formula."""
+    risky = cells.str.match(_FORMULA, na=False)
+    return cells.mask(risky, "'" + cells[risky]) if risky.any() else cells
+
+
+def unguard(cells: pd.Series) -> pd.Series:
+    guarded = cells.str.match("'" + _FORMULA)
+    return cells.mask(guarded, cells[guarded].str[1:]) if guarded.any() else cells
+
+
+def tidy(name: str) -> str:
+    """A name without stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
+
+
+def fold(name: str) -> str:
+    """What two spellings of one name share, whatever their letter case, spacing and character width."""
+    return tidy(unicodedata.normalize("NFKC", name)).casefold()
+
+
+def header_for(kind: str, name: str) -> str:
+    """The header of a code's or an attribute's column: `code: text` where plain `text` would mean something else."""
+    taken = fold(name) in (*LONG_COLUMNS, NONE_COLUMN) or fold(name).startswith(f"{kind}: ")
+    return f"{kind}: {name}" if taken else name
+
+
+def name_in(kind: str, header: str) -> str:
+    return header[len(kind) + 2 :] if header.lower().startswith(f"{kind}: ") else header
+
+
+def each(cells: pd.Series, change: Callable[[str], object], dtype: str = "str") -> pd.Series:
+    """Apply a function once per distinct value, which is what keeps long columns of names quick."""
+    which, values = pd.factorize(cells)
+    changed = pd.Series([change(value) for value in values.tolist()], dtype=dtype)
+    return changed.take(which).set_axis(cells.index)

@@ -1,0 +1,84 @@
+"""The long table that every reader ends in. It is kept in two parts, so that a text is held once for all coders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from codecurve.study.model import table
+
+# A row of a file. With no `name`, a sentence is its document, text and occurrence. `loose` says that the file has
+# no place for a document, so that the name may belong to a sentence in any.
+_UNITS = {
+    "document": "",
+    "name": "",
+    "text": "",
+    "occurrence": 0,
+    "loose": False,
+    "random": False,
+    "source": "",
+    "row": 0,
+}
+# One coder's labels for a unit. They judge the codes in `covers`; or else `variable`; or else every variable.
+# `blank` marks an empty agreed label, which may mean "none" or "not decided".
+_LABELS = {
+    "unit": 0,
+    "round": "",
+    "coder": "",
+    "variable": "",
+    "codes": "",
+    "covers": "",
+    "decides": "",
+    "note": "",
+    "time": "",
+    "blank": False,
+}
+
+
+def units(columns: Any = None) -> pd.DataFrame:
+    return _filled(_UNITS, columns)
+
+
+def labels(columns: Any = None) -> pd.DataFrame:
+    return _filled(_LABELS, columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    units: pd.DataFrame = field(default_factory=units)
+    labels: pd.DataFrame = field(default_factory=labels)
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row per unit
+    # Codes that the file itself lists, in its order, used or not. A code with no variable of its own has "".
+    codes: pd.DataFrame = field(default_factory=lambda: table("codebook"))
+    # The variables that take exactly one category.
+    exclusive: frozenset[str] = frozenset()
+    machines: frozenset[str] = frozenset()
+
+    def place(self, unit: int) -> str:
+        """Where a unit stands in its file, for a message."""
+        source, row = self.units.loc[unit, ["source", "row"]]
+        return f"{source}, row {row}" if row else str(source)
+
+
+def combine(batches: Sequence[Batch]) -> Batch:
+    if len(batches) <= 1:
+        return batches[0] if batches else Batch()
+    starts = np.cumsum([0, *(len(batch.units) for batch in batches)])
+    shifted = [b.labels.assign(unit=b.labels["unit"] + start) for b, start in zip(batches, starts, strict=False)]
+    attributes = [batch.attributes.reindex(range(len(batch.units))) for batch in batches]
+    return Batch(
+        pd.concat([batch.units for batch in batches], ignore_index=True),
+        pd.concat(shifted, ignore_index=True),
+        pd.concat(attributes, ignore_index=True).fillna(""),
+        pd.concat([batch.codes for batch in batches], ignore_index=True),
+        frozenset().union(*(batch.exclusive for batch in batches)),
+        frozenset().union(*(batch.machines for batch in batches)),
+    )
+
+
+def _filled(defaults: dict[str, Any], columns: Any) -> pd.DataFrame:
+    given = pd.DataFrame(columns).reset_index(drop=True)
+    given = given.assign(**{name: value for name, value in defaults.items() if name not in given})
+    return given[list(defaults)].astype({name: type(value).__name__ for name, value in defaults.items()})

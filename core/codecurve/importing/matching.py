@@ -1,0 +1,135 @@
+"""Find each incoming row's sentence in a study, and add those that are new."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array
+from codecurve.cells import fold, tidy
+from codecurve.errors import CodecurveError
+from codecurve.importing.batch import Batch
+from codecurve.importing.receipt import Receipt
+from codecurve.study.editing import mark_random
+from codecurve.study.model import Study, table
+from codecurve.wording import count, listed
+
+
+def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, Array]:
+    """The study with the batch's sentences, texts and attributes, and each unit's sentence number."""
+    units, sentences = batch.units, study.sentences
+    units = units.assign(document=_documents_of_loose_ids(sentences, batch))
+    number = np.zeros(len(units), np.int64)
+    named = (units["name"] != "").to_numpy()
+    if named.any():
+        sentences, number[named] = _append(sentences, _by_name(sentences), units[named], _by_name(units[named]))
+        sentences = _with_texts(sentences, batch, number, named)
+    if not named.all():
+        known, rest = len(sentences), units[~named]
+        occurrence = sentences.groupby(["document", "text"], sort=False).cumcount()
+        keys = _by_text(sentences, occurrence), _by_text(rest, rest["occurrence"])
+        sentences, number[~named] = _append(sentences, keys[0], rest, keys[1])
+        sentences = _with_names(sentences, known)
+    attributes = _with_attributes(study.attributes, len(sentences), batch.attributes, number, receipt)
+    study = replace(study, sentences=sentences, attributes=attributes)
+    if units["random"].any():
+        study = mark_random(study, number[units["random"].to_numpy()])
+    return study, number
+
+
+def _by_name(rows: pd.DataFrame) -> pd.Series:
+    return rows["document"] + "\x1f" + rows["name"]
+
+
+def _by_text(rows: pd.DataFrame, occurrence: pd.Series) -> pd.Series:
+    return rows["document"] + "\x1f" + occurrence.astype("str") + "\x1f" + rows["text"]
+
+
+def _append(
+    sentences: pd.DataFrame, known: pd.Series, units: pd.DataFrame, keys: pd.Series
+) -> tuple[pd.DataFrame, Array]:
+    which = pd.factorize(pd.concat([known, keys]))[0]
+    first = np.unique(which, return_index=True)[1]
+    new = first >= len(known)
+    number = np.where(new, len(known) + np.cumsum(new) - 1, first)
+    added = table("sentences", units.iloc[first[new] - len(known)].assign(random=False))
+    return pd.concat([sentences, added], ignore_index=True) if new.any() else sentences, number[which[len(known) :]]
+
+
+def _documents_of_loose_ids(sentences: pd.DataFrame, batch: Batch) -> pd.Series:
+    """A file of codes may give only sentence ids, where the file of texts also gives their documents."""
+    units = batch.units
+    loose = units["loose"] & (units["name"] != "")
+    if not loose.any():
+        return units["document"]
+    columns = ["document", "name", "text"]
+    known = pd.concat([sentences[columns], units.loc[~loose, columns]]).drop_duplicates(["document", "name"])
+    known = known[~known["name"].isin(known["name"][known["document"] == ""])]
+    if known.empty:
+        return units["document"]
+    rows = units.loc[loose, ["name", "text"]].reset_index()
+    bare = rows[rows["text"] == ""].merge(known.drop_duplicates("name")[["name", "document"]], on="name")
+    if len(unclear := bare[bare["name"].isin(known["name"][known["name"].duplicated()])]):
+        raise CodecurveError(
+            f'{batch.place(unclear["index"].iloc[0])}: several documents have a sentence "{unclear["name"].iloc[0]}". '
+            "Add a column that names the document."
+        )
+    same_text = rows[rows["text"] != ""].merge(known.drop_duplicates(["name", "text"]), on=["name", "text"])
+    found = pd.concat([bare, same_text]).set_index("index")["document"]
+    return found.reindex(units.index).fillna(units["document"])
+
+
+def _first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
+    """For each sentence, the first value that is not blank among its rows."""
+    rows = np.flatnonzero(values != "")[::-1]
+    first = np.full(size, -1)
+    first[number[rows]] = rows
+    return pd.Series(values.array.take(first, allow_fill=True, fill_value=""))
+
+
+def _with_texts(sentences: pd.DataFrame, batch: Batch, number: Array, named: Array) -> pd.DataFrame:
+    given, number = batch.units["text"][named], number[named]
+    text = sentences["text"]
+    if (text == "").any():
+        text = text.mask(text == "", _first_given(given, number, len(sentences)))
+    held = text.take(number).set_axis(given.index)
+    for unit in given.index[(given != "") & (given != held)]:
+        if tidy(given[unit]) != tidy(held[unit]):
+            raise CodecurveError(
+                f'{batch.place(unit)}: the sentence "{batch.units.at[unit, "name"]}" reads "{given[unit][:80]}", but '
+                f'the same id already stands for "{held[unit][:80]}". Correct the text, or give it its own id.'
+            )
+    return sentences.assign(text=text)
+
+
+def _with_names(sentences: pd.DataFrame, first_new: int) -> pd.DataFrame:
+    """Name the sentences that came without an id by their place in their document: s1, s2 and so on."""
+    place = sentences.groupby("document", sort=False).cumcount() + 1
+    new = sentences.index >= first_new
+    sentences = sentences.assign(name=sentences["name"].mask(new, "s" + place.astype("str")))
+    while first_new and (taken := _by_name(sentences).duplicated() & new).any():
+        sentences["name"] = sentences["name"].mask(taken, sentences["name"] + "+")
+    return sentences
+
+
+def _with_attributes(
+    held: pd.DataFrame, size: int, given: pd.DataFrame, number: Array, receipt: Receipt
+) -> pd.DataFrame:
+    columns = {str(name): values.reindex(range(size), fill_value="") for name, values in held.items()}
+    spelling = {fold(name): name for name in columns}
+    differing = []
+    for header, values in given.items():
+        name = spelling.setdefault(fold(str(header)), str(header))
+        merged = _first_given(values, number, size)
+        if name in columns:
+            keep = merged == "" if receipt.mapping.conflicts == "replace" else columns[name] != ""
+            merged = merged.mask(keep, columns[name])
+        columns[name] = merged
+        other = (values != "").to_numpy() & (values.array != merged.array.take(number))
+        if other.any():
+            differing.append(f'"{name}" ({count(len(np.unique(number[other])), "sentence")})')
+    if given.shape[1]:
+        receipt.note(f"Kept as attributes, not as codes: {listed([str(name) for name in given], 12)}.")
+    if differing:
+        receipt.note(f"Rows of one sentence differ in {listed(differing, 8)}. The first value was kept.")
+    return pd.DataFrame(columns)

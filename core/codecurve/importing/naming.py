@@ -1,0 +1,119 @@
+"""Give incoming coders, rounds, variables and codes the names that the study has for them, or will have."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from codecurve.cells import each, fold, tidy
+from codecurve.errors import CodecurveError
+from codecurve.importing import words
+from codecurve.importing.batch import Batch
+from codecurve.importing.receipt import Receipt
+from codecurve.study.model import ADJUDICATED, Study, join_codes, split_codes
+from codecurve.wording import listed
+
+LIMITS = {"hand-coded sentences": 1_000_000, "uncoded sentences": 20_000_000, "codes": 2_000, "coders": 5_000}
+
+
+def check_limit(what: str, number: int) -> None:
+    if number > LIMITS[what]:
+        raise CodecurveError(
+            f"This would make {number:,} {what}, over the limit of {LIMITS[what]:,}. "
+            "Check that each column has the right role, or split the study."
+        )
+
+
+def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
+    labels, mapping = batch.labels, receipt.mapping
+    coder = _speller(labels["coder"], [ADJUDICATED, *study.coders["coder"]], receipt, mapping.rename_coders)
+    coders = each(labels["coder"], coder)
+    check_limit("coders", len({*coders.unique(), *study.coders["coder"]} - {ADJUDICATED}))
+    variable = _speller(labels["variable"], study.codebook["variable"], receipt)
+    labels = labels.assign(
+        coder=coders,
+        round=each(labels["round"], _speller(labels["round"], study.rounds, receipt)),
+        variable=each(labels["variable"], variable),
+    )
+    if (labels["coder"] == "").any():
+        receipt.note("Coders that were renamed to nothing were skipped.")
+        labels = labels[labels["coder"] != ""].reset_index(drop=True)
+    declared = batch.codes.assign(variable=each(batch.codes["variable"], variable))
+    exclusive = frozenset(map(variable, batch.exclusive))
+    code = _code_names(study, labels, declared, exclusive, receipt)
+
+    def renamed(key: str) -> str:
+        name, _, cell = key.partition("\x1f")
+        return join_codes(dict.fromkeys(filter(None, (code[name, found] for found in split_codes(cell)))))
+
+    prefix = labels["variable"] + "\x1f"
+    labels = labels.assign(
+        codes=each(prefix + labels["codes"], renamed),
+        covers=each(prefix + labels["covers"], renamed),
+        decides=each(prefix + labels["decides"], lambda key: code.get(tuple(key.split("\x1f", 1)), "")),  # type: ignore[arg-type]
+    ).loc[lambda now: (now["covers"] != "") | (labels["covers"] == "")]
+    declared["code"] = pd.array([code[key] for key in zip(declared["variable"], declared["code"], strict=True)], "str")
+    machines = frozenset(map(coder, [*batch.machines, *mapping.machines]))
+    return replace(batch, labels=labels, codes=declared[declared["code"] != ""], exclusive=exclusive, machines=machines)
+
+
+def _speller(
+    names: Iterable[str] | Counter[str], known: Iterable[str], receipt: Receipt, renames: dict[str, str] | None = None
+) -> Callable[[str], str]:
+    """Spell a name as the study does, or else as the files most often do."""
+    counts = Counter(names.value_counts(sort=False).to_dict() if isinstance(names, pd.Series) else names)
+    spelling = {fold(name): name for name in known}
+    new_name = {fold(old): new for old, new in (renames or {}).items()}
+    for name in [*new_name.values(), *(name for name, _ in counts.most_common())]:
+        spelling.setdefault(fold(name), tidy(name))
+
+    def spell(name: str) -> str:
+        name = new_name.get(fold(name), name)
+        return spelling.get(fold(name), tidy(name))
+
+    if merged := [f'"{name}" as "{spell(name)}"' for name in counts if spell(name) not in ("", tidy(name))]:
+        receipt.note(f"Read {listed(merged, 6)}.")
+    return spell
+
+
+def _code_names(
+    study: Study, labels: pd.DataFrame, declared: pd.DataFrame, exclusive: frozenset[str], receipt: Receipt
+) -> dict[tuple[str, str], str]:
+    """The study's name for each variable and code in the batch: `Tone: 1`, where `1` would be unclear or taken."""
+    uses: Counter[tuple[str, str]] = Counter(zip(declared["variable"], declared["code"], strict=True))
+    for column in "codes", "covers", "decides":
+        for (variable, cell), times in labels.groupby(["variable", column], sort=False).size().items():
+            for code in filter(None, [cell] if column == "decides" else split_codes(cell)):
+                uses[variable, code] += times
+            if len(uses) > 5 * LIMITS["codes"]:  # far past it, whatever spellings turn out to be one code
+                check_limit("codes", len(uses))
+
+    renames = {fold(old): fold(new) for old, new in receipt.mapping.rename_codes.items()}
+    home = {fold(code): variable for code, variable in zip(study.codes, study.codebook["variable"], strict=True)}
+    home |= {old: home[new] for old, new in renames.items() if new in home}
+    claims = defaultdict(set)
+    for variable, code in uses:
+        claims[fold(code)].add(variable or home.get(fold(code), ""))
+    qualified = {variable for code, variable in home.items() if code.startswith(fold(f"{variable}:"))}
+    for variable, code in uses:
+        bare = variable in exclusive and (words.is_number(code) or words.mark_of(code) is not None)
+        if (
+            variable
+            and home.get(fold(code)) != variable
+            and (bare or fold(code) in home or len(claims[fold(code)]) > 1)
+        ):
+            qualified.add(variable)
+
+    def full_name(variable: str, code: str) -> str:
+        as_it_is = home.get(fold(code)) == variable or fold(code).startswith(fold(f"{variable}:"))
+        return f"{variable}: {code}" if variable in qualified and not as_it_is else code
+
+    full = {key: full_name(*key) for key in uses}
+    counts: Counter[str] = Counter()
+    for key, name in full.items():
+        counts[name] += uses[key]
+    spell = _speller(counts, study.codes, receipt, receipt.mapping.rename_codes)
+    names = {key: spell(name) for key, name in full.items()}
+    check_limit("codes", len({*names.values(), *study.codes} - {""}))
+    return names

@@ -1,0 +1,154 @@
+"""Fit incoming labels to the study's variables, so that a code nobody looked for is never taken for a no."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from codecurve.errors import CodecurveError
+from codecurve.importing.batch import Batch
+from codecurve.importing.receipt import Receipt
+from codecurve.study.editing import in_force, set_codebook
+from codecurve.study.model import ANY, DEFAULT_VARIABLE, ONE, Study, join_codes, natural_order, split_codes, table
+from codecurve.wording import count, listed
+
+
+def add_codes(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, pd.DataFrame]:
+    """The study with the batch's new codes, and the batch's labels as one row per variable."""
+    labels = batch.labels
+    new = _new_codes(study, batch)
+    receipt.codes = _mentioned(batch)["code"].tolist()
+    own_variable = _not_looked_for(study, new, labels, receipt)
+    book = pd.concat([study.codebook, new], ignore_index=True)
+    # A code that was set apart is still judged by the rows that name the variable it came with.
+    judged_with = {code: variable for code, variable in book[["code", "variable"]].to_numpy()}
+    book = _set_apart(book, own_variable)
+    if not book.equals(study.codebook):
+        study = set_codebook(study, book)
+    if partly_read := _partly_read(study.codebook, labels):
+        study = set_codebook(study, _set_apart(study.codebook, partly_read))
+        receipt.note(f"Not every reading judged {listed(partly_read, 6)}, so each is a variable of its own.")
+    receipt.codes = [code for code in study.codes if code in set(receipt.codes)]
+    return study, _per_variable(study.codebook, batch, judged_with, receipt)
+
+
+def _mentioned(batch: Batch) -> pd.DataFrame:
+    """The batch's codes and their variables: those it lists in their order, then the others in natural order."""
+    found = set()
+    for column in "codes", "covers", "decides":
+        for variable, cell in batch.labels[["variable", column]].drop_duplicates().to_numpy():
+            found |= {(code, variable) for code in ([cell] if column == "decides" else split_codes(cell)) if code}
+    place = {variable: i for i, variable in enumerate(batch.labels["variable"].unique())}
+    ordered = sorted(found, key=lambda pair: (place[pair[1]], _category_order(pair[0]), pair[0]))
+    used = table("codebook", pd.DataFrame(ordered, columns=["code", "variable"]))
+    codes = pd.concat([batch.codes, used], ignore_index=True)
+    codes["variable"] = codes.groupby("code")["variable"].transform("max")
+    return codes.drop_duplicates("code")
+
+
+def _category_order(code: str) -> tuple[int, float, list[object]]:
+    """Natural order, except that -1 comes before 0 and 1.5 before 1.75."""
+    try:
+        return 0, float(code.rpartition(": ")[2].replace("nan", "").replace("NaN", "")), natural_order(code)
+    except ValueError:
+        return 1, 0, natural_order(code)
+
+
+def _new_codes(study: Study, batch: Batch) -> pd.DataFrame:
+    book, mentioned = study.codebook, _mentioned(batch)
+    new = mentioned[~mentioned["code"].isin(study.codes)].reset_index(drop=True)
+    # A new code with no variable joins that of the known codes it came with, if they have just one.
+    unplaced = mentioned["code"][mentioned["variable"] == ""]
+    beside = book["variable"][book["code"].isin(unplaced)].unique()
+    if len(beside) != 1:
+        beside = book["variable"][book["kind"] == ANY].unique()
+    new["variable"] = new["variable"].replace("", beside[0] if len(beside) == 1 else DEFAULT_VARIABLE)
+    kinds = dict.fromkeys(batch.exclusive, ONE) | dict(zip(book["variable"], book["kind"], strict=True))
+    return table("codebook", new.assign(kind=[kinds.get(variable, ANY) for variable in new["variable"]]))
+
+
+def _not_looked_for(study: Study, new: pd.DataFrame, labels: pd.DataFrame, receipt: Receipt) -> list[str]:
+    """Ask about codes that earlier readings do not know. Set their first round, or return those that have none."""
+    earlier = pd.concat([rows[["variable", "round"]] for rows in (study.readings, study.decisions)]).drop_duplicates()
+    late = new["variable"].isin(earlier["variable"]) & (new["kind"] == ANY)
+    if not late.any():
+        return []
+    answer = receipt.ask(
+        "new_codes",
+        f"These files bring {count(late.sum(), 'code')} that the study does not have: "
+        f"{listed(new['code'][late].tolist(), 6)}. Did the coding that is already in the study look for them?",
+        new="No, they are new: earlier readings say nothing about them",
+        looked_for="Yes, and never found them: earlier readings count as no",
+    )
+    if answer != "new":
+        return []
+    first = min(labels["round"].unique(), key=natural_order, default="")
+    if first and all(natural_order(name) < natural_order(first) for name in earlier["round"]):
+        new.loc[late, "first_round"] = first
+        return []
+    return new["code"][late].tolist()
+
+
+def _set_apart(book: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
+    """Give each of these codes a variable of its own."""
+    book = book.copy()
+    for row in book.index[book["code"].isin(codes)]:
+        name, others = book.at[row, "code"], set(book["variable"].drop(row).str.casefold())
+        while name.casefold() in others:
+            name += " (alone)"
+        book.at[row, "variable"] = name
+    return book
+
+
+def _partly_read(book: pd.DataFrame, labels: pd.DataFrame) -> list[str]:
+    """The codes that must leave their variable, because some readings judged them and not the rest, or the reverse."""
+    cases = labels.loc[labels["covers"] != "", ["covers", "round"]].drop_duplicates()
+    if cases.empty:
+        return []
+    active = {name: in_force(book, name) for name in cases["round"].unique()}
+    codes = book["code"].tolist()
+    judged = np.array([np.isin(codes, split_codes(cell)) for cell in cases["covers"]])
+    skipped = ~judged & np.array([active[name] for name in cases["round"]])
+    apart = []
+    for columns in book[book["kind"] == ANY].groupby("variable", sort=False).groups.values():
+        if (judged[:, columns].any(1) & skipped[:, columns].any(1)).any():
+            alike = defaultdict(list)
+            for column in columns:
+                alike[judged[:, column].tobytes()].append(codes[column])
+            staying = max(alike.values(), key=len)
+            apart += [codes[column] for column in columns if len(staying) == 1 or codes[column] not in staying]
+    return apart
+
+
+def _per_variable(book: pd.DataFrame, batch: Batch, judged_with: dict[str, str], receipt: Receipt) -> pd.DataFrame:
+    labels = batch.labels
+    home = dict(zip(book["code"], book["variable"], strict=True))
+    place = {code: i for i, code in enumerate(home)}
+    exclusive = set(book["variable"][book["kind"] != ANY])
+    everything = list(dict.fromkeys(home.values())) or [DEFAULT_VARIABLE]
+    family: dict[str, dict[str, None]] = defaultdict(dict)
+    for code, variable in judged_with.items():
+        family[variable][home[code]] = None
+
+    keys = ["variable", "covers", "decides", "codes"]
+    case = labels.groupby(keys, sort=False).ngroup()
+    parts = []
+    for i, (unit, variable, covers, decides, cell) in enumerate(
+        labels.loc[~case.duplicated(), ["unit", *keys]].to_numpy()
+    ):
+        codes = sorted(split_codes(cell), key=place.__getitem__)
+        if decides and set(codes) - {decides}:
+            raise CodecurveError(f'{batch.place(unit)} decides "{decides}", but its codes are "{cell}". Correct one.')
+        judged = [home[code] for code in ([decides] if decides else split_codes(covers))]
+        judged = judged or (list(family.get(variable, [variable])) if variable else everything)
+        for target in dict.fromkeys([*judged, *(home[code] for code in codes)]):
+            applied = [code for code in codes if home[code] == target]
+            # A blank is not a category. It is kept only where the file names the variable, as our export does.
+            if applied or target not in exclusive or variable or len(everything) == 1:
+                parts.append((i, target, join_codes(applied)))
+    if len(set(everything) - exclusive) > 1 and ((labels["variable"] == "") & (labels["covers"] == "")).any():
+        receipt.note("These files name no variable, so each reading counts for every variable of the codebook.")
+    plan = pd.DataFrame(parts, columns=["case", "variable", "codes"]).astype(
+        {"case": int, "variable": "str", "codes": "str"}
+    )
+    return labels.drop(columns=["variable", "codes", "covers"]).assign(case=case).merge(plan, on="case")

@@ -1,0 +1,83 @@
+"""The words that labs use in headers, cells and file names."""
+
+import re
+from functools import lru_cache
+
+from codecurve.cells import fold, tidy
+
+YES = frozenset("1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √".split())
+NO = frozenset("0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否".split())
+NOT_READ = ("NA", "N/A", "#N/A", "NaN", "NULL", ".")
+NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし", "无"])
+
+# Headers by role, the likeliest first, as `plain` spells them.
+_ROLES = {
+    "coder": "coder coderid codername annotator annotatorid rater raterid codeur kodierer codierer codificador "
+    "labeler labeller judge worker workerid コーダー 評定者 编码员 标注者",
+    "round": "round iteration wave ronde runde ronda ラウンド 轮次",
+    "document": "document documentid doc docid documentname article articleid dokument documento 文書 記事 文档",
+    "sentence": "sentence sentenceid sentid sentenceno sentencenumber sentenceindex unit unitid item itemid id "
+    "文番号 番号 编号",
+    "text": "text sentence sentencetext fulltext content body headline comment tweet message utterance response "
+    "answer tekst texte texto satz 本文 文 テキスト 文本 句子",
+    "codes": "codes code labels label categories category tags tag themes theme annotation coding rating "
+    "コード ラベル 编码 标签",
+    "note": "note notes memo remark remarks",
+    "variable": "variable",
+}
+HEADERS = {role: names.split() for role, names in _ROLES.items()}
+KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) | {"definition", "description"}
+
+# The likeliest first: a file may have a majority vote beside its final label.
+_AGREED = "adjudicat final agreed reconcil consensus gold resolved 合意".split()
+_CODER = re.compile("coder|annotator|rater|codeur|kodierer|judge|labell?er|observer|コーダー", re.IGNORECASE)
+_MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_ROUND_IN_NAME = re.compile(r"(?<![^\W_])(?:round|iteration|wave|ronde|runde|batch)[ _.-]*(\d+)", re.IGNORECASE)
+_FILLER_IN_NAME = re.compile(r"(?<![^\W_])(codings?|code[sd]|annotations?|labels|ratings)(?![^\W_])|\(\d+\)$", re.I)
+
+
+@lru_cache(maxsize=4096)
+def plain(header: str) -> str:
+    """`Sentence ID` and `sentence_id` alike become `sentenceid`."""
+    return re.sub(r"[\W_]", "", fold(header))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def value_of(cell: str) -> str:
+    """A cell as a name. Programs that know only decimals write the category 2 as `2.0`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(cell).replace("\u2212", "-"))
+
+
+def mark_of(cell: str) -> bool | None:
+    """True for a yes, False for a no, and None for anything else."""
+    word = value_of(fold(cell))
+    return True if word in YES else False if word in NO else None
+
+
+def agreed_rank(name: str) -> int:
+    """How surely a name stands for the agreed label: 0 if it does not."""
+    found = (i for i, word in enumerate(_AGREED) if re.search(rf"(?<![a-z]){word}{_ending(word)}", fold(name)))
+    return len(_AGREED) - next(found, len(_AGREED))
+
+
+def _ending(word: str) -> str:
+    return "" if word in ("adjudicat", "reconcil") else "(?![a-z])"
+
+
+def names_a_coder(name: str) -> bool:
+    return bool(_CODER.search(name))
+
+
+def names_a_machine(name: str) -> bool:
+    return bool(_MACHINE.search(name))
+
+
+def coder_and_round(name: str) -> tuple[str, str]:
+    """What a file's or a sheet's name says: `round_3_ann` gives `ann` and `3`."""
+    found = _ROUND_IN_NAME.search(name)
+    rest = _FILLER_IN_NAME.sub("", _ROUND_IN_NAME.sub("", name)).strip(" _.-")
+    return tidy(rest), str(int(found[1])) if found else ""
