@@ -15,7 +15,7 @@ from codecurve.simulation.corpus import Corpus
 from codecurve.simulation.recipes import Code, Recipe
 
 _BATCH = 512
-_ASIDE_RATE = 0.3  # the share of sentences that also bring up something that belongs to no code
+_ASIDE_RATE = 0.45  # the share of sentences that also bring up something that belongs to no code
 _COINED_PHRASES = 40
 _PLACE_ZIPF = 1.12  # a tail this long makes the vocabulary keep growing with the corpus
 
