@@ -8,10 +8,6 @@ from codecurve.arrays import Array
 from codecurve.simulation.corpus import Corpus, decoy_rate
 from codecurve.simulation.recipes import Recipe
 
-# Coders go by the words too. A slip is up to this many times likelier where the words mislead: in a sentence
-# that carries a code without any of its phrases, or uses one without carrying it.
-_MISLED = 8
-
 
 @dataclass(frozen=True, eq=False)
 class Marks:
@@ -40,8 +36,8 @@ def draw_marks(recipe: Recipe, corpus: Corpus, rng: np.random.Generator) -> Mark
         true, mentioned = corpus.truth[sentence, column], corpus.mentioned[sentence, column]
         skill = 1 + code.practice * inexperience
         lapse = own.lognormal(-(spread**2) / 2, spread, (recipe.documents, team))[document, seat]
-        miss = _slip_rates(code.miss * skill * lapse, ~mentioned, 1 - code.clarity)
-        false_alarm = _slip_rates(code.false_alarm * skill * lapse, mentioned, decoy_rate(code))
+        miss = _slip_rates(code.miss * skill * lapse, ~mentioned, 1 - code.clarity, code.misled)
+        false_alarm = _slip_rates(code.false_alarm * skill * lapse, mentioned, decoy_rate(code), code.misled)
         slips = own.random(len(sentence)) < np.where(true, miss, false_alarm)
         # Blind spots are not drawn, so that the same recipe has the same coders under every seed.
         blind = (corpus.wording[sentence, column] - coder / recipe.coders) % 1 < code.blind_spot * skill
@@ -49,7 +45,7 @@ def draw_marks(recipe: Recipe, corpus: Corpus, rng: np.random.Generator) -> Mark
     return Marks(sentence, coder, round_, applied)
 
 
-def _slip_rates(mean: Array, misleading: Array, share: float) -> Array:
-    """Each sentence's chance of a slip. It averages to `mean` when `share` of the sentences mislead."""
-    high = np.minimum(mean * _MISLED / (1 + (_MISLED - 1) * share), 1)
+def _slip_rates(mean: Array, misleading: Array, share: float, factor: float) -> Array:
+    """Each sentence's chance of a slip: `mean` overall, and up to `factor` times as high in the misleading `share`."""
+    high = np.minimum(mean * factor / (1 + (factor - 1) * share), 1)
     return np.where(misleading, high, (mean - share * high) / (1 - share) if share < 1 else mean)

@@ -31,6 +31,7 @@ class Code:
     false_alarm: float = 0.02  # the chance of applying it wrongly
     blind_spot: float = 0.0  # the share of its wordings that a coder never sees; each has a different share
     practice: float = 0.0  # these three fall from 1 + practice times their size in round 1 to 1 - practice in the last
+    misled: float = 8.0  # how many times likelier a slip is on a decoy, or on the code without any of its phrases
 
     def __post_init__(self) -> None:
         for field in "prevalence", "clarity", "miss", "false_alarm", "blind_spot", "practice":
@@ -85,6 +86,6 @@ def recipe(name: str) -> Recipe:
 
 
 def many_codes(count: int) -> tuple[Code, ...]:
-    """Any number of codes, from common to rare as in a real codebook, with a kappa of about 0.7."""
+    """Any number of codes, from common to rare as in a real codebook, with a kappa of about 0.75."""
     prevalences = [1.2 / (rank + 4) for rank in range(count)]
     return tuple(Code(f"Code {i}", prevalence=p, false_alarm=p / 6) for i, p in enumerate(prevalences, 1))
