@@ -1,17 +1,61 @@
 """Files in, a study out. Each reader ends in the same long table, which `merging` adds to a study."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from codecurve.errors import CodecurveError
+from codecurve.importing.contents import Contents, open_files
 from codecurve.importing.files import File
-from codecurve.importing.pipeline import open_files, plan, propose
+from codecurve.importing.mapping import Mapping, parse
+from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.receipt import Receipt
+from codecurve.study.library import Library
 from codecurve.study.model import Study
 
+__all__ = ["add", "mapping_fields", "open_paths", "read", "read_with_receipt"]
 
-def read(*files: str | Path, mapping: dict[str, Any] | None = None, language: str | None = None) -> Study:
-    """A study from files, which is not stored."""
-    contents, empty = open_files([File.at(path) for path in files]), Study(Path(files[0]).stem)
-    study, receipt = plan(empty, contents, propose(empty, contents, mapping), language)
-    for question in receipt.unanswered:
-        raise question.refusal()
-    return study
+# A mapping's fields, or the JSON file that holds them. What it leaves out is guessed.
+Given = dict[str, Any] | str | Path | None
+
+
+def read(*files: str | Path, mapping: Given = None, language: str | None = None) -> Study:
+    """A study from files, which is not stored. With no language given, it is guessed."""
+    return read_with_receipt(*files, mapping=mapping, language=language)[0]
+
+
+def read_with_receipt(*files: str | Path, mapping: Given = None, language: str | None = None) -> tuple[Study, Receipt]:
+    given = mapping_fields(mapping)
+    contents = open_paths(files, given)
+    return _imported(Study(Path(files[0]).stem), contents, given, language)
+
+
+def add(library: Library, name: str, contents: Contents, given: dict[str, Any], language: str | None) -> Receipt:
+    """Add files to a study, or start one, all or nothing."""
+    receipts = []
+
+    def change(study: Study) -> Study:
+        study, receipt = _imported(study, contents, given, language)
+        receipts.append(receipt)
+        return study
+
+    library.add(name, change)
+    return receipts[0]
+
+
+def mapping_fields(mapping: Given) -> dict[str, Any]:
+    return parse(File.at(mapping).text(), str(mapping)) if isinstance(mapping, str | Path) else mapping or {}
+
+
+def open_paths(paths: Sequence[str | Path], given: dict[str, Any]) -> Contents:
+    if not paths:
+        raise CodecurveError("Name at least one file to read.")
+    options = Mapping().updated(given)
+    return open_files([File.at(path) for path in paths], options.encoding, options.header)
+
+
+def _imported(study: Study, contents: Contents, given: dict[str, Any], language: str | None) -> tuple[Study, Receipt]:
+    study, receipt = plan(study, contents, propose(study, contents, given), language)
+    if receipt.unanswered:
+        raise CodecurveError("\n".join(question.for_a_terminal() for question in receipt.unanswered))
+    return study, receipt

@@ -46,6 +46,7 @@ class _Layout:
         self.missing = {fold(word) for word in mapping.missing}
         self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
         self.own = [name for name in ("coder_kind", "decides", "decided_at") if mapping.is_long_format]
+        self.unread = 0  # cells of categories
         self.declared: list[str] = []
         self.exclusive: set[str] = set()
         self.coder, self.round = self._coder_and_round()
@@ -101,6 +102,8 @@ class _Layout:
                 )
             name = (document.groupby(document).cumcount() + 1).astype("str")
             self.receipt.note("With no id and no text, each row is taken as one sentence, named by its position.")
+        elif not parts:
+            self.receipt.note("With no id, a sentence is known by its document and text. Repeats are kept apart.")
         self._refuse((name == "") & (text == ""), "has neither a sentence id nor a text. Fill one in, or remove it.")
         columns = {"document": document, "name": name, "text": text, "source": str(sheet), "row": sheet.rows.index}
         occurrence = self._occurrence(document, text) if (name == "").any() else 0
@@ -170,6 +173,8 @@ class _Layout:
         parts = [self._list(columns, *key) for key, columns in lists.items()]
         parts += [self._marks(columns, coder) for coder, columns in marks.items()]
         parts += [self._category(*entry) for entry in categories]
+        if self.unread:
+            self.receipt.note(f"{self.sheet}: {count(self.unread, 'blank or missing cell')} counted as not read.")
         return pd.concat(parts, ignore_index=True) if parts else batch.labels()
 
     def _variable_of(self, column: str) -> str:
@@ -229,9 +234,11 @@ class _Layout:
         values = set(cells.unique())
         several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
         self._refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
-        if blanks := int((cells == "").sum()):
-            meaning = "have no agreed label" if coder == ADJUDICATED else "are blank or missing, and count as not read"
-            self.receipt.note(f'{self.sheet}: {count(blanks, "row")} under "{column}" {meaning}.')
+        blanks = int((cells == "").sum())
+        if coder != ADJUDICATED:
+            self.unread += blanks
+        elif blanks:
+            self.receipt.note(f'{self.sheet}: no agreed label under "{column}" in {count(blanks, "row")}.')
         named = self.sheet[self.mapping.variable] if self.sheet.has(self.mapping.variable) else None
         self.exclusive |= {variable} if named is None else set(named.unique())
         codes = each(cells, lambda cell: cell and join_codes([cell]))

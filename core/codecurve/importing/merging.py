@@ -41,7 +41,7 @@ def merge(study: Study, batch: Batch, receipt: Receipt) -> Study:
 
 
 def _add_coders(study: Study, batch: Batch, receipt: Receipt) -> Study:
-    receipt.coders = [name for name in batch.labels["coder"].unique() if name != ADJUDICATED]
+    receipt.coders = sorted(set(batch.labels["coder"].unique()) - {ADJUDICATED}, key=natural_order)
     new = table("coders", {"coder": [name for name in receipt.coders if name not in set(study.coders["coder"])]})
     coders = pd.concat([study.coders, new], ignore_index=True)
     machine = coders["coder"].isin(batch.machines) & coders["coder"].isin(receipt.coders)

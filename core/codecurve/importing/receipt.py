@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from codecurve.errors import CodecurveError
 from codecurve.importing.mapping import Mapping
 from codecurve.wording import count, listed
 
@@ -15,10 +14,10 @@ class Question:
     text: str
     options: dict[str, str]  # each answer and what it means
 
-    def refusal(self) -> CodecurveError:
+    def for_a_terminal(self) -> str:
         flag = "--" + self.field.replace("_", "-")
         answers = "".join(f"\n  {flag} {answer}: {meaning}" for answer, meaning in self.options.items())
-        return CodecurveError(f'{self.text} Answer when you import, or as "{self.field}" in the mapping:{answers}')
+        return f'{self.text} Answer with an option of `codecurve import`, or as "{self.field}" in a mapping:{answers}'
 
 
 @dataclass
@@ -35,6 +34,7 @@ class Receipt:
     coders: list[str] = field(default_factory=list)
     codes: list[str] = field(default_factory=list)
     rounds: list[str] = field(default_factory=list)
+    language: str = "none"
     new_sentences: int = 0
     changes_nothing: bool = False
     preview: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -74,6 +74,8 @@ class Receipt:
     def lines(self) -> list[str]:
         named = {"Coders": self.coders, "Codes": self.codes, "Rounds": self.rounds}
         lines = [*self.sources, *(f"{title}: {listed(names, 12)}." for title, names in named.items() if names)]
+        if self.sentences:
+            lines.append(f"Language: {self.language}.")
         if self.changes_nothing:
             lines.append("The study has all of this already, so nothing changes.")
         elif self.new_sentences < self.sentences:

@@ -51,9 +51,18 @@ class Sheet:
         return self.rows[self._headers[fold(column)]] if self.has(column) else pd.Series("", self.rows.index, "str")
 
 
+def is_table(file: File, encoding: str) -> bool:
+    """Whether a .txt is a table, as Excel's "Unicode text" is, and not a document."""
+    text = file.text(encoding)[:_HEAD_CHARACTERS]
+    with file.read_as("text"):
+        delimiter = _delimiter(text)
+        rows = [row for row in _head(text, delimiter) if row]
+    tabbed = delimiter == "\t" and len(rows) > 2 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 2
+    return tabbed or any(_known_headers(row) > 1 for row in rows[:5])
+
+
 def from_text(file: File, encoding: str, header: bool | None) -> list[Sheet]:
-    text = re.sub("\r\n?", "\n", text) if "\r" in (text := file.text(encoding)) and "\n" not in text else text
-    text = text.replace("\r\n", "\n").rstrip("\x1a")
+    text = file.text(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     with file.read_as("a table"):
         delimiter = _delimiter(text[:_HEAD_CHARACTERS])
         head = _head(text[:_HEAD_CHARACTERS], delimiter)
@@ -89,12 +98,13 @@ def from_workbook(file: File, header: bool | None) -> list[Sheet]:
         file.archive()
     grids = {}
     with file.read_as("a workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.data), load_merged_cells=file.suffix != ".ods")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         for about in book.sheets_metadata:
-            if about.typ == SheetTypeEnum.WorkSheet and (page := book.get_sheet_by_name(about.name)).height:
+            page = book.get_sheet_by_name(about.name, load_merged_cells=file.suffix != ".ods")
+            if about.typ == SheetTypeEnum.WorkSheet and page.height:
                 cells = page.to_python(skip_empty_area=False, preserve_errors=True)
                 grid = pd.DataFrame({i: _texts(column) for i, column in enumerate(zip(*cells, strict=True))})
-                for (top, left), (bottom, _) in page.merged_cell_ranges or []:
+                for (top, left), (bottom, _) in [] if file.suffix == ".ods" else page.merged_cell_ranges or []:
                     if bottom > top and top < len(grid) and left < grid.shape[1]:
                         grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
                 grids[about.name] = grid
@@ -152,7 +162,9 @@ def _texts(values: Iterable[Any]) -> pd.Series:
 
 
 def _head(text: str, delimiter: str) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), _HEAD_ROWS))
+    return list(
+        islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), _HEAD_ROWS)
+    )
 
 
 def _delimiter(text: str) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
+from codecurve.importing.guessing.sample import Sample
 from codecurve.study.model import ADJUDICATED
 
 _BREAK = re.compile(r"[\s_.:/|\-]+")
@@ -22,20 +23,20 @@ def agreement(first: pd.Series, second: pd.Series) -> float:
     return float(((first == second).mean() - shares) / (1 - shares)) if shares < 1 else 0.0
 
 
-def mean_agreement(cells: pd.DataFrame, groups: list[list[str]]) -> float:
+def mean_agreement(sample: Sample, groups: list[list[str]]) -> float:
     pairs = islice((pair for group in groups for pair in combinations(group, 2)), _PAIRS_COMPARED)
-    return float(np.mean([agreement(cells[a], cells[b]) for a, b in pairs] or [0]))
+    return float(np.mean([agreement(sample.values(a), sample.values(b)) for a, b in pairs] or [0]))
 
 
 def is_slot(name: str) -> bool:
     return bool(_SLOT.fullmatch(words.plain(name)))
 
 
-def coder_and_name(cells: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+def coder_and_name(sample: Sample, columns: list[str]) -> dict[str, tuple[str, str]]:
     """Split headers such as `ann_joy`, `bo_joy`, `ann_fear`, `bo_fear`. Headers that form no such grid are left out."""
     cuts = {
         column: [(column[: cut.start()], column[cut.end() :]) for cut in _BREAK.finditer(column) if cut.start()]
-        for column in cells
+        for column in columns
     }
     heads_of = defaultdict(set)
     for head, tail in (cut for options in cuts.values() for cut in options):
@@ -50,20 +51,20 @@ def coder_and_name(cells: pd.DataFrame) -> dict[str, tuple[str, ...]]:
     for column, (head, tail) in halves.items():
         by_head[fold(head)].append(column)
         by_tail[fold(tail)].append(column)
-    if sum(len(columns) > 1 for columns in by_head.values()) < 2:
+    if sum(len(own) > 1 for own in by_head.values()) < 2:
         return {}
     says_coder = [any(map(words.names_a_coder, side)) for side in (by_head, by_tail)]
     # The columns of one code agree with each other. Those of one coder do not.
-    same_tail, same_head = (mean_agreement(cells, list(side.values())) for side in (by_tail, by_head))
+    same_tail, same_head = (mean_agreement(sample, list(side.values())) for side in (by_tail, by_head))
     coder_first = says_coder[0] if says_coder[0] != says_coder[1] else same_tail >= same_head
     found = {column: pair if coder_first else pair[::-1] for column, pair in halves.items()}
     # A code that only one of the coders has a column for.
     coders = {fold(coder) for coder, _ in found.values()}
     for column, options in cuts.items():
-        for pair in options:
-            if fold((pair := pair if coder_first else pair[::-1])[0]) in coders and pair[1]:
-                found.setdefault(column, pair)
-    return {column: (_coder_name(found[column][0]), found[column][1]) for column in cells if column in found}
+        for coder, name in (pair if coder_first else pair[::-1] for pair in options):
+            if name and fold(coder) in coders:
+                found.setdefault(column, (coder, name))
+    return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
 
 
 def _coder_name(part: str) -> str:

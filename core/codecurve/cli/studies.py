@@ -1,0 +1,222 @@
+"""The commands that get data in and out, and that look after studies.
+
+Heavy modules are imported inside each command, so that `--help` and the other commands start quickly.
+"""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from codecurve.errors import CodecurveError
+
+if TYPE_CHECKING:
+    from codecurve.importing.receipt import Receipt
+    from codecurve.study.library import Library
+
+StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
+_ANSWERS, _LAYOUT = "Answers to an import's questions", "Layout"
+
+
+class Blank(StrEnum):
+    NO = "no"
+    UNREAD = "unread"
+
+
+class BlankAgreed(StrEnum):
+    NO = "no"
+    OPEN = "open"
+
+
+class Repeats(StrEnum):
+    LAST = "last"
+    COMBINE = "combine"
+
+
+class NewCodes(StrEnum):
+    NEW = "new"
+    LOOKED_FOR = "looked-for"
+
+
+class Conflicts(StrEnum):
+    KEEP = "keep"
+    REPLACE = "replace"
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_files)
+    for command in export, studies, undo, rename, delete, recover, freeze, backup, restore, download:
+        app.command()(command)
+
+
+def import_files(
+    study: Annotated[str, Argument(metavar="STUDY", help="The study to add to. It is created if need be.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Spreadsheets, exports, codebooks or documents.")],
+    language: Annotated[str | None, Option(help="An ISO code such as en or ja, or none. Default: guessed.")] = None,
+    mapping: Annotated[
+        Path | None, Option(help="A JSON file that describes the layout.", rich_help_panel=_LAYOUT)
+    ] = None,
+    show_mapping: Annotated[
+        bool, Option("--show-mapping", help="Print the mapping, and import nothing.", rich_help_panel=_LAYOUT)
+    ] = False,
+    coder: Annotated[str | None, Option(help="The coder, if the file does not say.", rich_help_panel=_LAYOUT)] = None,
+    round: Annotated[str | None, Option(help="The round, if the file does not say.", rich_help_panel=_LAYOUT)] = None,
+    machine: Annotated[
+        list[str] | None, Option(help="A coder that is a machine. May be repeated.", rich_help_panel=_LAYOUT)
+    ] = None,
+    blank: Annotated[Blank | None, Option(help="What a coder's blank means.", rich_help_panel=_ANSWERS)] = None,
+    blank_agreed: Annotated[
+        BlankAgreed | None, Option(help="What a blank agreed label means.", rich_help_panel=_ANSWERS)
+    ] = None,
+    repeats: Annotated[
+        Repeats | None, Option(help="If a coder has two rows for one sentence.", rich_help_panel=_ANSWERS)
+    ] = None,
+    new_codes: Annotated[
+        NewCodes | None, Option(help="Whether earlier coding looked for a new code.", rich_help_panel=_ANSWERS)
+    ] = None,
+    conflicts: Annotated[
+        Conflicts | None, Option(help="If the study has other codes for a reading.", rich_help_panel=_ANSWERS)
+    ] = None,
+) -> None:
+    """Add files to a study, all or nothing."""
+    from codecurve import importing
+    from codecurve.importing.pipeline import propose
+    from codecurve.study.model import Study
+
+    flags: dict[str, Any] = {
+        "coder_name": coder,
+        "round_name": round,
+        "machines": machine,
+        "blank": blank,
+        "blank_agreed": blank_agreed,
+        "repeats": repeats,
+        "new_codes": new_codes,
+        "conflicts": conflicts,
+    }
+    given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
+    contents, library = importing.open_paths(files, given), _library()
+    if show_mapping:
+        now = library.open(study) if study in library.names() else Study(study)
+        _write(propose(now, contents, given).to_json(indent=2).encode() + b"\n", None)
+    else:
+        _show(importing.add(library, study, contents, given, language), study)
+
+
+def export(
+    study: StudyName,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .csv, or an .xlsx that also holds the codebook.")
+    ] = None,
+    codebook: Annotated[bool, Option("--codebook", help="Write the codebook instead of the readings.")] = False,
+) -> None:
+    """Write a study in the long format."""
+    from codecurve import exporting
+
+    found = _library().open(study)
+    if output and output.suffix.lower() == ".xlsx":
+        data = exporting.workbook_bytes({"codebook": found.codebook}) if codebook else exporting.study_workbook(found)
+    else:
+        data = exporting.csv_bytes(found.codebook if codebook else exporting.long_table(found), bom=bool(output))
+    _write(data, output)
+
+
+def studies() -> None:
+    """List the studies, and those in the trash."""
+    library = _library()
+    for name in library.names():
+        typer.echo(name)
+    for deleted_at, name in library.trash():
+        _say(f"In the trash since {deleted_at[:10]}: {name}")
+
+
+def undo(study: StudyName) -> None:
+    """Return a study to just before its last import. Later edits go too; later decisions are kept."""
+    _library().undo_import(study)
+    _say(f'"{study}" is as it was before its last import.')
+
+
+def rename(study: StudyName, new_name: str) -> None:
+    """Rename a study."""
+    _library().rename(study, new_name)
+    _say(f'"{study}" is now "{new_name}".')
+
+
+def delete(study: StudyName) -> None:
+    """Move a study to the trash."""
+    _library().delete(study)
+    _say(f'"{study}" is in the trash. `codecurve recover` brings it back.')
+
+
+def recover(study: StudyName) -> None:
+    """Bring a study back from the trash."""
+    _library().recover(study)
+    _say(f'"{study}" is back.')
+
+
+def freeze(study: StudyName, frozen_name: str) -> None:
+    """Keep a copy that cannot change, so that a paper's links and numbers hold."""
+    _library().freeze(study, frozen_name)
+    _say(f'"{frozen_name}" is a frozen copy of "{study}".')
+
+
+def backup(study: StudyName, file: Path) -> None:
+    """Copy a study to one file. The app may be running."""
+    _library().back_up(study, file)
+    _say(f'"{study}" is backed up in {file}.')
+
+
+def restore(study: StudyName, file: Path) -> None:
+    """Make a backup the study of this name. A study that has the name now goes to the trash."""
+    _library().restore(file, study)
+    _say(f'"{study}" is restored from {file}.')
+
+
+def download(
+    corpus: Annotated[str | None, Argument(help="Leave it out to list the corpora.")] = None,
+    study: Annotated[str | None, Option(help="The new study's name. Default: the corpus's.")] = None,
+) -> None:
+    """Download a public coded corpus as a new study."""
+    from codecurve.importing import corpora
+
+    offered = corpora.corpora()
+    if corpus is None:
+        for entry in offered.values():
+            typer.echo(f"{entry.name}: {entry.about}\n  {entry.credit} {entry.licence}.")
+        return
+    if (chosen := offered.get(corpus.lower())) is None:
+        raise CodecurveError(f'There is no corpus "{corpus}". The corpora are: {", ".join(offered)}.')
+    _show(corpora.download(chosen, _library(), study or chosen.name), study or chosen.name)
+    _say(f"Credit: {chosen.credit} {chosen.licence}.")
+
+
+def _library() -> "Library":
+    from codecurve import demos
+
+    return demos.library()
+
+
+def _show(receipt: "Receipt", study: str) -> None:
+    _say(f'Read {receipt.summary} into "{study}".')
+    for line in receipt.lines:
+        _say(f"  {line}")
+    for quote in receipt.quotes[:3]:
+        _say(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')
+
+
+def _say(line: str) -> None:
+    typer.echo(line, err=True)
+
+
+def _write(data: bytes, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        output.write_bytes(data)
+    except OSError as error:
+        raise CodecurveError(f"{output} cannot be written: {error.strerror}.") from error
+    _say(f"Wrote {output}.")

@@ -1,0 +1,107 @@
+"""Hand each file to the reader for its kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from codecurve.cells import fold
+from codecurve.errors import CodecurveError
+from codecurve.importing import sheets, words
+from codecurve.importing.codebooks import is_codebook
+from codecurve.importing.documents import Project, from_document
+from codecurve.importing.files import File
+from codecurve.importing.sheets import Sheet
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
+SUFFIXES = (".csv", ".tsv", ".tab", *sheets.WORKBOOKS, ".parquet", *_JSON, ".qdpx", *_DOCUMENTS, ".zip")
+# The headers by which Taguette's, Dedoose's and MAXQDA's tables of coded passages are known.
+_PASSAGE_TABLES = (
+    {"id", "document", "tag", "content"},
+    {"mediatitle", "excerptcopy"},
+    {"documentname", "code", "segment"},
+    {"dokumentname", "code", "segment"},
+)
+
+
+@dataclass
+class Contents:
+    """What a set of files holds, before any mapping."""
+
+    tables: list[Sheet] = field(default_factory=list)
+    codebooks: list[Sheet] = field(default_factory=list)
+    projects: list[Project] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        spelling: dict[str, str] = {}
+        for sheet in self.tables:
+            for header in sheet.rows:
+                spelling.setdefault(fold(header), header)
+        return list(spelling.values())
+
+
+def open_files(files: Sequence[File], encoding: str = "", header: bool | None = None) -> Contents:
+    contents = Contents()
+    for file in [member for file in files for member in _members(file, contents)]:
+        found = _open(file, encoding, header)
+        if isinstance(found, Project):
+            contents.projects.append(found)
+            continue
+        if not found:
+            raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
+        for sheet in found:
+            _refuse_passages(sheet)
+            (contents.codebooks if is_codebook(sheet) else contents.tables).append(sheet)
+    return contents
+
+
+def _members(file: File, contents: Contents) -> list[File]:
+    """The file itself, or the files in a zip, which is how doccano hands out its coders' files."""
+    if not file.data or file.data.isspace():
+        raise CodecurveError(f"{file.name} is empty.")
+    if file.suffix != ".zip":
+        return [file]
+    archive, members = file.archive(), []
+    for name in sorted(archive.namelist()):
+        path = PurePosixPath(name)
+        if name.endswith("/") or path.name.startswith((".", "~$")):
+            continue
+        with file.read_as("a zip archive"):
+            data = archive.read(name) if path.suffix.lower() in SUFFIXES[:-1] else b""
+        if data.strip():
+            members.append(File(path.name, data))
+        else:
+            contents.notes.append(f"{file.name}: skipped {name}, which is empty or of a kind that is not read.")
+    if not members:
+        raise CodecurveError(f"{file.name} holds no spreadsheet, export or document.")
+    return members
+
+
+def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Project:
+    if file.suffix in sheets.WORKBOOKS:
+        return sheets.from_workbook(file, header)
+    if file.suffix == ".parquet":
+        return sheets.from_parquet(file)
+    if file.suffix == ".qdpx":
+        from codecurve.importing.qdpx import read_qdpx
+
+        return read_qdpx(file)
+    if file.suffix in _JSON:
+        from codecurve.importing.annotation_tools import read_export
+
+        records = file.records(encoding)
+        return read_export(file, records) or sheets.from_records(file, records)
+    if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and sheets.is_table(file, encoding)):
+        return from_document(file, encoding)
+    return sheets.from_text(file, encoding, header)
+
+
+def _refuse_passages(sheet: Sheet) -> None:
+    headers = {words.plain(header) for header in sheet.rows}
+    if any(known <= headers for known in _PASSAGE_TABLES):
+        raise CodecurveError(
+            f"{sheet} lists only the coded passages. Without the uncoded text, agreement, prevalence and learning "
+            "curves would be wrong. Export the project as REFI-QDA (.qdpx) and import that."
+        )

@@ -1,0 +1,81 @@
+"""Public coded corpora: where each is, how it is checked, and how it is read."""
+
+import hashlib
+import json
+import tomllib
+import urllib.error
+import urllib.request
+from dataclasses import dataclass, field, replace
+from http.client import HTTPException
+from pathlib import PurePosixPath
+from typing import Any
+
+from codecurve import paths
+from codecurve.errors import CodecurveError
+from codecurve.importing import sheets
+from codecurve.importing.contents import Contents, open_files
+from codecurve.importing.files import LARGEST_FILE, File
+from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.receipt import Receipt
+from codecurve.study.library import Library
+from codecurve.study.model import Study
+
+_PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    title: str
+    about: str
+    credit: str
+    licence: str
+    language: str
+    url: str
+    sha256: str
+    mapping: dict[str, Any] = field(default_factory=dict)
+    # For a zip of JSON files, one per document and coder: the keys of its sentences and of its shared fields.
+    nested: dict[str, str] = field(default_factory=dict)
+
+
+def corpora() -> dict[str, Corpus]:
+    entries = tomllib.loads((paths.DATA / "corpora.toml").read_text("utf-8"))
+    return {name: Corpus(name, **entry) for name, entry in entries.items()}
+
+
+def download(corpus: Corpus, library: Library, name: str) -> Receipt:
+    """Fetch a corpus, check it, and store it as a new study."""
+    if name in library.names():
+        raise CodecurveError(f'A study named "{name}" exists already. Rename or delete it first.')
+    file = _fetch(corpus)
+    contents = (
+        Contents(sheets.from_records(file, _flat(file, **corpus.nested))) if corpus.nested else open_files([file])
+    )
+    study, receipt = plan(Study(name), contents, propose(Study(name), contents, corpus.mapping), corpus.language)
+    library.create(replace(study, settings=replace(study.settings, credit=f"{corpus.credit} {corpus.licence}.")))
+    return receipt
+
+
+def _fetch(corpus: Corpus) -> File:
+    try:
+        with urllib.request.urlopen(corpus.url, timeout=_PATIENCE_SECONDS) as response:
+            data = response.read(LARGEST_FILE + 1)
+    except urllib.error.HTTPError as error:
+        raise CodecurveError(f"{corpus.title} is not available: {corpus.url} answered {error.code}.") from error
+    except (OSError, HTTPException) as error:
+        raise CodecurveError(
+            f"{corpus.title} could not be downloaded, because this computer seems to be offline. "
+            "Connect it to the internet and try again. Nothing else in codecurve needs a connection."
+        ) from error
+    if hashlib.sha256(data).hexdigest() != corpus.sha256:
+        raise CodecurveError(
+            f"What arrived from {corpus.url} is not {corpus.title} as published: its SHA-256 differs. "
+            "Nothing was imported. Try again, perhaps on another network."
+        )
+    return File(PurePosixPath(corpus.url).name, data)
+
+
+def _flat(file: File, sentences: str, shared: str) -> list[dict[str, Any]]:
+    archive = file.archive()
+    parts = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
+    return [{**part[shared], **sentence} for part in parts for sentence in part[sentences]]
