@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+import codecurve
 from codecurve import demos
 from codecurve.errors import NotAllowed
 from codecurve.study.coding import coding
@@ -84,3 +85,19 @@ def test_editorials_have_work_left_to_do():
     assert study.attributes.nunique().to_dict() == {"year": 6, "outlet": 3}
     assert np.array_equal(np.flatnonzero(study.sentences["random"]), coded.sentences)
     assert 24 <= coded.open.sum() <= 60 and not coded.open[coded.round > 0].any()
+
+
+def test_testimony_curves_rise_as_in_the_first_papers_table_4():
+    table = codecurve.curve("demo-testimony", learner="svm", sizes=(10, 50), repeats=3)
+    f1 = table.pivot(index="documents", columns="code", values="f1")
+    f1 = f1[["wealth", "social order", "justice", "freedom", "innovation", "honor"]]
+    assert f1.loc[10].tolist() == pytest.approx([0.620, 0.680, 0.449, 0.576, 0.572, 0.045], abs=0.12)
+    assert f1.loc[101].tolist() == pytest.approx([0.742, 0.784, 0.645, 0.700, 0.645, 0.267], abs=0.06)
+    assert (f1.loc[10] < f1.loc[50]).all() and f1.loc[50].mean() < f1.loc[101].mean()
+
+
+@pytest.mark.parametrize("learner", ["svm", "recommended"])
+def test_editorials_have_a_code_for_each_verdict(learner):
+    table = codecurve.advantage("demo-editorials", learner=learner, repeats=20).set_index("code")
+    assert table.loc[["Consequence", "Wealth"], "verdict"].tolist() == ["adjudicated", "hybrid"]
+    assert (table.loc[["Consequence", "Wealth"], "net_advantage"].abs() > 0.06).all()

@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import cohen_kappa_score, f1_score
 from sklearn.naive_bayes import BernoulliNB
 
+import codecurve
 from codecurve.errors import CodecurveError
 from codecurve.paths import DATA
 from codecurve.simulation import Code, Recipe, many_codes, recipe, simulate
@@ -133,6 +134,21 @@ def test_codes_with_no_written_phrases_can_be_learned_across_seeds():
     for code in 0, 10, 30:
         predicted = BernoulliNB(alpha=0.1).fit(x, train.truth[:, code]).predict(vectoriser.transform(test_x))
         assert 0.4 < f1_score(test.truth[:, code], predicted) < 0.95
+
+
+@pytest.mark.parametrize("learner", ["svm", "recommended"])
+@pytest.mark.parametrize(
+    ("changes", "sign"),
+    [
+        ({"prevalence": 0.08, "focus": 0, "miss": 0.05, "false_alarm": 0.002}, -1),
+        ({"prevalence": 0.35, "focus": 1.5, "blind_spot": 0.45}, 1),
+    ],
+    ids=["single coding", "adjudication"],
+)
+def test_a_recipe_can_make_either_strategy_win(changes, sign, learner):
+    lab = Recipe("lab", many_codes(2), documents=120, rounds=6, adjudicated=True).with_every_code(**changes)
+    table = codecurve.advantage(simulate(lab).study, learner=learner, repeats=10)
+    assert (sign * table["net_advantage"] > 0.05).all()
 
 
 @pytest.mark.parametrize("name", ["testimony", "editorials"])
