@@ -1,7 +1,7 @@
 """Tables for users to take away: any result as CSV, a study as the long format, and workbooks."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,10 +20,23 @@ _WIDE_COLUMNS = ("text", "definition")
 
 def csv_bytes(frame: pd.DataFrame, bom: bool = True) -> bytes:
     """A table as CSV, without its index. The byte-order mark is what makes Excel read it as UTF-8."""
-    safe = pd.DataFrame({i: _guarded(frame.iloc[:, i]) for i in range(frame.shape[1])})
-    safe.columns = pd.Index(_guarded(pd.Series(list(frame.columns), dtype=object)))
-    # With CRLF as the line end, a cell that holds either character is quoted.
-    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig" if bom else "utf-8")
+    return b"".join(csv_pieces([frame], bom))
+
+
+def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[bytes]:
+    """One CSV from tables with the same columns, a piece at a time."""
+    for number, frame in enumerate(frames):
+        safe = pd.DataFrame({i: _guarded(frame.iloc[:, i]) for i in range(frame.shape[1])})
+        safe.columns = pd.Index(_guarded(pd.Series(list(frame.columns), dtype=object)))
+        # With CRLF as the line end, a cell that holds either character is quoted.
+        text = safe.to_csv(index=False, header=number == 0, lineterminator="\r\n")
+        yield text.encode("utf-8-sig" if bom and number == 0 else "utf-8")
+
+
+def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[bytes]:
+    """One CSV file from a table that arrives in pieces."""
+    for i, frame in enumerate(frames):
+        yield csv_bytes(frame, False).removeprefix(csv_bytes(frame[:0], False)) if i else csv_bytes(frame, bom)
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
