@@ -33,12 +33,6 @@ def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[byt
         yield text.encode("utf-8-sig" if bom and number == 0 else "utf-8")
 
 
-def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[bytes]:
-    """One CSV file from a table that arrives in pieces."""
-    for i, frame in enumerate(frames):
-        yield csv_bytes(frame, False).removeprefix(csv_bytes(frame[:0], False)) if i else csv_bytes(frame, bom)
-
-
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """An .xlsx with a sheet per table. Text is stored as text, so it is never run, rounded or made a date."""
     target = io.BytesIO()
