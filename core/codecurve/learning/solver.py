@@ -1,0 +1,141 @@
+"""Linear classifiers for LANES codes at once, over a training set that grows.
+
+Each kernel trains on the first `sizes[step]` of `rows`, carrying on from the step before, and scores the `test`
+rows after every step. `x` is a CSR matrix as (indptr, indices, values). `signs` is [row, lane]: +1, -1, or 0 to
+leave a row out of a lane. `weights` is [feature + 1, lane], with the bias last; it ends as the last step's model.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from codecurve.arrays import Array
+from codecurve.learning import LANES
+from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, store, where_above
+
+Matrix = tuple[Array, Array, Array]
+_MOST_PASSES = 1000
+
+
+@kernel
+def grow_svm(
+    x: Matrix,
+    rows: Array,
+    signs: Array,
+    sizes: Array,
+    test: Array,
+    weights: Array,
+    scores: Array,
+    ridge: Array,
+    ceiling: float,
+    tolerance: float,
+    run: int,
+) -> None:
+    """Dual coordinate descent (Hsieh et al., 2008), warm-started from step to step.
+
+    Hinge loss has `ceiling` C and no ridge. Squared hinge has no ceiling, and `ridge[step, class, lane]` is
+    1 / (2 C) for the negative and the positive class. A step ends after a pass in which no projected gradient
+    exceeds `tolerance`. Rows are visited in shuffled runs of `run` neighbours.
+    """
+    indptr, _, values = x
+    squares = np.ones(len(rows), np.float32)  # the bias is a feature whose value is always 1
+    for i in range(sizes[-1]):
+        for p in range(indptr[rows[i]], indptr[rows[i] + 1]):
+            squares[i] += values[p] * values[p]
+    alphas, runs = np.zeros(signs.shape, np.float32), np.arange(0, len(rows), run)
+    zero, top, allowed = fill(0), fill(ceiling), fill(tolerance)
+    dice = np.uint64(1)
+    for step, size in enumerate(sizes):
+        count = (size + run - 1) // run
+        ridge_no, ridge_yes = load(ridge, 2 * step), load(ridge, 2 * step + 1)
+        for _ in range(_MOST_PASSES):
+            worst = zero
+            for place in range(count):
+                # Shuffle as we go, with our own generator: the result must not depend on the thread.
+                dice = dice * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(count - place)) >> np.uint64(32))
+                runs[pick], runs[place] = runs[place], runs[pick]
+                for i in range(runs[place], min(runs[place] + run, size)):
+                    y, old = load(signs, i), load(alphas, i)
+                    damping = where_above(y, zero, ridge_yes, ridge_no)
+                    curvature = fill(squares[i]) + damping
+                    gradient = y * (_dot(x, rows[i], weights) - y) + damping * old
+                    new = _larger(old - gradient * (fill(1) / curvature), zero)
+                    new = where_above(new, top, top, new)
+                    violation = where_above(
+                        _larger(new - old, old - new), zero, _larger(gradient, zero - gradient), zero
+                    )
+                    if any_above(violation, zero):
+                        worst = _larger(worst, violation)
+                        store(alphas, i, new)
+                        _add(x, rows[i], (new - old) * y, weights)
+            if not any_above(worst, allowed):
+                break
+        _score(x, test, weights, scores[step])
+
+
+@kernel
+def grow_bayes(x: Matrix, rows: Array, signs: Array, sizes: Array, test: Array, weights: Array, scores: Array) -> None:
+    """Multinomial naive Bayes on binary features, from running counts, smoothed over the words seen so far."""
+    indptr, indices, _ = x
+    counts = np.zeros((len(weights), 2, LANES), np.int32)  # [word, class, lane]
+    evidence, seen = np.zeros_like(weights), np.zeros_like(weights)
+    sentences, words, vocabulary = np.zeros((2, LANES)), np.zeros((2, LANES)), np.zeros(LANES)
+    smoothed = np.log(np.arange(1.0, len(rows) + 2))
+    per_word = np.zeros(LANES, np.float32)
+    for step, size in enumerate(sizes):
+        for i in range(sizes[step - 1] if step else 0, size):
+            for lane in range(LANES):
+                if signs[i, lane] == 0:
+                    continue
+                label = int(signs[i, lane] > 0)
+                sentences[label, lane] += 1
+                for p in range(indptr[rows[i]], indptr[rows[i] + 1]):
+                    word = indices[p]
+                    words[label, lane] += 1
+                    vocabulary[lane] += 1 - seen[word, lane]
+                    seen[word, lane] = 1
+                    counts[word, label, lane] += 1
+                    evidence[word, lane] = smoothed[counts[word, 1, lane]] - smoothed[counts[word, 0, lane]]
+        for lane in range(LANES):
+            per_word[lane] = np.log(
+                max(words[0, lane] + vocabulary[lane], 1) / max(words[1, lane] + vocabulary[lane], 1)
+            )
+            evidence[-1, lane] = np.log(max(sentences[1, lane], 1) / max(sentences[0, lane], 1))
+        for word in range(len(weights)):
+            store(weights, word, load(evidence, word) + load(seen, word) * load(per_word, 0))
+        _score(x, test, weights, scores[step])
+
+
+@inlined
+def _larger(a: Any, b: Any) -> Any:
+    return where_above(a, b, a, b)
+
+
+@inlined
+def _dot(x: Matrix, row: int, weights: Array) -> Any:
+    indptr, indices, values = x
+    # Two running sums, so that each addition need not wait for the one before.
+    even, odd = load(weights, len(weights) - 1), fill(0)
+    p, end, one = np.uint64(indptr[row]), np.uint64(indptr[row + 1]), np.uint64(1)
+    while p + one < end:
+        even = even + load(weights, indices[p]) * fill(values[p])
+        odd = odd + load(weights, indices[p + one]) * fill(values[p + one])
+        p += one + one
+    if p < end:
+        even = even + load(weights, indices[p]) * fill(values[p])
+    return even + odd
+
+
+@inlined
+def _add(x: Matrix, row: int, amount: Any, weights: Array) -> None:
+    indptr, indices, values = x
+    for p in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+        store(weights, indices[p], load(weights, indices[p]) + amount * fill(values[p]))
+    store(weights, len(weights) - 1, load(weights, len(weights) - 1) + amount)
+
+
+@inlined
+def _score(x: Matrix, test: Array, weights: Array, scores: Array) -> None:
+    for i in range(len(test)):
+        store(scores, i, _dot(x, test[i], weights))
