@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -24,3 +25,12 @@ def join_list(items: Iterable[object], separator: str = ",") -> str:
 
 def split_list(text: str, separator: str = ",") -> list[str]:
     return [item for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator) for item in row if item]
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def file_stem(name: str) -> str:
+    """A user's text, made safe as part of a file's name."""
+    return re.sub(r"\W+", "-", name).strip("-")[:60] or "study"

@@ -18,9 +18,10 @@ def jackknife_groups(document: Array) -> tuple[Array, int]:
     return np.random.default_rng(0).permutation(len(names))[dense] % MOST_GROUPS, MOST_GROUPS
 
 
-def leave_one_out(counts: Array) -> Array:
-    """From counts per group (axis 0), the totals without each group in turn."""
-    return counts.sum(0) - counts
+def all_and_without_each(counts: Array) -> Array:
+    """From counts per group (axis 0): their total, followed by the totals without each group in turn."""
+    total = counts.sum(0, keepdims=True)
+    return np.concatenate([total, total - counts])
 
 
 def jackknife_variance(replicates: Array) -> Array:

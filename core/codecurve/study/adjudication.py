@@ -41,12 +41,11 @@ def decide(study: Study, sentence: int, code: str, applies: bool, *, seen: int, 
     )
 
 
-def retract(study: Study, number: int) -> Study:
+def retract(study: Study, sentence: int, number: int) -> Study:
     """Take back the decision with this number."""
-    if number not in study.decisions.index:
+    if study.decisions["sentence"].get(number) != sentence:
         raise Conflict("That decision has been taken back already.")
-    decision = study.decisions.loc[number]
-    return _append(study, sentence=decision["sentence"], variable=decision["variable"], retracts=number)
+    return _append(study, sentence=sentence, variable=study.decisions["variable"][number], retracts=number)
 
 
 def carry_over(now: Study, first_new: int, before: Study) -> Study:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,6 +107,11 @@ class Coding:
         return np.where(
             self.adjudicated != MISSING, self.adjudicated, np.where(self.readers > 0, vote, np.int8(MISSING))
         )
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """Values derived from this coding, which live exactly as long as it does."""
+        return {}
 
     @cached_property
     def fingerprint(self) -> str:

@@ -79,8 +79,7 @@ class Library:
             return self._apply(name, lambda now: carry_over(now, imported, before), undo_point=False)
 
     def freeze(self, name: str, frozen_name: str) -> None:
-        study = self.open(name)
-        self.create(replace(study, name=frozen_name, settings=replace(study.settings, frozen=True)))
+        self.create(replace(self.open(name).with_settings(frozen=True), name=frozen_name))
 
     def back_up(self, name: str, target: Path) -> None:
         if target.exists():

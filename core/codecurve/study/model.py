@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -99,6 +99,9 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self.sentences):,} sentences, {len(self.codebook)} codes>"
+
+    def with_settings(self, **changes: Any) -> "Study":
+        return replace(self, settings=replace(self.settings, **changes))
 
     @cached_property
     def codes(self) -> list[str]:
