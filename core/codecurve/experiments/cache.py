@@ -1,0 +1,76 @@
+"""Experiments' results on disk, by the content of their data, their settings and the code that computed them."""
+
+import contextlib
+import os
+import uuid
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from codecurve import paths
+from codecurve.arrays import digest
+from codecurve.experiments.base import Arrays, Experiment
+from codecurve.study.coding import Coding
+
+_DEFAULT_MEGABYTES = 2000
+
+
+def key_of(experiment: Experiment, coded: Coding) -> str:
+    return digest(_engine(), experiment, experiment.data_fingerprint(coded))
+
+
+@dataclass(frozen=True)
+class Cache:
+    """It can be deleted at any time, and never fails: what cannot be read or written is computed again."""
+
+    folder: Path = field(default_factory=lambda: paths.home() / "cache")
+    most_bytes: int = field(
+        default_factory=lambda: int(os.environ.get("CODECURVE_CACHE_MB", _DEFAULT_MEGABYTES)) * 10**6
+    )
+
+    def get(self, key: str) -> Arrays | None:
+        path = self.folder / f"{key}.npz"
+        try:
+            found = _read(path, path.stat().st_size)
+        except Exception:  # absent, or damaged in any of the many ways that a zip file can be
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return found
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        draft = self.folder / f"{uuid.uuid4().hex}.draft"
+        with contextlib.suppress(OSError):
+            try:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with draft.open("wb") as file:
+                    np.savez(file, allow_pickle=False, **arrays)
+                draft.replace(self.folder / f"{key}.npz")
+            finally:
+                draft.unlink(missing_ok=True)
+            self._trim()
+
+    def _trim(self) -> None:
+        """Keep the files used most recently. Drafts left by a crash age out with the rest."""
+        kept = 0
+        files = [(path.stat(), path) for path in self.folder.iterdir()]
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+            if kept + status.st_size > self.most_bytes:
+                path.unlink(missing_ok=True)
+            else:
+                kept += status.st_size
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, size: int) -> Arrays:
+    with np.load(path) as stored:  # checks each array's CRC
+        return dict(stored)
+
+
+@cache
+def _engine() -> str:
+    package = Path(__file__).parents[1]
+    sources = [path for name in ("experiments", "learning", "stats", "study") for path in (package / name).glob("*.py")]
+    return digest(*(path.read_bytes() for path in sorted(sources)))

@@ -1,0 +1,101 @@
+"""Paper 1's experiment: train on more and more of one half of the documents, predict the other half, and swap."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from codecurve.arrays import Array, sum_by
+from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
+from codecurve.learning import blocks
+from codecurve.stats.intervals import jackknife_groups
+from codecurve.study.coding import Coding
+
+_EVERY_SIZE_UP_TO = 60
+_LEAVE_ONE_OUT_UP_TO = 120
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveExperiment(Experiment):
+    """Gives, with (hits, predicted) on the axis before the codes:
+
+    sizes [size]; positives [group, code]; by_run [run, size, 2, code]; by_group [group, size, 2, code], averaged
+    over the runs; degenerate, the fits with one class and those that failed; and for the reference point its
+    reference_size and its out-of-fold decisions [sentence, code].
+    """
+
+    title = "Learning curves"
+
+    repeats: int = 10
+    sizes: tuple[int, ...] = ()
+    reference: bool = True
+
+    def training_sizes(self, sample: Sample) -> Array:
+        half = sample.documents // 2
+        if half < 2:
+            raise NotEnoughData(
+                f"A learning curve needs at least 4 coded documents with text, and there are {sample.documents}."
+            )
+        if self.sizes:
+            sizes = sorted(set(self.sizes) - {self._reference_size(sample)} or {half})
+            if sizes[0] < 1 or sizes[-1] > half:
+                raise CodecurveError(f"Sizes must be from 1 to {half}, which is half of the coded documents.")
+            return np.array(sizes)
+        if half <= _EVERY_SIZE_UP_TO:
+            return np.arange(1, half + 1)
+        smallest = max(1, min(10 * sample.documents // len(sample.rows), half // 10))  # about ten sentences
+        return np.unique(np.geomspace(smallest, half, 25).round().astype(int))
+
+    def run(self, coded: Coding, progress: Progress) -> Arrays:
+        from codecurve.experiments.units import curve_half, held_out_scores, pool_folds
+
+        sample = self.sample(coded)
+        sizes = self.training_sizes(sample)
+        if progress.preview and len(sizes) > 8:
+            early = replace(self, repeats=1, sizes=tuple(sizes[[0, 1, 3, 5, 8]]), reference=False)
+            progress.preview(early.run(coded, replace(progress, report=lambda share: None, preview=None)))
+
+        learner, labels = self.prepare(sample), coded.reference(self.seed)[sample.rows]
+        group, groups = jackknife_groups(sample.document)
+        parts = blocks(labels.shape[1])
+        tasks: list[Task] = []
+        for repeat in range(self.repeats):
+            # Each order is random, but five in a row are rotations of one another. Every document then comes
+            # early about equally often, which steadies the mean.
+            rng = np.random.default_rng([self.seed, repeat // 5])
+            for half in 0, 1:
+                order = rng.permutation(np.arange(half, sample.documents, 2))
+                order = np.roll(order, len(order) * repeat // 5)
+                tasks += [
+                    (curve_half, learner, labels[:, part], sample.document, order, sizes, group) for part in parts
+                ]
+        folds = self._folds(sample) if self.reference else np.zeros(0, int)
+        tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
+        tasks += [(held_out_scores, learner, labels, test) for test in tests]
+
+        results = progress.each(tasks)
+        found = {"sizes": sizes, "positives": sum_by(group, labels == 1, groups), "degenerate": np.zeros(2, int)}
+        runs, total = [], np.zeros((groups, len(sizes), 2, labels.shape[1]))
+        for _ in range(self.repeats):
+            counts = np.zeros_like(total)
+            for part, (tallied, degenerate) in zip(parts * 2, islice(results, 2 * len(parts)), strict=True):
+                counts[..., part] += tallied
+                found["degenerate"] = found["degenerate"] + degenerate
+            runs.append(counts.sum(0))
+            total += counts
+            found |= {"by_run": np.array(runs), "by_group": (total / len(runs)).astype(np.float32)}
+            if progress.preview:
+                progress.preview(dict(found))
+        if scores := list(results):
+            pooled, thresholds = pool_folds(learner, labels, tests, scores)
+            found |= {"decisions": pooled > thresholds, "reference_size": np.array(self._reference_size(sample))}
+        return found
+
+    def _folds(self, sample: Sample) -> Array:
+        # A threshold set by rate needs more than one document's scores, and gains nothing from so many fits.
+        one_each = sample.documents <= _LEAVE_ONE_OUT_UP_TO and self.learner != "recommended"
+        return deal_folds(sample.documents, sample.documents if one_each else 10, self.seed)
+
+    def _reference_size(self, sample: Sample) -> int:
+        return round(sample.documents * (1 - 1 / len(np.unique(self._folds(sample)))))

@@ -1,0 +1,163 @@
+"""The units of work. Each is a pure function of its arguments, so it may run on any thread or machine.
+
+Importing this module loads numba, so experiments import it only when they run.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array, sum_by
+from codecurve.experiments.autocoding import SCALE
+from codecurve.experiments.base import in_turn
+from codecurve.experiments.pool import Pool
+from codecurve.learning import blocks
+from codecurve.learning.features import Sentences
+from codecurve.learning.learners import Learner, Scorer, class_counts, prepare
+from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
+from codecurve.stats.accuracy import f1
+from codecurve.stats.calibration import probabilities
+from codecurve.stats.intervals import all_and_without_each
+
+
+def curve_half(
+    learner: Learner, labels: Array, document: Array, order: Array, sizes: Array, group: Array
+) -> tuple[Array, Array]:
+    """Train on `order`, one half's documents, and count on the other half. Also count the degenerate fits."""
+    rows, ends = in_turn(document, order[: sizes[-1]])
+    test = np.flatnonzero(document % 2 != order[0] % 2)
+    scores = learner.grow(rows, labels[rows], ends[sizes - 1], test)
+    counts, codes = class_counts(labels[rows], ends[sizes - 1]), labels.shape[1]
+    degenerate = np.array([(counts.min(1)[:, :codes] == 0).sum(), np.isnan(scores[:, 0, :codes]).sum()])
+    cuts = _thresholds(scores, counts, learner.by_rate)
+    return tally(scores, cuts, labels[test], group[test], group.max() + 1), degenerate
+
+
+def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
+    """scores[test row, code] from training on all other rows."""
+    rows, codes = np.delete(np.arange(len(labels)), test), labels.shape[1]
+    parts = [learner.grow(rows, labels[rows, part], np.array([len(rows)]), test)[0] for part in blocks(codes)]
+    return np.hstack(parts)[:, :codes]
+
+
+def pool_folds(learner: Learner, labels: Array, tests: list[Array], scores: list[Array]) -> tuple[Array, Array]:
+    """Every row's out-of-fold scores, and one threshold per code for all of them."""
+    pooled = np.empty(labels.shape, np.float32)
+    pooled[np.concatenate(tests)] = np.concatenate(scores)
+    counts = np.stack([(labels == 0).sum(0), (labels == 1).sum(0)])
+    return pooled, _thresholds(pooled[None], counts[None], learner.by_rate)[0]
+
+
+def train_without(learner: Learner, labels: Array, test: Array) -> tuple[Any, Array]:
+    """A model trained on all rows but `test`, and its scores[test row, code]."""
+    rows = np.delete(np.arange(len(labels)), test)
+    model = learner.train(rows, labels[rows])
+    return model, learner.score_rows(model, test)
+
+
+@dataclass(frozen=True)
+class Coder:
+    """A trained classifier. All of it is fixed beforehand, so no sentence's codes depend on the rest of a batch."""
+
+    score: Scorer  # the final model's codes, then each fold's
+    thresholds: Array
+    sigmoids: Array
+    exclusive: list[Array]  # the columns of each exactly-one variable
+
+    def decide(self, scores: Array) -> Array:
+        margins = scores - self.thresholds
+        decisions = margins > 0
+        for columns in self.exclusive:
+            decisions[:, columns] = margins[:, columns].argmax(1)[:, None] == np.arange(len(columns))
+        return decisions
+
+
+def code_batch(coder: Coder, sentences: Sentences) -> tuple[Array, Array, Array]:
+    """The final model's probabilities and decisions, and the folds' mean probability."""
+    scores = coder.score(sentences).reshape(len(sentences.texts), -1, len(coder.thresholds))
+    chances = probabilities(scores, coder.sigmoids) * SCALE
+    return chances[:, 0].round(), coder.decide(scores[:, 0]), chances[:, 1:].mean(1).round()
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The ways to label a pool's rows. Row i was read in `readings[first[i] : first[i] + readers[i]]`."""
+
+    agreed: Array
+    readings: Array
+    first: Array
+    readers: Array
+
+    def labels(self, arm: str, rows: Array, turn: Array) -> Array:
+        """`turn` rotates through the coders who read each row."""
+        if arm == "adjudicated":
+            return self.agreed[rows]
+        one, other = (self.readings[self.first[rows] + (turn + i) % self.readers[rows]] for i in (0, 1))
+        if arm == "hybrid":
+            return one
+        if arm == "either":
+            return np.maximum(one, other)
+        # Two coders meet only about what they differ on, and then reach the agreed label.
+        return np.where((one == other) & (self.readers[rows, None] > 2), one, self.agreed[rows])
+
+
+def arms_shuffle(
+    learner: Learner,
+    labelling: Labelling,
+    group: Array,
+    pool: Pool,
+    sizes: dict[str, Array],
+    metric: str,
+    full_shuffle: bool,
+    resample: bool,
+    seed: list[int],
+) -> dict[str, Array]:
+    """Each arm's [1 + group, size, code]: the metric on all evaluation documents, then without each group."""
+    rng, documents = np.random.default_rng(seed), len(pool.round)
+    stage = np.zeros(documents, int) if full_shuffle else pool.round
+    copies = np.ones(documents, int)
+    if resample:
+        trained = np.unique(pool.document[pool.training])
+        copies = np.bincount(rng.choice(trained, len(trained)), minlength=documents)
+
+    scored: dict[str, list[tuple[Array, Array]]] = {arm: [] for arm in sizes}
+    tests = [in_turn(pool.document, test)[0] for _, test in pool.splits]
+    for (train, _), test in zip(pool.splits, tests, strict=True):
+        drawn = np.repeat(train, copies[train]) if copies[train].any() else train
+        order = drawn[np.lexsort((rng.random(len(drawn)), stage[drawn]))]
+        rows = in_turn(pool.document, order)[0]
+        turn = np.zeros(documents, int)
+        turn[order] = np.arange(len(order)) + rng.integers(2**20)
+        for arm, steps in sizes.items():
+            labels, steps = labelling.labels(arm, rows, turn[pool.document[rows]]), steps.clip(max=len(rows))
+            scores = learner.grow(pool.rows[rows], labels, steps, pool.rows[test])
+            if metric == "equal-rates":  # every arm says yes as often as the agreed training labels do
+                cuts = _thresholds(scores, class_counts(labelling.agreed[rows], np.full_like(steps, len(rows))), True)
+            else:
+                cuts = _thresholds(scores, class_counts(labels, steps), learner.by_rate and metric == "f1")
+            scored[arm].append((scores, cuts))
+
+    truth, groups, everyone = labelling.agreed, group.max() + 1, np.concatenate(tests)
+    if metric == "average-precision":
+        pooled = {arm: np.concatenate([scores for scores, _ in folds], 1) for arm, folds in scored.items()}
+        return {arm: average_precision(s, truth[everyone], group[everyone], groups) for arm, s in pooled.items()}
+    positives = all_and_without_each(sum_by(group[everyone], truth[everyone] == 1, groups))[:, None]
+    values = {}
+    for arm, folds in scored.items():
+        tallies = [tally(*fold, truth[test], group[test], groups) for fold, test in zip(folds, tests, strict=True)]
+        counts = all_and_without_each(np.sum(tallies, 0))
+        values[arm] = f1(counts[:, :, 0], counts[:, :, 1], positives)
+    return values
+
+
+def _thresholds(scores: Array, counts: Array, by_rate: bool) -> Array:
+    return thresholds_at_rate(scores, counts) if by_rate else np.zeros((len(scores), scores.shape[2]), np.float32)
+
+
+def warm_up() -> None:
+    """Compile the kernels that most experiments use, or load them from disk."""
+    learner = prepare("svm", Sentences(pd.Series(["yes", "no"]), np.zeros(2, bool)), "none", 1.0)
+    both = np.arange(2)
+    curve_half(learner, np.array([[1], [0]], np.int8), both, both[:1], both[1:], both)
