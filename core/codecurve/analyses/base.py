@@ -1,6 +1,8 @@
 """What every analysis is and returns. Pages, commands, the report and Python all show the same Result."""
 
+import re
 import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
@@ -13,6 +15,12 @@ from codecurve.study.model import Study
 from codecurve.wording import count, join_list, listed
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
+LEARNERS = {
+    "recommended": "a class-balanced linear SVM (squared hinge, C = {c:g}) on TF-IDF of word and letter n-grams and the "
+    "neighbouring sentences' words, thresholded to predict the training rate of positives",
+    "svm": "a linear SVM (hinge loss, C = {c:g}) on binary word stems",
+    "nb": "multinomial naive Bayes on binary word stems",
+}
 
 
 def option(default: Any, help: str, *, choices: tuple[str, ...] = (), within: tuple[float, float] | None = None) -> Any:
@@ -25,6 +33,7 @@ class Result:
     """All text here is plain, and may hold users' words: show it literally."""
 
     analysis: "Analysis"
+    study: Study
     headline: str  # the answer, in a sentence or two
     table: pd.DataFrame
     method: str  # how it was computed, fit for a paper
@@ -32,6 +41,16 @@ class Result:
     fingerprint: str
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # further tables, by name
     notes: list[str] = field(default_factory=list)
+    # Output too long to hold as one table, which then takes the place of `table` in commands and Python.
+    batches: Callable[[], Iterator[pd.DataFrame]] | None = None
+
+    def output(self, name: str = "") -> Iterator[pd.DataFrame]:
+        """The main output, or one of the further tables, in one or more pieces."""
+        if name and name not in self.tables:
+            raise CodecurveError(
+                f'There is no table "{name}". The further tables are: {", ".join(self.tables) or "none"}.'
+            )
+        return self.batches() if self.batches and not name else iter([self.tables[name] if name else self.table])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +66,8 @@ class Analysis:
             if isinstance(setting.default, tuple):  # people pass lists, lone values, and rounds as numbers
                 items = value if isinstance(value, list | tuple | range) else [value]
                 kind = int if setting.type == tuple[int, ...] else str
+                if kind is int and (bad := [item for item in items if not str(item).isdecimal()]):
+                    raise CodecurveError(f'The {name} must be whole numbers, as in 10,20, and "{bad[0]}" is not.')
                 object.__setattr__(self, setting.name, tuple(kind(item) for item in items))
             choices, within = setting.metadata["choices"], setting.metadata["within"]
             if choices and isinstance(value, str) and value not in choices:
@@ -54,7 +75,7 @@ class Analysis:
                     f'The {name} cannot be "{value}". Choose from: {", ".join(filter(None, choices))}.'
                 )
             if within and value is not None and not within[0] <= value <= within[1]:
-                raise CodecurveError(f"The {name} must be from {within[0]:g} to {within[1]:g}, not {value:g}.")
+                raise CodecurveError(f"The {name} must be from {within[0]:,} to {within[1]:,}, not {value}.")
 
     def run(self, study: Study, fit: Fit) -> Result:
         """Compute the result. `fit` runs an experiment, or finds it in the cache."""
@@ -67,7 +88,7 @@ class Analysis:
         return found
 
     def result(self, coded: Coding, **parts: Any) -> Result:
-        return Result(self, scope=scope(coded), fingerprint=coded.fingerprint[:12], **parts)
+        return Result(self, coded.study, scope=scope(coded), fingerprint=coded.fingerprint[:12], **parts)
 
     def command_line(self, study: str) -> str:
         """The command that reproduces this analysis."""
@@ -79,6 +100,48 @@ class Analysis:
                 options += [flag] if value is True else [flag, text]
         source = [*options, "--", study] if study.startswith("-") else [study, *options]
         return shlex.join(["codecurve", self.command, *source])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained(Analysis):
+    """An analysis that trains classifiers."""
+
+    learner: Any = option("recommended", "The classifier: ours, or one of the papers'.", choices=tuple(LEARNERS))
+    language: str = option("", "An ISO code such as en or ja, or none for plain words. By default, the study's.")
+    c: float | None = option(None, "The SVM's C. By default 0.2 for recommended and 1 for svm.", within=(0.001, 100))
+    seed: int = option(0, "Fixes every random choice.", within=(0, 2**32 - 1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "language", self.language.strip().lower())
+        if not re.fullmatch("|none|[a-z]{2}", self.language):
+            raise CodecurveError(f'"{self.language}" is not a language. Use a two-letter code such as en, or none.')
+        if not isinstance(self.learner, str) and not hasattr(self.learner, "fit"):
+            raise CodecurveError(f"A learner is one of {', '.join(LEARNERS)}, or a scikit-learn pipeline for text.")
+
+    def training(self, study: Study) -> dict[str, Any]:
+        """The settings that every experiment takes."""
+        usual = 0.2 if self.learner == "recommended" else 1.0
+        c = usual if self.c is None or self.learner == "nb" else float(self.c)
+        return {
+            "learner": self.learner,
+            "language": self.language or study.settings.language,
+            "c": c,
+            "seed": self.seed,
+        }
+
+    def shared(self, kind: type[Analysis]) -> dict[str, Any]:
+        """This analysis's values for the settings of `kind`, to hand on to another analysis."""
+        return {setting.name: getattr(self, setting.name) for setting in fields(kind)}
+
+    @property
+    def learner_name(self) -> str:
+        return self.learner if isinstance(self.learner, str) else type(self.learner).__name__
+
+    def learner_method(self, study: Study) -> str:
+        used = self.training(study)
+        text = LEARNERS[self.learner] if isinstance(self.learner, str) else "a scikit-learn pipeline"
+        return f"The classifier was {text.format(**used)} (language: {used['language']}; seed: {self.seed})."
 
 
 def scope(coded: Coding) -> str:

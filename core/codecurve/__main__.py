@@ -1,0 +1,3 @@
+from codecurve.cli import main
+
+main()

@@ -1,0 +1,141 @@
+"""Do our coders agree, and where don't they?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import ANY_CODE, Analysis, Result, option
+from codecurve.arrays import MISSING, Array
+from codecurve.errors import NotEnoughData
+from codecurve.experiments.base import Fit
+from codecurve.stats.agreement import coefficients
+from codecurve.study.coding import Coding, Readings, exclusive_variables
+from codecurve.study.model import ANY, ORDERED, Study
+from codecurve.wording import count, listed
+
+_MOST_PAIRS = 2000
+_METHOD = (
+    "Each code was scored as a yes/no variable over the sentences that two or more humans read, before "
+    "adjudication. Reliability is Cohen's kappa for two coders and Krippendorff's alpha otherwise. 95% intervals use "
+    "the larger of the leave-one-document-out jackknife and the large-sample standard error, with Student's t."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement(Analysis):
+    """How well the coders agree on each code."""
+
+    command = "agreement"
+
+    by: str = option("", "A row per round, or per pair of coders.", choices=("", "round", "pair"))
+    threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        coded = self.coding(study)
+        if not (coded.readers >= 2).any():
+            raise NotEnoughData("No sentence was read by two coders. Import a second coder's codes for some documents.")
+        bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
+        overall = agreement_table(coded, coded.latest)
+        table, tables, notes = overall, {}, []
+        if self.by == "round":
+            table = rounds_table(coded)
+            tables["heat-map"] = _with_mean(table)
+            notes += _drift(table)
+        elif self.by == "pair":
+            table = pd.concat([agreement_table(coded, rows).assign(pair=pair) for pair, rows in _pairs(coded)])
+        if self.by:
+            table = table.reset_index(drop=True)
+            table.insert(7, self.by, table.pop(self.by))
+            tables["overall"] = overall
+        if machines := study.coders_of_kind("machine"):
+            notes.append(f"Machine coders never count toward reliability: {listed(machines)}.")
+        headline = _headline(overall[overall["code"].isin(study.codes)], bar)
+        return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=_METHOD)
+
+
+def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
+    """A row per code, then for any code at all, then per exactly-one variable across its categories."""
+    book = coded.study.codebook
+
+    def scored(names: list[str], ratings: Array, categories: int = 2, ordered: bool = False) -> pd.DataFrame:
+        found = coefficients(rows.sentence, rows.coder, ratings, coded.document[rows.sentence], categories, ordered)
+        return pd.DataFrame({"code": names, **found})
+
+    names, ratings = coded.codes, rows.labels
+    if (free := (book["kind"] == ANY).to_numpy()).any():
+        names, ratings = [*names, ANY_CODE], np.column_stack([ratings, ratings[:, free].max(1)])
+    parts = [scored(names, ratings)]
+    for variable, columns in exclusive_variables(coded.study).items():
+        labels = rows.labels[:, columns]
+        category = np.where(labels.max(1) == 1, labels.argmax(1), MISSING)[:, None]
+        across = scored([f"({variable})"], category, len(columns), book["kind"].iloc[columns[0]] == ORDERED)
+        parts.append(across.assign(applied=across["sentences"], positive_agreement=np.nan))
+    table = pd.concat(parts, ignore_index=True)
+    reasons = [
+        (table["sentences"] == 0, "No sentence was read by two coders"),
+        (table["applied"] == 0, "Nobody applied the code"),
+        (table["estimate"].isna(), "Every reading is the same"),
+        (table["low"].isna(), "One document gives no interval"),
+    ]
+    return table.assign(note=np.select(*zip(*reasons, strict=True), ""))
+
+
+def rounds_table(coded: Coding) -> pd.DataFrame:
+    rows = coded.by_round
+    parts = [
+        agreement_table(coded, rows.take(rows.round == i)).assign(round=coded.rounds[i]) for i in np.unique(rows.round)
+    ]
+    parts = [part for part in parts if part["sentences"].any()]
+    if not any(coded.rounds) or not parts:
+        raise NotEnoughData("No round has a sentence that two coders read. Import the files with a round for each.")
+    return pd.concat(parts, ignore_index=True)
+
+
+def _pairs(coded: Coding) -> Iterator[tuple[str, Readings]]:
+    rows = coded.latest
+    by_coder = [np.flatnonzero(rows.coder == coder) for coder in range(len(coded.coders))]
+    read = pd.DataFrame({"sentence": rows.sentence, "coder": rows.coder})
+    met = read.merge(read, on="sentence").query("coder_x < coder_y")[["coder_x", "coder_y"]].drop_duplicates()
+    if len(met) > _MOST_PAIRS:
+        raise NotEnoughData(
+            f"There are {len(met):,} pairs of coders, and the limit is {_MOST_PAIRS:,}. Choose some coders."
+        )
+    for one, other in sorted(met.to_numpy().tolist()):
+        yield f"{coded.coders[one]} & {coded.coders[other]}", rows.take(np.union1d(by_coder[one], by_coder[other]))
+
+
+def _with_mean(by_round: pd.DataFrame) -> pd.DataFrame:
+    """Paper 2's Table 3: a column per round, and the mean of the defined ones."""
+    wide = by_round.pivot(index="code", columns="round", values="estimate")
+    wide = wide.loc[by_round["code"].unique(), by_round["round"].unique()].add_prefix("round ")
+    return wide.assign(mean=wide.mean(axis=1)).rename_axis(columns=None).reset_index()
+
+
+def _drift(by_round: pd.DataFrame) -> list[str]:
+    """Name a change between a code's first and last round only where it exceeds its own interval."""
+    moved: dict[str, list[str]] = {"rose": [], "fell": []}
+    for code, rows in by_round.dropna(subset="low").groupby("code", sort=False):
+        ends = rows.iloc[[0, -1]]
+        margins = np.maximum(ends["estimate"] - ends["low"], ends["high"] - ends["estimate"])
+        change = ends["estimate"].diff().iloc[-1]
+        if abs(change) > np.hypot(*margins):
+            moved["rose" if change > 0 else "fell"].append(str(code))
+    notes = [
+        f"From the first round to the last, agreement {how} beyond noise for {listed(codes)}."
+        for how, codes in moved.items()
+        if codes
+    ]
+    return notes or ["No code's change from the first round to the last exceeds its interval."]
+
+
+def _headline(table: pd.DataFrame, bar: float) -> str:
+    defined = table.dropna(subset="estimate")
+    if defined.empty:
+        return "Agreement is undefined: on the sentences that two coders read, every reading is the same."
+    weakest = defined.loc[defined["estimate"].idxmin()]
+    return (
+        f"The coders reach {bar:g} on {(defined['estimate'] >= bar).sum()} of {count(len(defined), 'code')}. "
+        f"They agree least on {weakest['code']} ({weakest['coefficient']} {weakest['estimate']:.2f})."
+    )

@@ -1,0 +1,155 @@
+"""Code the rest of the corpus by machine, and say for which codes that is fit to use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import MACRO, MICRO, Result, Trained, option
+from codecurve.arrays import MISSING, Array, sum_by
+from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
+from codecurve.experiments.base import Arrays, Fit
+from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
+from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
+from codecurve.study.coding import Coding, machine_labels
+from codecurve.study.model import MACHINE, Study
+from codecurve.wording import count, listed
+
+CLASSIFIER = "(classifier)"
+_DOUBTS_SHOWN = 200
+_ROWS_PER_BATCH = 200_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Autocode(Trained):
+    """Machine codes for every sentence that no human has coded, and how far to trust them."""
+
+    command = "autocode"
+
+    bar: float | None = option(
+        None, "The least F1 at which a code is fit to use. By default, the study's.", within=(0, 1)
+    )
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        coded = self.coding(study)
+        experiment = AutocodeExperiment(**self.training(study))
+        rows = experiment.sample(coded).rows
+        found = fit(experiment, coded)
+        labels, bar = coded.reference(self.seed), study.settings.f1_bar if self.bar is None else self.bar
+
+        own = quality(coded, rows, found["decisions"], labels[rows], bar).assign(words=[*found["words"], "", ""])
+        tables = [own.assign(coder=CLASSIFIER)]
+        for machine in study.coders["coder"][(study.coders["kind"] == MACHINE) & ~study.coders["left_out"]]:
+            theirs = machine_labels(study, machine)[coded.sentences]
+            scored = quality(
+                coded, np.arange(len(coded)), theirs == 1, np.where(theirs == MISSING, MISSING, labels), bar
+            )
+            scored = scored[scored["sentences"] > 0].assign(coder=machine, words="")
+            tables.append(scored if len(scored) > 3 else scored.iloc[:1])  # one code needs no averages
+        table = pd.concat(tables, ignore_index=True)
+        table.insert(1, "coder", table.pop("coder"))
+
+        usable = own["fit_to_use"].to_numpy()[: len(coded.codes)]
+        uncoded = int((~np.isin(found["rest"], coded.sentences)).sum())
+        method = (
+            "Precision, recall and F1 come from five-fold cross-validation over documents, against the reference "
+            "labels, with jackknife 95% intervals. Thresholds and probabilities (Platt scaling) were fixed on the "
+            "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use when "
+            f'its F1 is above that of "always yes" beyond noise, and at least {bar:g}. {self.learner_method(study)}'
+        )
+        return self.result(
+            coded,
+            headline=_headline(coded.codes, usable, own["f1"].iloc[-1]),
+            table=table,
+            tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
+            notes=[
+                f"{count(uncoded, 'sentence')} were coded by machine. Machine codes never replace or count as human ones."
+                if uncoded
+                else "Every sentence with text is hand-coded. Import uncoded documents to have them coded."
+            ],
+            method=method,
+            batches=partial(_machine_codes, coded, labels, found, usable),
+        )
+
+
+def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
+    """Decisions on `rows` of the coding, scored against the reference labels and against single coders."""
+    group, groups = jackknife_groups(coded.document[rows])
+    by_group = sum_by(group, decision_counts(says_yes, truth), groups)
+    by_group = by_group[by_group[:, 3].any(1)]
+    hits, predicted, positives, judged = all_and_without_each(by_group).transpose(1, 0, 2)
+    f1, floor = with_averages(hits, predicted, positives), with_averages(positives, judged, positives)
+    margin, lead_margin = (t_quantile(len(by_group)) * np.sqrt(jackknife_variance(v[1:])) for v in (f1, f1 - floor))
+    # With a handful of hits, the jackknife has too little to go on.
+    clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
+    reasons = [np.isnan(f1[0]), ~clear, f1[0] < bar]
+    why = np.select(reasons, ["no positive to check against", 'not clearly above "always yes"', f"below {bar:g}"], "")
+    humans = coded.yes[rows] * (truth >= 0), coded.readers[rows] * (truth >= 0)
+    return pd.DataFrame(
+        {
+            "code": [*coded.codes, MICRO, MACRO],
+            "precision": with_averages(hits[0], predicted[0], positives[0], "precision"),
+            "recall": with_averages(hits[0], predicted[0], positives[0], "recall"),
+            "f1": f1[0],
+            "low": (f1[0] - margin).clip(0),
+            "high": (f1[0] + margin).clip(max=1),
+            "always_yes": floor[0],
+            "human_f1": against_single_coders(*humans),
+            "machine_f1_same_test": against_single_coders(*humans, says_yes),
+            "fit_to_use": why == "",
+            "why_not": why,
+            "sentences": np.append(judged[0], [(truth >= 0).any(1).sum()] * 2).astype(int),
+        }
+    )
+
+
+def _machine_codes(coded: Coding, labels: Array, found: Arrays, usable: Array) -> Iterator[pd.DataFrame]:
+    """A row per sentence and code that has no human label."""
+    rest, names = found["rest"], coded.study.sentences
+    by_hand = pd.Index(coded.sentences).get_indexer(rest)
+    step, codes = max(1, _ROWS_PER_BATCH // len(coded.codes)), pd.Series(coded.codes)
+    for start in range(0, max(len(rest), 1), step):
+        known = by_hand[start : start + step]
+        row, code = np.nonzero((known < 0)[:, None] | (labels[known] == MISSING))
+        row += start
+        yield pd.DataFrame(
+            {
+                "document": names["document"].array.take(rest[row]),
+                "sentence": names["name"].array.take(rest[row]),
+                "code": codes.array.take(code),
+                "probability": found["rest_probability"][row, code] / SCALE,
+                "applied": found["rest_decisions"][row, code],
+                "fit_to_use": usable[code],
+            }
+        )
+
+
+def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd.DataFrame:
+    """The hand labels that a model which never saw them finds least likely."""
+    doubt = np.where(labels == MISSING, 0, abs(labels - probability)).ravel()
+    most = np.argpartition(-doubt, min(_DOUBTS_SHOWN, len(doubt) - 1))[:_DOUBTS_SHOWN]
+    most = most[doubt[most] > 0.5]
+    row, code = np.divmod(most[np.lexsort((most, -doubt[most]))], labels.shape[1])
+    sentences = coded.study.sentences.take(coded.sentences[rows[row]]).reset_index(drop=True)
+    return pd.DataFrame(
+        {
+            "document": sentences["document"],
+            "sentence": sentences["name"],
+            "code": np.array(coded.codes)[code],
+            "by_hand": np.where(labels[row, code] == 1, "yes", "no"),
+            "probability": probability[row, code].astype(float),
+            "text": sentences["text"],
+        }
+    )
+
+
+def _headline(codes: list[str], usable: Array, macro: float) -> str:
+    unfit = [code for code, fit in zip(codes, usable, strict=True) if not fit]
+    if len(unfit) == len(codes):
+        return "The classifier is not yet fit to use for any code. Code more by hand first."
+    rest = f" Keep coding {listed(unfit)} by hand." if unfit else ""
+    return (
+        f"The classifier is fit to use for {usable.sum()} of {count(len(codes), 'code')} (mean F1 {macro:.2f}).{rest}"
+    )

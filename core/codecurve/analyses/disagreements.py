@@ -1,0 +1,67 @@
+"""The queue of disagreements, and which codes are confused with which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import MISSING, Array
+from codecurve.study.coding import Coding, Readings, exclusive_variables
+
+NOTHING = "(no code)"
+
+
+@dataclass(frozen=True)
+class Queue:
+    """A question per sentence and code, in coding order. An exactly-one variable is one question, under its first code."""
+
+    sentence: Array  # positions in the coding
+    code: Array
+    open: Array
+    readings: Readings  # those that the filters let through
+
+
+def question_codes(coded: Coding, code: int) -> Array:
+    """The codes that are settled together with this one."""
+    return next((codes for codes in exclusive_variables(coded.study).values() if code in codes), np.array([code]))
+
+
+def queue(coded: Coding, code: int | None = None, round: int | None = None, coders: tuple[int, ...] = ()) -> Queue:
+    """One coder selects the disagreements that they are part of; several, those among themselves."""
+    rows = coded.latest if round is None else coded.by_round.take(coded.by_round.round == round)
+    theirs = np.isin(rows.coder, coders)
+    if len(coders) > 1:
+        rows = rows.take(theirs)
+    elif coders:
+        rows = rows.take(np.isin(rows.sentence, rows.sentence[theirs]))
+    yes, no = (rows.per_sentence(rows.labels == label, len(coded)) > 0 for label in (1, 0))
+    disputed = yes & no & (code is None or np.arange(len(coded.codes)) == code)
+    still_open = disputed & coded.open
+    for codes in exclusive_variables(coded.study).values():
+        for marks in disputed, still_open:
+            marks[:, codes[0]], marks[:, codes[1:]] = marks[:, codes].any(1), False
+    sentence, first_code = np.nonzero(disputed)
+    return Queue(sentence, first_code, still_open[sentence, first_code], rows)
+
+
+def remaining(coded: Coding) -> pd.DataFrame:
+    disputed, still_open = coded.disputed.sum(0), coded.open.sum(0)
+    return pd.DataFrame({"code": coded.codes, "open": still_open, "settled": disputed - still_open})
+
+
+def confusions(coded: Coding, rows: Readings) -> pd.DataFrame:
+    """How often one coder chose a code that another did not, while that other chose a second code in its place."""
+    names = np.array([*coded.codes, NOTHING], object)
+    counts = np.zeros((len(names), len(names)))
+    for apart in range(1, np.bincount(rows.sentence).max(initial=0)):
+        first = np.flatnonzero(rows.sentence[apart:] == rows.sentence[:-apart])
+        one, other = rows.labels[first], rows.labels[first + apart]
+        both = (one != MISSING) & (other != MISSING)
+        only = [both & (a > b) for a, b in ((one, other), (other, one))]
+        left, right = (np.column_stack([marks, ~marks.any(1)]).astype(np.float32) for marks in only)
+        counts += left.T @ right + right.T @ left
+    code, instead = np.nonzero(np.triu(counts, 1))
+    table = pd.DataFrame(
+        {"code": names[code], "confused_with": names[instead], "times": counts[code, instead].astype(int)}
+    )
+    return table.sort_values("times", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,120 @@
+"""Where does each code stand, and what should the lab do next? The rules are all in `next_step`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.advantage import Advantage
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.autocode import Autocode
+from codecurve.analyses.base import Analysis, Result, Trained, option
+from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.prevalence import Prevalence
+from codecurve.errors import NotEnoughData
+from codecurve.experiments.base import Fit, Pending
+from codecurve.study.model import Study
+from codecurve.wording import count, listed
+
+WORTHWHILE_GAIN = 0.02
+REVISE = "The coders disagree: revise the definition before coding more"
+CHECK = "Cannot tell yet how reliable it is: have a second coder read more"
+MORE = "Code more: the classifier is still improving"
+AUTOMATE = "Ready: let the classifier code the rest"
+BY_HAND = "Keep coding by hand: the classifier is not fit to use"
+SPARSE = "Cannot tell yet: too few examples, so code more"
+WAITING = "Still computing"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview(Trained):
+    """One row per code with its next step, and one recommendation for the study."""
+
+    command = "overview"
+
+    threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
+
+    def parts(self) -> dict[str, tuple[Analysis, dict[str, str]]]:
+        """The analyses behind the table, cheapest first, each with the columns that it gives."""
+        scope, training = self.shared(Analysis), self.shared(Trained)
+        reliability = {"estimate": "reliability", "coefficient": "coefficient", "low": "low", "high": "high"}
+        return {
+            "prevalence": (Prevalence(**scope), {"prevalence": "prevalence"}),
+            "agreement": (Agreement(**scope), reliability),
+            "autocode": (
+                Autocode(**training),
+                {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use")},
+            ),
+            "forecast": (Forecast(**training), {"gain_per_doubling": "gain_per_doubling"}),
+            "advantage": (Advantage(**training), {"verdict": "verdict"}),
+        }
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        return self.gather(study, lambda part: part.run(study, fit))
+
+    def gather(self, study: Study, result_of: Callable[[Analysis], Result]) -> Result:
+        coded = self.coding(study)
+        bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
+        table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
+        for name, (analysis, columns) in self.parts().items():
+            try:
+                found = result_of(analysis).table.drop_duplicates("code").set_index("code")
+            except Pending:
+                waiting.append(name)
+                found = pd.DataFrame()
+            except NotEnoughData as missing:
+                notes.append(str(missing))
+                found = pd.DataFrame()
+            table[list(columns.values())] = found.reindex(index=coded.codes, columns=list(columns)).set_axis(
+                table.index
+            )
+        ready = not {"autocode", "forecast"} & set(waiting)
+        table["next_step"] = [next_step(row, bar, ready) for _, row in table.iterrows()]
+        method = (
+            f"The next step is the first that applies. Revise a code whose reliability is under {bar:g}, unless its "
+            "interval reaches that; have a second coder read more where reliability is unmeasured, or is under the "
+            "threshold with an interval that reaches it; code more where doubling would add at least "
+            f"{WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise auto-code it if the "
+            f"classifier is fit to use, and keep coding by hand if not. {self.learner_method(study)}"
+        )
+        return self.result(
+            coded,
+            headline=_recommendation(table),
+            table=table,
+            tables={"waiting": pd.DataFrame({"analysis": waiting})} if waiting else {},
+            notes=list(dict.fromkeys(notes)),
+            method=method,
+        )
+
+
+def next_step(code: pd.Series, threshold: float, ready: bool) -> str:
+    if code["high"] < threshold:
+        return REVISE
+    if not code["reliability"] >= threshold:
+        return CHECK
+    if not ready:
+        return WAITING
+    if pd.isna(code["f1"]):
+        return BY_HAND
+    if np.isnan(code["gain_per_doubling"]):
+        return SPARSE
+    if code["gain_per_doubling"] >= WORTHWHILE_GAIN:
+        return MORE
+    return AUTOMATE if code["fit_to_use"] else BY_HAND
+
+
+def _recommendation(table: pd.DataFrame) -> str:
+    """The step that comes first for any code, since coders apply all codes in one reading."""
+    says = {
+        REVISE: "Before coding more, revise {codes}: the coders disagree on {some}.",
+        CHECK: "Have a second coder read more documents: reliability is not yet established for {codes}.",
+        WAITING: "The coding is reliable. The classifiers are still being tested.",
+        MORE: "Keep coding: the classifier is still improving for {codes}.",
+        SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
+        AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
+        BY_HAND: "The coding is reliable, but a classifier cannot take over yet. Keep coding by hand.",
+    }
+    codes = table.groupby("next_step")["code"].agg(list)
+    step = next(step for step in says if step in codes)
+    return says[step].format(codes=listed(codes[step]), some=f"{len(codes[step])} of {count(len(table), 'code')}")

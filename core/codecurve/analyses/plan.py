@@ -1,0 +1,185 @@
+"""How should we spend the next hours of coding?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import Result, option
+from codecurve.analyses.curve import Curved, Points, unit_of
+from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
+from codecurve.arrays import MISSING, Array, defined_mean
+from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.experiments.arms import LabelQualityExperiment, replicates
+from codecurve.experiments.base import Fit, Pending
+from codecurve.stats.forecast import HORIZON, extend
+from codecurve.stats.paired import Replicates
+from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
+from codecurve.study.coding import Coding
+from codecurve.study.model import Study
+from codecurve.wording import count, listed
+
+STRATEGIES = {
+    SINGLE: "Code once",
+    EITHER: "Code twice; either coder's yes counts",
+    DOUBLE: "Code twice and adjudicate",
+    SWITCH: "Code once, then switch to adjudication",
+    SECOND: "Second-code what was read once",
+}
+_TOO_SMALL_TO_MATTER = 0.005
+_METHOD = (
+    "Each strategy's F1 is the forecast of the study's own learning curve at the number of sentences that it would "
+    "leave, moved by the change in their labels' quality. That change is measured on the double-coded documents: the "
+    "loss in F1 from training on one coder's labels, or on either coder's yes, in place of adjudicated ones, at equal "
+    "sizes. Strategies within one standard error (or 0.005) of the best are within noise, and the simplest of them is "
+    "recommended. Single coding keeps back enough second readings to cover a tenth of the sentences, up to 1,000. "
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Curved):
+    """The best way to spend a budget of coding hours, from what is coded already."""
+
+    command = "plan"
+
+    hours: float = option(40.0, "The person-hours available.", within=(0.1, 100_000))
+    seconds_per_sentence: float = option(20.0, "What one coder takes to read and code a sentence.", within=(0.1, 3600))
+    minutes_per_disagreement: float = option(2.0, "Person-minutes to settle one disputed sentence.", within=(0, 600))
+    hourly_cost: float = option(25.0, "The cost of a person-hour, in your currency.", within=(0, 1_000_000))
+    codes: tuple[str, ...] = option((), "The codes that matter. By default, all with enough positives.")
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        coded = self.coding(study)
+        points = forecastable(self.points(coded, fit))
+        chosen, sample = self._chosen(points), points.sample
+        losses, why_not = self._losses(coded, fit, chosen)
+
+        twice = coded.readers.max(1)[sample.rows] >= 2
+        settled = (coded.agreed != MISSING).any(1)[sample.rows] & ~coded.open.any(1)[sample.rows]
+        # A tie takes one coder's label, but three or more coders make a vote.
+        vote = coded.readers.max(1)[sample.rows] >= 3
+        paired = twice & ~vote & np.isin(sample.document, sample.document[~settled])
+        good = (settled | vote) & ~paired
+        now = Holdings(single=(~good).sum(), double=good.sum())
+        disputed = _pair_disputes(coded, sample.rows[twice])
+        budget = self.hours * 3600 / self.seconds_per_sentence
+        options = purchases(
+            now, twice.sum(), budget, disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
+        )
+
+        names = [name for name in options if losses is not None or name == SINGLE]
+        tried = [(name, bought) for name in names for bought in options[name]]
+        table = _compare(points, chosen, now, tried, losses)
+        table.insert(1, "hours", self.hours)
+        table["cost"] = self.hours * self.hourly_cost
+        pick = table[table["recommended"]].iloc[0]
+        notes = [
+            f"The mean F1 is over {listed([coded.codes[i] for i in chosen], most=8)}. It is {pick['f1_now']:.2f} now."
+        ]
+        if why_not:
+            notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
+        elif len(close := table[table["within_noise"] & ~table["recommended"]]):
+            notes.append(
+                f"Within noise of the best, but no simpler: {listed([STRATEGIES[s].lower() for s in close['strategy']])}."
+            )
+        if table["beyond_horizon"].any():
+            notes.append(
+                f"Forecasts stop at {HORIZON} times what is coded, so hours beyond that add nothing here. Plan in stages."
+            )
+        return self.result(
+            coded,
+            headline=_headline(pick, unit_of(sample)),
+            table=table,
+            notes=notes,
+            method=_METHOD + self.learner_method(study),
+        )
+
+    def _chosen(self, points: Points) -> Array:
+        codes = points.names[:-2]
+        if unknown := [code for code in self.codes if code not in codes]:
+            raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(codes, most=20)}.')
+        enough = points.positives[:-2] * points.sizes[-1] / points.sample.documents >= LEAST_POSITIVES
+        chosen = np.flatnonzero(enough & np.isin(codes, self.codes or codes))
+        if not len(chosen):
+            raise NotEnoughData(f"A plan needs a code with {LEAST_POSITIVES} positives to train on. Code more first.")
+        return chosen
+
+    def _losses(self, coded: Coding, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
+        """The F1 lost by (single, either) labels against adjudicated ones, or why that cannot be measured."""
+        training = self.training(coded.study) | {"paper_filter": self.paper_filter}
+        experiment = LabelQualityExperiment(**training, repeats=50, folds=True, full_shuffle=True)
+        try:
+            if doubt := experiment.pool(coded).doubt:
+                return None, f"{doubt}."
+        except NotEnoughData as missing:
+            return None, str(missing)
+        found = fit(experiment, coded)
+        double = replicates(found, "double")
+        if not len(double.bootstrap):
+            raise Pending
+        mean = np.full((1, double.runs.shape[1]), 1 / double.runs.shape[1])
+        gaps = [
+            vars((double - replicates(found, arm)).weighted(mean).macro(chosen)).values()
+            for arm in ("hybrid", "either")
+        ]
+        return Replicates(*(np.nan_to_num(np.concatenate(parts, 1)) for parts in zip(*gaps, strict=True))), ""
+
+
+def _pair_disputes(coded: Coding, rows: Array) -> float:
+    """How often two coders of a sentence differ on some code."""
+    first = np.searchsorted(coded.latest.sentence, rows)
+    one, other = coded.latest.labels[first], coded.latest.labels[first + 1]
+    return float(np.nan_to_num(defined_mean(((one + other == 1) & (one * other == 0)).any(1).astype(float))))
+
+
+def _compare(
+    points: Points, chosen: Array, now: Holdings, tried: list[tuple[str, Holdings]], losses: Replicates | None
+) -> pd.DataFrame:
+    per_document, held = now.total / points.sample.documents, [now, *(now + bought for _, bought in tried)]
+    totals = np.array([after.total for after in held])
+    error = np.sqrt(np.nansum(points.error[-1, chosen] ** 2)) / len(chosen)
+    line = extend(
+        points.sizes, points.f1[:, chosen].mean(1), totals.clip(max=HORIZON * now.total) / per_document, error
+    )
+    # [plan, (single, either)]: how the share of each kind of lesser label changes.
+    mix = np.array([[after.single, after.either] for after in held]) / totals[:, None]
+    change = mix - mix[0]
+    shift = -losses.weighted(change).estimate[:, 0] if losses else np.zeros(len(held))
+    doubt = losses.weighted(change).error[:, 0] if losses else np.zeros(len(held))
+    f1 = line.f1 + shift
+    best = 1 + int(f1[1:].argmax())
+    noise = losses.weighted(change - change[best]).error[:, 0] if losses else doubt
+    table = pd.DataFrame(
+        {
+            "strategy": ["", *(name for name, _ in tried)],
+            "f1": f1.clip(0, 1),
+            "low": (f1 - np.hypot(line.f1 - line.low, 1.64 * doubt)).clip(0, 1),
+            "high": (f1 + np.hypot(line.high - line.f1, 1.64 * doubt)).clip(0, 1),
+            "f1_now": f1[0],
+            "new_documents": ((totals - now.total) / per_document).round().astype(int),
+            "coded_once": [round(max(after.single - now.single, 0) / per_document) for after in held],
+            "reliability_check": [int(np.ceil(after.checked / per_document)) for after in held],
+            "second_coded": [round(max(now.single - after.single, 0) / per_document) for after in held],
+            "within_noise": f1[best] - f1 <= np.fmax(noise, _TOO_SMALL_TO_MATTER),
+            "beyond_horizon": totals > HORIZON * now.total,
+        }
+    ).iloc[1:]
+    table = table.loc[table.groupby("strategy", sort=False)["f1"].idxmax()].reset_index(drop=True)
+    return table.assign(recommended=table.index == table["within_noise"].idxmax())
+
+
+def _headline(pick: pd.Series, unit: str) -> str:
+    new, once = pick["new_documents"], pick["coded_once"]
+    actions = {
+        SINGLE: f"Code {count(new, f'more {unit}')} once each"
+        + (f", with a second coder on {check:,} of them" if (check := min(pick["reliability_check"], new)) else ""),
+        EITHER: f"Have two people code {count(new, f'more {unit}')}, and count a yes from either",
+        DOUBLE: f"Have two people code {count(new, f'more {unit}')}, and adjudicate",
+        SWITCH: f"Code {count(once, f'more {unit}')} once, then code {new - once:,} twice and adjudicate",
+        SECOND: f"Second-code and adjudicate {count(pick['second_coded'], unit)} that were read once"
+        + (f", then {new:,} new ones" if new else ""),
+    }
+    return (
+        f"{actions[pick['strategy']]}: {pick['hours']:g} hours, costing {pick['cost']:,.0f}, for a mean F1 of about "
+        f"{pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; now {pick['f1_now']:.2f})."
+    )

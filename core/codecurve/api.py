@@ -1,0 +1,78 @@
+"""The Python interface: one function per analysis command, each returning a pandas table."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from codecurve.analyses.base import Analysis
+from codecurve.analyses.catalogue import ANALYSES
+from codecurve.analyses.overview import Overview
+from codecurve.experiments.runner import Runner
+from codecurve.importing import read
+from codecurve.study.model import Study
+
+Source = Study | str | os.PathLike[str]
+
+
+def open_study(name: str) -> Study:
+    """A stored study, as it is now."""
+    from codecurve import demos
+
+    return demos.library().open(name)
+
+
+def report(
+    source: Source, path: str | os.PathLike[str] = "report.html", *, cache: bool = True, **settings: Any
+) -> Path:
+    """Write one HTML file with every table, chart and method. It takes the settings of `overview`."""
+    from codecurve.reporting import report_html
+
+    overview = Overview(**settings)
+    Path(path).write_text(
+        report_html(resolve(source, language_for(overview)), overview, Runner(cache)), encoding="utf-8"
+    )
+    return Path(path)
+
+
+def resolve(source: Source, language: str | None = None) -> Study:
+    """A study, a file to analyse without storing it, or a stored study's name."""
+    if isinstance(source, Study):
+        return source
+    from codecurve.study.library import Library
+
+    if not isinstance(source, str) or (
+        source not in Library().names() and (Path(source).is_file() or Path(source).suffix)
+    ):
+        return read(Path(source), language=language)
+    return open_study(source)
+
+
+def language_for(analysis: Analysis) -> str | None:
+    """The language to read a file in; None has it guessed, which takes time and only a classifier needs."""
+    return getattr(analysis, "language", "none") or None
+
+
+def _function(kind: type[Analysis]) -> Callable[..., pd.DataFrame]:
+    def run(
+        source: Source, *, table: str = "", cache: bool = True, scheduler: str | None = None, **settings: Any
+    ) -> pd.DataFrame:
+        analysis = kind(**settings)
+        result = analysis.run(resolve(source, language_for(analysis)), Runner(cache, scheduler))
+        found = pd.concat(result.output(table), ignore_index=True)
+        found.attrs = {name: getattr(result, name) for name in ("headline", "scope", "notes", "method", "fingerprint")}
+        return found
+
+    own = list(inspect.signature(run).parameters.values())[:-1]
+    settings = inspect.signature(kind).parameters.values()
+    run.__signature__ = inspect.Signature([own[0], *settings, *own[1:]], return_annotation=pd.DataFrame)  # type: ignore[attr-defined]
+    run.__name__ = run.__qualname__ = kind.command
+    run.__doc__ = "\n".join([f"{kind.__doc__}\n", *(f"{s.name}: {s.metadata['help']}" for s in fields(kind))])
+    return run
+
+
+FUNCTIONS = {name: _function(kind) for name, kind in ANALYSES.items()}

@@ -1,0 +1,108 @@
+"""A command per analysis, with an option per setting."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from codecurve import api
+from codecurve.analyses.base import Analysis, Trained
+from codecurve.analyses.catalogue import ANALYSES
+from codecurve.analyses.overview import Overview
+from codecurve.cli.output import note, progress_bar, show, write_csv
+from codecurve.errors import CodecurveError
+from codecurve.experiments.runner import Runner
+from codecurve.wording import split_list
+
+Source = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute afresh, and keep nothing.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def register(app: typer.Typer) -> None:
+    for name, kind in ANALYSES.items():
+        app.command(name, help=kind.__doc__)(_with_settings(_command(kind), kind))
+    app.command("report")(_with_settings(_report, Overview))
+
+
+def _command(kind: type[Analysis]) -> Callable[..., None]:
+    def run(
+        source: Source,
+        output: Annotated[Path | None, typer.Option("--output", "-o", help="Write CSV to this file.")] = None,
+        table: Annotated[str, typer.Option(metavar="NAME", help="Give one of the further tables instead.")] = "",
+        no_cache: NoCache = False,
+        scheduler: Scheduler = None,
+        **settings: Any,
+    ) -> None:
+        analysis = _analysis(kind, source, output, settings)
+        with progress_bar() as report:
+            study = api.resolve(source, api.language_for(analysis))
+            result = analysis.run(study, Runner(not no_cache, scheduler, report=report))
+        tables = result.output(table)
+        if output or not sys.stdout.isatty():
+            write_csv(tables, output)
+        elif result.batches and not table:
+            show(result.table)
+            note("For the machine codes themselves, add -o FILE.csv.")
+        else:
+            show(next(tables))
+        further = [f"Further tables (--table): {', '.join(result.tables)}."] if result.tables else []
+        note("\n".join([result.headline, result.scope, *result.notes, *further]))
+
+    return run
+
+
+def _report(
+    source: Source,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("report.html"),
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
+    **settings: Any,
+) -> None:
+    """One HTML file with every table, chart and method. It opens offline, and prints well."""
+    from codecurve.reporting import report_html
+
+    overview = _analysis(Overview, source, output, settings)
+    with progress_bar() as report:
+        study = api.resolve(source, api.language_for(overview))
+        page = report_html(study, overview, Runner(not no_cache, scheduler, report=report), source)
+    output.write_text(page, encoding="utf-8")
+    note(f"Wrote {output}.")
+
+
+def _analysis(kind: type[Any], source: str, output: Path | None, settings: dict[str, Any]) -> Any:
+    if output and output.exists() and Path(source).exists() and output.samefile(source):
+        raise CodecurveError(f"{output} is the file being analysed. Write the result to another.")
+    if output and not output.parent.is_dir():
+        raise CodecurveError(f"There is no folder {output.parent} to write {output.name} in.")
+    lists = [setting.name for setting in fields(kind) if isinstance(setting.default, tuple)]
+    return kind(**settings | {name: [item.strip() for item in split_list(settings[name])] for name in lists})
+
+
+def _with_settings(command: Callable[..., None], kind: type[Analysis]) -> Callable[..., None]:
+    """Show Typer the analysis's settings, its own first, in place of `**settings`."""
+    source, *own, _ = inspect.signature(command).parameters.values()
+    options = []
+    common = {setting.name for setting in fields(Trained)}
+    for setting in sorted(fields(kind), key=lambda setting: setting.name in common):
+        listing, choices = isinstance(setting.default, tuple), "|".join(filter(None, setting.metadata["choices"]))
+        flag = typer.Option(
+            "--" + setting.name.replace("_", "-"),
+            help=setting.metadata["help"],
+            metavar="A,B" if listing else choices or None,
+            show_default=bool(setting.default),
+        )
+        annotation = Annotated[str if listing or choices else setting.type, flag]  # type: ignore[valid-type]
+        default = "" if listing else setting.default
+        options.append(
+            inspect.Parameter(setting.name, source.POSITIONAL_OR_KEYWORD, default=default, annotation=annotation)
+        )
+    own = [
+        parameter for parameter in own if issubclass(kind, Trained) or parameter.name not in ("no_cache", "scheduler")
+    ]
+    command.__signature__ = inspect.Signature([source, *options, *own])  # type: ignore[attr-defined]
+    return command

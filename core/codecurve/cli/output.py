@@ -1,0 +1,72 @@
+"""Results as a readable table on a terminal, and as CSV anywhere else."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from codecurve.exporting import csv_pieces
+
+_ROWS_ON_A_TERMINAL = 500
+
+
+def printable(text: str) -> str:
+    """Users' text, without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def write_csv(tables: Iterable[pd.DataFrame], path: Path | None) -> None:
+    if path is None:
+        sys.stdout.buffer.writelines(csv_pieces(tables, bom=False))
+        sys.stdout.flush()
+    else:
+        with path.open("wb") as file:
+            file.writelines(csv_pieces(tables))
+
+
+def show(table: pd.DataFrame) -> None:
+    """Print the leading columns that fit the terminal."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console, grid, used = Console(), Table(box=None, header_style="bold"), 0
+    columns: list[list[Text]] = []
+    for name, values in table.head(_ROWS_ON_A_TERMINAL).items():
+        cells = [Text(_cell(value)) for value in values]
+        used += 2 + max(len(str(name)), *(min(cell.cell_len, 50) for cell in cells), 0)
+        if used > console.width and columns:
+            break
+        grid.add_column(Text(printable(str(name))), justify="right" if values.dtype.kind in "if" else "left")
+        columns.append(cells)
+    for row in zip(*columns, strict=True):
+        grid.add_row(*row)
+    console.print(grid)
+    if len(columns) < table.shape[1] or len(table) > _ROWS_ON_A_TERMINAL:
+        note(f"For all {len(table):,} rows and {table.shape[1]} columns, add -o FILE.csv.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda title, share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+        yield lambda title, share: bar.update(task, description=title, completed=share, total=1)
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
