@@ -1,0 +1,37 @@
+"""codecurve's app: its pages, behind the access gate. Start it with `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from codecurve.ui import frame
+from codecurve.ui.gate import Gate
+from codecurve.ui.startup import lifespan
+
+PAGES = {
+    "overview": ("Overview", "dashboard"),
+    "agreement": ("Agreement", "handshake"),
+    "adjudicate": ("Adjudicate", "gavel"),
+    "prevalence": ("Prevalence", "bar_chart"),
+    "curves": ("Learning curves", "trending_up"),
+    "advantage": ("Adjudication advantage", "balance"),
+    "plan": ("Plan", "event_note"),
+    "autocode": ("Auto-code", "auto_awesome"),
+    "data": ("Data", "database"),
+}
+
+
+def main() -> None:
+    folder = Path(__file__).resolve().with_name("pages")
+    pages = [
+        st.Page(folder / f"{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
+    ]
+    page = st.navigation(pages)
+    # An emoji is drawn by the browser, where a Material icon would be fetched from another site.
+    st.set_page_config(page_title=f"{page.title} · codecurve", page_icon="📈", layout="wide")
+    frame.show(page)
+
+
+# Unlike a plain script, an App runs `main` and the gate for a deep link too.
+app = st.App(main, middleware=[Middleware(Gate)], lifespan=lifespan, on_script_error=frame.report_fault)

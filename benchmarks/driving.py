@@ -1,0 +1,89 @@
+"""A real server on loopback and a real Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Server:
+    def __init__(
+        self, home: Path, *options: str, program: tuple[str, ...] = (sys.executable, "-m", "codecurve")
+    ) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        home.mkdir(parents=True, exist_ok=True)
+        self._log = Path(tempfile.mkdtemp(dir=home.parent)) / "server.log"
+        command = [*program, "serve", "--address", "127.0.0.1", "--port", str(self.port), *options]
+        environment = os.environ | {"CODECURVE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=self._log.parent)
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while f":{self.port}" not in self.log():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                raise RuntimeError(f"The server did not start:\n{self.log()}")
+            time.sleep(0.05)
+
+    def log(self) -> str:
+        return self._log.read_text()
+
+    def link(self, role: str) -> str:
+        """The View or Edit link that the server printed."""
+        return self.log().split(f"{role} link: ")[1].split()[0]
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium or Chrome on the PATH, or else Playwright's own."""
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        if not program and not Path(playwright.chromium.executable_path).exists():
+            raise FileNotFoundError("There is no Chromium. Install it, or run: playwright install chromium")
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None, **options: Any) -> Page:
+    """A page in a fresh profile. Requests to any other site are added to `elsewhere`."""
+    page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options}).new_page()
+    page.set_default_timeout(PATIENCE_MS)
+    if elsewhere is not None:
+        here = urlsplit(address).netloc
+        page.on("request", lambda asked: urlsplit(asked.url).netloc in (here, "") or elsewhere.append(asked.url))
+    page.goto(address)
+    return page
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has run and no experiment is left to finish."""
+    page.wait_for_function(
+        """() => document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('h1')
+            && !document.querySelector('[data-testid="stProgress"], [data-stale="true"], [data-testid="stSkeleton"]')"""
+    )
+
+
+def nudge(page: Page, slider: str, key: str = "ArrowRight") -> None:
+    page.get_by_role("slider", name=slider).press(key)
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()

@@ -1,0 +1,146 @@
+"""Charts of a number per code with its interval: agreement, prevalence and quality."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+
+from codecurve.charts.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    WIDTH,
+    Chart,
+    code_colour,
+    finished,
+    highlighter,
+    in_order,
+    panels,
+    tips,
+)
+
+_ROW = 30
+
+
+def intervals(
+    table: pd.DataFrame,
+    value: str,
+    title: str,
+    codebook: Sequence[str],
+    *,
+    marks: dict[str, str] | None = None,
+    rule: float | None = None,
+    number: str = ".2f",
+    details: Sequence[str] = (),
+) -> Chart:
+    """A dot and a line per code. `marks` names other columns to set beside it, by their legend labels."""
+    codes = table["code"].tolist()
+    top = 1 if number != ".1%" else alt.Undefined
+    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6)
+    base = alt.Chart(table).encode(
+        in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, number=number)
+    )
+    coloured = base.encode(code_colour(codes, codebook))
+    x = alt.X(f"{value}:Q", axis=axis, scale=alt.Scale(zero=True, domainMax=top))
+    layers = [
+        coloured.mark_rule(strokeWidth=4, opacity=0.55).encode(alt.X("low:Q", axis=axis), x2="high:Q"),
+        coloured.mark_circle(size=170, opacity=1).encode(x),
+    ]
+    if marks:
+        others = table.melt("code", list(marks), "mark", "value").dropna().replace({"mark": marks})
+        chosen, opacity = highlighter("mark")
+        shapes = alt.Scale(domain=others["mark"].unique().tolist(), range=["diamond", "triangle-up", "square"])
+        layers.append(
+            alt.Chart(others)
+            .mark_point(size=90, color=GREY, strokeWidth=2)
+            .encode(
+                alt.X("value:Q", axis=axis),
+                in_order("code", codes),
+                alt.Shape("mark:N", scale=shapes, title=None),
+                opacity=opacity,
+                tooltip=tips(others, "code", "mark", "value", number=number),
+            )
+            .add_params(chosen)
+        )
+    if rule is not None:
+        line = alt.Chart(pd.DataFrame({"at": [rule], "label": [f"threshold {rule:g}"]})).encode(
+            alt.X("at:Q", axis=axis)
+        )
+        layers.append(line.mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2))
+        layers.append(line.mark_text(color=GREY, fontSize=14, dy=-9).encode(text="label:N", y=alt.value(0)))
+    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))))
+
+
+def heat_map(
+    table: pd.DataFrame, column: str, value: str, title: str, axis: str, details: Sequence[str], number: str = ".2f"
+) -> Chart:
+    """A cell per code and `column`. Clicking one selects it, under the name `cell`."""
+    table = table.dropna(subset=value)
+    across = table[column].unique().tolist()
+    width = min(max(WIDTH // max(len(across), 1), 16), 110)
+    slanted = max((len(name) for name in across), default=0) * 8 > width
+    base = alt.Chart(table).encode(
+        in_order(column, across, alt.X, title=axis, orient="top", labelAngle=-45 if slanted else 0, labelOverlap=False),
+        in_order("code", table["code"].tolist()),
+        tooltip=tips(table, "code", column, value, *details, number=number),
+    )
+    legend = alt.Legend(title=title, orient="right", format=number.replace("2", "1"), gradientLength=140)
+    scale = alt.Scale(range=["#F1F6FB", "#8FBEDF", "#08508C"], domain=[0, 1], clamp=True, interpolate="rgb")
+    cell = alt.selection_point(name="cell", fields=["code", column])
+    layers = [
+        base.mark_rect(stroke="white").encode(alt.Color(f"{value}:Q", scale=scale, legend=legend)).add_params(cell)
+    ]
+    if width >= 40:
+        ink = alt.when(alt.datum[value] > 0.62).then(alt.value("white")).otherwise(alt.value("#14202B"))
+        layers.append(base.mark_text(fontSize=14).encode(alt.Text(f"{value}:Q", format=number), color=ink))
+    return finished(alt.layer(*layers).properties(width=width * len(across), height=_ROW * table["code"].nunique()))
+
+
+def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
+    """Prevalence per group, a panel per code. Groups that are numbers, such as years, are joined by a line."""
+    title = str(table.columns[column])
+    data = table[["code", "prevalence", "low", "high"]].assign(group=table.iloc[:, column])
+    groups = data["group"].unique().tolist()
+    slanted = sum(len(group) + 1 for group in groups) > 30
+    base = alt.Chart().encode(
+        in_order(
+            "group", groups, alt.X, title=title, labelAngle=-45 if slanted else 0, labelOverlap=True, labelLimit=160
+        ),
+        code_colour(codes, codebook),
+        tooltip=tips(data, "code", "group", "prevalence", "low", "high", number=".1%"),
+    )
+    y = alt.Y("prevalence:Q", axis=alt.Axis(title="Share of sentences", format="%", tickCount=4))
+    layers = [
+        base.mark_circle(size=100, opacity=1).encode(y),
+        base.mark_rule(strokeWidth=3, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+    ]
+    if title != "coder" and all(group.isdecimal() for group in groups):
+        layers.append(base.mark_line(strokeWidth=2).encode(y))
+    return finished(panels(alt.layer(*layers), data, codes).resolve_scale(y="independent"))
+
+
+def strategies(table: pd.DataFrame, labels: dict[str, str]) -> Chart:
+    standing = (
+        table["within_noise"]
+        .map({True: "Within noise of the best", False: "Worse"})
+        .mask(table["recommended"], "Recommended")
+    )
+    data = table.assign(strategy=table["strategy"].map(labels), standing=standing)
+    axis = alt.Axis(title="Mean F1 to expect, with its plausible range", tickCount=6)
+    scale = alt.Scale(domain=["Recommended", "Within noise of the best", "Worse"], range=[BLUE, PALETTE[4], GREY])
+    chosen, opacity = highlighter("standing")
+    base = alt.Chart(data).encode(
+        in_order("strategy", data["strategy"].tolist()),
+        alt.Color("standing:N", scale=scale, title=None),
+        opacity=opacity,
+        tooltip=tips(data, "strategy", "f1", "low", "high", "new_documents"),
+    )
+    now = alt.Chart(pd.DataFrame({"at": data["f1_now"][:1], "label": "now"})).encode(alt.X("at:Q", axis=axis))
+    chart = alt.layer(
+        base.mark_rule(strokeWidth=4).encode(alt.X("low:Q", axis=axis, scale=alt.Scale(zero=False)), x2="high:Q"),
+        base.mark_circle(size=200).encode(alt.X("f1:Q", axis=axis)).add_params(chosen),
+        now.mark_rule(strokeDash=[5, 4], color=ORANGE, strokeWidth=2),
+        now.mark_text(color=GREY, fontSize=14, dy=-9).encode(text="label:N", y=alt.value(0)),
+    )
+    return finished(chart.properties(width=WIDTH - 80, height=40 * len(data)))

@@ -1,0 +1,69 @@
+"""What the columns of result tables are called on a page or in a report, and what they mean."""
+
+import pandas as pd
+
+_COLUMNS = {
+    "adjudicated_coverage": ("Has an agreed label", "The share of sentences that have an agreed label."),
+    "adjudicated_prevalence": ("Where agreed", "Prevalence among the sentences that have an agreed label."),
+    "adjudication_increase": ("Adjudication increase", "Adjudicated prevalence less the coders' mean, in points."),
+    "adjusted_count": ("Adjusted count", "The raw count, adjusted by the machine's error rates."),
+    "alpha": ("Alpha", "Krippendorff's alpha: agreement beyond chance, for any number of coders."),
+    "always_yes": ("Always yes", "The F1 of saying yes to every sentence."),
+    "applied": ("Applied", "Sentences to which at least one coder gave the code."),
+    "brennan_prediger": ("Brennan-Prediger", "Agreement beyond guessing each category equally often."),
+    "classifier_f1_same_test": (
+        "Classifier, same test",
+        "The classifier against the same single coders and sentences.",
+    ),
+    "crosses_at": ("Crosses at", "The budget, in annotations, at which the two curves cross."),
+    "enough_documents": ("Enough documents", "The smallest size from which the chosen share of the reference holds."),
+    "f1": ("F1", "From 0 to 1: the harmonic mean of precision and recall."),
+    "gain_per_doubling": ("Gain from doubling", "The F1 that twice as much hand coding should add."),
+    "gwet_ac1": ("Gwet's AC1", "It can be high for a rare code even when the coders share no positive."),
+    "hand_only": ("Hand-coded only", "The estimate without any machine."),
+    "high": ("High", "The upper end of the interval or range."),
+    "human_f1": ("Human to human", "One coder's F1 against another's. It is no ceiling."),
+    "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
+    "low": ("Low", "The lower end of the interval or range."),
+    "machine_f1_same_test": ("Machine, same test", "The machine against the same single coders and sentences."),
+    "needed": ("Documents needed", "To reach the target F1. Empty means not within four times the data."),
+    "needed_least": ("At best", "Documents needed at the top of the plausible range."),
+    "needed_most": ("At worst", "Documents needed at the bottom of the plausible range. Empty is open-ended."),
+    "net_advantage": ("Net advantage", "Adjudicated less hybrid, averaged over equal budgets."),
+    "positive_agreement": ("Positive agreement", "When one coder says yes, how often another does."),
+    "precision": ("Precision", "Of the machine's yeses, the share that are right."),
+    "raw_count": ("Raw count", "The share that the machine says yes to, uncorrected."),
+    "recall": ("Recall", "Of the true yeses, the share that the machine finds."),
+    "reference_f1": ("Reference F1", "F1 when training on nearly all documents."),
+    "scott_fleiss": ("Scott / Fleiss", "Scott's pi for two coders, and Fleiss' kappa for more."),
+    "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
+    "words": ("Words that weigh most", "The words that, by themselves, most push the classifier towards yes."),
+}
+_SHARES = (
+    "prevalence",
+    "share",
+    "percent_",
+    "adjudicated_",
+    "adjudication_",
+    "hand_only",
+    "hand_low",
+    "hand_high",
+    "raw_",
+    "adjusted_",
+)
+
+
+def heading(column: str) -> str:
+    words = column.replace("_", " ").replace("f1", "F1")
+    return _COLUMNS[column][0] if column in _COLUMNS else words[:1].upper() + words[1:]
+
+
+def meaning(column: str) -> str | None:
+    return _COLUMNS[column][1] if column in _COLUMNS else None
+
+
+def is_share(column: str, table: pd.DataFrame) -> bool:
+    """Whether to show a column as percentages. `low` and `high` follow the column that they bound."""
+    if column in ("low", "high"):
+        column = table.columns[table.columns.get_loc("low") - 1]
+    return table[column].dtype.kind == "f" and column.startswith(_SHARES)

@@ -1,0 +1,131 @@
+"""The report: every analysis that a study can feed, as one HTML file with no script and nothing to fetch."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from codecurve import __version__
+from codecurve.analyses.advantage import Advantage
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.autocode import Autocode
+from codecurve.analyses.base import Analysis, Result, Trained
+from codecurve.analyses.curve import Curve
+from codecurve.analyses.estimate import Estimate
+from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.overview import Overview
+from codecurve.analyses.plan import Plan
+from codecurve.analyses.prevalence import Prevalence
+from codecurve.charts import results as charts
+from codecurve.charts.style import Chart, svg
+from codecurve.columns import heading, is_share
+from codecurve.errors import NotEnoughData
+from codecurve.experiments.base import Fit
+from codecurve.study.model import Study
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    analysis: Analysis
+    draw: list[Callable[[Result], Chart]] = field(default_factory=list)
+    tables: tuple[str, ...] = ("",)
+
+
+def report_html(study: Study, overview: Overview, fit: Fit, source: str | None = None) -> str:
+    """`overview` gives the scope and the classifier. `source` names the study in the commands that are shown."""
+    fit, coded = cache(fit), overview.coding(study)
+    sections, results = [], {}
+    for section in _sections(study, overview):
+        try:
+            result = results[section.title] = section.analysis.run(study, fit)
+        except NotEnoughData as missing:
+            sections.append({"title": section.title, "missing": str(missing)})
+            continue
+        sections.append(
+            {
+                "title": section.title,
+                "result": result,
+                "charts": [svg(draw(result)) for draw in section.draw],
+                "tables": [_cells(result.tables[name] if name else result.table) for name in section.tables],
+                "command": result.analysis.command_line(source or study.name),
+            }
+        )
+    template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
+    methods = _methods(study, results, coded.fingerprint[:12])
+    return template.render(
+        study=study,
+        sections=sections,
+        methods=methods,
+        scope=results["Overview"].scope,
+        today=date.today(),
+        version=__version__,
+    )
+
+
+def _sections(study: Study, overview: Overview) -> list[_Section]:
+    scope, training = overview.shared(Analysis), overview.shared(Trained)
+    bar = study.settings.reliability_threshold if overview.threshold is None else overview.threshold
+    reliability = [lambda result: charts.agreement(result, bar)]
+    by_round = _Section(
+        "Agreement per round", Agreement(**scope, by="round", threshold=overview.threshold), reliability, ("heat-map",)
+    )
+    return [
+        _Section("Overview", overview),
+        _Section("Agreement", Agreement(**scope, threshold=overview.threshold), reliability),
+        *[by_round] * any(study.rounds),
+        _Section("Prevalence", Prevalence(**scope), [charts.prevalence]),
+        _Section("Learning curves", Curve(**training), [charts.curve], ("shares", "summary")),
+        _Section("Forecast", Forecast(**training)),
+        _Section("Adjudication advantage", Advantage(**training), [charts.advantage, charts.arms], ("", "positives")),
+        _Section("Plan", Plan(**training), [charts.plan]),
+        _Section("Auto-code", Autocode(**training), [charts.autocode]),
+        _Section("Prevalence in the whole corpus", Estimate(**training), [charts.estimate]),
+    ]
+
+
+def _methods(study: Study, results: dict[str, Result], fingerprint: str) -> str:
+    """One paragraph for a paper, in which no sentence comes twice."""
+    parts = [
+        f"The data were analysed with codecurve {__version__} (data fingerprint {fingerprint}).",
+        results["Overview"].scope,
+    ]
+    if agreement := results.get("Agreement"):
+        rows = agreement.table[agreement.table["code"].isin(study.codes)].dropna(subset="low")
+        found = [
+            f"{r.code}, {r.coefficient} = {r.estimate:.2f} [{r.low:.2f}, {r.high:.2f}] (n = {r.sentences:,})"
+            for r in rows.itertuples()
+        ]
+        parts += [agreement.method, f"Reliability was: {'; '.join(found) or 'undefined'}."]
+    for title in (
+        "Prevalence",
+        "Learning curves",
+        "Adjudication advantage",
+        "Auto-code",
+        "Prevalence in the whole corpus",
+    ):
+        if title in results:
+            parts += re.split(r"(?<=\.) (?=The classifier was|Its vocabulary)", results[title].method)
+    return " ".join(dict.fromkeys(parts))
+
+
+def _cells(table: pd.DataFrame) -> dict[str, list[object]]:
+    def cell(value: object, column: str) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, float):
+            return (
+                f"{value:.1%}" if is_share(column, table) else f"{value:,.0f}" if abs(value) > 100 else f"{value:.3f}"
+            )
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    columns = {column: [cell(value, column) for value in table[column].tolist()] for column in table}
+    columns = {column: cells for column, cells in columns.items() if any(cells)}
+    return {"head": [heading(column) for column in columns], "rows": list(zip(*columns.values(), strict=True))}

@@ -1,0 +1,93 @@
+"""Controls that live in the address. A link that asks for something that is gone says so.
+
+Streamlit leaves defaults out of the address, so a default must never depend on anything that can change.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from codecurve.analyses.base import Analysis
+from codecurve.study.model import Study
+from codecurve.ui import session
+
+_BOUND: dict[str, Any] = {"bind": "query-params"}
+
+
+def choice(label: str, key: str, options: Mapping[Any, str], **more: Any) -> Any:
+    """A row of our own options, given as value: label. The first is the default."""
+    _check_link(key, label, list(options.values()))
+    values = {text: value for value, text in options.items()}
+    return values[
+        st.segmented_control(label, list(values), default=next(iter(values)), required=True, key=key, **_BOUND, **more)
+    ]
+
+
+def select(label: str, key: str, options: Sequence[str], placeholder: str | None = None, **more: Any) -> Any:
+    """A list that can hold users' text. With a placeholder, the default is None; without, the first option."""
+    _check_link(key, label, options)
+    if placeholder:
+        st.session_state.setdefault("_choices", {})[key] = None
+    index = None if placeholder else 0
+    return st.selectbox(label, options, index, key=key, placeholder=placeholder, **_BOUND, **more)
+
+
+def several(label: str, key: str, options: Sequence[str], placeholder: str, **more: Any) -> tuple[str, ...]:
+    _check_link(key, label, options)
+    st.session_state.setdefault("_choices", {})[key] = []
+    return tuple(st.multiselect(label, options, key=key, placeholder=placeholder, **_BOUND, **more))
+
+
+def slider(
+    label: str, kind: type[Analysis], name: str, low: Any, high: Any, step: Any = None, key: str = "", **more: Any
+) -> Any:
+    """A slider for one of an analysis's settings, with that setting's default and help."""
+    return st.slider(label, low, high, step=step, key=key or name, **_BOUND, **_described(kind, name) | more)
+
+
+def steps(label: str, kind: type[Analysis], name: str, options: Sequence[Any], **more: Any) -> Any:
+    """A slider over uneven steps."""
+    return st.select_slider(label, options, key=name, **_BOUND, **_described(kind, name) | more)
+
+
+def toggle(label: str, kind: type[Analysis], name: str) -> bool:
+    return st.toggle(label, key=name, **_BOUND, **_described(kind, name))
+
+
+def lab_setting(label: str, key: str, name: str) -> float:
+    """A threshold that the study keeps. Anyone can try another in their own view, and an editor can keep it."""
+    kept = getattr(session.study().settings, name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tried = st.number_input(label, 0.0, 1.0, None, 0.05, "%.3f", key, placeholder=f"{kept:g}", width=200, **_BOUND)
+        if tried not in (None, kept) and session.can_edit():
+            change = partial(Study.with_settings, **{name: tried})
+            st.button("Keep for this study", key=f"keep-{key}", on_click=session.edit, args=(change,))
+    return kept if tried is None else tried
+
+
+def preset(label: str, values: Mapping[str, Any], **more: Any) -> None:
+    """A button that sets several controls at once."""
+    st.button(label, on_click=st.session_state.update, args=(values,), **more)
+
+
+def forget_choices() -> None:
+    """Empty the controls that name a study's codes, rounds or coders, when another study is chosen."""
+    for key, empty in st.session_state.get("_choices", {}).items():
+        if key in st.session_state:
+            st.session_state[key] = empty
+
+
+def _described(kind: type[Analysis], name: str) -> dict[str, Any]:
+    setting = next(setting for setting in fields(kind) if setting.name == name)
+    return {"value": setting.default, "help": setting.metadata["help"]}
+
+
+def _check_link(key: str, label: str, options: Sequence[str]) -> None:
+    """Streamlit would fall back to the default, and so show something other than what was linked to."""
+    if key not in st.session_state and (
+        gone := [value for value in st.query_params.get_all(key) if value and value not in options]
+    ):
+        st.session_state["_gone"] = st.session_state.get("_gone", []) + [f'{label}: "{gone[0]}"']

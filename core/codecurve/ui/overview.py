@@ -1,0 +1,64 @@
+"""The overview as a table in which every cell is a link."""
+
+from html import escape
+
+import pandas as pd
+
+from codecurve.analyses import overview
+from codecurve.analyses.base import Result
+from codecurve.charts.style import PALETTE
+from codecurve.ui.links import address
+from codecurve.wording import percent
+
+_HEADINGS = [
+    "Code",
+    "Prevalence",
+    "Reliability",
+    "F1: classifier, humans",
+    "F1 gain from doubling",
+    "Code once or twice?",
+    "Next step",
+]
+_VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
+_STEPS = {
+    overview.REVISE: ("adjudicate", "error"),
+    overview.CHECK: ("agreement", "warning"),
+    overview.AUTOMATE: ("autocode", "success"),
+    overview.BY_HAND: ("autocode", ""),
+}
+
+
+def grid_html(result: Result, threshold: float) -> str:
+    waiting = set(result.tables["waiting"]["analysis"]) if "waiting" in result.tables else set()
+    rows = [
+        _row(row, PALETTE[i % len(PALETTE)], threshold, waiting) for i, (_, row) in enumerate(result.table.iterrows())
+    ]
+    head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
+    return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
+
+
+def _row(row: pd.Series, colour: str, threshold: float, waiting: set[str]) -> str:
+    code = row["code"]
+
+    def cell(part: str, content: str | None, href: str, tone: str = "", tag: str = "td") -> str:
+        content = content or f"<small>{'computing…' if part in waiting else 'cannot tell yet'}</small>"
+        return f'<{tag} class="{tone and "cc-"}{tone}"><a href="{escape(href)}" target="_self">{content}</a></{tag}>'
+
+    def known(column: str, form: str) -> str | None:
+        return None if pd.isna(row[column]) else form.format(**row)
+
+    below = " <small>below</small>" * bool(row["reliability"] < threshold)
+    scores = known("human_f1", "{machine_f1_same_test:.2f}, {human_f1:.2f}") or known("f1", "{f1:.2f}")
+    page, tone = _STEPS.get(row["next_step"], ("plan", ""))
+    step = {"adjudicate": {"code": code, "status": "All"}, "plan": {"matter": code}}.get(page, {})
+    curve = address("curves", codes=code)
+    cells = [
+        cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
+        cell("prevalence", None if pd.isna(row["prevalence"]) else percent(row["prevalence"]), address("prevalence")),
+        cell("agreement", known("reliability", "{reliability:.2f}" + below), address("agreement")),
+        cell("autocode", scores, address("autocode")),
+        cell("forecast", known("gain_per_doubling", "{gain_per_doubling:+.2f}"), curve),
+        cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
+        cell("", escape(row["next_step"]), address(page, **step), tone),
+    ]
+    return f"<tr>{''.join(cells)}</tr>"

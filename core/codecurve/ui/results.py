@@ -1,0 +1,94 @@
+"""The parts of a result as every page shows them: the answer, the chart, the table, and how it was computed."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from codecurve.analyses.base import Analysis, Result
+from codecurve.charts import style
+from codecurve.columns import heading, is_share, meaning
+from codecurve.exporting import csv_bytes
+from codecurve.ui import computing, controls, session, text
+from codecurve.wording import file_stem
+
+_ROWS_SHOWN = 2000
+
+
+def answer(place: Any, analysis: Analysis) -> Result:
+    """Compute, and put the answer in `place`, above the controls. With nothing to show yet, the page ends here."""
+    with place:
+        lead = st.empty()
+        computing.status()
+    result = computing.result(analysis)
+    with lead:
+        text.headline(result.headline)
+    return result
+
+
+def download(label: str, data: Callable[[], bytes | str], name: str, **more: Any) -> None:
+    """A button whose file is made when it is clicked. `name` is ours, and gets the study's in front of it."""
+    study = session.study()
+    file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
+    options = {"icon": ":material/download:", "key": f"download-{name}", "disabled": not computing.is_final()} | more
+    st.download_button(label, data, file_name, on_click="ignore", **options)
+
+
+def chart(
+    name: str, draw: Callable[..., style.Chart], result: Result, *args: Any, select: str = "", **view: Any
+) -> Any:
+    """Draw a result, with its SVG and PNG buttons. With `select`, return what was clicked under that name."""
+    drawn = _drawn(draw, result, *args, **view)
+    events: dict[str, Any] = {"on_select": "rerun", "selection_mode": select, "key": name} if select else {}
+    with st.container(key=f"chart-{name}", gap="xsmall"):
+        state = st.altair_chart(drawn, width="content", alt=result.headline, **events)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            download("SVG", lambda: style.svg(drawn), f"{name}.svg", type="tertiary")
+            download("PNG", lambda: style.png(drawn), f"{name}.png", type="tertiary")
+    return state.selection[select] if select else None
+
+
+def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str] = ()) -> None:
+    """Show a table, or just its `columns`. The CSV has every row and column."""
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.subheader(title or "Table", anchor=False, width="content")
+        download("Download CSV", lambda: csv_bytes(frame), f"{name}.csv")
+    shown = frame[[column for column in columns or frame if column in frame]].head(_ROWS_SHOWN)
+    shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
+    shares = [column for column in shown if is_share(column, frame)]
+    config = {column: _column(column, shown[column], column in shares) for column in shown}
+    scaled = shown.assign(**{column: shown[column] * 100 for column in shares})
+    st.dataframe(scaled, hide_index=True, column_config=config, placeholder="", height=min(len(shown), 14) * 35 + 38)
+    if len(frame) > _ROWS_SHOWN:
+        text.small(f"The first {_ROWS_SHOWN:,} of {len(frame):,} rows. The CSV has them all.")
+
+
+def codes_to_draw(*averages: str) -> tuple[str, ...]:
+    codes = session.study().codes
+    default = "All" if len(codes) < style.MOST_PANELS else "The first few"
+    return controls.several("Codes to draw", "codes", [*averages, *codes], default)
+
+
+def method(*found: Result | None) -> None:
+    results = [result for result in found if result]
+    text.small(*dict.fromkeys(note for result in results for note in result.notes), results[0].scope)
+    with st.expander("How this is computed"):
+        for result in results:
+            text.plain(result.method)
+            st.code(result.analysis.command_line(result.study.name), "bash", wrap_lines=True)
+        text.small(f"Data fingerprint {results[0].fingerprint}. {results[0].study.settings.credit}")
+
+
+@lru_cache(maxsize=32)
+def _drawn(draw: Callable[..., style.Chart], *args: Any, **view: Any) -> style.Chart:
+    return draw(*args, **view)
+
+
+def _column(name: str, values: pd.Series, share: bool) -> Any:
+    label, help = heading(name), meaning(name)
+    if values.dtype.kind == "f":
+        number = "%.1f%%" if share else "%.0f" if values.abs().max() > 100 else "%.3f"
+        return st.column_config.NumberColumn(label, help=help, format=number)
+    return st.column_config.Column(label, help=help, pinned=name == "code" or None)

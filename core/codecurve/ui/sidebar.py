@@ -1,0 +1,63 @@
+"""The choices that hold on every page: the study, its scope and the classifier."""
+
+from typing import Any
+
+import streamlit as st
+
+from codecurve.analyses.base import LEARNERS
+from codecurve.errors import CodecurveError
+from codecurve.study.model import HUMAN, Study
+from codecurve.ui import controls, session
+
+_LEARNER_HELP = (
+    "**recommended** needs far fewer documents. **svm** (a support vector machine) and **nb** (naive Bayes) are "
+    "the two papers' own."
+)
+
+
+def show() -> str:
+    """Draw the sidebar and record its choices for the page. Returns why there is no study, if one was asked for."""
+    study, problem = _study()
+    st.session_state["_study"] = study
+    if study:
+        learner = controls.select("Classifier", "learner", list(LEARNERS), help=_LEARNER_HELP)
+        with st.expander("Scope and seed"):
+            st.session_state["_scope"] = _scope(study)
+            seed = st.number_input("Seed", 0, 2**31, key="seed", bind="query-params", help="Fixes every random choice.")
+        st.session_state["_training"] = {"learner": learner, "seed": seed}
+    return problem
+
+
+def _study() -> tuple[Study | None, str]:
+    library, state = session.library(), st.session_state
+    names = library.names()
+    # The lab's own studies come before the demos.
+    first = min(names, key=lambda name: name.startswith("demo-"), default=None)
+    if "_select" in state:
+        state["study"] = state.pop("_select") or first
+        controls.forget_choices()
+    wanted = state.get("study") or st.query_params.get("study") or first
+    # A name that is gone stays among the options, or the address would change to another study's.
+    options = names if wanted in (*names, None) else [wanted, *names]
+    if state.get("study") is None and wanted:
+        state["study"] = wanted
+    name = st.selectbox(
+        "Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices, required=True
+    )
+    if name not in names:
+        gone = (
+            f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another in the sidebar.'
+        )
+        return None, gone if name else ""
+    try:
+        return library.open(name), ""
+    except CodecurveError as error:
+        return None, str(error)
+
+
+def _scope(study: Study) -> dict[str, Any]:
+    rounds = [name for name in study.rounds if name]
+    return {
+        "rounds": controls.several("Rounds", "rounds", rounds, "All but those left out"),
+        "coders": controls.several("Coders", "coders", study.coders_of_kind(HUMAN), "All but those left out"),
+    }

@@ -1,0 +1,24 @@
+"""Showing text literally. Streamlit's own labels, captions and alerts read Markdown, so users' text comes here."""
+
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+
+def headline(text: str) -> None:
+    st.html(f'<p class="cc-headline">{escape(text)}</p>')
+
+
+def plain(text: str) -> None:
+    st.html(f'<p class="cc-plain">{escape(text)}</p>')
+
+
+def small(*lines: str) -> None:
+    if lines:
+        st.html("".join(f'<p class="cc-small">{escape(line)}</p>' for line in lines))
+
+
+def alert(text: str, kind: Literal["info", "success", "warning", "error"] = "info") -> None:
+    role = "alert" if kind == "error" else "status"
+    st.html(f'<div class="cc-alert cc-{kind}" role="{role}">{escape(text)}</div>')

@@ -1,0 +1,41 @@
+"""Where does each code stand, and what should we do next?"""
+
+from functools import partial
+
+import streamlit as st
+
+from codecurve.analyses.overview import Overview
+from codecurve.experiments.runner import Runner
+from codecurve.exporting import csv_bytes
+from codecurve.reporting import report_html
+from codecurve.ui import computing, controls, results, session, text
+from codecurve.ui.overview import grid_html
+
+study = session.study()
+top = st.container()
+computing.status()
+grid = st.container()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+    overview = Overview(**session.training(), threshold=threshold)
+    result = overview.gather(study, partial(computing.result, previews=False))
+    unfinished = "waiting" in result.tables or not computing.is_final()
+    results.download("Download CSV", lambda: csv_bytes(result.table), "overview.csv", disabled=unfinished)
+    about = "One HTML file with every table, chart and method. It opens offline and prints well."
+    results.download(
+        "Download the report",
+        lambda: report_html(study, overview, Runner()),
+        "report.html",
+        help=about,
+        disabled=unfinished,
+    )
+
+with top:
+    text.headline(result.headline)
+with grid:
+    st.html(grid_html(result, threshold))
+text.small(
+    "Click any cell for the page behind it. Reliability is agreement beyond chance: 1 is perfect. F1 runs from 0 to 1; "
+    "where humans can be compared, the classifier and a second human are scored against the same coder."
+)
+results.method(result)

@@ -1,0 +1,44 @@
+"""How common is each code: in what was coded by hand, and in the whole corpus?"""
+
+import streamlit as st
+
+from codecurve.analyses.estimate import Estimate
+from codecurve.analyses.prevalence import Prevalence
+from codecurve.charts import results as charts
+from codecurve.study.model import MACHINE
+from codecurve.ui import controls, results, session, text
+
+study = session.study()
+top = st.container()
+views = {"hand": "Hand-coded", "corpus": "Whole corpus", "together": "Codes together"}
+attributes = list(study.attributes)
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    view = controls.choice("Show", "prevalence", views, label_visibility="collapsed")
+    by = ""
+    if view == "hand":
+        by = (
+            controls.select("Compare by", "by", ["coder", *["round"] * any(study.rounds), *attributes], "Nothing") or ""
+        )
+    elif view == "corpus":
+        by = controls.select("Compare by", "trend", attributes, "Nothing") or ""
+    codes = results.codes_to_draw() if by else ()
+
+if view == "corpus":
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        answers = {"": "As marked in the study", "random": "At random", "other": "Some other way"}
+        why = "Only a random sample supports a confidence interval. Batches that codecurve draws are marked as random."
+        sample = controls.choice("How were the hand-coded documents chosen?", "sample", answers, help=why)
+        machines = study.coders_of_kind(MACHINE)
+        machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
+    result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine or ""))
+    results.chart("estimate", charts.estimate, result, codes)
+    results.table(result.table, "estimate", "Prevalence in the whole corpus")
+else:
+    result = results.answer(top, Prevalence(**session.scope(), by=by, together=view == "together"))
+    if view == "together":
+        text.small("Each row shows the share of a code's sentences that also carry another.")
+    results.chart("prevalence", charts.prevalence, result, codes)
+    title = "Codes that occur together" if view == "together" else "Sentences and documents per code"
+    results.table(result.table, "prevalence", title)
+results.method(result)

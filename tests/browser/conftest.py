@@ -1,0 +1,44 @@
+import pytest
+
+from benchmarks.driving import Server, chromium, open_page
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def serve(home, tmp_path):
+    """Start a cold server on loopback, on this test's home. Options are those of `codecurve serve`."""
+    servers = []
+
+    def start(*options):
+        servers.append(Server(home, *options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+        assert "Traceback" not in server.log(), server.log()
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address in a fresh browser profile. No page may ask another site for anything."""
+    pages, elsewhere = [], []
+
+    def start(address, **options):
+        pages.append(open_page(browser, address, elsewhere, **options))
+        return pages[-1]
+
+    yield start
+    for page in pages:
+        page.context.close()
+    assert not elsewhere
