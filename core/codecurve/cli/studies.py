@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from codecurve.cli.output import note, printable
 from codecurve.errors import CodecurveError
 
 if TYPE_CHECKING:
@@ -127,51 +128,51 @@ def studies() -> None:
     """List the studies, and those in the trash."""
     library = _library()
     for name in library.names():
-        typer.echo(name)
+        typer.echo(printable(name))
     for deleted_at, name in library.trash():
-        _say(f"In the trash since {deleted_at[:10]}: {name}")
+        note(f"In the trash since {deleted_at[:10]}: {name}")
 
 
 def undo(study: StudyName) -> None:
     """Return a study to just before its last import. Later edits go too; later decisions are kept."""
     _library().undo_import(study)
-    _say(f'"{study}" is as it was before its last import.')
+    note(f'"{study}" is as it was before its last import.')
 
 
 def rename(study: StudyName, new_name: str) -> None:
     """Rename a study."""
     _library().rename(study, new_name)
-    _say(f'"{study}" is now "{new_name}".')
+    note(f'"{study}" is now "{new_name}".')
 
 
 def delete(study: StudyName) -> None:
     """Move a study to the trash."""
     _library().delete(study)
-    _say(f'"{study}" is in the trash. `codecurve recover` brings it back.')
+    note(f'"{study}" is in the trash. `codecurve recover` brings it back.')
 
 
 def recover(study: StudyName) -> None:
     """Bring a study back from the trash."""
     _library().recover(study)
-    _say(f'"{study}" is back.')
+    note(f'"{study}" is back.')
 
 
 def freeze(study: StudyName, frozen_name: str) -> None:
     """Keep a copy that cannot change, so that a paper's links and numbers hold."""
     _library().freeze(study, frozen_name)
-    _say(f'"{frozen_name}" is a frozen copy of "{study}".')
+    note(f'"{frozen_name}" is a frozen copy of "{study}".')
 
 
 def backup(study: StudyName, file: Path) -> None:
     """Copy a study to one file. The app may be running."""
     _library().back_up(study, file)
-    _say(f'"{study}" is backed up in {file}.')
+    note(f'"{study}" is backed up in {file}.')
 
 
 def restore(study: StudyName, file: Path) -> None:
     """Make a backup the study of this name. A study that has the name now goes to the trash."""
     _library().restore(file, study)
-    _say(f'"{study}" is restored from {file}.')
+    note(f'"{study}" is restored from {file}.')
 
 
 def download(
@@ -189,7 +190,7 @@ def download(
     if (chosen := offered.get(corpus.lower())) is None:
         raise CodecurveError(f'There is no corpus "{corpus}". The corpora are: {", ".join(offered)}.')
     _show(corpora.download(chosen, _library(), study or chosen.name), study or chosen.name)
-    _say(f"Credit: {chosen.credit} {chosen.licence}.")
+    note(f"Credit: {chosen.credit} {chosen.licence}.")
 
 
 def _library() -> "Library":
@@ -199,15 +200,11 @@ def _library() -> "Library":
 
 
 def _show(receipt: "Receipt", study: str) -> None:
-    _say(f'Read {receipt.summary} into "{study}".')
+    note(f'Read {receipt.summary} into "{study}".')
     for line in receipt.lines:
-        _say(f"  {line}")
+        note(f"  {line}")
     for quote in receipt.quotes[:3]:
-        _say(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')
-
-
-def _say(line: str) -> None:
-    typer.echo(line, err=True)
+        note(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')
 
 
 def _write(data: bytes, output: Path | None) -> None:
@@ -219,4 +216,4 @@ def _write(data: bytes, output: Path | None) -> None:
         output.write_bytes(data)
     except OSError as error:
         raise CodecurveError(f"{output} cannot be written: {error.strerror}.") from error
-    _say(f"Wrote {output}.")
+    note(f"Wrote {output}.")

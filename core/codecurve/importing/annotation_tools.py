@@ -17,6 +17,7 @@ from codecurve.wording import count, listed
 
 Record = dict[str, Any]
 Reading = dict[str, list[Coded]]
+_NO_OPTION = "no option"
 _DOCCANO_LABELS = ("label", "labels", "cats", "entities")
 
 
@@ -69,8 +70,9 @@ def _label_studio(file: File, tasks: list[Record]) -> Project:
                 if (applied := _label_studio_result(file, document, result)) is None:
                     unused[f'of the type "{result["type"]}", which is not a code'] += 1
                 else:
-                    reading.setdefault(result["from_name"], []).extend(applied)
-                    kinds[result["from_name"]] = result["type"]
+                    variable = cell_text(result["from_name"])
+                    reading.setdefault(variable, []).extend(applied)
+                    kinds[variable] = result["type"]
         documents.append(document)
 
     readings = [reading for document in documents for reading in document.readings.values()]
@@ -133,6 +135,11 @@ def _prodigy(file: File, answers: list[Record]) -> Project:
     notes = _skipped(file.name, skipped, "answer")
     if renamed := [f'"{session}" as "{coder}"' for session, coder in coders.items() if session != coder]:
         notes.append(f"Read {listed(renamed, 6)}. If one person has several names, merge them.")
+    empty = [r for d in documents.values() for r in d.readings.values() if r.get("choice") == [] and not several]
+    for reading in empty:  # it was read and no option applied, which a blank in a one-of-several cannot say
+        reading["choice"] = [Coded(_NO_OPTION)]
+    if empty:
+        notes.append(f'{count(len(empty), "answer")} accepted with nothing chosen got the code "{_NO_OPTION}".')
     summary = f"{count(len(documents), 'text')}, {count(len(answers), 'answer')}"
     exclusive = frozenset(["choice"] if choices and not several else [])
     return Project(file.name, summary, list(documents.values()), notes, exclusive=exclusive, tasks=True)
@@ -150,7 +157,7 @@ def _prodigy_coders(answers: list[Record]) -> dict[str, str]:
     for session in tasks:
         name = session.rpartition("-")[2]
         sessions[session if name.isdigit() else name].append(session)
-    coders = {}
+    coders: dict[str, str] = {}
     for name, ids in sessions.items():
         apart = len(set().union(*(tasks[session] for session in ids))) == sum(len(tasks[session]) for session in ids)
         coders |= {session: name if apart else session for session in ids}

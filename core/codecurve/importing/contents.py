@@ -44,7 +44,7 @@ class Contents:
 
 def open_files(files: Sequence[File], encoding: str = "", header: bool | None = None) -> Contents:
     contents = Contents()
-    for file in [member for file in files for member in _members(file, contents)]:
+    for file in [member for given in files for member in _members(given, contents)]:
         found = _open(file, encoding, header)
         if isinstance(found, Project):
             contents.projects.append(found)

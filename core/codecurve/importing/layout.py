@@ -260,7 +260,7 @@ class _Layout:
         self.declared += names
         states = np.column_stack([self._states(column) for column, _ in columns])
         none = (self._states(self.mapping.none) == _YES) & (not coder)
-        self._refuse(pd.Series(none & (states == _YES).any(1), index), f'is marked both "none" and with a code.')
+        self._refuse(pd.Series(none & (states == _YES).any(1), index), 'is marked both "none" and with a code.')
         coders = self._coders(coder)
         agreed = (each(coders, fold) == ADJUDICATED).to_numpy()
         blank = states == _BLANK

@@ -1,5 +1,6 @@
 """Tools count the characters of a text in different ways. Find the way that fits, and convert to Python's."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -31,11 +32,12 @@ COUNTINGS = (Counting(), Counting(utf16=True), Counting(crlf=1), Counting(utf16=
 def best_counting(texts: list[tuple[str, list[int]]], expected: Counting) -> Counting:
     """The counting that puts most offsets between words: `expected`, unless another does better."""
 
-    def between_words(counting: Counting) -> int:
-        return sum(
-            i <= len(text) and not (0 < i < len(text) and text[i - 1 : i + 1].isalnum())
-            for text, offsets in texts
-            for i in counting.indices(text, offsets)
-        )
+    def fit(counting: Counting) -> int:
+        return sum(_is_a_break(text, i) for text, offsets in texts for i in counting.indices(text, offsets))
 
-    return max([expected, *COUNTINGS], key=between_words)
+    return max([expected, *COUNTINGS], key=fit)
+
+
+def _is_a_break(text: str, index: int) -> bool:
+    around = text[index - 1 : index + 1]
+    return index in (0, len(text)) or (len(around) == 2 and any(unicodedata.category(c)[0] in "ZPC" for c in around))

@@ -21,7 +21,7 @@ def add_codes(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, pd.D
     own_variable = _not_looked_for(study, new, labels, receipt)
     book = pd.concat([study.codebook, new], ignore_index=True)
     # A code that was set apart is still judged by the rows that name the variable it came with.
-    judged_with = {code: variable for code, variable in book[["code", "variable"]].to_numpy()}
+    judged_with = dict(zip(book["code"], book["variable"], strict=True))
     book = _set_apart(book, own_variable)
     if not book.equals(study.codebook):
         study = set_codebook(study, book)

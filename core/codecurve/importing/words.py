@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from codecurve.cells import fold, tidy
 
-YES = frozenset("1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √".split())
-NO = frozenset("0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否".split())
+_YES = "1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √"
+_NO = "0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否"
+_MARKS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 NOT_READ = ("NA", "N/A", "#N/A", "NaN", "NULL", ".")
 NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし", "无"])
 
@@ -29,7 +30,7 @@ HEADERS = {role: names.split() for role, names in _ROLES.items()}
 KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) | {"definition", "description"}
 
 # The likeliest first: a file may have a majority vote beside its final label.
-_AGREED = "adjudicat final agreed reconcil consensus gold resolved 合意".split()
+_AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "consensus", "gold", "resolved", "合意")
 _CODER = re.compile("coder|annotator|rater|codeur|kodierer|judge|labell?er|observer|コーダー", re.IGNORECASE)
 _MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
@@ -54,18 +55,13 @@ def value_of(cell: str) -> str:
 
 def mark_of(cell: str) -> bool | None:
     """True for a yes, False for a no, and None for anything else."""
-    word = value_of(fold(cell))
-    return True if word in YES else False if word in NO else None
+    return _MARKS.get(value_of(fold(cell)))
 
 
 def agreed_rank(name: str) -> int:
     """How surely a name stands for the agreed label: 0 if it does not."""
-    found = (i for i, word in enumerate(_AGREED) if re.search(rf"(?<![a-z]){word}{_ending(word)}", fold(name)))
+    found = (i for i, word in enumerate(_AGREED) if re.search(rf"(?<![a-z]){word}(?![a-z])", fold(name)))
     return len(_AGREED) - next(found, len(_AGREED))
-
-
-def _ending(word: str) -> str:
-    return "" if word in ("adjudicat", "reconcil") else "(?![a-z])"
 
 
 def names_a_coder(name: str) -> bool:

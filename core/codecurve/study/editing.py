@@ -212,7 +212,7 @@ def _ready_to_merge(study: Study, old: str, new: str) -> Study:
     study = replace(study, adjudications=past)
     # "No" to one code settles nothing while the other is still in dispute.
     for number in single.index[~applies & ~(agreed == 0).all(axis=1).to_numpy()]:
-        study = retract(study, number)
+        study = retract(study, single.at[number, "sentence"], number)
     return study
 
 

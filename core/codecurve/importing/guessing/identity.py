@@ -77,7 +77,8 @@ def _with_ids(sample: Sample, mapping: Mapping, may_add_document: bool) -> Mappi
     if not named and not ids:
         if mapping.document and textless and _identifies(sample, replace(mapping, document=""), mapping.document):
             return mapping.updated({"sentence": mapping.document})  # whole documents were coded
-        return mapping.updated({"sentence": free[:1]}) if mapping.coder and not mapping.text else mapping
+        first = [column for column in free[:1] if words.plain(column) not in words.HEADERS["codes"]]
+        return replace(mapping, sentence=tuple(first)) if mapping.coder and not mapping.text else mapping
     sentence = named or ids.pop(0)
     may_add_document &= not mapping.document
     if _identifies(sample, mapping, sentence):

@@ -1,0 +1,76 @@
+"""Time imports, from the file on disk to the stored study, against pandas reading the same file.
+
+python benchmarks/importing.py [SENTENCES]
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from codecurve import importing
+from codecurve.study.library import Library
+
+CODERS = ("ann", "bo", "cy")
+CODES = ("Safety", "Wealth", "Order", "Welfare", "Intention", "Consequence")
+RUNS = 3
+
+
+def sentences(size: int, chance: np.random.Generator) -> pd.DataFrame:
+    """Sentences of 20 words, 50 to a document."""
+    words = np.array(["".join(chance.choice(list("etaoinshrdlu"), 2 + i % 7)) for i in range(5000)], object)
+    phrases = np.array([" ".join(row) for row in chance.choice(words, (20_000, 10))], object)
+    text = chance.choice(phrases, size) + ", " + chance.choice(phrases, size) + "."
+    numbers = np.arange(size)
+    return pd.DataFrame(
+        {"document": numbers // 50, "sentence": numbers % 50, "text": text, "year": 2000 + numbers // 50 % 20}
+    )
+
+
+def layouts(size: int) -> Iterator[tuple[str, pd.DataFrame]]:
+    chance = np.random.default_rng(0)
+    texts = sentences(size, chance)
+    truth = chance.random((size, len(CODES))) < 0.15
+    marks = {coder: truth ^ (chance.random(truth.shape) < 0.03) for coder in CODERS}
+    names = np.array(CODES)
+    own = [texts.assign(coder=coder, codes=[";".join(names[row]) for row in marks[coder]]) for coder in CODERS]
+    yield f"{size:,} sentences, 3 coders, long format", pd.concat(own).sort_index(kind="stable")
+    columns = {f"{coder}_{code}": marks[coder][:, i].astype(int) for coder in CODERS for i, code in enumerate(CODES)}
+    yield "The same, a column per coder and code", texts.assign(**columns)
+    yield f"{10 * size:,} uncoded sentences", sentences(10 * size, chance)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def store(path: Path) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        importing.add(Library(Path(home)), "timed", importing.open_paths([path], {}), {}, None)
+
+
+def main(size: int) -> None:
+    print("| File | MB | pandas | Import | Ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "timed.csv"
+        for title, table in layouts(size):
+            table.to_csv(path, index=False)
+            pairs = [(seconds(partial(pd.read_csv, path)), seconds(partial(store, path))) for _ in range(RUNS)]
+            theirs, ours = map(median, zip(*pairs, strict=True))
+            print(
+                f"| {title} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.1f}x |"
+            )
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

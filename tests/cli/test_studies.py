@@ -1,0 +1,77 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from codecurve import demos
+from codecurve.cli import studies
+from codecurve.errors import CodecurveError
+from codecurve.study.library import Library
+
+LONG = "document,sentence,round,coder,text,codes\nd,1,1,ann,=安全が第一だ。,安全\nd,2,1,ann,電気代が上がる。,\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(demos, "RECIPES", {})
+    (tmp_path / "long.csv").write_text(LONG, "utf-8")
+    app = typer.Typer()
+    studies.register(app)
+
+    def run(command):
+        result = CliRunner().invoke(app, command, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    return run
+
+
+def test_import_gives_a_receipt_and_export_gives_the_file_back(run, tmp_path):
+    result = run("import lab long.csv")
+    assert result.stdout == ""
+    assert "2 sentences, 1 document, 1 coder" in result.stderr and "Language: ja" in result.stderr
+    assert run("export lab").stdout == LONG.replace("=", "'=")
+    run("export lab -o out.csv")
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    run("export lab -o out.xlsx")
+    run("export lab --codebook -o codebook.csv")
+    assert "nothing changes" in run("import lab out.csv out.xlsx codebook.csv").stderr
+
+
+def test_a_question_stops_the_import_and_names_its_option(run, tmp_path):
+    (tmp_path / "mine.csv").write_text("id,A,B\n1,x,\n2,,\n3,,x\n")
+    with pytest.raises(CodecurveError, match="--blank no"):
+        run("import lab mine.csv")
+    assert Library().names() == []
+    run("import lab mine.csv --blank no --coder ann --round 3 --machine ann")
+    study = Library().open("lab")
+    assert (len(study.readings), study.rounds, study.coders_of_kind("machine")) == (3, ["3"], ["ann"])
+
+
+def test_the_printed_mapping_can_be_corrected_and_used(run, tmp_path):
+    (tmp_path / "wide.csv").write_text("id,coder1,coder2,checked\n1,a,a,\n2,a,b,b\n")
+    mapping = json.loads(run("import lab wide.csv --show-mapping").stdout)
+    assert (mapping["categories"], Library().names()) == (["coder1", "coder2"], [])
+    (tmp_path / "mapping.json").write_text(json.dumps(mapping | {"agreed": "checked"}))
+    run("import lab wide.csv --mapping mapping.json")
+    assert Library().open("lab").decisions["codes"].tolist() == ["b"]
+
+
+def test_looking_after_a_study(run):
+    run("import lab long.csv --language ja")
+    for command in "backup lab lab.duckdb", "freeze lab paper", "rename lab main", "delete main":
+        run(command)
+    listing = run("studies")
+    assert listing.stdout == "paper\n" and "main" in listing.stderr
+    for command in "recover main", "undo main", "restore copy lab.duckdb":
+        run(command)
+    sizes = {name: len(Library().open(name).sentences) for name in Library().names()}
+    assert sizes == {"copy": 2, "main": 0, "paper": 2}
+
+
+def test_download_lists_the_corpora_with_their_licences(run):
+    assert "CC BY-NC 4.0" in run("download").stdout
+    with pytest.raises(CodecurveError, match="disapere, parlasent, f1000rd"):
+        run("download other")

@@ -1,0 +1,81 @@
+"""Downloads, against a server on loopback."""
+
+import hashlib
+import json
+import re
+import threading
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from codecurve.errors import CodecurveError
+from codecurve.importing import read
+from codecurve.importing.corpora import corpora, download
+from codecurve.study.library import Library
+from importing.helpers import archive, judged
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@contextmanager
+def serving(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_every_corpus_is_pinned_and_credited():
+    assert list(corpora()) == ["disapere", "parlasent", "f1000rd"]
+    for corpus in corpora().values():
+        assert re.match("https://.*/[0-9a-f]{40}/", corpus.url) and corpus.credit and corpus.licence
+
+
+def test_a_download_is_checked_read_and_credited(tmp_path):
+    def review(annotator, action):
+        labels = {"review_action": action, "aspect": "none", "polarity": "none"}
+        sentence = {"review_id": "r", "sentence_index": 0, "text": "It works.", **labels}
+        return json.dumps({"metadata": {"annotator": annotator}, "review_sentences": [sentence]})
+
+    data = archive("a.zip", {"a.json": review("anno1", "fact"), "b.json": review("anno0", "none")}).data
+    (tmp_path / "a.zip").write_bytes(data)
+    library = Library()
+    with serving(tmp_path) as address:
+        corpus = replace(corpora()["disapere"], url=f"{address}/a.zip")
+        with pytest.raises(CodecurveError, match="SHA-256 differs"):
+            download(corpus, library, "reviews")
+        with pytest.raises(CodecurveError, match="answered 404"):
+            download(replace(corpus, url=f"{address}/gone.zip"), library, "reviews")
+        assert library.names() == []
+        download(replace(corpus, sha256=hashlib.sha256(data).hexdigest()), library, "reviews")
+    study = library.open("reviews")
+    assert judged(study) == {("0", "anno1"): "+fact", ("0", "adjudicated"): "-fact"}
+    assert "CC BY-NC 4.0" in study.settings.credit
+
+
+def test_offline_says_so(tmp_path):
+    with serving(tmp_path) as address:
+        corpus = replace(corpora()["f1000rd"], url=f"{address}/prag.csv")
+    with pytest.raises(CodecurveError, match="seems to be offline"):
+        download(corpus, Library(), "reviews")
+
+
+@pytest.mark.parametrize(("name", "converted"), [("disapere",) * 2, ("parlasent", "parlasent-120"), ("f1000rd",) * 2])
+def test_the_real_corpora_match_their_converted_copies(shared, name, converted):
+    def labels(study):
+        rows = [*study.readings.to_dict("records"), *study.decisions.assign(coder="").to_dict("records")]
+        texts = study.sentences["text"].tolist()
+        return sorted((texts[row["sentence"]].split(), row["coder"], sorted(row["codes"].split(";"))) for row in rows)
+
+    corpus = corpora()[name]
+    with serving(shared / "imports" / "downloads") as address:
+        download(replace(corpus, url=f"{address}/{corpus.url.rpartition('/')[2]}"), Library(), name)
+    assert labels(Library().open(name)) == labels(read(shared / "corpora" / f"{converted}.csv", language="none"))

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from builders import study_of
+from codecurve.errors import CodecurveError
+from codecurve.study import editing
+from codecurve.study.adjudication import decide, retract
+from codecurve.study.coding import coding
+from importing.helpers import judged
+
+
+@pytest.fixture
+def study():
+    return study_of(
+        [
+            ("d1", "1", "1", "ann", "A;C"),
+            ("d1", "1", "1", "bo", "B"),
+            ("d1", "2", "1", "ann", "A"),
+            ("d1", "2", "1", "bo", ""),
+            ("d1", "2", "1", "adjudicated", "A;C"),
+            ("d2", "3", "2", "Ann B", "B"),
+        ]
+    )
+
+
+def regrouped(study, variables, **columns):
+    return editing.set_codebook(study, study.codebook.assign(variable=variables, **columns))
+
+
+def test_renaming_a_code_keeps_its_labels(study):
+    renamed = editing.rename_code(decide(study, 0, "A", True, seen=1), "A", "a; first")
+    assert renamed.codes == ["a; first", "B", "C"]
+    assert (judged(renamed)["1", "ann"], judged(renamed)["1", "adjudicated"]) == ("-B +C +a; first", "+a; first")
+
+
+def test_merged_codes_apply_wherever_either_did(study):
+    merged = judged(editing.rename_code(study, "A", "b"))
+    assert (merged["1", "ann"], merged["1", "bo"], merged["2", "adjudicated"]) == ("+B +C", "+B -C", "+B +C")
+
+
+@pytest.mark.parametrize(
+    ("decided", "expected"), [({"A": False}, None), ({"B": True, "A": False}, "+B"), ({"A": False, "B": False}, "-B")]
+)
+def test_a_no_to_one_of_two_merged_codes_is_not_a_no_to_both(study, decided, expected):
+    for code, applies in decided.items():
+        study = decide(study, 0, code, applies, seen=len(study.adjudications))
+    assert judged(editing.rename_code(study, "A", "B")).get(("1", "adjudicated")) == expected
+
+
+def test_coders_merge_unless_they_contradict_each_other(study):
+    merged = editing.rename_coder(study, "Ann B", "ANN")
+    assert (merged.coders["coder"].tolist(), judged(merged)["3", "ann"]) == (["ann", "bo"], "-A +B -C")
+    with pytest.raises(CodecurveError, match="differ in 2 readings"):
+        editing.rename_coder(study, "bo", "ann")
+    with pytest.raises(CodecurveError, match="stands for the agreed label"):
+        editing.rename_coder(study, "bo", "Adjudicated")
+
+
+def test_machines_and_left_out_coders_and_rounds_leave_the_coding(study):
+    assert coding(editing.mark_machines(study, ["bo"])).coders == ["ann", "Ann B"]
+    assert coding(editing.leave_out(study, ["ann"], ["2"])).coders == ["bo"]
+
+
+def test_a_whole_document_is_drawn_at_random(study):
+    marked = editing.mark_random(study, np.array([1]))
+    assert marked.sentences["random"].tolist() == [True, True, False]
+    assert not editing.mark_random(marked, np.array([0]), False).sentences["random"].any()
+
+
+def test_labels_follow_codes_into_other_variables_and_back(study):
+    study = decide(decide(study, 0, "C", True, seen=1), 0, "B", False, seen=2)
+    study = retract(decide(study, 0, "A", True, seen=3), 0, 3)
+    apart = regrouped(study, ["x", "x", "y"])
+    assert judged(apart) == judged(regrouped(apart, ["p", "q", "q"])) == judged(regrouped(apart, "z")) == judged(study)
+
+
+def test_variables_that_were_not_judged_together_cannot_join(study):
+    apart = regrouped(study, ["x", "x", "y"])
+    partly = replace(apart, readings=apart.readings[1:])
+    with pytest.raises(CodecurveError, match='from "not read" into "no"'):
+        regrouped(partly, "z")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda book: book[1:], '"A" is in use'),
+        (lambda book: book.assign(code=["A", "B", "a"]), 'the code "a" twice'),
+        (lambda book: book.assign(kind="one"), "cannot take exactly one code"),
+        (lambda book: book.assign(kind=["one", "any", "any"]), "differ in kind"),
+        (lambda book: book.assign(first_round="10", last_round="2"), "after its last"),
+    ],
+)
+def test_a_codebook_that_contradicts_the_coding_is_refused(study, change, cause):
+    with pytest.raises(CodecurveError, match=cause):
+        editing.set_codebook(study, change(study.codebook))
