@@ -127,7 +127,8 @@ def test_nor_does_a_workbook(study):
 
 @pytest.fixture
 def lab():
-    book = "code,variable,kind,last_round\nA,values,any,\ntext,values,any,\nOld,values,any,1\ngood,tone,one,\nbad,tone,one,\n"
+    book = "code,variable,kind,last_round\nA,values,any,\ntext,values,any,\nOld,values,any,1\n"
+    book += "good,tone,one,\nbad,tone,one,\n"
     rows = "".join(f"d{i // 2},{i},,,=Sentence {i}.,\n" for i in range(6))
     return imported(
         text_file("book.csv", book), text_file("a.csv", "document,sentence,round,coder,text,codes\n" + rows)

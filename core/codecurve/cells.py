@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Callable
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # The long format's own columns. Any other column is an attribute.
 LONG_COLUMNS = (
@@ -27,8 +29,10 @@ def guard(cells: pd.Series) -> pd.Series:
 
 
 def unguard(cells: pd.Series) -> pd.Series:
-    guarded = cells.str.match("'" + _FORMULA)
-    return cells.mask(guarded, cells[guarded].str[1:]) if guarded.any() else cells
+    quoted = cells.str.startswith("'")
+    return (
+        cells.mask(quoted, cells[quoted].str.replace(f"^'({_FORMULA})", r"\1", regex=True)) if quoted.any() else cells
+    )
 
 
 def tidy(name: str) -> str:
@@ -39,6 +43,14 @@ def tidy(name: str) -> str:
 def fold(name: str) -> str:
     """What two spellings of one name share, whatever their letter case, spacing and character width."""
     return tidy(unicodedata.normalize("NFKC", name)).casefold()
+
+
+def comparable(texts: pd.Series) -> pd.Series:
+    """Texts without the differences that saving them in another program makes: in spaces, accents and quotes."""
+    texts = pd.Series(pc.utf8_normalize(pa.array(texts, pa.large_string()), "NFKC"), texts.index, "str")
+    for pattern, plain in (r"\s\s+|[\t\n\r]", " "), ("[‘’]", "'"), ("[“”]", '"'):
+        texts = texts.str.replace(pattern, plain, regex=True)
+    return texts
 
 
 def header_for(kind: str, name: str) -> str:

@@ -14,7 +14,7 @@ from codecurve.errors import CodecurveError
 from codecurve.study.editing import in_force
 from codecurve.study.model import ADJUDICATED, ANY, DEFAULT_VARIABLE, MACHINE, Study
 
-_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_575, 32_767
+EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 _WIDE_COLUMNS = ("text", "definition")
 
 
@@ -121,8 +121,8 @@ def _workbook(target: io.BytesIO) -> Iterator[Any]:
 
 
 def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> Any:
-    if len(frame) > _EXCEL_ROWS:
-        raise CodecurveError(f"{len(frame):,} rows do not fit in Excel's {_EXCEL_ROWS:,}. Export a CSV instead.")
+    if len(frame) > EXCEL_ROWS:
+        raise CodecurveError(f"{len(frame):,} rows do not fit in Excel's {EXCEL_ROWS:,}. Export a CSV instead.")
     page = book.add_worksheet(name)
     bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
     page.freeze_panes(1, 0)
@@ -133,7 +133,7 @@ def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> Any:
         for row, cell in enumerate(cells.astype(object).where(cells.notna(), "").tolist(), 1):
             if not isinstance(cell, str):
                 page.write(row, column, cell)
-            elif len(cell) > _EXCEL_CHARACTERS:
+            elif len(cell) > EXCEL_CHARACTERS:
                 raise CodecurveError(f'Row {row + 1} has a "{header}" too long for Excel. Export a CSV instead.')
             elif cell:
                 page.write_string(row, column, cell)

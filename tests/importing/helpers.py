@@ -108,4 +108,5 @@ def qdpx(sources, codes, texts=(), origin="QualCoder", prologue=""):
 
 def selection(start, end, code, user):
     coding = f'<Coding creatingUser="{user}"><CodeRef targetGUID="{code}"/></Coding>'
-    return f'<PlainTextSelection startPosition="{start}" endPosition="{end}" creatingUser="U2">{coding}</PlainTextSelection>'
+    where = f'startPosition="{start}" endPosition="{end}"'
+    return f'<PlainTextSelection {where} creatingUser="U2">{coding}</PlainTextSelection>'

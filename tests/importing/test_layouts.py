@@ -104,6 +104,27 @@ def test_a_column_per_coder_and_code(pattern):
     assert judged(imported(csv_file("grid.csv", rows))) == EXPECTED
 
 
+def test_headers_that_only_end_alike_are_not_coders():
+    header = ["id", "video_name", "list_name", *(f"{coder}_{code}" for coder in CODED for code in CODES)]
+    rows = [header] + [[n, f"video {n}", f"list {n}", *marks("ann", n), *marks("bo", n)] for n in TEXTS]
+    assert judged(imported(csv_file("grid.csv", rows))) == EXPECTED
+
+
+def test_texts_pair_up_though_another_program_changed_their_spaces_accents_and_quotes():
+    rows = [["coder", "text", "codes"], ["ann", "It's a café.", "A"], ["bo", "It’s\xa0a  cafe\u0301.", "A"]]
+    assert len(imported(csv_file("a.csv", rows)).sentences) == 1
+
+
+def test_numbers_are_one_name_however_a_program_wrote_them():
+    study = imported(text_file("a.csv", "id,coder,tone\n7,ann,2\n7.0,bo,2.0\n7e+00,cy,2e+00\n７,di,3\n"))
+    assert (study.sentences["name"].tolist(), study.codes) == (["7"], ["tone: 2", "tone: 3"])
+
+
+def test_names_that_look_alike_are_pointed_out():
+    _, receipt = planned(text_file("a.csv", "sentence,coder,codes\n1,ann,Social order\n1,bo,social_order\n"))
+    assert any("look alike" in note and "social_order" in note for note in receipt.notes)
+
+
 def test_two_rows_of_headers():
     rows = [["", "", "ann", "", "bo", ""], ["id", "text", *CODES, *CODES]]
     rows += [[name, TEXTS[name], *marks("ann", name), *marks("bo", name)] for name in TEXTS]
@@ -132,6 +153,21 @@ def test_a_single_unread_cell_is_missing_for_that_code_alone():
 def test_a_code_that_the_coders_always_agree_on_is_still_a_code():
     file = text_file("marks.csv", "id,coder,Never,A,Same\n1,ann,0,1,1\n1,bo,0,0,1\n2,ann,0,0,0\n2,bo,0,0,0\n")
     assert imported(file).codes == ["Never", "A", "Same"]
+
+
+def test_codes_may_be_named_like_other_columns():
+    rows = "id,Conflict,Consensus,Worker,comments\n1,1,0,0,\n2,0,1,1,\n3,0,0,1,\n4,1,1,0,\n"
+    study = imported(text_file("ann final.csv", rows))
+    assert (study.codes, study.coders["coder"].tolist()) == (["Conflict", "Consensus", "Worker"], ["ann final"])
+
+
+def test_a_single_code_with_a_column_per_coder():
+    study = imported(text_file("a.csv", "id,coder1,coder2,final\n1,1,0,0\n2,1,1,\n"))
+    assert (judged(study)["1", "adjudicated"], judged(study)["2", "coder2"], len(study.decisions)) == (
+        "-label",
+        "+label",
+        1,
+    )
 
 
 def test_a_category_per_variable():

@@ -38,6 +38,7 @@ REFUSED = {
     'row 32: "z" under "A"': text_file(
         "ann.csv", "id,A,B\n" + "".join(f"{i},{i % 2},0\n" for i in range(30)) + "30,z,1\n"
     ),
+    "formula's error": text_file("a.csv", "id,coder,tone\n1,ann,2\n1,bo,#REF!\n"),
     "is no coder_kind": text_file("a.csv", "sentence,coder,codes,coder_kind\n1,ann,A,robot\n"),
     'defines "a" a second time': text_file("a.csv", "code,definition\nA,One\na,Two\n"),
     "only the coded passages.*qdpx": text_file("a.csv", "id,document,tag,content\n1,a.txt,Safety,Be safe.\n"),

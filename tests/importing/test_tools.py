@@ -61,7 +61,8 @@ def test_qdpx_copies_of_a_document_are_merged_and_readers_can_be_corrected():
 
 
 def test_qdpx_codes_of_one_name_are_kept_apart():
-    codes = '<Code guid="1" name="Risk"><Code guid="2" name="Other"/></Code><Code guid="3" name="Gain"><Code guid="4" name="other"/></Code>'
+    codes = '<Code guid="1" name="Risk"><Code guid="2" name="Other"/></Code>'
+    codes += '<Code guid="3" name="Gain"><Code guid="4" name="other"/></Code>'
     study = imported(qdpx(source("a", selection(0, 2, "4", "U1")), codes, {"one.txt": "Be safe."}))
     assert judged(study)["1", "ann"] == "-Gain +Gain > other -Risk -Risk > Other"
 

@@ -35,6 +35,16 @@ def test_renaming_a_code_keeps_its_labels(study):
     assert (judged(renamed)["1", "ann"], judged(renamed)["1", "adjudicated"]) == ("-B +C +a; first", "+a; first")
 
 
+def test_an_edited_codebook_renames_reorders_and_adds(study):
+    edited = study.codebook.assign(code=["First", "B", "C"]).reindex([2, 0, 1, 3])
+    edited.loc[3, ["code", "first_round"]] = "D", "2"
+    revised = editing.revise_codebook(study, edited)
+    assert revised.codes == ["C", "First", "B", "D"]
+    assert (judged(revised)["1", "ann"], judged(revised)["3", "Ann B"]) == ("-B +C +First", "+B -C -D -First")
+    with pytest.raises(CodecurveError, match="which is taken"):
+        editing.revise_codebook(study, study.codebook.assign(code=["B", "A", "C"]))
+
+
 def test_merged_codes_apply_wherever_either_did(study):
     merged = judged(editing.rename_code(study, "A", "b"))
     assert (merged["1", "ann"], merged["1", "bo"], merged["2", "adjudicated"]) == ("+B +C", "+B -C", "+B +C")

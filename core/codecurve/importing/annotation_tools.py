@@ -200,9 +200,7 @@ def _doccano(file: File, examples: list[Record]) -> Project:
             raise CodecurveError(f"{file.name}, example {name}: a span lies outside the text. Export it again.")
         placed = [Coded(code, *counting.indices(text, [i for i in span if i is not None])) for code, *span in labels]
         attributes = _attributes(example, "id", "text", *_DOCCANO_LABELS)
-        documents.append(
-            Document(name, text, attributes, {ADJUDICATED if words.agreed_rank(coder) else coder: {"": placed}})
-        )
+        documents.append(Document(name, text, attributes, {words.coder_named(coder): {"": placed}}))
     return Project(
         file.name, f'{count(len(examples), "example")} by "{coder}"', documents, tasks=True, lists_unopened=True
     )

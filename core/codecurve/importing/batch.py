@@ -1,5 +1,6 @@
 """The long table that every reader ends in. It is kept in two parts, so that a text is held once for all coders."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.study.model import table
+from codecurve.cells import comparable
+from codecurve.study.model import split_codes, table
 
 # A row of a file. With no `name`, a sentence is its document, text and occurrence. `loose` says that the file has
 # no place for a document, so that the name may belong to a sentence in any.
@@ -60,6 +62,22 @@ class Batch:
         """Where a unit stands in its file, for a message."""
         source, row = self.units.loc[unit, ["source", "row"]]
         return f"{source}, row {row}" if row else str(source)
+
+
+def text_key(document: pd.Series, text: pd.Series) -> pd.Series:
+    """What the occurrences of one text in one document share."""
+    return document + "\x1f" + comparable(text)
+
+
+def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:
+    """How many rows name each variable and code."""
+    uses: Counter[tuple[str, str]] = Counter()
+    for column in "codes", "covers", "decides":
+        rows = labels.loc[labels[column] != "", ["variable", column]]
+        for (variable, cell), times in rows.value_counts(sort=False).to_dict().items():
+            for code in [cell] if column == "decides" else split_codes(cell):
+                uses[variable, code] += times
+    return uses
 
 
 def combine(batches: Sequence[Batch]) -> Batch:

@@ -14,6 +14,7 @@ from codecurve.importing.sheets import Sheet
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
+_BINARY = (*sheets.WORKBOOKS, ".parquet", ".qdpx", ".docx", ".pdf")
 SUFFIXES = (".csv", ".tsv", ".tab", *sheets.WORKBOOKS, ".parquet", *_JSON, ".qdpx", *_DOCUMENTS, ".zip")
 # The headers by which Taguette's, Dedoose's and MAXQDA's tables of coded passages are known.
 _PASSAGE_TABLES = (
@@ -46,14 +47,22 @@ def open_files(files: Sequence[File], encoding: str = "", header: bool | None = 
     contents = Contents()
     for file in [member for given in files for member in _members(given, contents)]:
         found = _open(file, encoding, header)
+        if file.suffix not in _BINARY and not (encoding or file.data.isascii() or "utf" in str(file.encoding)):
+            contents.notes.append(f"{file.name} was read as {file.encoding}. If letters look wrong, set the encoding.")
         if isinstance(found, Project):
             contents.projects.append(found)
             continue
         if not found:
             raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
-        for sheet in found:
+        contents.codebooks += filter(is_codebook, found)
+        tables = [sheet for sheet in found if not is_codebook(sheet)]
+        main = max(tables, key=lambda sheet: sheet.rows.size, default=None)
+        for sheet in tables:
             _refuse_passages(sheet)
-            (contents.codebooks if is_codebook(sheet) else contents.tables).append(sheet)
+            if main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
+                contents.tables.append(sheet)
+            else:
+                contents.notes.append(f"Skipped {sheet}, which shares no column with the largest sheet.")
     return contents
 
 

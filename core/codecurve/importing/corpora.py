@@ -5,7 +5,7 @@ import json
 import tomllib
 import urllib.error
 import urllib.request
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import PurePosixPath
 from typing import Any
@@ -52,7 +52,7 @@ def download(corpus: Corpus, library: Library, name: str) -> Receipt:
         Contents(sheets.from_records(file, _flat(file, **corpus.nested))) if corpus.nested else open_files([file])
     )
     study, receipt = plan(Study(name), contents, propose(Study(name), contents, corpus.mapping), corpus.language)
-    library.create(replace(study, settings=replace(study.settings, credit=f"{corpus.credit} {corpus.licence}.")))
+    library.create(study.with_settings(credit=f"{corpus.credit} {corpus.licence}."))
     return receipt
 
 

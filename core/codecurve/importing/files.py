@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -14,6 +15,11 @@ import chardet
 from codecurve.errors import CodecurveError
 
 LARGEST_FILE, LARGEST_UNPACKED = 500 * 10**6, 2 * 10**9
+# What spreadsheets save. With every other candidate in play, a file with few accents is too often misjudged.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,13 @@ class File:
     def stem(self) -> str:
         return PurePath(self.name).stem
 
+    @cached_property
+    def encoding(self) -> str | None:
+        found = chardet.detect(self.data, max_bytes=len(self.data) + 1, include_encodings=ENCODINGS, compat_names=False)
+        return found["encoding"]
+
     def text(self, encoding: str = "") -> str:
-        found = encoding or chardet.detect(self.data, max_bytes=len(self.data) + 1, prefer_superset=True)["encoding"]
-        if not found:
+        if not (found := encoding or self.encoding):
             raise CodecurveError(f"{self.name} is binary, not text. Save it as CSV or .xlsx.")
         with self.read_as(f"{found} text"):
             text = self.data.decode(found).removeprefix("\ufeff")

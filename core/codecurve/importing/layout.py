@@ -78,7 +78,7 @@ class _Layout:
         stem = PurePath(sheet.file).stem
         (of_file, file_round), (of_sheet, sheet_round) = map(words.coder_and_round, (stem, sheet.name))
         named = of_sheet if mapping.coders == "sheets" and of_sheet else of_file or stem
-        coder = pd.Series(mapping.coder_name or (ADJUDICATED if words.agreed_rank(named) else named), sheet.rows.index)
+        coder = pd.Series(mapping.coder_name or (words.coder_named(named)), sheet.rows.index)
         if mapping.coders == "column" and sheet.has(mapping.coder):
             coder = each(sheet[mapping.coder], words.value_of)
         if sheet.has(mapping.round):
@@ -111,17 +111,20 @@ class _Layout:
 
     def _ids(self, column: str) -> pd.Series:
         cells = self.sheet[column]
+        if not cells.str.contains(r"[.,]0+$|[eE]\+\d|[０-９]").any():
+            return cells
         self._refuse(
-            cells.str.fullmatch(r"\d[.,]\d+[eE]\+\d\d"),
+            cells.str.fullmatch(r"\d([.,]\d+)?[eE]\+[1-9]\d"),
             f'in "{column}" is an id that a spreadsheet has rounded. Format the column as text and fill it again.',
             cells,
         )
-        decimal = cells.str.endswith(".0").any() and cells.str.fullmatch(r"(\d+\.0)?").all()
-        return cells.str.removesuffix(".0") if decimal else cells
+        # 7.0 is the id 7, unless the column also has ids such as 7.1.
+        whole = each(cells, words.value_of)
+        return whole if whole.str.fullmatch(r"\d*").all() else cells
 
     def _occurrence(self, document: pd.Series, text: pd.Series) -> Array:
         """Which of a document's identical texts each row means: for each coder, the first is the first."""
-        same = pd.Series(pd.factorize(document + "\x1f" + text)[0])
+        same = pd.Series(pd.factorize(batch.text_key(document, text))[0])
         if not same.duplicated().any():
             return np.zeros(len(same), int)
         who = each(self.coder, fold) + "\x1f" + self.round + "\x1f" + self.sheet[self.mapping.variable]
@@ -166,8 +169,11 @@ class _Layout:
                 categories.append((column, coder, name or (UNNAMED_VARIABLE if in_header else column)))
         if self.sheet.has(mapping.agreed):
             variables = {self._variable_of(column) for column in mapping.categories}
+            marked = {name for columns in marks.values() for _, name in columns}
             if len(variables) == 1 and not mapping.lists and not mapping.marks:
                 categories.append((mapping.agreed, ADJUDICATED, variables.pop()))
+            elif len(marked) == 1 and not mapping.lists and not mapping.categories:
+                marks[ADJUDICATED].append((mapping.agreed, marked.pop()))
             else:
                 lists[ADJUDICATED, ""].append(mapping.agreed)
         parts = [self._list(columns, *key) for key, columns in lists.items()]
@@ -198,8 +204,7 @@ class _Layout:
             return False
         answer = self.receipt.ask(
             "blank",
-            f"{self.sheet} has {count(blank.sum(), 'row')} left blank {where}, the first in row {blank.idxmax()}. "
-            "What does a blank mean?",
+            f"{self.sheet} has blanks, such as in row {blank.idxmax()} {where}. What does a blank mean?",
             unread="The coder did not read it",
             no="The coder read it, and the code does not apply",
         )
@@ -234,6 +239,12 @@ class _Layout:
         values = set(cells.unique())
         several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
         self._refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
+        self._refuse(
+            cells.isin(words.SPREADSHEET_ERRORS), f'under "{column}" is a formula\'s error. Correct it.', cells
+        )
+        worded = sorted(value for value in values if value and not words.is_number(value))
+        if worded and cells.isin(worded).mean() < 0.05 * (cells != "").mean():
+            self.receipt.note(f'"{column}" holds numbers, and also {listed(worded)}. Each was read as a category.')
         blanks = int((cells == "").sum())
         if coder != ADJUDICATED:
             self.unread += blanks

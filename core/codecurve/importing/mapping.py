@@ -99,6 +99,15 @@ class Mapping:
         return replace(self, **{**kept, **given})
 
 
+def corrected(given: dict[str, Any], shown: Mapping, name: str, value: Any) -> dict[str, Any]:
+    """The user's own fields after they change one of a mapping on the screen. The others are still to be guessed."""
+    names = {*given, name, *(CODING_FIELDS if name in CODING_FIELDS else ())}
+    if name == "coders":  # which columns hold the coding depends on this
+        names -= {"coder", "headers", *CODING_FIELDS}
+    changed = shown.updated({name: value})
+    return {field: getattr(changed, field) for field in names}
+
+
 def parse(text: str, source: str) -> dict[str, Any]:
     """The fields that a mapping file sets."""
     try:

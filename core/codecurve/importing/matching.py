@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
-from codecurve.cells import fold, tidy
+from codecurve.cells import comparable, fold
 from codecurve.errors import CodecurveError
-from codecurve.importing.batch import Batch
+from codecurve.importing.batch import Batch, text_key
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import mark_random
 from codecurve.study.model import Study, table
@@ -26,9 +26,10 @@ def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, 
         sentences = _with_texts(sentences, batch, number, named)
     if not named.all():
         known, rest = len(sentences), units[~named]
-        occurrence = sentences.groupby(["document", "text"], sort=False).cumcount()
-        keys = _by_text(sentences, occurrence), _by_text(rest, rest["occurrence"])
-        sentences, number[~named] = _append(sentences, keys[0], rest, keys[1])
+        held = text_key(sentences["document"], sentences["text"])
+        held += "\x1f" + held.groupby(held, sort=False).cumcount().astype("str")
+        keys = text_key(rest["document"], rest["text"]) + "\x1f" + rest["occurrence"].astype("str")
+        sentences, number[~named] = _append(sentences, held, rest, keys)
         sentences = _with_names(sentences, known)
     attributes = _with_attributes(study.attributes, len(sentences), batch.attributes, number, receipt)
     study = replace(study, sentences=sentences, attributes=attributes)
@@ -39,10 +40,6 @@ def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, 
 
 def _by_name(rows: pd.DataFrame) -> pd.Series:
     return rows["document"] + "\x1f" + rows["name"]
-
-
-def _by_text(rows: pd.DataFrame, occurrence: pd.Series) -> pd.Series:
-    return rows["document"] + "\x1f" + occurrence.astype("str") + "\x1f" + rows["text"]
 
 
 def _append(
@@ -93,12 +90,13 @@ def _with_texts(sentences: pd.DataFrame, batch: Batch, number: Array, named: Arr
     if (text == "").any():
         text = text.mask(text == "", _first_given(given, number, len(sentences)))
     held = text.take(number).set_axis(given.index)
-    for unit in given.index[(given != "") & (given != held)]:
-        if tidy(given[unit]) != tidy(held[unit]):
-            raise CodecurveError(
-                f'{batch.place(unit)}: the sentence "{batch.units.at[unit, "name"]}" reads "{given[unit][:80]}", but '
-                f'the same id already stands for "{held[unit][:80]}". Correct the text, or give it its own id.'
-            )
+    unlike = (given != "") & (given != held)
+    if (differs := comparable(given[unlike]) != comparable(held[unlike])).any():
+        unit = differs.idxmax()
+        raise CodecurveError(
+            f'{batch.place(unit)}: the sentence "{batch.units.at[unit, "name"]}" reads "{given[unit][:80]}", but '
+            f'the same id already stands for "{held[unit][:80]}". Correct the text, or give it its own id.'
+        )
     return sentences.assign(text=text)
 
 

@@ -72,7 +72,8 @@ def _without_undecided(study: Study, rows: pd.DataFrame, batch: Batch, receipt: 
     readings = readings[readings["coder"].isin(study.coders_of_kind(HUMAN))]
     versions = readings.groupby(["sentence", "round", "variable"])["codes"].nunique()
     disputed = versions[versions > 1].index.get_level_values("sentence")
-    in_doubt = rows["blank"] & (rows["sentence"].isin(disputed) | readings.empty)
+    decided = rows["sentence"][(rows["coder"] == ADJUDICATED) & ~rows["blank"]]
+    in_doubt = rows["blank"] & ~rows["sentence"].isin(decided) & (rows["sentence"].isin(disputed) | readings.empty)
     if in_doubt.any():
         answer = receipt.ask(
             "blank_agreed",

@@ -1,7 +1,8 @@
 """Give incoming coders, rounds, variables and codes the names that the study has for them, or will have."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from codecurve.cells import each, fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.batch import Batch
+from codecurve.importing.batch import Batch, code_uses
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import ADJUDICATED, Study, join_codes, split_codes
 from codecurve.wording import listed
@@ -59,7 +60,7 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
 
 
 def _speller(
-    names: Iterable[str] | Counter[str], known: Iterable[str], receipt: Receipt, renames: dict[str, str] | None = None
+    names: Iterable[str] | Counter[str], known: Collection[str], receipt: Receipt, renames: dict[str, str] | None = None
 ) -> Callable[[str], str]:
     """Spell a name as the study does, or else as the files most often do."""
     counts = Counter(names.value_counts(sort=False).to_dict() if isinstance(names, pd.Series) else names)
@@ -74,6 +75,12 @@ def _speller(
 
     if merged := [f'"{name}" as "{spell(name)}"' for name in counts if spell(name) not in ("", tidy(name))]:
         receipt.note(f"Read {listed(merged, 6)}.")
+    alike = defaultdict(set)
+    for name in {*map(spell, counts), *known}:
+        alike[re.sub(r"[\s_.,]|(?<=\w)-", "", fold(name))].add(name)
+    for group in alike.values():
+        if len(group) > 1 and not group <= set(known):
+            receipt.note(f"These look alike but were kept apart: {listed(sorted(group))}. Merge them if they are one.")
     return spell
 
 
@@ -82,12 +89,9 @@ def _code_names(
 ) -> dict[tuple[str, str], str]:
     """The study's name for each variable and code in the batch: `Tone: 1`, where `1` would be unclear or taken."""
     uses: Counter[tuple[str, str]] = Counter(zip(declared["variable"], declared["code"], strict=True))
-    for column in "codes", "covers", "decides":
-        for (variable, cell), times in labels.groupby(["variable", column], sort=False).size().items():
-            for code in filter(None, [cell] if column == "decides" else split_codes(cell)):
-                uses[variable, code] += times
-            if len(uses) > 5 * LIMITS["codes"]:  # far past it, whatever spellings turn out to be one code
-                check_limit("codes", len(uses))
+    uses += code_uses(labels)
+    if len(uses) > 5 * LIMITS["codes"]:  # far past it, whatever spellings turn out to be one code
+        check_limit("codes", len(uses))
 
     renames = {fold(old): fold(new) for old, new in receipt.mapping.rename_codes.items()}
     home = {fold(code): variable for code, variable in zip(study.codes, study.codebook["variable"], strict=True)}

@@ -19,7 +19,6 @@ from codecurve.importing.mapping import CODING_FIELDS, Mapping, parse
 from codecurve.importing.merging import merge
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.editing import set_language
 from codecurve.study.model import Study
 from codecurve.study.store import differ
 from codecurve.wording import count, listed
@@ -58,7 +57,7 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
     before, receipt = study, Receipt(mapping, notes=list(contents.notes))
     for sheet in contents.codebooks:
         study = apply_codebook(study, sheet, receipt)
-    study = set_language(study, _language(study, contents, mapping, language))
+    study = study.with_settings(language=_language(study, contents, mapping, language))
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, mapping))
     batches = [documents.to_batch(project, study.settings.language, receipt) for project in contents.projects]
@@ -90,7 +89,7 @@ def _remember(study: Study, mapping: Mapping) -> Study:
     """Save the mapping. Files that need none leave the saved layout alone."""
     if not mapping.coding_columns or mapping.is_long_format or mapping.none:
         mapping = replace(_saved(study), **{name: getattr(mapping, name) for name in _ABOUT_NAMES})
-    return replace(study, settings=replace(study.settings, mapping=mapping.for_next_time().to_json()))
+    return study.with_settings(mapping=mapping.for_next_time().to_json())
 
 
 def _fits(saved: Mapping, contents: Contents) -> bool:

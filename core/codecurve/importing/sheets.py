@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from codecurve.cells import fold, tidy, unguard
 from codecurve.errors import CodecurveError
@@ -62,7 +63,9 @@ def is_table(file: File, encoding: str) -> bool:
 
 
 def from_text(file: File, encoding: str, header: bool | None) -> list[Sheet]:
-    text = file.text(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = file.text(encoding).rstrip("\x1a")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     with file.read_as("a table"):
         delimiter = _delimiter(text[:_HEAD_CHARACTERS])
         head = _head(text[:_HEAD_CHARACTERS], delimiter)
@@ -74,14 +77,14 @@ def from_text(file: File, encoding: str, header: bool | None) -> list[Sheet]:
                 sep=delimiter,
                 names=range(width),
                 index_col=False,
-                dtype="str",
+                dtype=pd.ArrowDtype(pa.large_string()),  # as "str" is stored, but parsed three times as fast
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
         except pd.errors.ParserError as error:
             raise _malformed(file, str(error)) from error
-    cells = pd.DataFrame({column: unguard(grid[column].str.strip()) for column in grid})
+    cells = pd.DataFrame({column: unguard(grid[column].astype("str").fillna("").str.strip()) for column in grid})
     sheets = _below_header(file, "", cells, header, widths=[len(row) for row in head])
     last_line = text[text.rfind("\n") + 1 :]
     if sheets and last_line.strip() and '"' not in last_line and len(grid) > 1:
@@ -113,7 +116,6 @@ def from_workbook(file: File, header: bool | None) -> list[Sheet]:
 
 
 def from_parquet(file: File) -> list[Sheet]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     def texts(column: Any) -> pd.Series:
@@ -235,7 +237,8 @@ def _below_header(
     file: File, name: str, grid: pd.DataFrame, header: bool | None, widths: list[int] | None = None
 ) -> list[Sheet]:
     grid = grid.set_axis(grid.index + 1)
-    grid = grid[(grid != "").any(axis=1)]
+    if not (filled := (grid != "").any(axis=1)).all():
+        grid = grid[filled]
     if grid.empty:
         return []
     head = grid.head(_HEAD_ROWS).to_numpy().tolist()

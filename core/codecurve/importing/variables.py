@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.batch import Batch
+from codecurve.importing.batch import Batch, code_uses
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import in_force, set_codebook
 from codecurve.study.model import ANY, DEFAULT_VARIABLE, ONE, Study, join_codes, natural_order, split_codes, table
@@ -16,8 +16,8 @@ from codecurve.wording import count, listed
 def add_codes(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, pd.DataFrame]:
     """The study with the batch's new codes, and the batch's labels as one row per variable."""
     labels = batch.labels
-    new = _new_codes(study, batch)
-    receipt.codes = _mentioned(batch)["code"].tolist()
+    mentioned = _mentioned(batch)
+    new = _new_codes(study, mentioned, batch.exclusive)
     own_variable = _not_looked_for(study, new, labels, receipt)
     book = pd.concat([study.codebook, new], ignore_index=True)
     # A code that was set apart is still judged by the rows that name the variable it came with.
@@ -28,16 +28,13 @@ def add_codes(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, pd.D
     if partly_read := _partly_read(study.codebook, labels):
         study = set_codebook(study, _set_apart(study.codebook, partly_read))
         receipt.note(f"Not every reading judged {listed(partly_read, 6)}, so each is a variable of its own.")
-    receipt.codes = [code for code in study.codes if code in set(receipt.codes)]
+    receipt.codes = study.codebook["code"][study.codebook["code"].isin(mentioned["code"])].tolist()
     return study, _per_variable(study.codebook, batch, judged_with, receipt)
 
 
 def _mentioned(batch: Batch) -> pd.DataFrame:
     """The batch's codes and their variables: those it lists in their order, then the others in natural order."""
-    found = set()
-    for column in "codes", "covers", "decides":
-        for variable, cell in batch.labels[["variable", column]].drop_duplicates().to_numpy():
-            found |= {(code, variable) for code in ([cell] if column == "decides" else split_codes(cell)) if code}
+    found = [(code, variable) for variable, code in code_uses(batch.labels)]
     place = {variable: i for i, variable in enumerate(batch.labels["variable"].unique())}
     ordered = sorted(found, key=lambda pair: (place[pair[1]], _category_order(pair[0]), pair[0]))
     used = table("codebook", pd.DataFrame(ordered, columns=["code", "variable"]))
@@ -54,8 +51,8 @@ def _category_order(code: str) -> tuple[int, float, list[object]]:
         return 1, 0, natural_order(code)
 
 
-def _new_codes(study: Study, batch: Batch) -> pd.DataFrame:
-    book, mentioned = study.codebook, _mentioned(batch)
+def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str]) -> pd.DataFrame:
+    book = study.codebook
     new = mentioned[~mentioned["code"].isin(study.codes)].reset_index(drop=True)
     # A new code with no variable joins that of the known codes it came with, if they have just one.
     unplaced = mentioned["code"][mentioned["variable"] == ""]
@@ -63,7 +60,7 @@ def _new_codes(study: Study, batch: Batch) -> pd.DataFrame:
     if len(beside) != 1:
         beside = book["variable"][book["kind"] == ANY].unique()
     new["variable"] = new["variable"].replace("", beside[0] if len(beside) == 1 else DEFAULT_VARIABLE)
-    kinds = dict.fromkeys(batch.exclusive, ONE) | dict(zip(book["variable"], book["kind"], strict=True))
+    kinds = dict.fromkeys(exclusive, ONE) | dict(zip(book["variable"], book["kind"], strict=True))
     return table("codebook", new.assign(kind=[kinds.get(variable, ANY) for variable in new["variable"]]))
 
 

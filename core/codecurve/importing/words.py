@@ -4,11 +4,13 @@ import re
 from functools import lru_cache
 
 from codecurve.cells import fold, tidy
+from codecurve.study.model import ADJUDICATED
 
 _YES = "1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √"
 _NO = "0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否"
 _MARKS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 NOT_READ = ("NA", "N/A", "#N/A", "NaN", "NULL", ".")
+SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし", "无"])
 
 # Headers by role, the likeliest first, as `plain` spells them.
@@ -49,8 +51,12 @@ def is_number(cell: str) -> bool:
 
 
 def value_of(cell: str) -> str:
-    """A cell as a name. Programs that know only decimals write the category 2 as `2.0`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(cell).replace("\u2212", "-"))
+    """A cell as a name. Programs that know only decimals write the category 2 as `2.0` or `2e+00`."""
+    number = fold(cell).replace("\u2212", "-")
+    if re.fullmatch(r"-?[0-9](\.[0-9]+)?e\+0[0-9]", number):
+        number = str(float(number))
+    whole = re.fullmatch(r"(-?[0-9]+)([.,]0+)?", number)
+    return whole[1] if whole else tidy(cell)
 
 
 def mark_of(cell: str) -> bool | None:
@@ -62,6 +68,11 @@ def agreed_rank(name: str) -> int:
     """How surely a name stands for the agreed label: 0 if it does not."""
     found = (i for i, word in enumerate(_AGREED) if re.search(rf"(?<![a-z]){word}(?![a-z])", fold(name)))
     return len(_AGREED) - next(found, len(_AGREED))
+
+
+def coder_named(name: str) -> str:
+    """The coder of a file or sheet: `final` holds the agreed labels, but `ann final` is just ann's last version."""
+    return ADJUDICATED if all(map(agreed_rank, re.split(r"[ _.-]+", name))) else name
 
 
 def names_a_coder(name: str) -> bool:

@@ -58,10 +58,6 @@ def mark_random(study: Study, sentences: Array, random: bool = True) -> Study:
     return replace(study, sentences=study.sentences.assign(random=study.sentences["random"].mask(chosen, random)))
 
 
-def set_language(study: Study, language: str) -> Study:
-    return replace(study, settings=replace(study.settings, language=language))
-
-
 def rename_coder(study: Study, old: str, new: str) -> Study:
     """Rename a coder. If another has the new name, the two become one."""
     new = _new_name("coder", old, new, study.coders["coder"].tolist())
@@ -100,6 +96,22 @@ def rename_code(study: Study, old: str, new: str) -> Study:
         ),
     )
     return _remember(changed, "rename_codes", old, new)
+
+
+def with_renaming(renames: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+    """Add to a table of old and new names, so that each name still leads to its last in one step."""
+    added = {**{name: new if now == old else now for name, now in renames.items()}, old: new}
+    return {name: now for name, now in added.items() if name != now}
+
+
+def revise_codebook(study: Study, edited: pd.DataFrame) -> Study:
+    """Take an edited copy of the codebook. Its index tells a renamed code from a new one."""
+    edited = _checked(edited).set_axis(edited.index)
+    for old, new in study.codebook[["code"]].join(edited["code"].rename("new"), how="inner").to_numpy():
+        if fold(new) != fold(old) and fold(new) in map(fold, study.codes):
+            raise CodecurveError(f'"{old}" cannot become "{new}", which is taken. To make them one, merge them.')
+        study = study if old == new else rename_code(study, old, new)
+    return set_codebook(study, edited)
 
 
 def set_codebook(study: Study, codebook: pd.DataFrame) -> Study:
@@ -233,7 +245,5 @@ def _renamed_rows(rows: pd.DataFrame, column: str, old: str, new: str) -> pd.Dat
 def _remember(study: Study, field: str, old: str, new: str) -> Study:
     """Note a renaming in the saved mapping, so that later files that use the old name still land in the right place."""
     mapping = json.loads(study.settings.mapping or "{}")
-    earlier: Mapping[str, str] = mapping.get(field, {})
-    renames = {**{name: new if now == old else now for name, now in earlier.items()}, old: new}
-    mapping[field] = {name: now for name, now in renames.items() if name != now}
-    return replace(study, settings=replace(study.settings, mapping=json.dumps(mapping, ensure_ascii=False)))
+    mapping[field] = with_renaming(mapping.get(field, {}), old, new)
+    return study.with_settings(mapping=json.dumps(mapping, ensure_ascii=False))

@@ -49,10 +49,18 @@ class _Guess:
         wide = coders == "headers" or not (coders or mapping.coder)
         if wide and (grid := headers.coder_and_name(sample, options)) and (coders or not any(map(self._varies, grid))):
             return self._from_grid(grid)
-        agreed = [column for column in options if words.agreed_rank(column)]
+        others = [column for column in options if not words.agreed_rank(column)]
+        columns = (self._coder_columns(others) or others * bool(coders)) if wide else []
+        # A column named "consensus" may be a code like any other. An agreed label repeats the coders' values.
+        values = {value for column in columns or others for value in (*sample.vocabulary(column), fold(column))}
+        agreed = [
+            column
+            for column in options
+            if column not in others and sample.vocabulary(column) & values and (columns or not sample.is_mark(column))
+        ]
         roles: dict[str, Any] = {"agreed": mapping.agreed or max(agreed, key=words.agreed_rank, default="")}
         options = [column for column in options if column not in agreed]
-        if wide and (columns := self._coder_columns(options) or options * bool(coders)):
+        if columns:
             machines = list(filter(words.names_a_machine, columns))
             return {**roles, "coders": "headers", "machines": machines, **self._forms([columns])}
         roles["coders"] = coders or ("column" if mapping.coder else self._sheets_or_files(options))
@@ -102,7 +110,7 @@ class _Guess:
         }
         for group in map(list, sorted(groups, key=len, reverse=True)):
             if len(group) > 1 and not self._are_slots(group):
-                worded = not sample.is_numbered(group[0]) and not sample.is_mark(group[0])
+                worded = not any(sample.is_numbered(column) or sample.is_mark(column) for column in group)
                 if (worded and len(sample.sheets) == 1) or headers.mean_agreement(sample, [group]) > _CODERS_AGREE:
                     return group
         return []
@@ -122,6 +130,11 @@ class _Guess:
         slots = numbered if len(numbered) > 1 and self._are_slots(numbered) else []
         options = [column for column in options if column not in slots]
         marks = [column for column in options if sample.is_mark(column) and not words.is_number(column)]
+        # An empty column is a code that nobody applied only where a blank is the way to say no.
+        noes = any(words.mark_of(value) is False for column in marks for value in sample.vocabulary(column))
+        marks = [
+            c for c in marks if len(sample.filled(c)) or not (noes or words.plain(c).rstrip("s") in words.KNOWN_HEADERS)
+        ]
         chosen = [c for c in options if self._varies(c) or words.plain(c) in words.HEADERS["codes"]]
         if not chosen and not slots:
             several = len(marks) > 1 or by_coder or len(sample.sheets) > 1

@@ -58,6 +58,14 @@ def coder_and_name(sample: Sample, columns: list[str]) -> dict[str, tuple[str, s
     same_tail, same_head = (mean_agreement(sample, list(side.values())) for side in (by_tail, by_head))
     coder_first = says_coder[0] if says_coder[0] != says_coder[1] else same_tail >= same_head
     found = {column: pair if coder_first else pair[::-1] for column, pair in halves.items()}
+    # `video_name` and `playlist_name` are no two coders of a `name`: they have no value in common.
+    for same_name in (by_tail if coder_first else by_head).values():
+        values = [sample.vocabulary(column) for column in same_name]
+        if all(map(len, values)) and len(set().union(*values)) == sum(map(len, values)) > 2 * len(values):
+            found = {column: pair for column, pair in found.items() if column not in same_name}
+    if any(words.names_a_coder(coder) for coder, _ in found.values()):
+        is_one = (words.names_a_coder, words.names_a_machine, words.agreed_rank)
+        found = {column: pair for column, pair in found.items() if any(test(pair[0]) for test in is_one)}
     # A code that only one of the coders has a column for.
     coders = {fold(coder) for coder, _ in found.values()}
     for column, options in cuts.items():

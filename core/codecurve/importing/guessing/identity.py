@@ -35,10 +35,17 @@ def free_columns(sample: Sample, mapping: Mapping) -> list[str]:
 def _named(sample: Sample, mapping: Mapping, role: str) -> str:
     free = free_columns(sample, mapping)
     found = [column for name in words.HEADERS[role] for column in free if words.plain(column) == name]
+    found = [column for column in found if not _is_code(sample, column)]
     # `article` may hold the article itself, and `sentence` the sentence.
     return next(
         (column for column in found if role not in ("document", "sentence") or not _is_text(sample, column)), ""
     )
+
+
+def _is_code(sample: Sample, column: str) -> bool:
+    """Some headers, such as `judge`, may also name a code."""
+    ambiguous = words.plain(column) in ("worker", "judge", "wave", "article", "item", "unit", "note", "memo")
+    return ambiguous and sample.is_mark(column) and sample.values(column).nunique() > 1
 
 
 def _is_text(sample: Sample, column: str) -> bool:

@@ -12,7 +12,8 @@ from codecurve.importing.sheets import Sheet
 
 _ROWS, _VALUES = 20_000, 500
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
-_ID = re.compile(r"(^|[\s_.-])(?i:id|no|nr|number|index|key)$|[a-z](Id|ID)$")
+_THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
+_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))$|[a-z](Id|ID)$")
 _NOT_READ = {fold(word) for word in words.NOT_READ}
 
 
@@ -23,7 +24,7 @@ def names_an_id(header: str) -> bool:
 def is_prose(cells: pd.Series) -> bool:
     cells = cells[cells != ""].head(_VALUES)
     # Several words, or several characters of a script that is written without spaces.
-    wordy = cells.str.contains(r"\S+\s+\S+\s+\S|\pL.*[.!?。！？]$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}")
+    wordy = cells.str.contains(r"\S+\s+\S+\s+\S|\pL.*\s.*[.!?]$|[。！？]$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}")
     return len(cells) > 0 and bool(wordy.mean() >= 0.5)
 
 

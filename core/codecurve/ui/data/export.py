@@ -1,0 +1,58 @@
+"""Export: the whole study, in the forms that it can be imported or restored from."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from codecurve import exporting
+from codecurve.study.library import SUFFIX, Library
+from codecurve.ui import results, session, text
+
+
+def show() -> None:
+    study, library = session.study(), session.library()
+    text.headline("Take everything with you.")
+    rows = len(study.sentences) + len(study.readings) + len(study.decisions)
+    fits = rows <= exporting.EXCEL_ROWS and bool(study.sentences["text"].str.len().le(exporting.EXCEL_CHARACTERS).all())
+    _offer(
+        "Workbook",
+        lambda: exporting.study_workbook(study),
+        "study.xlsx",
+        "The readings and the codebook, for Excel." if fits else "This study is too large for Excel. Take the CSVs.",
+        disabled=not fits,
+    )
+    _offer(
+        "Readings as CSV",
+        lambda: exporting.csv_bytes(exporting.long_table(study)),
+        "readings.csv",
+        "The long format: every reading, agreed label and uncoded sentence.",
+    )
+    _offer(
+        "Codebook as CSV",
+        lambda: exporting.csv_bytes(study.codebook),
+        "codebook.csv",
+        "With the readings, it imports again without loss.",
+    )
+    _offer(
+        "Backup",
+        lambda: _backup(library, study.name),
+        f"backup{SUFFIX}",
+        'The study with its settings and its history of decisions. "codecurve restore" brings it back.',
+    )
+    if study.settings.mapping not in ("", "{}"):
+        about = 'How the last files were read, for "codecurve import --mapping".'
+        _offer("Mapping", lambda: study.settings.mapping, "mapping.json", about)
+
+
+def _offer(label: str, data: Callable[[], bytes | str], name: str, about: str, disabled: bool = False) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        results.download(label, data, name, width=200, disabled=disabled)
+        text.plain(about)
+
+
+def _backup(library: Library, name: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        library.back_up(name, target := Path(folder) / f"backup{SUFFIX}")
+        return target.read_bytes()
