@@ -3,14 +3,12 @@
 python benchmarks/importing.py [SENTENCES]
 """
 
-import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -59,17 +57,17 @@ def store(path: Path) -> None:
 
 
 def main(size: int) -> None:
-    print("| File | MB | pandas | Import | Ratio |\n|---|---|---|---|---|")
+    print("| File | MB | Import | pandas, as text | Ratio | pandas, by default | Ratio |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "timed.csv"
+        # Only reading every cell as text keeps "NA" and "007" as they are. By default, pandas reads in parallel.
+        as_text = partial(pd.read_csv, path, dtype=str, keep_default_na=False)
         for title, table in layouts(size):
             table.to_csv(path, index=False)
-            pairs = [(seconds(partial(pd.read_csv, path)), seconds(partial(store, path))) for _ in range(RUNS)]
-            theirs, ours = map(median, zip(*pairs, strict=True))
-            print(
-                f"| {title} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.1f}x |"
-            )
-    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
+            works = partial(store, path), as_text, partial(pd.read_csv, path)
+            ours, *theirs = np.median([[seconds(work) for work in works] for _ in range(RUNS)], axis=0)
+            ratios = " | ".join(f"{taken:.2f} s | {ours / taken:.0f}x" for taken in theirs)
+            print(f"| {title} | {path.stat().st_size / 1e6:.0f} | {ours:.1f} s | {ratios} |")
 
 
 if __name__ == "__main__":

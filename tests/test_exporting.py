@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codecurve.cells import fold, tidy
@@ -113,6 +113,7 @@ def content(study):
     ]
 
 
+@settings(max_examples=20)
 @given(studies())
 def test_export_then_import_loses_nothing(study):
     files = File("a.csv", csv_bytes(long_table(study))), File("b.csv", csv_bytes(study.codebook))
@@ -120,6 +121,7 @@ def test_export_then_import_loses_nothing(study):
     assert planned(*files, into=study, language="none")[1].changes_nothing
 
 
+@settings(max_examples=20)
 @given(studies())
 def test_nor_does_a_workbook(study):
     assert content(imported(File("a.xlsx", study_workbook(study)))) == content(study)

@@ -47,10 +47,11 @@ def fold(name: str) -> str:
 
 def comparable(texts: pd.Series) -> pd.Series:
     """Texts without the differences that saving them in another program makes: in spaces, accents and quotes."""
-    texts = pd.Series(pc.utf8_normalize(pa.array(texts, pa.large_string()), "NFKC"), texts.index, "str")
+    odd = texts.str.contains("[^ -~]|  ")
+    changed = pd.Series(pc.utf8_normalize(pa.array(texts[odd], pa.large_string()), "NFKC"), texts.index[odd], "str")
     for pattern, plain in (r"\s\s+|[\t\n\r]", " "), ("[‘’]", "'"), ("[“”]", '"'):
-        texts = texts.str.replace(pattern, plain, regex=True)
-    return texts
+        changed = changed.str.replace(pattern, plain, regex=True)
+    return texts.mask(odd, changed) if odd.any() else texts
 
 
 def header_for(kind: str, name: str) -> str:

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import choose, settle
+from benchmarks.driving import settle
 from codecurve import demos
 from codecurve.study.library import Library
 from importing.helpers import imported, judged, nominal_alpha, text_file
@@ -60,8 +60,14 @@ def part(page, name, words):
 
 def pick(page, label, option):
     settle(page)
-    choose(page, label, option)
-    page.keyboard.press("Escape")
+    box = page.get_by_role("combobox", name=label).first
+    # Scrolling closes a list, and so does an expander that is still unfolding.
+    box.scroll_into_view_if_needed()
+    page.wait_for_function("document.getAnimations().every(animation => animation.playState != 'running')")
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    box.blur()
 
 
 def download(page, button):

@@ -91,6 +91,17 @@ def test_numbered_slots_are_one_list():
     assert judged(imported(csv_file("slots.csv", rows), blank="no")) == EXPECTED
 
 
+def test_a_row_per_code_with_its_value():
+    rows = [[n, c, code, mark] for c in CODED for n in TEXTS for code, mark in zip(CODES, marks(c, n), strict=True)]
+    assert judged(imported(csv_file("tidy.csv", [["id", "coder", "code", "value"], *rows]))) == EXPECTED
+
+
+def test_a_column_per_coder_in_several_rounds():
+    first, second = "id,ann,bo\n1,tax,tax\n2,work,tax\n", "id,ann,bo\n1,tax,work\n"
+    study = imported(text_file("round 1.csv", first), text_file("round 2.csv", second))
+    assert (study.rounds, len(study.readings), judged(study)["1", "bo"]) == (["1", "2"], 6, "-tax +work")
+
+
 def test_numbered_slots_for_each_coder():
     header = ["id", "ann_code1", "ann_code2", "bo_code1", "bo_code2"]
     rows = [header] + [[n, *slots("ann", n), *slots("bo", n)] for n in TEXTS]

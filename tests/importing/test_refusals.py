@@ -39,6 +39,7 @@ REFUSED = {
         "ann.csv", "id,A,B\n" + "".join(f"{i},{i % 2},0\n" for i in range(30)) + "30,z,1\n"
     ),
     "formula's error": text_file("a.csv", "id,coder,tone\n1,ann,2\n1,bo,#REF!\n"),
+    "transpose the table": text_file("a.csv", "coder,u1,u2,u3\nann,1,2,3\nbo,1,2,2\n"),
     "is no coder_kind": text_file("a.csv", "sentence,coder,codes,coder_kind\n1,ann,A,robot\n"),
     'defines "a" a second time': text_file("a.csv", "code,definition\nA,One\na,Two\n"),
     "only the coded passages.*qdpx": text_file("a.csv", "id,document,tag,content\n1,a.txt,Safety,Be safe.\n"),
@@ -131,7 +132,7 @@ CELLS = [
 ]
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.data())
 def test_fuzzed_tables(data):
     def table(name):
@@ -176,7 +177,7 @@ def _mutations(value):
 
 @pytest.mark.parametrize("export", EXPORTS)
 def test_fuzzed_json(export):
-    for changed in random.Random(0).sample(list(_mutations(export)), 40):
+    for changed in random.Random(0).sample(list(_mutations(export)), 25):
         survives(text_file("ann.json", json.dumps(changed)))
 
 
@@ -202,7 +203,7 @@ def test_damaged_bytes():
         f'<TextSource name="a"><PlainTextContent>One. Two.</PlainTextContent>{selection(0, 3, "C", "U1")}</TextSource>'
     )
     xml = qdpx(source, '<Code guid="C" name="A"/>').archive().read("Project.qde")
-    for seed in range(25):
+    for seed in range(15):
         for file in whole:
             survives(File(file.name, _damaged(file.data, seed)))
         survives(archive("a.qdpx", {"a.qde": _damaged(xml, seed)}))

@@ -155,8 +155,8 @@ def test_doccano_asks_whether_an_empty_label_was_read():
     "labels", [{"label": [[9, 14, "A"]]}, {"entities": [{"start_offset": 9, "end_offset": 14, "label": "A"}]}]
 )
 def test_doccano_spans(labels):
-    study = imported(json_lines("ann.jsonl", [{"id": 1, "text": "Be safe. Money talks.", **labels}]))
-    assert judged(study, "text") == {("Be safe.", "ann"): "-A", ("Money talks.", "ann"): "+A"}
+    study = imported(json_lines("ann.jsonl", [{"id": 1, "text": "Be safe. Money talks.", **labels}]), coder_name="bo")
+    assert judged(study, "text") == {("Be safe.", "bo"): "-A", ("Money talks.", "bo"): "+A"}
 
 
 LINES = ["A heading", "The plant opened in 1971, and since that year it has given work to", "Fukui. It is safe."]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from codecurve.errors import CodecurveError
 from codecurve.importing.contents import Contents, open_files
@@ -10,8 +10,10 @@ from codecurve.importing.files import File
 from codecurve.importing.mapping import Mapping, parse
 from codecurve.importing.pipeline import plan, propose
 from codecurve.importing.receipt import Receipt
-from codecurve.study.library import Library
 from codecurve.study.model import Study
+
+if TYPE_CHECKING:  # reading a file without storing it need not load the database
+    from codecurve.study.library import Library
 
 __all__ = ["add", "mapping_fields", "open_paths", "read", "read_with_receipt"]
 
@@ -30,7 +32,7 @@ def read_with_receipt(*files: str | Path, mapping: Given = None, language: str |
     return _imported(Study(Path(files[0]).stem), contents, given, language)
 
 
-def add(library: Library, name: str, contents: Contents, given: dict[str, Any], language: str | None) -> Receipt:
+def add(library: "Library", name: str, contents: Contents, given: dict[str, Any], language: str | None) -> Receipt:
     """Add files to a study, or start one, all or nothing."""
     receipts = []
 

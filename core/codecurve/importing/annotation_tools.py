@@ -202,7 +202,12 @@ def _doccano(file: File, examples: list[Record]) -> Project:
         attributes = _attributes(example, "id", "text", *_DOCCANO_LABELS)
         documents.append(Document(name, text, attributes, {words.coder_named(coder): {"": placed}}))
     return Project(
-        file.name, f'{count(len(examples), "example")} by "{coder}"', documents, tasks=True, lists_unopened=True
+        file.name,
+        f'{count(len(examples), "example")} by "{coder}"',
+        documents,
+        tasks=True,
+        lists_unopened=True,
+        one_coder=True,
     )
 
 

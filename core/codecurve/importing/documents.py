@@ -57,6 +57,7 @@ class Project:
     exclusive: frozenset[str] = frozenset()
     tasks: bool = False  # its documents are a tool's tasks, which stay whole unless passages were coded in them
     lists_unopened: bool = False  # a reading with no codes may be of a task that was never opened
+    one_coder: bool = False  # and only the name of the file says who
     readers_assumed: bool = False  # the file does not record who read what
 
 
@@ -181,6 +182,8 @@ def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, dict[st
         receipt.note(f'Examples with no label were read as "{"no" if answer == "no" else "not read"}".')
         for i in empty if answer == "unread" else []:
             readings[i] = {}
+    if project.one_coder and receipt.mapping.coder_name:
+        readings = [read and {receipt.mapping.coder_name: next(iter(read.values()))} for read in readings]
     if project.readers_assumed:
         _correct_readers(project, readings, receipt)
     return readings

@@ -98,7 +98,8 @@ class _Layout:
             if mapping.coders == "column" and sheet.has(mapping.coder):
                 raise CodecurveError(
                     f"{sheet} has no column for the sentence's id or text, so coders' rows cannot be paired. "
-                    'Add a "sentence" or a "text" column, or name it in the mapping.'
+                    'Add a "sentence" or a "text" column, or name it in the mapping. '
+                    "If each sentence is a column, transpose the table."
                 )
             name = (document.groupby(document).cumcount() + 1).astype("str")
             self.receipt.note("With no id and no text, each row is taken as one sentence, named by its position.")
@@ -227,6 +228,10 @@ class _Layout:
             return _BLANK if not found else _NOT_READ if found <= self.missing else _YES
 
         states, coders = each(cells, state, "int8"), self._coders(coder)
+        if "na" not in self.missing and ((cells == "NA") | (coders == "NA")).any():
+            self.receipt.note(
+                '"NA" was read as a name. If it means "not read", list it under "missing" in the mapping.'
+            )
         blank = (states == _BLANK) & (not mapping.is_long_format)
         agreed = each(coders, fold) == ADJUDICATED
         keep_blank = agreed | self._blank_is_no(blank & ~agreed & (coders != ""), f'under "{columns[0]}"')
@@ -268,7 +273,6 @@ class _Layout:
 
     def _marks(self, columns: list[tuple[str, str]], coder: str) -> pd.DataFrame:
         names, index = [name for _, name in columns], self.sheet.rows.index
-        self.declared += names
         states = np.column_stack([self._states(column) for column, _ in columns])
         none = (self._states(self.mapping.none) == _YES) & (not coder)
         self._refuse(pd.Series(none & (states == _YES).any(1), index), 'is marked both "none" and with a code.')
@@ -285,6 +289,11 @@ class _Layout:
         if unread := int((~judged.any(1)).sum()) * (not coder):
             self.receipt.note(f"{self.sheet}: {count(unread, 'row')} with no mark, counted as not read.")
         codes, covers = (_joined(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
+        if len(names) == 1 and self.sheet.has(self.mapping.variable):  # each row names the code that it marks
+            named = each(self.sheet[self.mapping.variable], lambda name: name and join_codes([name]))
+            codes, covers = named.where(codes != "", ""), named.where(covers != "", "")
+        else:
+            self.declared += names
         return self._rows(coder, covers != "", codes, covers=covers, blank=untouched & agreed)
 
 

@@ -20,7 +20,6 @@ from codecurve.importing.merging import merge
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
 from codecurve.study.model import Study
-from codecurve.study.store import differ
 from codecurve.wording import count, listed
 
 _ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
@@ -61,7 +60,7 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, mapping))
     batches = [documents.to_batch(project, study.settings.language, receipt) for project in contents.projects]
-    batches += [_table_batch(sheet, contents, study.settings.language, receipt) for sheet in tables]
+    batches += [_table_batch(sheet, study.settings.language, receipt) for sheet in tables]
     if len((batch := combine(batches)).units):
         study = merge(study, batch, receipt)
     elif not contents.codebooks:
@@ -70,7 +69,10 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
         raise CodecurveError(f'"read_by" names the document "{unknown[0]}", which the files lack.')
     receipt.language = study.settings.language
     receipt.codes = receipt.codes or study.codes * bool(contents.codebooks)
-    receipt.changes_nothing = not differ(before, study)
+    if len(before.sentences) or before.codes:
+        from codecurve.study.store import differ  # slow to load, and a first import always changes something
+
+        receipt.changes_nothing = not differ(before, study)
     return (before if receipt.changes_nothing else _remember(study, mapping)), receipt
 
 
@@ -138,22 +140,19 @@ def _language(study: Study, contents: Contents, mapping: Mapping, given: str | N
     )
 
 
-def _table_batch(sheet: Sheet, contents: Contents, language: str, receipt: Receipt) -> Batch:
+def _table_batch(sheet: Sheet, language: str, receipt: Receipt) -> Batch:
     mapping, coded = receipt.mapping, _has_coding(sheet, receipt.mapping)
     if not coded and not any(map(sheet.has, (mapping.text, *mapping.sentence))):
+        if sheet.name:
+            receipt.note(f"Skipped {sheet}, which has none of the mapped columns.")
+            return Batch()
         # A file of texts may well name its columns otherwise than the files of codes do.
         own = guess([sheet])
         mapping = replace(mapping, document=own.document, sentence=own.sentence, text=own.text)
     elif not coded and mapping.sentence and not any(map(sheet.has, mapping.sentence)):
         mapping = replace(mapping, sentence=guess([sheet]).sentence)
-    is_side_sheet = bool(sheet.name) and not coded and len(contents.tables) > 1
-    has_id = any(map(sheet.has, mapping.sentence))
-    if is_side_sheet and not any(map(sheet.has, (receipt.mapping.text, *receipt.mapping.sentence))):
-        receipt.note(f"Skipped {sheet}, which has none of the mapped columns.")
-        return Batch()
-    if not coded and (
-        (sheet.has(mapping.coder) and mapping.coders == "column") or not (sheet.has(mapping.text) or has_id)
-    ):
+    has_coder = mapping.coders == "column" and sheet.has(mapping.coder)
+    if not coded and (has_coder or not any(map(sheet.has, (mapping.text, *mapping.sentence)))):
         raise CodecurveError(
             f"{sheet} has no column of codes that could be recognised. Its columns are "
             f'{listed(list(sheet.rows), 12)}. Name it "codes", or say in the mapping which columns hold codes.'

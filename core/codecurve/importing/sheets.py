@@ -26,7 +26,7 @@ from codecurve.wording import count
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS, _HEAD_CHARACTERS = 60, 120_000
-_MOST_COLUMNS = 16_384
+_MOST_COLUMNS, _MOST_CELLS = 16_384, 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +105,11 @@ def from_workbook(file: File, header: bool | None) -> list[Sheet]:
         for about in book.sheets_metadata:
             page = book.get_sheet_by_name(about.name, load_merged_cells=file.suffix != ".ods")
             if about.typ == SheetTypeEnum.WorkSheet and page.height:
+                if page.total_height * page.total_width > _MOST_CELLS:
+                    raise CodecurveError(
+                        f'{file.name}, sheet "{about.name}" spans more than {_MOST_CELLS:,} cells. '
+                        "Clear any stray cell far from the table, or save it as CSV."
+                    )
                 cells = page.to_python(skip_empty_area=False, preserve_errors=True)
                 grid = pd.DataFrame({i: _texts(column) for i, column in enumerate(zip(*cells, strict=True))})
                 for (top, left), (bottom, _) in [] if file.suffix == ".ods" else page.merged_cell_ranges or []:

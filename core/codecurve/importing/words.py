@@ -27,6 +27,7 @@ _ROLES = {
     "コード ラベル 编码 标签",
     "note": "note notes memo remark remarks",
     "variable": "variable",
+    "value": "value applied applies present score",
 }
 HEADERS = {role: names.split() for role, names in _ROLES.items()}
 KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) | {"definition", "description"}

@@ -14,6 +14,7 @@ from codecurve.importing.mapping import Mapping
 from codecurve.importing.sheets import Sheet
 
 _ROLES = ("document", "sentence", "text", "round", "coder", "variable", "note")
+_OWN_NAMES = {"document": {"doc", "docid", "documentid"}, "sentence": {"sentid", "sentenceid"}, "round": {"iteration"}}
 
 
 def guess(sheets: Sequence[Sheet], known_codes: Collection[str] = (), given: dict[str, Any] | None = None) -> Mapping:
@@ -34,7 +35,7 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
     found = {fold(header): header for sheet in long for header in sheet.rows if fold(header) in LONG_COLUMNS}
     headers = {words.plain(header) for sheet in long for header in sheet.rows}
     # A header such as `doc_id` or `sentence_id` says that this is a lab's own layout after all.
-    near = any(role not in found and headers & set(words.HEADERS[role]) for role in ("document", "sentence", "round"))
+    near = any(role not in found and headers & names for role, names in _OWN_NAMES.items())
     if not long or near or ("text" not in found and ("sentence" not in found or is_prose(long[0]["sentence"]))):
         return None
     separator = separator_in(pd.concat([sheet["codes"] for sheet in long]), known_codes)

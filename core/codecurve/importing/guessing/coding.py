@@ -33,6 +33,11 @@ class _Guess:
             fold(column) for column in (mapping.document, *(mapping.sentence or [mapping.text])) if fold(column) in rows
         ]
         self.sentence = rows.groupby(key, dropna=False).ngroup() if key else rows.groupby(level=0).cumcount()
+        # Rows are compared within a round, since coding again also makes a column differ.
+        names = [words.coder_and_round(f"{PurePath(sheet.file).stem} {sheet.name}") for sheet in sample.sheets]
+        self.one_name = len({coder for coder, _ in names}) == 1
+        rounds = rows[fold(mapping.round)] if fold(mapping.round) in rows else rows.index.map(lambda i: names[i][1])
+        self.sentence = self.sentence.groupby([self.sentence, rounds], dropna=False).ngroup()
         if not mapping.sentence and not mapping.coder:  # a repeated text is another sentence
             self.sentence = self.sentence * len(rows) + self.sentence.groupby([rows.index, self.sentence]).cumcount()
 
@@ -73,6 +78,13 @@ class _Guess:
         versions = versions[self.sample.rows[column].notna().to_numpy()]
         return bool(versions.drop_duplicates()["sentence"].duplicated().any())
 
+    def _repeats(self) -> bool:
+        """Whether coders have several rows for one sentence, and no column of variables explains it."""
+        if self.mapping.variable or not self.mapping.sentence:
+            return False
+        coder = self.sample.rows.rename(columns=fold)[fold(self.mapping.coder)]
+        return bool(pd.DataFrame({"sentence": self.sentence.array, "coder": coder.array}).dropna().duplicated().any())
+
     def _sheets_or_files(self, options: list[str]) -> str:
         coded = [sheet for sheet in self.sample.sheets if any(map(sheet.has, options))]
         named = {(sheet.file, words.coder_and_round(sheet.name)[0]) for sheet in coded}
@@ -111,7 +123,7 @@ class _Guess:
         for group in map(list, sorted(groups, key=len, reverse=True)):
             if len(group) > 1 and not self._are_slots(group):
                 worded = not any(sample.is_numbered(column) or sample.is_mark(column) for column in group)
-                if (worded and len(sample.sheets) == 1) or headers.mean_agreement(sample, [group]) > _CODERS_AGREE:
+                if (worded and self.one_name) or headers.mean_agreement(sample, [group]) > _CODERS_AGREE:
                     return group
         return []
 
@@ -129,13 +141,17 @@ class _Guess:
         numbered = [column for column in options if re.search(r"\D\d+$", column)]
         slots = numbered if len(numbered) > 1 and self._are_slots(numbered) else []
         options = [column for column in options if column not in slots]
-        marks = [column for column in options if sample.is_mark(column) and not words.is_number(column)]
+        named = [column for column in options if words.plain(column) in words.HEADERS["codes"]]
+        if by_coder and named and self._repeats():  # a row for each code, perhaps with its value beside it
+            values = [column for column in options if words.plain(column) in words.HEADERS["value"]]
+            return {"variable": named[0], **self._forms([values[:1]])} if values else self._forms([], named)
+        marks = [column for column in options if sample.is_mostly_marks(column) and not words.is_number(column)]
         # An empty column is a code that nobody applied only where a blank is the way to say no.
         noes = any(words.mark_of(value) is False for column in marks for value in sample.vocabulary(column))
         marks = [
             c for c in marks if len(sample.filled(c)) or not (noes or words.plain(c).rstrip("s") in words.KNOWN_HEADERS)
         ]
-        chosen = [c for c in options if self._varies(c) or words.plain(c) in words.HEADERS["codes"]]
+        chosen = [c for c in options if self._varies(c) or c in named]
         if not chosen and not slots:
             several = len(marks) > 1 or by_coder or len(sample.sheets) > 1
             chosen = marks if several and any(len(sample.filled(column)) for column in marks) else []

@@ -85,7 +85,11 @@ def _with_ids(sample: Sample, mapping: Mapping, may_add_document: bool) -> Mappi
         if mapping.document and textless and _identifies(sample, replace(mapping, document=""), mapping.document):
             return mapping.updated({"sentence": mapping.document})  # whole documents were coded
         first = [column for column in free[:1] if words.plain(column) not in words.HEADERS["codes"]]
-        return replace(mapping, sentence=tuple(first)) if mapping.coder and not mapping.text else mapping
+        # With a single row for each coder, the sentences must be the columns, and none of these is an id.
+        by_row = (
+            mapping.coder and not mapping.text and not all(sheet[mapping.coder].is_unique for sheet in sample.sheets)
+        )
+        return replace(mapping, sentence=tuple(first)) if by_row else mapping
     sentence = named or ids.pop(0)
     may_add_document &= not mapping.document
     if _identifies(sample, mapping, sentence):

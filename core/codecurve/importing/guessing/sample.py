@@ -72,9 +72,12 @@ class Sample:
 
     def is_mark(self, column: str) -> bool:
         """A typing slip among the marks should be reported, not turn the column into something else."""
+        return self.is_mostly_marks(column, 0.95) and not (self.values(column) == "2").any()  # 0, 1, 2 is a scale
+
+    def is_mostly_marks(self, column: str, share: float = 0.9) -> bool:
         counts = self.values(column).value_counts().drop("", errors="ignore")
-        odd = {str(value): times for value, times in counts.items() if words.mark_of(str(value)) is None}
-        return sum(odd.values()) <= 0.05 * counts.sum() and not any(map(words.is_number, odd))
+        marks = sum(times for value, times in counts.items() if words.mark_of(str(value)) is not None)
+        return bool(marks >= share * counts.sum())
 
     def could_be_coding(self, column: str) -> bool:
         cells = self.filled(column)

@@ -58,8 +58,10 @@ def _by_document(study: Study, read: pd.DataFrame) -> pd.DataFrame:
 def _scope(study: Study) -> None:
     names, machines = study.coders["coder"].tolist(), study.coders_of_kind(MACHINE)
     coders, rounds = study.coders["coder"][study.coders["left_out"]].tolist(), list(study.settings.left_out_rounds)
+    place = st.empty()  # always there, so that the expander below stays open when this line appears
     if left_out := [*coders, *(f"round {name}" for name in rounds)]:
-        text.small(f"Left out of the analyses, unless the sidebar asks for them: {listed(left_out, 8)}.")
+        with place:
+            text.small(f"Left out of the analyses, unless the sidebar asks for them: {listed(left_out, 8)}.")
     if not session.can_edit():
         return
     with st.expander("Rename coders, mark machines, leave out a pilot round"):

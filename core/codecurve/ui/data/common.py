@@ -44,6 +44,8 @@ def renaming(what: str, names: Sequence[str], rename: Callable[[str, str], objec
     def submit() -> None:
         if st.session_state[old] and st.session_state[new].strip():
             rename(st.session_state[old], st.session_state[new])
+        else:
+            session.flash(f"Choose a {what}, and type its new name.", "warning")
 
     row = st.form(f"data-rename-{what}", clear_on_submit=True, border=False)
     with row, st.container(horizontal=True, vertical_alignment="bottom"):

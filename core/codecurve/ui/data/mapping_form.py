@@ -98,8 +98,7 @@ class _Form:
     def more(self) -> None:
         with st.container(horizontal=True):
             self._typed("round_name", "The round, if the files do not say")
-            if self.contents.tables:
-                self._typed("coder_name", "The coder, if the files do not say")
+            self._typed("coder_name", "The coder, if the files do not say")
             self._choice("split", "Split texts into sentences", {None: "Guess", True: "Yes", False: "No"})
         with st.container(horizontal=True):
             self._choice("encoding", "Encoding", {"": "Guess"} | {name: name for name in ENCODINGS})
