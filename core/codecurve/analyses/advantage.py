@@ -160,7 +160,8 @@ def _split(coded: Coding, pool: Pool) -> str:
     if pool.rotates:
         return f"Five folds of the pool's {len(pool.round):,} documents took turns as the evaluation set."
     train, test = (
-        f"{count(len(part), 'document')} (round {listed([coded.rounds[i] for i in np.unique(pool.round[part])], most=12)})"
+        f"{count(len(part), 'document')} (round "
+        f"{listed([coded.rounds[i] for i in np.unique(pool.round[part])], most=12)})"
         for part in pool.splits[0]
     )
     return f"Training used {train} and evaluation {test}."
@@ -168,7 +169,8 @@ def _split(coded: Coding, pool: Pool) -> str:
 
 def _notes(coded: Coding, pool: Pool, cost: float) -> list[str]:
     notes = [
-        f"The pool is {count(len(pool.round), 'document')} ({count(len(pool.rows), 'sentence')}). {_split(coded, pool)}",
+        f"The pool is {count(len(pool.round), 'document')} ({count(len(pool.rows), 'sentence')}). "
+        f"{_split(coded, pool)}",
         f"An adjudicated sentence costs {cost:.2f} annotations on average; {pool.disputed.mean():.0%} were disputed.",
     ]
     if pool.vote:

@@ -79,7 +79,8 @@ def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
         (table["estimate"].isna(), "Every reading is the same"),
         (table["low"].isna(), "One document gives no interval"),
     ]
-    return table.assign(note=np.select(*zip(*reasons, strict=True), ""))
+    cases, notes = zip(*reasons, strict=True)
+    return table.assign(note=np.select(cases, notes, ""))
 
 
 def rounds_table(coded: Coding) -> pd.DataFrame:

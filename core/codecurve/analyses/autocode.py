@@ -56,8 +56,9 @@ class Autocode(Trained):
         method = (
             "Precision, recall and F1 come from five-fold cross-validation over documents, against the reference "
             "labels, with jackknife 95% intervals. Thresholds and probabilities (Platt scaling) were fixed on the "
-            "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use when "
-            f'its F1 is above that of "always yes" beyond noise, and at least {bar:g}. {self.learner_method(study)}'
+            "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use "
+            f'when its F1 is above that of "always yes" beyond noise, and at least {bar:g}. '
+            f"{self.learner_method(study)}"
         )
         return self.result(
             coded,
@@ -65,7 +66,8 @@ class Autocode(Trained):
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
-                f"{count(uncoded, 'sentence')} were coded by machine. Machine codes never replace or count as human ones."
+                f"{count(uncoded, 'sentence')} were coded by machine. Machine codes never replace or count as human "
+                "ones."
                 if uncoded
                 else "Every sentence with text is hand-coded. Import uncoded documents to have them coded."
             ],
@@ -90,8 +92,8 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     return pd.DataFrame(
         {
             "code": [*coded.codes, MICRO, MACRO],
-            "precision": with_averages(hits[0], predicted[0], positives[0], "precision"),
-            "recall": with_averages(hits[0], predicted[0], positives[0], "recall"),
+            "precision": with_averages(hits[0], predicted[0], positives[0], measure="precision"),
+            "recall": with_averages(hits[0], predicted[0], positives[0], measure="recall"),
             "f1": f1[0],
             "low": (f1[0] - margin).clip(0),
             "high": (f1[0] + margin).clip(max=1),

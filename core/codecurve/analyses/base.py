@@ -16,8 +16,8 @@ from codecurve.wording import count, join_list, listed
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
 LEARNERS = {
-    "recommended": "a class-balanced linear SVM (squared hinge, C = {c:g}) on TF-IDF of word and letter n-grams and the "
-    "neighbouring sentences' words, thresholded to predict the training rate of positives",
+    "recommended": "a class-balanced linear SVM (squared hinge, C = {c:g}) on TF-IDF of word and letter n-grams and "
+    "the neighbouring sentences' words, thresholded to predict the training rate of positives",
     "svm": "a linear SVM (hinge loss, C = {c:g}) on binary word stems",
     "nb": "multinomial naive Bayes on binary word stems",
 }

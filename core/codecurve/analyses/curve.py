@@ -1,6 +1,7 @@
 """How many documents must we code before a classifier can do the rest?"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ class Points:
     sizes: Array  # the last is the reference point's, once it is there
     f1: Array
     error: Array  # from the jackknife over evaluation documents
+    replicates: Array  # [group, row]: the last size's F1 without each group of documents
     spread: Array  # the standard deviation between repeats
     precision: Array
     recall: Array
@@ -47,7 +49,7 @@ class Curved(Trained):
     paper_filter: bool = option(False, "Drop sentences of over 40 words or of stop words only, as paper 1 did.")
 
     def experiment(self, study: Study) -> CurveExperiment:
-        design = {"repeats": self.repeats, "sizes": self.sizes, "paper_filter": self.paper_filter}
+        design: dict[str, Any] = {"repeats": self.repeats, "sizes": self.sizes, "paper_filter": self.paper_filter}
         return CurveExperiment(**self.training(study), **design)
 
     def points(self, coded: Coding, fit: Fit) -> Points:
@@ -124,7 +126,8 @@ class Curve(Curved):
         if not best > points.always_yes[-1]:
             return f'With {count(most, unit)} the classifier is no better than saying "always yes".'
         if enough == most:
-            return f"The curve is still rising: it takes all {count(most, unit)} to reach a mean F1 of {best:.2f}."
+            before = f"{points.f1[-2, -1]:.2f} with {count(points.sizes[-2], unit)}"
+            return f"The curve is still rising: the mean F1 is {before}, and {best:.2f} with {most:,}."
         return f"{count(enough, unit)} give {percent(self.share)} of the mean F1 that {most:,} give ({best:.2f})."
 
     def _method(self, points: Points) -> str:
@@ -133,10 +136,11 @@ class Curve(Curved):
         return (
             f"Learning curves follow Ishita et al. (2015). The {sample.documents:,} documents ({len(sample.rows):,} "
             "sentences) were split into odd and even; classifiers trained on a growing random part of one half "
-            f"predicted the other, the halves were swapped, and the decisions pooled into one F1, averaged over "
-            f"{count(self.repeats, 'repeat')}. The reference point is {reference} cross-validation. 95% bands combine the "
-            f"spread between repeats with a jackknife over evaluation documents. {self.learner_method(sample.coded.study)} "
-            "Its vocabulary came from the text of all hand-coded sentences; it saw no evaluation label."
+            "predicted the other, the halves were swapped, and the decisions pooled into one F1, averaged over "
+            f"{count(self.repeats, 'repeat')}. The reference point is {reference} cross-validation. 95% bands combine "
+            "the spread between repeats with a jackknife over evaluation documents. "
+            f"{self.learner_method(sample.coded.study)} Its vocabulary came from the text of all hand-coded "
+            "sentences; it saw no evaluation label."
         )
 
 
@@ -160,9 +164,10 @@ def measure(experiment: CurveExperiment, coded: Coding, fit: Fit) -> Points:
         sizes=sizes,
         f1=np.concatenate([f1, pooled[0, len(f1) :]]),
         error=np.sqrt(jackknife_variance(pooled[1:])),
+        replicates=pooled[1:, -1],
         spread=np.pad(spread, ((0, len(sizes) - len(spread)), (0, 0))),
-        precision=with_averages(*whole, "precision"),
-        recall=with_averages(*whole, "recall"),
+        precision=with_averages(*whole, measure="precision"),
+        recall=with_averages(*whole, measure="recall"),
         runs=runs,
         positives=np.append(positives.sum(0), [positives.sum()] * 2),
         always_yes=with_averages(positives.sum(0), (labels >= 0).sum(0), positives.sum(0)),
@@ -184,7 +189,7 @@ def _paper_table(points: Points, shares: Array) -> pd.DataFrame:
     """Paper 1's Tables IV and V: F1 at a few sizes, and its share of the reference."""
     sizes = points.sizes
     wanted = np.array([10, 20, 30, 50]) * (1 if 50 <= sizes[-1] <= 120 else sizes[-1] / 101)
-    columns = {}
+    columns: dict[str, Array] = {}
     for step in np.union1d(abs(sizes[:, None] - wanted).argmin(0), [len(sizes) - 1]):
         columns |= {f"f1_at_{sizes[step]}": points.f1[step], f"share_at_{sizes[step]}": shares[step]}
     return pd.DataFrame({"code": points.names, **columns})

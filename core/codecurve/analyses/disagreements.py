@@ -13,7 +13,7 @@ NOTHING = "(no code)"
 
 @dataclass(frozen=True)
 class Queue:
-    """A question per sentence and code, in coding order. An exactly-one variable is one question, under its first code."""
+    """A question per sentence and code, in order. An exactly-one variable is one question, under its first code."""
 
     sentence: Array  # positions in the coding
     code: Array

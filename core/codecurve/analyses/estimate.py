@@ -107,15 +107,16 @@ class Estimate(Trained):
             else f"Probabilities were cross-fitted over five folds of documents. {self.learner_method(study)}"
         )
         interval = (
-            "Only documents drawn at random entered the correction; other hand-coded sentences count as they were coded. "
-            "95% intervals are Wilson's, from a jackknife over those documents with a finite-population correction."
+            "Only documents drawn at random entered the correction; other hand-coded sentences count as they were "
+            "coded. 95% intervals are Wilson's, from a jackknife over those documents with a finite-population "
+            "correction."
             if claimed
             else "The hand-coded documents are not known to be a random sample, so no confidence level is claimed."
         )
         return (
-            f"Prevalence over all {count(len(study.sentences), 'sentence')} was estimated by prediction-powered inference: "
-            f"the mean predicted probability, plus the mean error against {labels} on hand-coded sentences. "
-            f"{interval} {machine}"
+            f"Prevalence over all {count(len(study.sentences), 'sentence')} was estimated by prediction-powered "
+            f"inference: the mean predicted probability, plus the mean error against {labels} on hand-coded "
+            f"sentences. {interval} {machine}"
         )
 
 
@@ -165,7 +166,8 @@ def _headline(table: pd.DataFrame) -> str:
     if table["prevalence"].isna().all():
         return "No code was judged by hand in these rounds."
     top = table.loc[table["prevalence"].idxmax()]
-    lead = f"Across all {count(top['sentences'], 'sentence')}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
+    corpus = count(top["sentences"], "sentence")
+    lead = f"Across all {corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
     if np.isnan(top["low"]):
         return f"{lead}. This has no confidence level, as too few hand-coded documents were drawn at random."
     return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%})."

@@ -18,8 +18,9 @@ LEAST_POSITIVES = 30
 _LEAST_SIZES = 4
 _METHOD = (
     "Forecasts are the mean of three models of the learning curve (logarithmic, power law and saturating), fitted to "
-    "its upper sizes and weighted by size. The plausible range is the models' spread, padded by 0.025 per doubling and "
-    "by the error of the last measured point. It is not a confidence interval, and stops at four times the data. "
+    "its upper sizes and weighted by size; the gain beyond the data is damped to 70%. The plausible range is the "
+    "models' spread, padded by 0.025 per doubling and by the error of the last measured point. It is not a "
+    "confidence interval, and stops at four times the data. "
 )
 
 
@@ -71,8 +72,8 @@ class Forecast(Curved):
         notes = ["A single code's forecast is far less sure than the mean's."]
         if not np.isnan((own := check.iloc[-1])["forecast"]):
             notes.append(
-                f"A check on your own curve: its first {count(own['from_documents'], unit)} would have forecast a mean F1 "
-                f"of {own['forecast']:.3f} at {own['documents']:,}, where {own['measured']:.3f} was measured."
+                f"A check on your own curve: its first {count(own['from_documents'], unit)} would have forecast a "
+                f"mean F1 of {own['forecast']:.3f} at {own['documents']:,}, where {own['measured']:.3f} was measured."
             )
         curves = long_table(names, "documents", ahead, f1=line.f1, low=line.low, high=line.high).dropna()
         return self.result(
@@ -100,11 +101,8 @@ def extended(points: Points, at: Array, known: int | None = None) -> Extension:
     sizes, f1 = points.sizes[:known], points.f1[:known]
     positives = points.positives * sizes[-1] / points.sample.documents
     enough = np.append(positives[:-2] >= LEAST_POSITIVES, [(positives[:-2] >= LEAST_POSITIVES).any()] * 2)
-    lines = np.full((3, len(at), len(points.names)), np.nan)
-    for row in np.flatnonzero(enough & ~np.isnan(f1[-1])):
-        found = extend(sizes, f1[:, row], at, np.nan_to_num(points.error[len(sizes) - 1, row]))
-        lines[:, :, row] = found.f1, found.low, found.high
-    return Extension(*lines)
+    found = extend(sizes, f1, at, np.nan_to_num(points.error[len(sizes) - 1]))
+    return Extension(*(np.where(enough, line, np.nan) for line in (found.f1, found.low, found.high)))
 
 
 def _needed(points: Points, ahead: Array, line: Extension, target: float) -> dict[str, Array]:

@@ -70,7 +70,7 @@ class Overview(Trained):
                 table.index
             )
         ready = not {"autocode", "forecast"} & set(waiting)
-        table["next_step"] = [next_step(row, bar, ready) for _, row in table.iterrows()]
+        table["next_step"] = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
         method = (
             f"The next step is the first that applies. Revise a code whose reliability is under {bar:g}, unless its "
             "interval reaches that; have a second coder read more where reliability is unmeasured, or is under the "
@@ -88,10 +88,11 @@ class Overview(Trained):
         )
 
 
-def next_step(code: pd.Series, threshold: float, ready: bool) -> str:
+def next_step(code: pd.Series, threshold: float, ready: bool, final_only: bool = False) -> str:
+    """`final_only`: the study holds agreed labels and no readings, so its reliability is not ours to judge."""
     if code["high"] < threshold:
         return REVISE
-    if not code["reliability"] >= threshold:
+    if not code["reliability"] >= threshold and not final_only:
         return CHECK
     if not ready:
         return WAITING
@@ -107,14 +108,16 @@ def next_step(code: pd.Series, threshold: float, ready: bool) -> str:
 def _recommendation(table: pd.DataFrame) -> str:
     """The step that comes first for any code, since coders apply all codes in one reading."""
     says = {
-        REVISE: "Before coding more, revise {codes}: the coders disagree on {some}.",
+        REVISE: "Revise the codebook before coding more: the coders disagree on {some}, most of all on {worst}.",
         CHECK: "Have a second coder read more documents: reliability is not yet established for {codes}.",
-        WAITING: "The coding is reliable. The classifiers are still being tested.",
+        WAITING: "The classifiers are still being tested.",
         MORE: "Keep coding: the classifier is still improving for {codes}.",
         SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
         AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
-        BY_HAND: "The coding is reliable, but a classifier cannot take over yet. Keep coding by hand.",
+        BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
     }
-    codes = table.groupby("next_step")["code"].agg(list)
+    codes = table.sort_values("reliability", kind="stable").groupby("next_step")["code"].agg(list)
     step = next(step for step in says if step in codes)
-    return says[step].format(codes=listed(codes[step]), some=f"{len(codes[step])} of {count(len(table), 'code')}")
+    return says[step].format(
+        codes=listed(codes[step]), worst=codes[step][0], some=f"{len(codes[step])} of {count(len(table), 'code')}"
+    )

@@ -13,6 +13,7 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending
 from codecurve.stats.forecast import HORIZON, extend
+from codecurve.stats.intervals import jackknife_variance
 from codecurve.stats.paired import Replicates
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
 from codecurve.study.coding import Coding
@@ -55,7 +56,7 @@ class Plan(Curved):
         losses, why_not = self._losses(coded, fit, chosen)
 
         twice = coded.readers.max(1)[sample.rows] >= 2
-        settled = (coded.agreed != MISSING).any(1)[sample.rows] & ~coded.open.any(1)[sample.rows]
+        settled = (coded.agreed[sample.rows] != MISSING).any(1) & ~coded.open[sample.rows].any(1)
         # A tie takes one coder's label, but three or more coders make a vote.
         vote = coded.readers.max(1)[sample.rows] >= 3
         paired = twice & ~vote & np.isin(sample.document, sample.document[~settled])
@@ -63,14 +64,14 @@ class Plan(Curved):
         now = Holdings(single=(~good).sum(), double=good.sum())
         disputed = _pair_disputes(coded, sample.rows[twice])
         budget = self.hours * 3600 / self.seconds_per_sentence
-        options = purchases(
-            now, twice.sum(), budget, disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
-        )
+        meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
+        options = purchases(now, (~good & ~twice).sum(), twice.sum(), budget, meeting)
 
         names = [name for name in options if losses is not None or name == SINGLE]
         tried = [(name, bought) for name in names for bought in options[name]]
         table = _compare(points, chosen, now, tried, losses)
         table.insert(1, "hours", self.hours)
+        table["description"] = table["strategy"].map(STRATEGIES)
         table["cost"] = self.hours * self.hourly_cost
         pick = table[table["recommended"]].iloc[0]
         notes = [
@@ -80,11 +81,13 @@ class Plan(Curved):
             notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
         elif len(close := table[table["within_noise"] & ~table["recommended"]]):
             notes.append(
-                f"Within noise of the best, but no simpler: {listed([STRATEGIES[s].lower() for s in close['strategy']])}."
+                "Within noise of the best, but no simpler: "
+                f"{listed([STRATEGIES[s].lower() for s in close['strategy']])}."
             )
         if table["beyond_horizon"].any():
             notes.append(
-                f"Forecasts stop at {HORIZON} times what is coded, so hours beyond that add nothing here. Plan in stages."
+                f"Forecasts stop at {HORIZON} times what is coded, so hours beyond that add nothing here. Plan in "
+                "stages."
             )
         return self.result(
             coded,
@@ -106,8 +109,9 @@ class Plan(Curved):
 
     def _losses(self, coded: Coding, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
         """The F1 lost by (single, either) labels against adjudicated ones, or why that cannot be measured."""
-        training = self.training(coded.study) | {"paper_filter": self.paper_filter}
-        experiment = LabelQualityExperiment(**training, repeats=50, folds=True, full_shuffle=True)
+        experiment = LabelQualityExperiment(
+            **self.training(coded.study), paper_filter=self.paper_filter, repeats=50, folds=True, full_shuffle=True
+        )
         try:
             if doubt := experiment.pool(coded).doubt:
                 return None, f"{doubt}."
@@ -137,24 +141,24 @@ def _compare(
 ) -> pd.DataFrame:
     per_document, held = now.total / points.sample.documents, [now, *(now + bought for _, bought in tried)]
     totals = np.array([after.total for after in held])
-    error = np.sqrt(np.nansum(points.error[-1, chosen] ** 2)) / len(chosen)
-    line = extend(
-        points.sizes, points.f1[:, chosen].mean(1), totals.clip(max=HORIZON * now.total) / per_document, error
-    )
+    error = float(np.sqrt(jackknife_variance(points.replicates[:, chosen].mean(1))))
+    documents = totals.clip(max=HORIZON * now.total) / per_document
+    line = extend(points.sizes, points.f1[:, chosen].mean(1, keepdims=True), documents, error)
+    centre, low, high = line.f1[:, 0], line.low[:, 0], line.high[:, 0]
     # [plan, (single, either)]: how the share of each kind of lesser label changes.
     mix = np.array([[after.single, after.either] for after in held]) / totals[:, None]
     change = mix - mix[0]
     shift = -losses.weighted(change).estimate[:, 0] if losses else np.zeros(len(held))
     doubt = losses.weighted(change).error[:, 0] if losses else np.zeros(len(held))
-    f1 = line.f1 + shift
+    f1 = centre + shift
     best = 1 + int(f1[1:].argmax())
     noise = losses.weighted(change - change[best]).error[:, 0] if losses else doubt
     table = pd.DataFrame(
         {
             "strategy": ["", *(name for name, _ in tried)],
             "f1": f1.clip(0, 1),
-            "low": (f1 - np.hypot(line.f1 - line.low, 1.64 * doubt)).clip(0, 1),
-            "high": (f1 + np.hypot(line.high - line.f1, 1.64 * doubt)).clip(0, 1),
+            "low": (f1 - np.hypot(centre - low, 1.64 * doubt)).clip(0, 1),
+            "high": (f1 + np.hypot(high - centre, 1.64 * doubt)).clip(0, 1),
             "f1_now": f1[0],
             "new_documents": ((totals - now.total) / per_document).round().astype(int),
             "coded_once": [round(max(after.single - now.single, 0) / per_document) for after in held],

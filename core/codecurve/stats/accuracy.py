@@ -10,7 +10,7 @@ def f1(hits: Array, predicted: Array, positives: Array) -> Array:
     return np.where(positives > 0, ratio(2 * hits, predicted + positives), np.nan)
 
 
-def with_averages(hits: Array, predicted: Array, positives: Array, measure: str = "f1") -> Array:
+def with_averages(hits: Array, predicted: Array, positives: Array, *, measure: str = "f1") -> Array:
     """F1, precision or recall per code (the last axis), followed by their micro and macro averages."""
     hits, predicted, positives = (
         np.concatenate([counts, counts.sum(-1, keepdims=True)], -1) for counts in (hits, predicted, positives)

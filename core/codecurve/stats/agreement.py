@@ -83,8 +83,8 @@ def kappa_textbook_variance(table: Array) -> Array:
     p, kappa = ratio(table, units[:, None, None]), _kappa(table)
     first, last = p.sum(2), p.sum(1)
     influence = np.eye(p.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
-    spread = (p * influence**2).sum((1, 2)) - (p * influence).sum((1, 2)) ** 2
-    return ratio(spread.clip(0), units * (1 - (first * last).sum(1)) ** 2)
+    spread = (p * (influence - (p * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
+    return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
 
 
 def _gather(unit: Array, coder: Array, ratings: Array, document: Array, categories: int) -> _Units:

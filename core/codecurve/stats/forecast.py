@@ -8,8 +8,11 @@ from codecurve.arrays import Array
 
 # Forecasts stop at this multiple of the data: beyond it they are the models' shapes, and not evidence.
 HORIZON = 4
+# These four were chosen on real corpora, which is why the range is called plausible and not 95%.
+_FITTED_SPAN = 16
+_DAMPING = 0.7  # real curves flatten sooner than the models do
 _PAD_PER_DOUBLING = 0.025
-_LONG_CURVE = 8
+_PAD_PER_ERROR = 2.3
 
 
 @dataclass(frozen=True)
@@ -19,14 +22,18 @@ class Extension:
     high: Array
 
 
-def extend(sizes: Array, f1: Array, at: Array, error: float = 0.0) -> Extension:
-    """Forecast F1 `at` other sizes. `error` is the standard error of the curve's last point."""
-    used = sizes >= sizes[-1] / 4 if len(sizes) > _LONG_CURVE else np.ones(len(sizes), bool)
-    models = _three_models(sizes[used] / sizes[-1], f1[used], at / sizes[-1])
+def extend(sizes: Array, f1: Array, at: Array, error: Array | float = 0.0) -> Extension:
+    """From f1[size, curve], forecast [at, curve]. `error` is the standard error of each curve's last point."""
+    used = sizes >= sizes[-1] / _FITTED_SPAN
+    used[-3:] = True
+    models = three_models(sizes[used], f1[used], np.append(at, sizes[-1]))
+    last, models, doublings = models[:, -1].mean(0), models[:, :-1], np.log2(at / sizes[-1]).clip(0)[:, None]
+    centre = np.where(doublings > 0, last + _DAMPING * (models.mean(0) - last).clip(0), models.mean(0))
     # Below the fitted sizes the models mean nothing, and the curve itself is known.
-    models = np.where(at < sizes[used][0], np.interp(at, sizes, f1), models)
-    pad = np.hypot(_PAD_PER_DOUBLING * np.log2(at / sizes[-1]).clip(0), 1.64 * error)
-    return Extension(*(np.clip(line, 0, 1) for line in (models.mean(0), models.min(0) - pad, models.max(0) + pad)))
+    known = np.column_stack([np.interp(at, sizes, curve) for curve in f1.T])
+    lines = np.where(at[:, None] < sizes[used][0], known, [*models, centre])
+    pad = np.hypot(_PAD_PER_DOUBLING * doublings, _PAD_PER_ERROR * error)
+    return Extension(*(np.clip(line, 0, 1) for line in (lines[-1], lines.min(0) - pad, lines.max(0) + pad)))
 
 
 def first_reaching(sizes: Array, values: Array, target: float) -> float:
@@ -38,20 +45,21 @@ def first_reaching(sizes: Array, values: Array, target: float) -> float:
     return float(np.exp(np.interp(target, values[pair], np.log(sizes[pair]))))
 
 
-def _three_models(n: Array, y: Array, at: Array) -> Array:
-    """a + b ln n, a - b n^-c and a / (1 + (h/n)^c), weighted by n.
+def three_models(sizes: Array, f1: Array, at: Array) -> Array:
+    """[model, at, curve]: a + b ln n, a - b n^-c and a / (1 + (h/n)^c), fitted to f1[size, curve], weighted by n.
 
     A grid over each shape, with least squares for the rest, cannot fail to converge.
     """
-    both, weight = np.concatenate([n, at]), n / n.sum()
-    powers = np.linspace(0.05, 2, 40)[:, None]
-    halves = np.geomspace(1e-4, 100, 61)[:, None, None]
-    shapes = np.log(both)[None], both**-powers, (1 / (1 + (halves / both) ** powers)).reshape(-1, len(both))
+    n, weight = np.append(sizes, at) / sizes[-1], sizes / sizes.sum()
+    powers, halves = np.linspace(0.05, 2, 40)[:, None], np.geomspace(1e-3, 10, 200)[:, None, None]
+    decays = n**-powers
+    shapes = np.log(n)[None], decays, (1 / (1 + halves**powers * decays)).reshape(-1, len(n))
     fits = []
     for shape, intercept in zip(shapes, (True, True, False), strict=True):
-        level = weight @ y * intercept
-        shape = shape - (shape[:, : len(n)] @ weight)[:, None] * intercept
-        known = shape[:, : len(n)]
-        fitted = level + shape * (known @ (weight * (y - level)) / (known**2 @ weight))[:, None]
-        fits.append(fitted[np.argmin((fitted[:, : len(n)] - y) ** 2 @ weight), len(n) :])
+        level = weight @ f1 * intercept
+        shape = shape - (shape[:, : len(sizes)] @ weight)[:, None] * intercept
+        known = shape[:, : len(sizes)]
+        overlap, size = (known * weight) @ (f1 - level), (known**2 @ weight)[:, None]
+        best = (overlap**2 / size).argmax(0)  # the shape that explains most
+        fits.append(level + shape[best, len(sizes) :].T * (overlap / size)[best, np.arange(len(best))])
     return np.array(fits)

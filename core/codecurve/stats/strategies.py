@@ -35,7 +35,9 @@ class Holdings:
         )
 
 
-def purchases(now: Holdings, read_twice: float, budget: float, meeting: float) -> dict[str, list[Holdings]]:
+def purchases(
+    now: Holdings, read_once: float, read_twice: float, budget: float, meeting: float
+) -> dict[str, list[Holdings]]:
     """What each strategy adds, simplest first; a strategy with a choice in it has several.
 
     `budget` is in readings of one sentence, and `meeting` is what adjudication adds to a sentence on average.
@@ -54,7 +56,7 @@ def purchases(now: Holdings, read_twice: float, budget: float, meeting: float) -
         DOUBLE: [mixed(1)],
         SWITCH: [mixed(share) for share in (0.25, 0.5, 0.75)],
     }
-    if revisited := min(now.single, budget / (1 + meeting)):
+    if revisited := min(read_once, budget / (1 + meeting)):
         left = budget - revisited * (1 + meeting)
         options[SECOND] = [Holdings(single=-revisited, double=revisited + left / doubled)]
     return options
