@@ -59,14 +59,14 @@ def find_pool(
     test_rounds: tuple[str, ...] = (),
 ) -> Pool:
     coded = sample.coded
-    readers, disputed = coded.readers.max(1)[sample.rows], coded.disputed.any(1)[sample.rows]
+    readers, disputed = coded.readers[sample.rows].max(1), coded.disputed[sample.rows].max(1)
     candidate = readers >= 2
     if not candidate.any():
         raise NotEnoughData(
             "No sentence was read by two coders. Have two people code the same 20 or more documents, "
             "and adjudicate where they differ."
         )
-    unsettled = np.isin(sample.document, sample.document[coded.open.any(1)[sample.rows]])
+    unsettled = np.isin(sample.document, sample.document[coded.open[sample.rows].any(1)])
     chosen, vote, doubt = candidate & ~unsettled, False, ""
     if not chosen.any() or disputed[chosen].mean() < _FAIR_SHARE_OF_DISPUTES * disputed[candidate].mean():
         vote = bool((readers >= 3).any())

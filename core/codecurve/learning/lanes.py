@@ -6,19 +6,22 @@ each instruction serves eight. Arithmetic is strict IEEE, so a result does not d
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.caching import FunctionCache
+from numba.extending import models, overload, register_model
 
 from codecurve.learning import LANES
 
+intrinsic: Any = extending.intrinsic  # its hints count the first argument, which callers do not pass
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):
     pass
 
 
@@ -26,12 +29,18 @@ _lanes = LanesType("Lanes")
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+class _OptionalCache(FunctionCache):
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that runs without the GIL, keeping its machine code on disk where that is possible."""
-    try:
-        return njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # no folder can be written
-        return njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written
+        compiled._cache = _OptionalCache(function)  # what cache=True does, except that it would raise
+    return compiled
 
 
 inlined = njit(error_model="numpy", forceinline=True)

@@ -62,7 +62,7 @@ class Linear(Learner):
     c: float
     vectoriser: Vectoriser
     x: sp.csr_array
-    # The largest gradient left. At 0.3, F1 is within about 0.003 of the converged solution's.
+    # The largest gradient left. At 0.3, F1 differs from the converged solution's by about 0.001, either way.
     tolerance: float = 0.3
 
     @property
@@ -94,10 +94,10 @@ class Linear(Learner):
     def _fit(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> tuple[Array, Array]:
         # The kernels are compiled for one set of types, and Dask hands over read-only arrays.
         x = tuple(
-            np.require(a, kind, "CW")
+            np.require(a, kind, ["C", "W"])
             for a, kind in [(self.x.indptr, "i4"), (self.x.indices, "i4"), (self.x.data, "f4")]
         )
-        rows, sizes, test = (np.require(a, "i8", "CW") for a in (rows, sizes, test))
+        rows, sizes, test = (np.require(a, "i8", ["C", "W"]) for a in (rows, sizes, test))
         weights, scores = _aligned_zeros(self.x.shape[1] + 1), np.empty((len(sizes), len(test), LANES), np.float32)
         problem = x, rows, signs(labels), sizes, test, weights, scores
         if self.name == "nb":
