@@ -10,25 +10,23 @@ from codecurve.ui.gate import Gate
 from codecurve.ui.startup import lifespan
 
 PAGES = {
-    "overview": ("Overview", "dashboard"),
-    "agreement": ("Agreement", "handshake"),
-    "adjudicate": ("Adjudicate", "gavel"),
-    "prevalence": ("Prevalence", "bar_chart"),
-    "curves": ("Learning curves", "trending_up"),
-    "advantage": ("Adjudication advantage", "balance"),
-    "plan": ("Plan", "event_note"),
-    "autocode": ("Auto-code", "auto_awesome"),
-    "data": ("Data", "database"),
+    "overview": "Overview",
+    "agreement": "Agreement",
+    "adjudicate": "Adjudicate",
+    "prevalence": "Prevalence",
+    "curves": "Learning curves",
+    "advantage": "Adjudication advantage",
+    "plan": "Plan",
+    "autocode": "Auto-code",
+    "data": "Data",
 }
 
 
 def main() -> None:
     folder = Path(__file__).resolve().with_name("pages")
-    pages = [
-        st.Page(folder / f"{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
-    ]
+    pages = [st.Page(folder / f"{name}.py", title=title) for name, title in PAGES.items()]
     page = st.navigation(pages)
-    # An emoji is drawn by the browser, where a Material icon would be fetched from another site.
+    # An emoji is drawn by the browser, where a Material icon, here or on a page, would be fetched from another site.
     st.set_page_config(page_title=f"{page.title} · codecurve", page_icon="📈", layout="wide")
     frame.show(page)
 

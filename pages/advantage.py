@@ -1,5 +1,7 @@
 """Is it better to code a sentence twice and adjudicate, or to code twice as many once?"""
 
+from typing import Any
+
 import streamlit as st
 
 from codecurve.analyses.advantage import Advantage
@@ -24,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         train = controls.several("Train on rounds", "train_rounds", rounds, "All but the first and last")
         test = controls.several("Evaluate on rounds", "test_rounds", rounds, "The last")
         metrics = {"f1": "F1", "equal-rates": "F1 at equal rates", "average-precision": "Average precision"}
-        why = "Adjudication raises prevalence, so part of its advantage can be only a better threshold. The last two remove that."
+        why = "Part of an advantage can be only a better threshold, which the last two remove."
         metric = controls.choice("Compare by", "metric", metrics, help=why)
         folds = controls.toggle("Five folds in place of rounds", Advantage, "folds")
         full_shuffle = controls.toggle("Shuffle across rounds", Advantage, "full_shuffle")
@@ -38,12 +40,19 @@ with st.container(horizontal=True, vertical_alignment="center"):
     }
     controls.preset("Use paper 2's settings", paper | {"train_rounds": [], "test_rounds": []})
 
-design = {"train_rounds": train, "test_rounds": test, "metric": metric, "folds": folds, "full_shuffle": full_shuffle}
+design: dict[str, Any] = {
+    "train_rounds": train,
+    "test_rounds": test,
+    "metric": metric,
+    "folds": folds,
+    "full_shuffle": full_shuffle,
+}
 result = results.answer(top, Advantage(**session.training(), **design, repeats=repeats, discussion_cost=cost))
 if view == "net":
     results.chart("net-advantage", charts.advantage, result)
 else:
     results.chart("advantage-curves", charts.arms, result, metric, codes)
+    results.mention_hidden_codes(codes)
 text.small(
     "An annotation is one coder reading one sentence. Hybrid spends each on a new sentence, with coders taking turns. "
     "A crossover means that one way is better on a small budget, and the other on a large one."

@@ -1,5 +1,7 @@
 """How many documents must we code before a classifier can do the rest?"""
 
+from typing import Any
+
 import streamlit as st
 
 from codecurve.analyses.base import MACRO, MICRO
@@ -31,7 +33,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     paper = {"learner": "svm", "share": 0.9, "repeats": 10, "c": "usual", "paper_filter": True, "measure": "F1"}
     controls.preset("Use paper 1's settings", paper)
 
-design = session.training() | {"repeats": repeats, "c": None if c == "usual" else c, "paper_filter": paper_filter}
+design: dict[str, Any] = session.training() | {
+    "repeats": repeats,
+    "c": None if c == "usual" else c,
+    "paper_filter": paper_filter,
+}
 result = results.answer(top, Curve(**design, share=share))
 picture, details = st.container(), st.container()
 forecast = saving = None
@@ -46,8 +52,10 @@ with picture:
     results.chart(
         "learning-curves", charts.curve, result, ahead, codes, each_run, measure=measure, together=view == "together"
     )
+    results.mention_hidden_codes(codes)
     text.small(
-        "F1 runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others. (macro) is the mean over codes."
+        "F1 runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others. "
+        "(macro) is the mean over codes."
     )
 with details, session.reporting_errors():
     if (

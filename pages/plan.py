@@ -44,7 +44,7 @@ with st.container(), session.reporting_errors(), suppress(Pending):
     result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
     results.chart("plan", charts.plan, result)
     shown = [
-        "strategy",
+        "description",
         "recommended",
         "f1",
         "low",
@@ -52,8 +52,6 @@ with st.container(), session.reporting_errors(), suppress(Pending):
         "new_documents",
         "second_coded",
         "reliability_check",
-        "hours",
-        "cost",
     ]
     results.table(result.table, "plan", "Strategies", shown)
     results.method(result)
@@ -63,8 +61,8 @@ with st.container(), session.reporting_errors(), suppress(Pending):
 st.subheader("The next batch to code", anchor=False)
 available = len(batch.uncoded_documents(study))
 text.small(
-    f"Drawn at random from the {count(available, 'document')} that nobody has read. Each coder gets a workbook. "
-    'They mark codes, or "none"; a row with no mark counts as unread. Import the workbooks as they are on the Data page.'
+    f"Drawn at random from the {count(available, 'document')} that nobody has read. Each coder gets a workbook. They "
+    'mark codes, or "none"; a row with no mark counts as unread. Import the workbooks as they are on the Data page.'
 )
 with st.container(horizontal=True):
     usual = min(planned or 20, available)

@@ -41,4 +41,6 @@ else:
     results.chart("prevalence", charts.prevalence, result, codes)
     title = "Codes that occur together" if view == "together" else "Sentences and documents per code"
     results.table(result.table, "prevalence", title)
+if by:
+    results.mention_hidden_codes(codes)
 results.method(result)

@@ -57,7 +57,7 @@ def learning(
     axis = alt.Axis(
         title=f"Training {unit}s (log scale)",
         values=ticks if len(ticks) > 2 else alt.Undefined,
-        format="~s",
+        format=",d",
         labelOverlap=True,
     )
     base = alt.Chart().encode(alt.X("documents:Q", scale=alt.Scale(type="log", domain=reach, nice=False), axis=axis))
@@ -97,7 +97,7 @@ def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
     data = curves.assign(arm=curves["arm"].map(names)).round(4)
     chosen, opacity = highlighter("arm")
     base = alt.Chart().encode(
-        alt.X("annotations:Q", axis=alt.Axis(title="Annotations spent", tickCount=4, format="~s")),
+        alt.X("annotations:Q", axis=alt.Axis(title="Annotations spent", tickCount=4, format=",d")),
         alt.Color(
             "arm:N",
             scale=alt.Scale(domain=list(names.values()), range=[BLUE, ORANGE]),
@@ -119,7 +119,7 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
     codes = table["code"].tolist()
     reach = max(table[["low", "high", "net_advantage"]].abs().max().fillna(0).max(), 0.02)
     axis = alt.Axis(
-        title="← single coding is better      Net advantage      adjudicating is better →", tickCount=7, format="+.2f"
+        title="← single coding is better  |  Net advantage  |  adjudicating is better →", tickCount=7, format="+.2f"
     )
     base = alt.Chart(table[["code", "net_advantage", "low", "high", "verdict", "note"]]).encode(
         in_order("code", codes),

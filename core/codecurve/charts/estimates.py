@@ -75,26 +75,30 @@ def intervals(
 def heat_map(
     table: pd.DataFrame, column: str, value: str, title: str, axis: str, details: Sequence[str], number: str = ".2f"
 ) -> Chart:
-    """A cell per code and `column`. Clicking one selects it, under the name `cell`."""
-    table = table.dropna(subset=value)
-    across = table[column].unique().tolist()
-    width = min(max(WIDTH // max(len(across), 1), 16), 110)
-    slanted = max((len(name) for name in across), default=0) * 8 > width
-    base = alt.Chart(table).encode(
-        in_order(column, across, alt.X, title=axis, orient="top", labelAngle=-45 if slanted else 0, labelOverlap=False),
-        in_order("code", table["code"].tolist()),
+    """A cell per code and `column`, grey where it is undefined. Clicking one selects it, under the name `cell`."""
+    codes = table["code"].unique().tolist()
+    across = codes if column == "with_code" else table[column].unique().tolist()
+    width = min(max(WIDTH // max(len(across), 1), 18), 110)
+    angle = 0 if max(map(len, across), default=0) * 8 < width else -45 if width > 30 else -90
+    numbers = table[value].map(lambda found: "–" if pd.isna(found) else format(found, number))
+    base = alt.Chart(table[["code", column, value, *details]].assign(shown=numbers)).encode(
+        in_order(column, across, alt.X, title=axis, orient="top", labelAngle=angle),
+        in_order("code", codes),
         tooltip=tips(table, "code", column, value, *details, number=number),
     )
     legend = alt.Legend(title=title, orient="right", format=number.replace("2", "1"), gradientLength=140)
     scale = alt.Scale(range=["#F1F6FB", "#8FBEDF", "#08508C"], domain=[0, 1], clamp=True, interpolate="rgb")
+    fill = (
+        alt.when(alt.datum.shown == "–")
+        .then(alt.value("#B9BEC6"))
+        .otherwise(alt.Color(f"{value}:Q", scale=scale, legend=legend))
+    )
     cell = alt.selection_point(name="cell", fields=["code", column])
-    layers = [
-        base.mark_rect(stroke="white").encode(alt.Color(f"{value}:Q", scale=scale, legend=legend)).add_params(cell)
-    ]
+    layers = [base.mark_rect(stroke="white", invalid="show").encode(color=fill).add_params(cell)]
     if width >= 40:
         ink = alt.when(alt.datum[value] > 0.62).then(alt.value("white")).otherwise(alt.value("#14202B"))
-        layers.append(base.mark_text(fontSize=14).encode(alt.Text(f"{value}:Q", format=number), color=ink))
-    return finished(alt.layer(*layers).properties(width=width * len(across), height=_ROW * table["code"].nunique()))
+        layers.append(base.mark_text(fontSize=14).encode(text="shown:N", color=ink))
+    return finished(alt.layer(*layers).properties(width=width * len(across), height=min(_ROW, width + 6) * len(codes)))
 
 
 def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
@@ -120,13 +124,13 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
     return finished(panels(alt.layer(*layers), data, codes).resolve_scale(y="independent"))
 
 
-def strategies(table: pd.DataFrame, labels: dict[str, str]) -> Chart:
+def strategies(table: pd.DataFrame) -> Chart:
     standing = (
         table["within_noise"]
         .map({True: "Within noise of the best", False: "Worse"})
         .mask(table["recommended"], "Recommended")
     )
-    data = table.assign(strategy=table["strategy"].map(labels), standing=standing)
+    data = table.assign(strategy=table["description"], standing=standing)
     axis = alt.Axis(title="Mean F1 to expect, with its plausible range", tickCount=6)
     scale = alt.Scale(domain=["Recommended", "Within noise of the best", "Worse"], range=[BLUE, PALETTE[4], GREY])
     chosen, opacity = highlighter("standing")

@@ -7,7 +7,6 @@ import pandas as pd
 
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
-from codecurve.analyses.plan import STRATEGIES
 from codecurve.charts import curves, estimates
 from codecurve.charts.style import MOST_PANELS, Chart
 
@@ -27,10 +26,15 @@ def agreement(result: Result, threshold: float) -> Chart:
     by = table.columns[7]
     if by == "round":
         means = result.tables["heat-map"].rename(columns={"mean": "estimate"})[["code", "estimate"]]
-        table = pd.concat([table, means.assign(round="(mean)")]).fillna({"coefficient": ""})
+        table = pd.concat([table, means.assign(round="(mean)")]).fillna({"note": ""})
     short = " or ".join(result.table["coefficient"].unique()).capitalize()
     return estimates.heat_map(
-        table, by, "estimate", short, "Round" if by == "round" else "Pair of coders", ["low", "high", "sentences"]
+        table,
+        by,
+        "estimate",
+        short,
+        "Round" if by == "round" else "Pair of coders",
+        ["low", "high", "sentences", "note"],
     )
 
 
@@ -67,7 +71,7 @@ def curve(
 ) -> Chart:
     table = result.table
     unit = "sentence" if (table["documents"] == table["sentences"]).all() else "document"
-    shown = list(codes) or [MACRO, *_shown(result, (), MOST_PANELS - 1)]
+    shown = list(codes) or [MACRO, *_shown(result, ())]
     ahead = forecast.tables["curves"] if forecast else None
     return curves.learning(
         table, shown, result.study.codes, unit, ahead, result.tables["runs"] if runs else None, **view
@@ -85,7 +89,7 @@ def arms(result: Result, metric: str = "f1", codes: Sequence[str] = ()) -> Chart
 
 
 def plan(result: Result) -> Chart:
-    return estimates.strategies(result.table, STRATEGIES)
+    return estimates.strategies(result.table)
 
 
 def autocode(result: Result) -> Chart:
@@ -97,5 +101,5 @@ def autocode(result: Result) -> Chart:
     )
 
 
-def _shown(result: Result, chosen: Sequence[str], most: int = MOST_PANELS) -> list[str]:
-    return list(chosen) or result.study.codes[:most]
+def _shown(result: Result, chosen: Sequence[str]) -> list[str]:
+    return list(chosen) or result.study.codes[:MOST_PANELS]

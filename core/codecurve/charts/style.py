@@ -14,7 +14,7 @@ BLUE, ORANGE = PALETTE[:2]
 GREY = "#868C96"
 WIDTH = 640
 LABEL_LIMIT = 320
-MOST_PANELS = 12
+MOST_PANELS = 17
 
 alt.data_transformers.disable_max_rows()
 # Checking every object against the schema takes longer than drawing it; the tests validate whole charts.
@@ -30,7 +30,11 @@ def code_colour(shown: Sequence[str], codebook: Sequence[str], legend: bool = Fa
 
 def in_order(field: str, values: Sequence[str], channel: Any = alt.Y, **axis: Any) -> Any:
     scale = alt.Scale(domain=list(dict.fromkeys(values)))
-    return channel(f"{field}:N", scale=scale, axis=alt.Axis(**{"title": None, "labelLimit": LABEL_LIMIT, **axis}))
+    return channel(
+        f"{field}:N",
+        scale=scale,
+        axis=alt.Axis(**{"title": None, "labelLimit": LABEL_LIMIT, "labelOverlap": False, "labelFlush": False, **axis}),
+    )
 
 
 def highlighter(field: str) -> tuple[Any, Any]:
@@ -58,14 +62,15 @@ def panels(layers: Chart, table: pd.DataFrame, codes: Sequence[str]) -> Chart:
     width = 780 // columns
     header = alt.Header(labelFontSize=15, labelFontWeight=600, labelLimit=width, labelPadding=4, labelAnchor="start")
     facet = alt.Facet("code:N", title=None, sort=alt.EncodingSortField("place", op="min"), header=header)
-    sized = layers.properties(width=width, height=340 if len(codes) == 1 else 170)
-    return sized.facet(facet, data=data, columns=columns, spacing=18)
+    sized = layers.properties(width=width, height=340 if len(codes) == 1 else 150)
+    return sized.facet(facet, data=data, columns=columns, spacing=18).resolve_axis(x="independent")
 
 
 def finished(chart: Chart) -> Chart:
     """Type that can be read from the back of a room."""
     return (
-        chart.configure_axis(labelFontSize=14, titleFontSize=15, titleFontWeight="normal", gridOpacity=0.6)
+        chart.properties(autosize=alt.AutoSizeParams(type="pad"))
+        .configure_axis(labelFontSize=14, titleFontSize=15, titleFontWeight="normal", gridOpacity=0.6)
         .configure_legend(labelFontSize=14, titleFontSize=14, labelLimit=LABEL_LIMIT, orient="top", symbolStrokeWidth=3)
         .configure_view(stroke=None)
     )

@@ -40,7 +40,8 @@ class _Section:
 def report_html(study: Study, overview: Overview, fit: Fit, source: str | None = None) -> str:
     """`overview` gives the scope and the classifier. `source` names the study in the commands that are shown."""
     fit, coded = cache(fit), overview.coding(study)
-    sections, results = [], {}
+    sections: list[dict[str, object]] = []
+    results = {}
     for section in _sections(study, overview):
         try:
             result = results[section.title] = section.analysis.run(study, fit)

@@ -212,7 +212,7 @@ def _labels(study: Study, rows: pd.DataFrame) -> Array:
     variable, variables = pd.factorize(rows["variable"])
     judged = (variables.to_numpy(object)[:, None] == book["variable"].to_numpy(object))[variable]
     # A blank is not a category of an exactly-one variable.
-    judged &= applied.any(1)[cell, None] | (book["kind"] == ANY).to_numpy()
+    judged &= applied.max(1, keepdims=True, initial=0)[cell].astype(bool) | (book["kind"] == ANY).to_numpy()
     if "decides" in rows:
         decides = pd.Index(study.codes).get_indexer(rows["decides"])[:, None]
         judged &= (decides < 0) | (decides == np.arange(len(book)))

@@ -81,7 +81,7 @@ class Settings:
     frozen: bool = False
     left_out_rounds: tuple[str, ...] = ()
     reliability_threshold: float = 0.667
-    f1_bar: float = 0.0  # the least F1 at which the lab would use machine codes
+    f1_bar: float = 0.5  # the least F1 at which the lab would use machine codes
     mapping: str = ""  # the last import's mapping, as JSON
 
 

@@ -126,7 +126,7 @@ def _connect(path: Path, write: bool = False) -> Iterator[Connection]:
     try:
         with duckdb.connect(path, read_only=not write, config=_CONFIG) as db:
             yield db
-    except (duckdb.Error, KeyError, IndexError, ValueError) as error:
+    except (duckdb.Error, KeyError, IndexError, TypeError, ValueError) as error:
         cause = str(error).splitlines()[0]
         if "set lock" in cause:
             raise CodecurveError(f"Another program has {path.name} open. Close it there and try again.") from error
@@ -162,7 +162,7 @@ def _keep_undo_point(db: Connection, imported: Study) -> None:
 def _read(db: Connection, schema: str, part: str) -> Any:
     if part == "settings":
         stored = json.loads(db.execute(f"SELECT json FROM {schema}.settings").fetchall()[0][0])
-        return replace(Settings(), **{k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()})
+        return Settings(**stored | {name: tuple(value) for name, value in stored.items() if isinstance(value, list)})
     rows = db.sql(f"FROM {schema}.{part}").to_arrow_table().to_pandas()
     if not rows["number"].is_monotonic_increasing:
         rows = rows.sort_values("number")

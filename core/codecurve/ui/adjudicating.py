@@ -82,7 +82,8 @@ def _question(coded: Coding, found: Queue, at: int, place: str, following: str |
     if settled := (coded.adjudicated[row, codes] != MISSING).all():
         choices.append(("Decided", coded.adjudicated[row, codes]))
     chips = [
-        f'<div class="{"cc-info" if yes_or_no and labels[0] == 1 else ""}">{escape(who)}: <b>{escape(answer(labels))}</b></div>'
+        f'<div class="{"cc-info" if yes_or_no and labels[0] == 1 else ""}">{escape(who)}: '
+        f"<b>{escape(answer(labels))}</b></div>"
         for who, labels in choices
         if labels.max() != MISSING
     ]

@@ -5,13 +5,11 @@ Streamlit leaves defaults out of the address, so a default must never depend on 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
-from codecurve.study.model import Study
 from codecurve.ui import session
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -63,8 +61,7 @@ def lab_setting(label: str, key: str, name: str) -> float:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tried = st.number_input(label, 0.0, 1.0, None, 0.05, "%.3f", key, placeholder=f"{kept:g}", width=200, **_BOUND)
         if tried not in (None, kept) and session.can_edit():
-            change = partial(Study.with_settings, **{name: tried})
-            st.button("Keep for this study", key=f"keep-{key}", on_click=session.edit, args=(change,))
+            st.button("Keep for this study", key=f"keep-{key}", on_click=_keep, args=(name, tried))
     return kept if tried is None else tried
 
 
@@ -80,6 +77,10 @@ def forget_choices() -> None:
             st.session_state[key] = empty
 
 
+def _keep(name: str, value: float) -> None:
+    session.edit(lambda study: study.with_settings(**{name: value}))
+
+
 def _described(kind: type[Analysis], name: str) -> dict[str, Any]:
     setting = next(setting for setting in fields(kind) if setting.name == name)
     return {"value": setting.default, "help": setting.metadata["help"]}
@@ -90,4 +91,4 @@ def _check_link(key: str, label: str, options: Sequence[str]) -> None:
     if key not in st.session_state and (
         gone := [value for value in st.query_params.get_all(key) if value and value not in options]
     ):
-        st.session_state["_gone"] = st.session_state.get("_gone", []) + [f'{label}: "{gone[0]}"']
+        st.session_state.setdefault("_gone", []).append(f'{label}: "{gone[0]}"')

@@ -1,6 +1,5 @@
 """What surrounds every page: the sidebar, the title, the marks on the data, and errors in plain words."""
 
-import logging
 from pathlib import Path
 
 import streamlit as st
@@ -43,7 +42,6 @@ def show(page: StreamlitPage) -> None:
 
 def report_fault(error: Exception) -> bool:
     """Stand in for the traceback of an error that we did not foresee."""
-    logging.getLogger("codecurve").error("A page failed", exc_info=error)
     st.error("Something went wrong on this page. Your data is unchanged. The details are in the server's terminal.")
     return True
 

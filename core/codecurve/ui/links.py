@@ -11,13 +11,13 @@ _CARRIED = ("study", "learner", "rounds", "coders", "seed", "key")
 
 
 def address(page: str, **controls: Any) -> str:
-    return f"{page}?{urlencode(_query(controls), doseq=True)}"
+    carried = {name: st.query_params.get_all(name) for name in _CARRIED} | {"study": st.session_state["study"]}
+    return f"{page}?{urlencode(_given(carried | controls), doseq=True)}"
 
 
 def switch(page: str, **controls: Any) -> None:
-    st.switch_page(paths.APP / "pages" / f"{page}.py", query_params=_query(controls))
+    st.switch_page(paths.APP / "pages" / f"{page}.py", query_params=_given(controls))
 
 
-def _query(controls: dict[str, Any]) -> dict[str, Any]:
-    carried = {name: st.query_params.get_all(name) for name in _CARRIED} | {"study": st.session_state["study"]}
-    return {name: value for name, value in (carried | controls).items() if value}
+def _given(controls: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in controls.items() if value}

@@ -32,7 +32,11 @@ def download(label: str, data: Callable[[], bytes | str], name: str, **more: Any
     """A button whose file is made when it is clicked. `name` is ours, and gets the study's in front of it."""
     study = session.study()
     file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
-    options = {"icon": ":material/download:", "key": f"download-{name}", "disabled": not computing.is_final()} | more
+    options: dict[str, Any] = {
+        "icon": ":material/download:",
+        "key": f"download-{name}",
+        "disabled": not computing.is_final(),
+    } | more
     st.download_button(label, data, file_name, on_click="ignore", **options)
 
 
@@ -67,8 +71,13 @@ def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str
 
 def codes_to_draw(*averages: str) -> tuple[str, ...]:
     codes = session.study().codes
-    default = "All" if len(codes) < style.MOST_PANELS else "The first few"
+    default = "All" if len(codes) <= style.MOST_PANELS else f"The first {style.MOST_PANELS}"
     return controls.several("Codes to draw", "codes", [*averages, *codes], default)
+
+
+def mention_hidden_codes(chosen: Sequence[str]) -> None:
+    if not chosen and len(codes := session.study().codes) > style.MOST_PANELS:
+        text.small(f"Only the first {style.MOST_PANELS} of {len(codes)} codes are drawn, unless you choose others.")
 
 
 def method(*found: Result | None) -> None:

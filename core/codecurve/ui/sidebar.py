@@ -41,9 +41,7 @@ def _study() -> tuple[Study | None, str]:
     options = names if wanted in (*names, None) else [wanted, *names]
     if state.get("study") is None and wanted:
         state["study"] = wanted
-    name = st.selectbox(
-        "Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices, required=True
-    )
+    name = st.selectbox("Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices)
     if name not in names:
         gone = (
             f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another in the sidebar.'
