@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, Request, expect, sync_playwright
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -65,9 +65,12 @@ def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None
     """A page in a fresh profile. Requests to any other site are added to `elsewhere`."""
     page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options}).new_page()
     page.set_default_timeout(PATIENCE_MS)
-    if elsewhere is not None:
-        here = urlsplit(address).netloc
-        page.on("request", lambda asked: urlsplit(asked.url).netloc in (here, "") or elsewhere.append(asked.url))
+
+    def check(request: Request) -> None:
+        if elsewhere is not None and urlsplit(request.url).netloc not in (urlsplit(address).netloc, ""):
+            elsewhere.append(request.url)
+
+    page.on("request", check)
     page.goto(address)
     return page
 

@@ -1,0 +1,129 @@
+"""How long people wait in the browser."""
+
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.driving import Server, chromium, open_page, settle
+from benchmarks.studies import sized
+from codecurve.simulation import simulate
+from codecurve.study.library import Library
+
+# Resolves, with the milliseconds since the last key or click, at the first frame in which `selector` has changed.
+_WATCH = """selector => {
+    const read = () => [...document.querySelectorAll(selector)].map(e => e.outerHTML).join()
+    const before = read()
+    let began
+    for (const kind of ['keydown', 'click']) addEventListener(kind, () => began ??= performance.now(), {capture: true, once: true})
+    window.waited = new Promise(done => {
+        const look = () => read() && read() !== before ? done(performance.now() - began) : requestAnimationFrame(look)
+        look()
+    })
+}"""
+_LINES = "g.mark-line.role-mark path"
+_DOTS = "g.mark-symbol.role-mark path"
+
+
+@contextmanager
+def fresh_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder) / "home"
+
+
+def wait_for_change(page: Page, selector: str, act: Callable[[], None]) -> float:
+    """Seconds from the key or click to the frame that shows its effect, by the browser's own clock."""
+    page.evaluate(_WATCH, selector)
+    act()
+    return page.evaluate("window.waited") / 1000
+
+
+def slide(page: Page, slider: str, selector: str, key: str = "ArrowRight") -> float:
+    return wait_for_change(page, selector, lambda: page.get_by_role("slider", name=slider).press(key))
+
+
+def interactions(browser: Browser, server: Server) -> dict[str, float]:
+    """The median of five of each, on the study "lab"."""
+    page = open_page(browser, f"{server.url}/curves?study=lab")
+
+    def median(measure: Callable[[int], float]) -> float:
+        waits = []
+        for turn in range(5):
+            settle(page)
+            page.wait_for_timeout(400)
+            waits.append(measure(turn))
+        return statistics.median(waits)
+
+    def go(title: str) -> float:
+        return wait_for_change(page, ".cc-headline", page.get_by_role("link", name=title, exact=True).click)
+
+    found = {"First curve after a slider moves": median(lambda _: slide(page, "Repeats", _LINES, "ArrowLeft"))}
+    found["A cached curve"] = median(lambda _: slide(page, "Repeats", _LINES))
+    go("Adjudication advantage")
+    found["The discussion-cost slider"] = median(lambda _: slide(page, "Cost of discussing", _DOTS))
+    go("Plan")
+    found["A cost slider of the plan"] = median(lambda _: slide(page, "Seconds per sentence", ".cc-headline"))
+    titles = ["Agreement", "Prevalence", "Auto-code", "Learning curves", "Overview"]
+    median(lambda turn: go(titles[turn]))
+    found["A change of page"] = median(lambda turn: go(titles[turn]))
+    go("Adjudicate")
+    found["The next sentence after a decision"] = median(
+        lambda _: wait_for_change(page, ".cc-small, .cc-choices", lambda: page.keyboard.press("y"))
+    )
+    page.context.close()
+    return found
+
+
+def crowd(browser: Browser, server: Server) -> dict[str, float]:
+    """Eight people move a cached slider, each every four seconds or so, while a ninth runs a long experiment."""
+    pages = [open_page(browser, f"{server.url}/plan?study=lab") for _ in range(8)]
+    for page in pages:
+        settle(page)
+    busy = open_page(browser, f"{server.url}/advantage?study=lab&shuffles=300&seed=1")
+    busy.get_by_role("button", name="Cancel").wait_for()
+    waits: list[float] = []
+    for _ in range(4):
+        for page in pages:
+            page.evaluate(_WATCH, ".cc-headline")
+            page.get_by_role("slider", name="Seconds per sentence").press("ArrowRight")
+            time.sleep(0.4)
+        waits += [page.evaluate("window.waited") / 1000 for page in pages]
+    busy.get_by_role("button", name="Cancel").click(timeout=10_000)  # so it was running throughout
+    if "Traceback" in server.log():
+        raise RuntimeError(server.log())
+    return {"Eight people during an experiment: median": statistics.median(waits), "The same: slowest": max(waits)}
+
+
+def first_visit(browser: Browser) -> float:
+    """From starting the server, with no demo and no compiled solver, until the overview is complete."""
+    with fresh_home() as home, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(home.parent)):
+        began, server = time.perf_counter(), Server(home)
+        try:
+            page = open_page(browser, server.url)
+            page.wait_for_function(
+                "document.querySelector('.cc-grid') && !document.body.innerText.includes('computing…')"
+            )
+            return time.perf_counter() - began
+        finally:
+            server.stop()
+
+
+def waits() -> dict[str, float]:
+    with chromium() as browser, fresh_home() as home:
+        found = {"A first visit to the demo": first_visit(browser)}
+        browser.contexts[0].close()
+        Library(home).create(simulate(replace(sized(10_000), left_open=40)).study)
+        server = Server(home)
+        try:
+            found |= interactions(browser, server)
+            settle(open_page(browser, f"{server.url}/plan?study=lab"))
+            return found | crowd(browser, server)
+        finally:
+            server.stop()

@@ -1,0 +1,46 @@
+"""The studies that the benchmarks and the statistical tests run on."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from codecurve.arrays import Array
+from codecurve.importing import read
+from codecurve.simulation import Recipe, many_codes
+from codecurve.study.model import Study
+
+# Real corpora in the long format, and the plain scikit-learn yardstick. They are not part of the repository.
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+LANGUAGES = {"parlasent-120": "none", "popbert": "de"}
+
+LAB = Recipe("lab", many_codes(4), documents=120, rounds=6, adjudicated=True)
+SINGLE_WINS = LAB.with_every_code(prevalence=0.08, focus=0, miss=0.05, false_alarm=0.002)
+DOUBLE_WINS = LAB.with_every_code(prevalence=0.35, focus=1.5, blind_spot=0.45)
+
+
+def sized(sentences: int, codes: int = 6, documents: bool = True) -> Recipe:
+    """A lab that has double-coded and adjudicated this many sentences, and has a fifth as many uncoded."""
+    shape = Recipe("lab", many_codes(codes), rounds=6, adjudicated=True, random=True, has_documents=documents)
+    length = 10 if sentences < 5000 else 100
+    return replace(shape, sentences=length, documents=sentences // length, uncoded=sentences // length // 5)
+
+
+@cache
+def corpus(name: str) -> Study:
+    return read(SHARED / "corpora" / f"{name}.csv", language=LANGUAGES.get(name, "en"))
+
+
+def coded_only(study: Study, documents: Array) -> Study:
+    """The study as if nobody had read any other document."""
+    kept = np.isin(study.document, documents)
+    return replace(
+        study,
+        readings=study.readings[kept[study.readings["sentence"]]].reset_index(drop=True),
+        adjudications=study.adjudications[kept[study.adjudications["sentence"]]].reset_index(drop=True),
+    )
+
+
+def shuffled_documents(study: Study, seed: int) -> Array:
+    return np.random.default_rng(seed).permutation(study.document.max() + 1)

@@ -1,0 +1,143 @@
+"""Auto-coding, the whole-corpus estimate and the next batch."""
+
+import io
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+
+import codecurve
+from benchmarks import intervals
+from benchmarks.studies import LAB, coded_only
+from codecurve.analyses import batch
+from codecurve.errors import CodecurveError
+from codecurve.experiments import autocoding
+from codecurve.simulation import simulate
+from codecurve.study.model import join_codes, table
+
+MADE = simulate(replace(LAB, documents=40, uncoded=80, sentences=20, years=(2001, 2002), random=True))
+STUDY = MADE.study
+UNCODED = np.setdiff1d(np.arange(len(MADE.truth)), STUDY.readings["sentence"])
+
+
+def with_machine(study, labels):
+    cells = [join_codes(np.array(study.codes)[row]) for row in labels]
+    readings = table("readings", {"sentence": np.arange(len(labels)), "coder": "llm", "codes": cells})
+    coders = table("coders", {"coder": ["llm"], "kind": "machine"})
+    return replace(
+        study,
+        readings=pd.concat([study.readings, readings], ignore_index=True),
+        coders=pd.concat([study.coders, coders], ignore_index=True),
+    )
+
+
+@pytest.mark.parametrize(
+    "learner",
+    ["recommended", "svm", make_pipeline(TfidfVectorizer(), LogisticRegression(C=30))],
+    ids=lambda learner: str(learner)[:8],
+)
+def test_only_uncoded_sentences_are_coded_and_about_as_well_as_promised(learner):
+    codes, promised = (codecurve.autocode(STUDY, learner=learner, table=name) for name in ("", "quality"))
+    assert len(codes) == 4 * len(UNCODED)
+    truth = MADE.truth[UNCODED]
+    assert f1_score(truth, codes["applied"].to_numpy().reshape(-1, 4), average="macro") == pytest.approx(
+        promised["f1"].iloc[-1], abs=0.06
+    )
+    tenths = codes.assign(truth=truth.ravel()).groupby(pd.qcut(codes["probability"], 10, duplicates="drop"))
+    assert abs(tenths["probability"].mean() - tenths["truth"].mean()).mean() < 0.05
+
+
+def test_a_document_gets_the_same_codes_alone_as_in_a_batch(monkeypatch):
+    monkeypatch.setattr(autocoding, "_BATCH", 37)  # so that batches cut through documents
+    together = codecurve.autocode(STUDY, cache=False)
+    name = together["document"].iloc[400]
+    others = STUDY.sentences.index.isin(UNCODED) & (STUDY.sentences["document"] != name)
+    alone = codecurve.autocode(
+        replace(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"].mask(others, "")))
+    )
+    assert alone.equals(together[together["document"] == name].reset_index(drop=True))
+
+
+def test_a_planted_mistake_is_doubted_and_a_planted_word_weighs_most():
+    planted = STUDY.sentences["text"].mask(MADE.truth[:, 0], STUDY.sentences["text"] + " zebra")
+    decisions = STUDY.adjudications.copy()
+    slip = decisions.index[decisions["codes"] == "Code 1"][3]
+    decisions.loc[slip, "codes"] = ""
+    study = replace(STUDY, sentences=STUDY.sentences.assign(text=planted), adjudications=decisions)
+    assert codecurve.autocode(study, table="quality")["words"][0].startswith("zebra")
+    assert (
+        codecurve.autocode(study, learner="svm", table="doubts").query("code == 'Code 1'")["text"].iloc[0]
+        == planted[decisions["sentence"][slip]]
+    )
+
+
+def test_the_labs_bar_marks_codes_unfit():
+    assert codecurve.autocode(STUDY, table="quality", bar=0)["fit_to_use"].all()
+    assert set(codecurve.autocode(STUDY.with_settings(f1_bar=0.99), table="quality")["why_not"]) == {"below 0.99"}
+
+
+def test_an_imported_machine_is_scored_and_corrected_but_never_trained_on():
+    eager = MADE.truth | (np.random.default_rng(0).random(MADE.truth.shape) < 0.1)
+    study, coded = with_machine(STUDY, eager), STUDY.readings["sentence"].unique()
+    quality = codecurve.autocode(study, table="quality")
+    assert quality.query("coder == 'llm'")["f1"].iloc[0] == pytest.approx(
+        f1_score(MADE.truth[coded, 0], eager[coded, 0])
+    )
+    assert codecurve.autocode(study).equals(codecurve.autocode(STUDY))
+    found, truth = codecurve.estimate(study, machine="llm"), MADE.truth.mean(0)
+    assert (found["raw_count"] > found["high"]).all()
+    assert found["prevalence"].to_numpy() == pytest.approx(truth, abs=0.02)
+    assert (found["high"] - found["low"] < found["hand_high"] - found["hand_low"]).all()
+
+
+def test_intervals_by_year_cover_the_truth():
+    assert intervals.by_year(studies=6)["held"].mean() >= 0.9
+
+
+def test_no_confidence_is_claimed_unless_the_sample_was_random():
+    unmarked = replace(STUDY, sentences=STUDY.sentences.assign(random=False))
+    for found in codecurve.estimate(unmarked), codecurve.estimate(STUDY, sample="other"):
+        assert found[["low", "high", "hand_low"]].isna().all(axis=None)
+        assert found[["prevalence", "adjusted_count"]].notna().all(axis=None)
+    assert codecurve.estimate(unmarked, sample="random").equals(codecurve.estimate(STUDY))
+
+
+def test_documents_picked_for_a_code_do_not_bias_the_estimate():
+    made = simulate(replace(LAB, documents=200, sentences=15).with_every_code(clustering=1, clarity=0.3))
+    richest = np.argsort(-np.bincount(made.study.document, made.truth[:, 0]))[:50]
+    drawn = np.random.default_rng(0).choice(np.setdiff1d(range(200), richest), 40, replace=False)
+    study = coded_only(made.study, np.r_[richest, drawn])
+    study = replace(study, sentences=study.sentences.assign(random=np.isin(study.document, drawn)))
+    row = codecurve.estimate(study).iloc[0]
+    assert row["random_documents"] == 40
+    assert row["low"] < made.truth[:, 0].mean() < row["high"] < codecurve.prevalence(study)["prevalence"][0]
+
+
+def test_a_small_group_has_no_interval_and_a_census_has_no_error():
+    few = STUDY.attributes.assign(
+        year=np.where(np.isin(STUDY.document, [0, 1, 2, 3, *STUDY.document[UNCODED[:99]]]), "few", "many")
+    )
+    found = codecurve.estimate(replace(STUDY, attributes=few), by="year").set_index("year")
+    assert found["low"]["few"].isna().all()
+    assert found["low"]["many"].notna().all()
+    whole = simulate(replace(LAB, documents=10))
+    for column in "prevalence", "low", "high":
+        assert codecurve.estimate(whole.study)[column].to_numpy() == pytest.approx(whole.truth.mean(0))
+
+
+def test_a_batch_is_drawn_from_unread_documents_and_shared_out():
+    drawn = batch.draw(STUDY, documents=9, twice=3, coders=["a", "b", "c"])
+    documents = [np.unique(STUDY.document[sentences]) for sentences in drawn.values()]
+    assert [len(theirs) for theirs in documents] == [4, 4, 4]
+    assert sorted(np.unique(np.concatenate(documents), return_counts=True)[1]) == [1] * 6 + [2] * 3
+    assert np.isin(np.concatenate(list(drawn.values())), UNCODED).all()
+    assert batch.next_round(STUDY) == "7"
+    assert len(zipfile.ZipFile(io.BytesIO(batch.workbooks(STUDY, drawn, "7"))).namelist()) == 3
+    with pytest.raises(CodecurveError, match="80 documents"):
+        batch.draw(STUDY, 81, 0, ["a"])

@@ -1,0 +1,109 @@
+"""Agreement, prevalence and the queue of disagreements, on studies small enough to work out by hand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import codecurve
+from builders import study_of
+from codecurve.analyses.disagreements import confusions, queue
+from codecurve.errors import CodecurveError
+from codecurve.study.adjudication import decide
+from codecurve.study.coding import coding
+
+
+def pairs(*said, round=1, coders="ab", start=0):
+    return [
+        (f"d{i // 2}", i, round, c, codes)
+        for i, pair in enumerate(said, start)
+        for c, codes in zip(coders, pair, strict=True)
+    ]
+
+
+CHANCE = pairs(("x", "x"), ("", ""), ("x", ""), ("", "x"))
+
+
+def test_rows_that_nobody_read_are_not_agreement():
+    row = codecurve.agreement(study_of(CHANCE + [("u", i, "", "", "") for i in range(6)])).iloc[0]
+    assert (row["sentences"], row["kappa"], row["coefficient"]) == (4, 0, "kappa")
+
+
+def test_adjudicating_does_not_move_reliability():
+    study = study_of(CHANCE)
+    assert codecurve.agreement(decide(study, 2, "x", True, seen=0)).equals(codecurve.agreement(study))
+
+
+def test_an_unused_code_is_undefined_and_left_out_of_means():
+    study = study_of(
+        pairs(("x", "x"), ("", "")) + pairs(("", ""), ("", ""), round=2, start=2), codebook={"code": ["x", "y"]}
+    )
+    unused = codecurve.agreement(study).iloc[1]
+    assert np.isnan(unused["kappa"])
+    assert unused["note"] == "Nobody applied the code"
+    wide = codecurve.agreement(study, by="round", table="heat-map").set_index("code")
+    assert wide.loc["x"].tolist() == pytest.approx([1, np.nan, 1], nan_ok=True)
+
+
+def test_coders_who_share_no_sentence():
+    with pytest.raises(CodecurveError, match="No sentence was read by two coders"):
+        codecurve.agreement(study_of([("d", 1, "", "a", "x"), ("d", 2, "", "b", "x")]))
+
+
+def test_changing_pairs_lead_with_alpha_and_each_pair_has_its_kappa():
+    study = study_of(CHANCE + pairs(("x", "x"), ("", ""), coders="bc", start=4))
+    assert codecurve.agreement(study)["coefficient"][0] == "alpha"
+    by_pair = codecurve.agreement(study, by="pair").query("code == 'x'")
+    assert dict(zip(by_pair["pair"], by_pair["kappa"], strict=True)) == {"a & b": 0, "b & c": 1}
+
+
+def test_an_ordered_variable_gets_ordinal_alpha():
+    said = pairs(("l", "l"), ("l", "m"), ("m", "h"), ("h", "h"), ("m", "m"))
+    book = {"code": ["l", "m", "h"]}
+    nominal, ordinal = (
+        codecurve.agreement(study_of(said, codebook=book | {"kind": kind})).iloc[-1] for kind in ("one", "ordered")
+    )
+    assert (nominal["code"], nominal["coefficient"], ordinal["coefficient"]) == ("(codes)", "kappa", "alpha")
+    # Observed: four pairs one rank apart, 3.5 units each. Expected: 2 * (12 + 12) * 3.5² + 2 * 9 * 7².
+    assert ordinal["alpha"] == pytest.approx(1 - 9 * 4 * 3.5**2 / (48 * 3.5**2 + 18 * 7**2))
+
+
+def test_prevalence_never_mixes_agreed_labels_with_readings():
+    partly = decide(study_of(CHANCE), 2, "x", True, seen=0)
+    row = codecurve.prevalence(partly).iloc[0]
+    assert (row["source"], row["prevalence"], row["sentences"]) == ("mean of coders", 0.5, 2)
+    assert (row["adjudicated_prevalence"], row["adjudicated_coverage"]) == pytest.approx((2 / 3, 0.75))
+    row = codecurve.prevalence(decide(partly, 3, "x", True, seen=0)).iloc[0]
+    assert (row["source"], row["prevalence"], row["sentences"], row["documents"]) == ("agreed labels", 0.75, 3, 2)
+
+
+@pytest.mark.parametrize(
+    ("by", "expected"),
+    [("coder", {"a": 0.75, "b": 0.25}), ("round", {"2": 0.75, "10": 0.25}), ("Year", {"999": 0.25, "2011": 0.75})],
+)
+def test_prevalence_by_group(by, expected):
+    study = study_of(pairs(("x", "x"), ("x", ""), round=2) + pairs(("x", ""), ("", ""), round=10, start=2))
+    study = replace(study, attributes=pd.DataFrame({"year": ["2011", "2011", "999", "999"]}))
+    table = codecurve.prevalence(study, by=by).query("code == 'x'")
+    assert list(zip(table[by], table["prevalence"], strict=True)) == list(expected.items())
+
+
+def test_codes_together():
+    study = study_of(pairs(("x;y", "x;y"), ("x", "x"), ("x", "x"), ("x;y", "x")))
+    assert codecurve.prevalence(study, together=True)["share"].tolist() == [1.5 / 4, 1]
+
+
+def test_the_queue_filters_and_confusions():
+    said = pairs(("x", "y"), ("x", "")) + pairs(("x", "y"), coders="bc", round=2, start=2)
+    coded = coding(decide(study_of(said), 0, "x", True, seen=0))
+
+    def places(**filters):
+        found = queue(coded, **filters)
+        return list(zip(found.sentence, found.code, found.open, strict=True))
+
+    assert places(code=0) == [(0, 0, False), (1, 0, True), (2, 0, True)]
+    assert places(round=1) == places(coders=(2,)) == places(coders=(1, 2)) == [(2, 0, True), (2, 1, True)]
+    assert places(coders=(0, 2)) == []
+    assert confusions(coded, coded.latest).to_numpy().tolist() == [["x", "y", 2], ["x", "(no code)", 1]]
+    assert len(queue(coding(study_of(said, codebook={"code": ["x", "y"], "kind": "one"}))).sentence) == 2

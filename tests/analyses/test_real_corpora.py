@@ -1,0 +1,69 @@
+"""Against independent implementations, on the real corpora."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import codecurve
+from benchmarks.studies import coded_only, corpus
+from codecurve.analyses.catalogue import ANALYSES
+from codecurve.errors import NotEnoughData
+from codecurve.experiments.arms import ArmsExperiment
+from codecurve.study.coding import coding
+
+pytestmark = pytest.mark.usefixtures("shared")
+FINAL_LABELS_ONLY = ["claudette", "disapere-102", "f1000rd"]
+WITH_CODERS = ["app-emotions", "disapere", "parlasent-120", "popbert"]
+
+
+@pytest.mark.parametrize("name", WITH_CODERS)
+def test_agreement(name, shared):
+    expected = pd.read_csv(shared / "reference" / "agreement-corpora.csv").query("corpus == @name").set_index("code")
+    found = codecurve.agreement(corpus(name)).set_index("code").loc[expected.index]
+    for column in "sentences", "alpha", "kappa":
+        assert found[column].tolist() == pytest.approx(expected[column].tolist(), abs=1e-6, nan_ok=True)
+    assert not (abs(found["scott_fleiss"] - expected["fleiss"]) > 1e-6).any()
+
+
+@pytest.mark.parametrize("learner", ["svm", "nb", "recommended"])
+def test_curves(learner, shared):
+    expected = pd.read_csv(shared / "reference" / f"curve-disapere-102-{learner}.csv").set_index(["documents", "code"])
+    found = codecurve.curve(corpus("disapere-102"), learner=learner).set_index(["documents", "code"])
+    gap = (found["f1"].loc[expected.index] - expected["f1"]).unstack()
+    if learner == "recommended":
+        assert gap.mean(axis=1).min() >= -0.01
+    else:
+        assert gap.loc[10:].abs().max(axis=None) <= 0.02
+        assert gap.loc[[51, 101]].abs().max(axis=None) <= 0.005
+
+
+def test_advantage(shared):
+    expected = pd.read_csv(shared / "reference" / "advantage-parlasent-120-svm.csv")
+    found = codecurve.advantage(corpus("parlasent-120"), learner="svm")
+    assert found["net_advantage"].tolist() == pytest.approx(expected["net_advantage"].tolist(), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "documents", "vote"), [("disapere", 59, False), ("app-emotions", 1112, True), ("popbert", 8795, True)]
+)
+def test_pools(name, documents, vote):
+    pool = ArmsExperiment(learner="svm", language="en", c=1, seed=0).pool(coding(corpus(name)))
+    assert (len(pool.round), pool.vote) == (documents, vote)
+
+
+def test_recommended_saves_two_thirds_of_the_coding_on_the_hardest_corpus():
+    assert codecurve.saving(corpus("claudette"), repeats=5)["times_fewer"][0] >= 3
+
+
+@pytest.mark.parametrize("name", FINAL_LABELS_ONLY + WITH_CODERS)
+def test_every_analysis_works_or_says_what_is_missing(name):
+    study = corpus(name)
+    if name in ("popbert", "claudette"):  # a quarter has the same shape, in a quarter of the time
+        study = coded_only(study, np.arange(0, study.document.max(), 4))
+    for command, kind in ANALYSES.items():
+        settings = {"learner": "nb"} if hasattr(kind, "learner") else {}
+        if name in FINAL_LABELS_ONLY and command in ("agreement", "advantage"):
+            with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
+                getattr(codecurve, command)(study, **settings)
+        elif command != "saving":
+            assert getattr(codecurve, command)(study, **settings).attrs["headline"].count("nan") == 0

@@ -1,0 +1,67 @@
+"""Users' text stays text on every page, in charts and in the report."""
+
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from benchmarks.driving import settle
+from browser.labs import LAB, download
+from codecurve.simulation import simulate
+from codecurve.study.editing import rename_code, rename_coder
+from codecurve.study.library import Library
+
+# Were this ever fetched, the request would only reach a closed port on this machine.
+IMAGE = "http://127.0.0.1:9/x.png"
+CODES = ["**b** <i>x</i> a.b[0]", 'it\'s "q" \\ {f1} $x$', "=1+1 :red[r] ![i](//127.0.0.1:9)"]
+CODER, NAME = "_c_ <u>o</u> [d](e)", "<s>lab</s> *1* & 'a.b'"
+MARKUP = f'<img src="{IMAGE}"> ![x]({IMAGE}) **bold** <script>document.title = "run"</script>'
+MADE_BY_MARKUP = (
+    "img[src*='x.png'], img[alt='i'], i:text('x'), u:text('o'), s:text('lab'), strong:text-is('b'), em, .katex"
+)
+
+
+def test_markup_in_names_and_sentences_is_shown_literally(server, visit):
+    study = simulate(replace(LAB, name=NAME)).study
+    for old, new in zip(study.codes, CODES, strict=True):
+        study = rename_code(study, old, new)
+    study = rename_coder(study, "Coder A", CODER)
+    sentences = study.sentences.assign(text=study.sentences["text"] + " " + MARKUP)
+    attributes = study.attributes.rename(columns={"year": CODER}).replace("2001", CODES[0])
+    Library().create(
+        replace(study, sentences=sentences, attributes=attributes, codebook=study.codebook.assign(definition=MARKUP))
+    )
+
+    page = visit(server.url + "/data")
+    views = [
+        ("agreement", {}, CODES),
+        ("agreement", {"agreement": "Per pair of coders"}, [*CODES, f"{CODER} & Coder B"]),
+        ("adjudicate", {"code": CODES[0], "status": "All"}, [CODES[0], CODER, MARKUP]),
+        ("prevalence", {"by": CODER}, [*CODES, CODER]),
+        ("prevalence", {"prevalence": "Codes together"}, CODES),
+        ("prevalence", {"prevalence": "Whole corpus"}, CODES),
+        ("curves", {}, CODES),
+        ("curves", {"curves": "All together"}, CODES),
+        ("advantage", {}, CODES),
+        ("plan", {}, CODES),
+        ("autocode", {}, CODES),
+        ("data", {}, []),
+        ("", {}, CODES),
+    ]
+    for path, controls, texts in views:
+        page.goto(f"{server.url}/{path}?{urlencode({'study': NAME, **controls})}")
+        settle(page)
+        main = page.get_by_test_id("stMain")
+        for text in texts:
+            expect(main).to_contain_text(text, timeout=20_000)
+        expect(page.get_by_role("combobox", name="Study").first).to_have_value(NAME)
+        expect(page.locator(MADE_BY_MARKUP)).to_have_count(0)
+        expect(page.get_by_text("Something went wrong")).to_have_count(0)
+
+    assert "'=1+1" in download(page, "Download CSV").path().read_text(encoding="utf-8")
+    page.set_content(download(page, "Download the report").path().read_text(encoding="utf-8"))
+    expect(page.locator("h1")).to_have_text(NAME)
+    for code in CODES:
+        for place in "svg", "table", "#methods":
+            expect(page.locator(place).first).to_contain_text(code)
+    expect(page.locator(f"{MADE_BY_MARKUP}, script, link")).to_have_count(0)

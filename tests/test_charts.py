@@ -1,0 +1,76 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+import codecurve
+from codecurve import __version__
+from codecurve.analyses.advantage import Advantage
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.autocode import Autocode
+from codecurve.analyses.curve import Curve
+from codecurve.analyses.estimate import Estimate
+from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.plan import Plan
+from codecurve.analyses.prevalence import Prevalence
+from codecurve.charts import results as charts
+from codecurve.charts.style import PALETTE, svg
+from codecurve.experiments.runner import Runner
+from codecurve.simulation import Recipe, many_codes, simulate
+from codecurve.study.coding import coding
+
+LAB = Recipe(
+    "lab", many_codes(3), documents=24, uncoded=9, sentences=15, rounds=2, adjudicated=True, years=(2001, 2002)
+)
+STUDY = simulate(LAB).study
+VIEWS = [
+    (Agreement(), lambda result: charts.agreement(result, 0.667)),
+    (Agreement(by="round"), lambda result: charts.agreement(result, 0.667)),
+    (Prevalence(), charts.prevalence),
+    (Prevalence(by="coder"), charts.prevalence),
+    (Prevalence(together=True), charts.prevalence),
+    (Curve(), lambda result: charts.curve(result, Forecast().run(STUDY, Runner()))),
+    (Curve(), lambda result: charts.curve(result, runs=True)),
+    (Curve(), lambda result: charts.curve(result, measure="recall", together=True)),
+    (Advantage(repeats=10), charts.advantage),
+    (Advantage(repeats=10), charts.arms),
+    (Plan(learner="nb"), charts.plan),
+    (Autocode(), charts.autocode),
+    (Estimate(), charts.estimate),
+    (Estimate(by="year", sample="random"), charts.estimate),
+]
+
+
+@pytest.mark.parametrize(("analysis", "draw"), VIEWS)
+def test_every_chart_is_valid_has_tooltips_and_draws(analysis, draw):
+    chart = draw(analysis.run(STUDY, Runner()))
+    assert "'tooltip'" in str(chart.to_dict(validate=True))
+    assert ("Code once" if isinstance(analysis, Plan) else "Code 3") in svg(chart)
+
+
+def test_a_code_keeps_its_colour_when_drawn_alone():
+    drawn = svg(charts.curve(Curve().run(STUDY, Runner()), codes=["Code 3"]))
+    assert [colour in drawn for colour in PALETTE[:3]] == [False, False, True]
+
+
+def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):
+    report = codecurve.report(STUDY, tmp_path / "report.html", seed=7).read_text(encoding="utf-8")
+    assert report.count("<svg") == 9
+    assert not re.search(r"<script|<link|src=|url\((?!#)", report)
+    methods, kappa = report.partition('id="methods"')[2], codecurve.agreement(STUDY)["kappa"][0]
+    for fact in (
+        f"kappa = {kappa:.2f}",
+        "24 documents",
+        "seed: 7",
+        coding(STUDY).fingerprint[:12],
+        __version__,
+        "Simulated",
+    ):
+        assert fact in methods
+
+
+def test_the_report_says_what_a_study_cannot_feed(tmp_path):
+    bare = simulate(replace(LAB, double_coded=0, adjudicated=False), text=False).study
+    report = codecurve.report(bare, tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "No sentence was read by two coders" in report
+    assert "needs the text" in report
