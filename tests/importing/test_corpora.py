@@ -10,11 +10,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from codecurve.errors import CodecurveError
 from codecurve.importing import read
 from codecurve.importing.corpora import corpora, download
 from codecurve.study.library import Library
+from codecurve.ui import session
 from importing.helpers import archive, judged
 
 
@@ -79,3 +81,17 @@ def test_the_real_corpora_match_their_converted_copies(shared, name, converted):
     with serving(shared / "imports" / "downloads") as address:
         download(replace(corpus, url=f"{address}/{corpus.url.rpartition('/')[2]}"), Library(), name)
     assert labels(Library().open(name)) == labels(read(shared / "corpora" / f"{converted}.csv", language="none"))
+
+
+def test_one_click_on_the_data_page(tmp_path, monkeypatch):
+    data = b"review_id,review_sentence_id,review_text,prag\nr,r_0,It works.,Strength\n"
+    (tmp_path / "prag.csv").write_bytes(data)
+    monkeypatch.setattr(session, "library", Library)
+    monkeypatch.setattr(session, "study_or_none", lambda: None)
+    with serving(tmp_path) as address:
+        corpus = replace(corpora()["f1000rd"], url=f"{address}/prag.csv", sha256=hashlib.sha256(data).hexdigest())
+        monkeypatch.setattr("codecurve.importing.corpora.corpora", lambda: {corpus.name: corpus})
+        page = AppTest.from_string("from codecurve.ui.data import importer; importer.show()", default_timeout=60).run()
+        page.button[0].click().run()
+    assert [button.label for button in page.button] == ["Open F1000RD"]
+    assert judged(Library().open("f1000rd")) == {("r_0", "adjudicated"): "+Strength"}

@@ -4,9 +4,8 @@ Heavy modules are imported inside each command, so that `--help` and the other c
 """
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,32 +18,11 @@ if TYPE_CHECKING:
     from codecurve.study.library import Library
 
 StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
-_ANSWERS, _LAYOUT = "Answers to an import's questions", "Layout"
-
-
-class Blank(StrEnum):
-    NO = "no"
-    UNREAD = "unread"
-
-
-class BlankAgreed(StrEnum):
-    NO = "no"
-    OPEN = "open"
-
-
-class Repeats(StrEnum):
-    LAST = "last"
-    COMBINE = "combine"
-
-
-class NewCodes(StrEnum):
-    NEW = "new"
-    LOOKED_FOR = "looked-for"
-
-
-class Conflicts(StrEnum):
-    KEEP = "keep"
-    REPLACE = "replace"
+Blank = Literal["no", "unread"]
+BlankAgreed = Literal["no", "open"]
+Repeats = Literal["last", "combine"]
+NewCodes = Literal["new", "looked-for"]
+Conflicts = Literal["keep", "replace"]
 
 
 def register(app: typer.Typer) -> None:
@@ -55,32 +33,18 @@ def register(app: typer.Typer) -> None:
 
 def import_files(
     study: Annotated[str, Argument(metavar="STUDY", help="The study to add to. It is created if need be.")],
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Spreadsheets, exports, codebooks or documents.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Spreadsheets, exports, codebooks or documents.")],
     language: Annotated[str | None, Option(help="An ISO code such as en or ja, or none. Default: guessed.")] = None,
-    mapping: Annotated[
-        Path | None, Option(help="A JSON file that describes the layout.", rich_help_panel=_LAYOUT)
-    ] = None,
-    show_mapping: Annotated[
-        bool, Option("--show-mapping", help="Print the mapping, and import nothing.", rich_help_panel=_LAYOUT)
-    ] = False,
-    coder: Annotated[str | None, Option(help="The coder, if the file does not say.", rich_help_panel=_LAYOUT)] = None,
-    round: Annotated[str | None, Option(help="The round, if the file does not say.", rich_help_panel=_LAYOUT)] = None,
-    machine: Annotated[
-        list[str] | None, Option(help="A coder that is a machine. May be repeated.", rich_help_panel=_LAYOUT)
-    ] = None,
-    blank: Annotated[Blank | None, Option(help="What a coder's blank means.", rich_help_panel=_ANSWERS)] = None,
-    blank_agreed: Annotated[
-        BlankAgreed | None, Option(help="What a blank agreed label means.", rich_help_panel=_ANSWERS)
-    ] = None,
-    repeats: Annotated[
-        Repeats | None, Option(help="If a coder has two rows for one sentence.", rich_help_panel=_ANSWERS)
-    ] = None,
-    new_codes: Annotated[
-        NewCodes | None, Option(help="Whether earlier coding looked for a new code.", rich_help_panel=_ANSWERS)
-    ] = None,
-    conflicts: Annotated[
-        Conflicts | None, Option(help="If the study has other codes for a reading.", rich_help_panel=_ANSWERS)
-    ] = None,
+    mapping: Annotated[Path | None, Option(help="A JSON file that describes the layout.")] = None,
+    show_mapping: Annotated[bool, Option("--show-mapping", help="Print the mapping, and import nothing.")] = False,
+    coder: Annotated[str | None, Option(help="The coder, if the file does not say.")] = None,
+    round: Annotated[str | None, Option(help="The round, if the file does not say.")] = None,
+    machine: Annotated[list[str] | None, Option(help="A coder that is a machine. May be repeated.")] = None,
+    blank: Annotated[Blank | None, Option(help="What a coder's blank means.")] = None,
+    blank_agreed: Annotated[BlankAgreed | None, Option(help="What a blank agreed label means.")] = None,
+    repeats: Annotated[Repeats | None, Option(help="If a coder has two rows for one sentence.")] = None,
+    new_codes: Annotated[NewCodes | None, Option(help="Whether earlier coding looked for a new code.")] = None,
+    conflicts: Annotated[Conflicts | None, Option(help="If the study has other codes for a reading.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing

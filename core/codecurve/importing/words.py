@@ -54,7 +54,7 @@ def is_number(cell: str) -> bool:
 def value_of(cell: str) -> str:
     """A cell as a name. Programs that know only decimals write the category 2 as `2.0` or `2e+00`."""
     number = fold(cell).replace("\u2212", "-")
-    if re.fullmatch(r"-?[0-9](\.[0-9]+)?e\+0[0-9]", number):
+    if re.fullmatch(r"-?[0-9](\.[0-9]+)?e[+-]0[0-9]", number):
         number = str(float(number))
     whole = re.fullmatch(r"(-?[0-9]+)([.,]0+)?", number)
     return whole[1] if whole else tidy(cell)

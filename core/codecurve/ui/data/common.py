@@ -74,6 +74,6 @@ def button(label: str, action: Callable[..., Any], *args: Any, **more: Any) -> N
 
 def rows(frame: pd.DataFrame, most: int = 8, row_height: int = 35) -> None:
     """A table of users' text, as tall as `most` rows."""
-    config = {"text": st.column_config.TextColumn(width="large")}
+    config = {"text": st.column_config.TextColumn(width="large"), "codes": st.column_config.TextColumn(width=260)}
     height = min(len(frame), most) * row_height + 38
     st.dataframe(frame, hide_index=True, column_config=config, height=height, row_height=row_height)

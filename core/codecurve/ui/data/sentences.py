@@ -29,7 +29,7 @@ def show() -> None:
         of_all = "" if len(found) == len(study.sentences) else f"{len(found):,} of "
         text.headline(f"{of_all}{count(len(study.sentences), 'sentence')}.")
     if len(shown := found[first : first + _PAGE]):
-        common.rows(_rows(study, shown), most=6, row_height=64)
+        common.rows(_rows(study, shown), most=5, row_height=76)
         text.small(f"Rows {first + 1:,} to {first + len(shown):,}. Double-click a cell to read all of it.")
 
 
