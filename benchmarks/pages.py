@@ -22,7 +22,8 @@ _WATCH = """selector => {
     const read = () => [...document.querySelectorAll(selector)].map(e => e.outerHTML).join()
     const before = read()
     let began
-    for (const kind of ['keydown', 'click']) addEventListener(kind, () => began ??= performance.now(), {capture: true, once: true})
+    for (const kind of ['keydown', 'click'])
+        addEventListener(kind, () => began ??= performance.now(), {capture: true, once: true})
     window.waited = new Promise(done => {
         const look = () => read() && read() !== before ? done(performance.now() - began) : requestAnimationFrame(look)
         look()

@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 
 from benchmarks.driving import Server, chromium, open_page
@@ -5,7 +7,11 @@ from benchmarks.driving import Server, chromium, open_page
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as started:
+    with ExitStack() as stack:
+        try:
+            started = stack.enter_context(chromium())
+        except FileNotFoundError as missing:
+            pytest.skip(str(missing))
         yield started
 
 

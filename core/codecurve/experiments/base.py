@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -46,7 +46,8 @@ class Progress:
 
         wanted = takewhile(lambda _: not self.cancelled.is_set(), tasks)
         run = Parallel(self.threads, prefer="threads", return_as="generator")
-        for done, result in enumerate(run(delayed(unit)(*arguments) for unit, *arguments in wanted), 1):
+        # Bound arguments travel with their task. Dask would keep loose ones on a worker, and lose them with it.
+        for done, result in enumerate(run(delayed(partial(*task))() for task in wanted), 1):
             self.report(done / len(tasks))
             if not self.cancelled.is_set():
                 yield result

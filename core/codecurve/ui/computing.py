@@ -85,7 +85,7 @@ def watched(page: str) -> Iterator[None]:
     status()
     with suppress(Pending):
         yield
-    visitor.refresh = False
+    visitor.refresh &= bool(visitor.running)  # one experiment's result may be what starts the next
     unwanted, visitor.by_page[page] = visitor.by_page.get(page, set()), set(visitor.running)
     for key in unwanted.difference(*visitor.by_page.values()):
         _jobs.leave(key, visitor.name)
@@ -178,7 +178,7 @@ def _progress(visitor: _Visitor, drawn_at: float) -> None:
             share, f"Computing: {', '.join(sorted({job.title.lower() for job in jobs.values()}))} ({share:.0%})"
         )
         if st.button("Cancel", help="Anyone else waiting for the same experiment still gets it."):
-            visitor.cancelled |= set(jobs)
+            visitor.cancelled, visitor.refresh = visitor.cancelled | set(jobs), False
             for key in jobs:
                 _jobs.leave(key, visitor.name)
             st.rerun()
