@@ -1,3 +1,19 @@
-from codecurve.cli import main
+"""The `codecurve` program."""
 
-main()
+import atexit
+import gc
+
+
+def main() -> None:
+    # Looking for garbage among the libraries' objects, as they load and again at exit, takes a tenth of a run.
+    gc.disable()
+    from codecurve import cli
+
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -43,13 +43,13 @@ def resolve(source: Source, language: str | None = None) -> Study:
     """A study, a file to analyse without storing it, or a stored study's name."""
     if isinstance(source, Study):
         return source
-    from codecurve.study.library import Library
+    path = Path(source)
+    if isinstance(source, str) and not (path.suffix and path.is_file()):
+        from codecurve.study.library import Library  # a file is analysed without loading the database
 
-    if not isinstance(source, str) or (
-        source not in Library().names() and (Path(source).is_file() or Path(source).suffix)
-    ):
-        return read(Path(source), language=language)
-    return open_study(source)
+        if source in Library().names() or not (path.suffix or path.is_file()):
+            return open_study(source)
+    return read(path, language=language)
 
 
 def language_for(analysis: Analysis) -> str | None:

@@ -62,8 +62,8 @@ class Linear(Learner):
     c: float
     vectoriser: Vectoriser
     x: sp.csr_array
-    # The largest gradient left. At 0.3, F1 differs from the converged solution's by about 0.001, either way.
-    tolerance: float = 0.3
+    # The largest gradient left. One fit's F1 then differs from the converged solution's by about 0.003, either way.
+    tolerance: float = 0.25
 
     @property
     def by_rate(self) -> bool:  # type: ignore[override]
@@ -102,11 +102,11 @@ class Linear(Learner):
         problem = x, rows, signs(labels), sizes, test, weights, scores
         if self.name == "nb":
             solver.grow_bayes(*problem)
-        elif self.name == "svm":  # its rows are short, so visiting neighbours together saves more than it costs
-            solver.grow_svm(*problem, np.zeros(counts.shape, np.float32), self.c, self.tolerance, 8)
-        else:  # each class has half of the total weight; the smooth loss is as close at twice the tolerance
+        elif self.name == "svm":
+            solver.grow_svm(*problem, np.zeros(counts.shape, np.float32), self.c, self.tolerance)
+        else:  # each class has half of the total weight; the smooth loss is as close at a wider tolerance
             ridge = counts.clip(1) / counts.sum(1, keepdims=True).clip(1) / self.c
-            solver.grow_svm(*problem, ridge.astype(np.float32), np.inf, 2 * self.tolerance, 1)
+            solver.grow_svm(*problem, ridge.astype(np.float32), np.inf, 2.5 * self.tolerance)
         return scores, weights
 
 

@@ -14,7 +14,9 @@ from codecurve.learning import LANES
 from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, store, where_above
 
 Matrix = tuple[Array, Array, Array]
-_MOST_PASSES = 1000
+_MOST_PASSES = 5000
+_SETTLED = 0.25  # of the tolerance
+_OVERSHOOT = 1.3  # over-relaxation: the same solution in fewer passes
 
 
 @kernel
@@ -29,48 +31,43 @@ def grow_svm(
     ridge: Array,
     ceiling: float,
     tolerance: float,
-    run: int,
 ) -> None:
     """Dual coordinate descent (Hsieh et al., 2008), warm-started from step to step.
 
     Hinge loss has `ceiling` C and no ridge. Squared hinge has no ceiling, and `ridge[step, class, lane]` is
-    1 / (2 C) for the negative and the positive class. A step ends after a pass in which no projected gradient
-    exceeds `tolerance`. Rows are visited in shuffled runs of `run` neighbours.
+    1 / (2 C) for the negative and the positive class. A step ends after a pass over every row in which no projected
+    gradient exceeds `tolerance`. Until then, each pass skips the rows that every lane had settled in the one before.
     """
     indptr, _, values = x
     squares = np.ones(len(rows), np.float32)  # the bias is a feature whose value is always 1
     for i in range(sizes[-1]):
         for p in range(indptr[rows[i]], indptr[rows[i] + 1]):
             squares[i] += values[p] * values[p]
-    alphas, runs = np.zeros(signs.shape, np.float32), np.arange(0, len(rows), run)
-    zero, top, allowed = fill(0), fill(ceiling), fill(tolerance)
+    alphas, order = np.zeros(signs.shape, np.float32), np.arange(len(rows))
+    zero, top, allowed, settled = fill(0), fill(ceiling), fill(tolerance), fill(_SETTLED * tolerance)
     dice = np.uint64(1)
     for step, size in enumerate(sizes):
-        count = (size + run - 1) // run
         ridge_no, ridge_yes = load(ridge, 2 * step), load(ridge, 2 * step + 1)
+        active = size
         for _ in range(_MOST_PASSES):
-            worst = zero
-            for place in range(count):
-                # Shuffle as we go, with our own generator: the result must not depend on the thread.
-                dice = dice * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(count - place)) >> np.uint64(32))
-                runs[pick], runs[place] = runs[place], runs[pick]
-                for i in range(runs[place], min(runs[place] + run, size)):
-                    y, old = load(signs, i), load(alphas, i)
-                    damping = where_above(y, zero, ridge_yes, ridge_no)
-                    curvature = fill(squares[i]) + damping
-                    gradient = y * (_dot(x, rows[i], weights) - y) + damping * old
-                    new = _larger(old - gradient * (fill(1) / curvature), zero)
-                    new = where_above(new, top, top, new)
-                    violation = where_above(
-                        _larger(new - old, old - new), zero, _larger(gradient, zero - gradient), zero
-                    )
-                    if any_above(violation, zero):
-                        worst = _larger(worst, violation)
-                        store(alphas, i, new)
-                        _add(x, rows[i], (new - old) * y, weights)
-            if not any_above(worst, allowed):
+            dice, worst, unsettled = _shuffle(order, active, dice), zero, 0
+            for place in range(active):
+                i = order[place]
+                y, old = load(signs, i), load(alphas, i)
+                damping = where_above(y, zero, ridge_yes, ridge_no)
+                gradient = y * (_dot(x, rows[i], weights) - y) + damping * old
+                new = _larger(old - gradient * (fill(_OVERSHOOT) / (fill(squares[i]) + damping)), zero)
+                new = where_above(new, top, top, new)
+                violation = where_above(_larger(new - old, old - new), zero, _larger(gradient, zero - gradient), zero)
+                if any_above(violation, zero):
+                    worst = _larger(worst, violation)
+                    store(alphas, i, new)
+                    _add(x, rows[i], (new - old) * y, weights)
+                order[place], order[unsettled] = order[unsettled], i
+                unsettled += any_above(violation, settled)
+            if active == size and not any_above(worst, allowed):
                 break
+            active = unsettled if any_above(worst, allowed) else size
         _score(x, test, weights, scores[step])
 
 
@@ -105,6 +102,16 @@ def grow_bayes(x: Matrix, rows: Array, signs: Array, sizes: Array, test: Array, 
         for word in range(len(weights)):
             store(weights, word, load(evidence, word) + load(seen, word) * load(per_word, 0))
         _score(x, test, weights, scores[step])
+
+
+@inlined
+def _shuffle(order: Array, count: int, dice: Any) -> Any:
+    """Shuffle order[:count] with our own generator, since the result must not depend on the thread."""
+    for place in range(count):
+        dice = dice * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(count - place)) >> np.uint64(32))
+        order[pick], order[place] = order[place], order[pick]
+    return dice
 
 
 @inlined
