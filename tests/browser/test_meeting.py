@@ -8,9 +8,30 @@ from playwright.sync_api import expect
 
 import codecurve
 from benchmarks.driving import choose, nudge, settle
-from browser.labs import download, downloaded_table, headline, stored
+from browser.labs import LAB, download, downloaded_table, headline, stored
+from codecurve.exporting import csv_bytes, long_table
+from codecurve.simulation import simulate
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
+
+
+def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(server, visit, tmp_path):
+    (file := tmp_path / "ours.csv").write_bytes(csv_bytes(long_table(simulate(LAB).study)))
+    page = visit(f"{server.url}/data?data=Import")
+    settle(page)
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("Found 750 sentences")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Import files").click()
+    expect(page.get_by_text('into "ours"')).to_be_visible()
+    settle(page)
+    page.get_by_role("link", name="Learning curves").click()
+    expect(page.locator(".cc-headline")).to_have_text(codecurve.curve(file).attrs["headline"])
+    settle(page)
+    nudge(page, "Repeats", "ArrowLeft")
+    expect(page.get_by_text("averaged over 9 repeats")).to_be_attached()
+    settle(page)
+    assert downloaded_table(page)["f1"].tolist() == pytest.approx(codecurve.curve(file, repeats=9)["f1"].tolist())
 
 
 def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visit):
@@ -82,13 +103,20 @@ def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(
 
 
 def test_one_persons_cancel_does_not_stop_anothers(server, visit):
-    stored(documents=60, sentences=30)
+    stored(documents=120, sentences=200)  # long enough to outlast the test
     one, other = (visit(f"{server.url}/advantage?study=lab&shuffles=300") for _ in range(2))
     expect(other.get_by_role("button", name="Cancel")).to_be_visible()
     one.get_by_role("button", name="Cancel").click()
     expect(one.get_by_text("You cancelled")).to_be_visible()
-    settle(other)
-    expect(other.get_by_role("button", name="Download CSV")).to_be_enabled()
+
+    def share_done():
+        return int(re.search(r"(\d+)%", other.get_by_text("Computing:").inner_text())[1])
+
+    # A stopped job would still finish the units that it had begun, which are a percent or two.
+    goal = share_done() + 5
+    while share_done() < goal:
+        other.wait_for_timeout(200)
+    expect(other.get_by_text("You cancelled")).to_have_count(0)
 
 
 def test_two_people_adjudicate_the_same_sentence(server, visit):

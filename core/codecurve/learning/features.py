@@ -14,6 +14,7 @@ from codecurve.learning.words import UNSPACED_LANGUAGES, Tokens, chunks, split, 
 
 _LENGTH_POWER = 0.35
 _CONTEXT_WEIGHT = 0.3
+_ROWS_AT_ONCE = 12_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -93,12 +94,17 @@ class WordsAndLetters:
         return self._rows(*_grams(sentences.texts, self.language), sentences.follows)
 
     def _rows(self, word_grams: _Grams, letter_grams: _Grams, follows: Array) -> sp.csr_array:
-        word_rows, letter_rows = self.words.transform(word_grams), self.letters.transform(letter_grams)
+        word_rows = self.words.transform(word_grams)
         before = _selector(np.where(follows, np.arange(len(follows)) - 1, -1), len(follows))
         context = (before + before.T) @ word_rows * np.float32(_CONTEXT_WEIGHT)
         # Unit length makes a short sentence's few words shout; this gives long ones back some of their weight.
         scale = 0.5**0.5 * (np.diff(word_grams.counts.indptr) / self.usual_length) ** _LENGTH_POWER
-        return sp.hstack([_scaled(word_rows, scale), _scaled(letter_rows, scale), context], format="csr")
+        word_rows, parts = _scaled(word_rows, scale), []
+        for start in range(0, max(len(follows), 1), _ROWS_AT_ONCE):  # letters are most of the memory
+            part = slice(start, start + _ROWS_AT_ONCE)
+            letter_rows = self.letters.transform(_Grams(letter_grams.counts[part], letter_grams.hashes))
+            parts.append(sp.hstack([word_rows[part], _scaled(letter_rows, scale[part]), context[part]], format="csr"))
+        return sp.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
 
 def _grams(texts: pd.Series, language: str) -> tuple[_Grams, _Grams]:

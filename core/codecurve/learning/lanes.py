@@ -76,6 +76,20 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start bringing array.flat[place] into the processor's cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, number = context.make_array(array)(context, builder, args[0]).data, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(builder.gep(start, [args[1]]), cgutils.voidptr_t)
+        builder.call(hint, [address, number(0), number(3), number(1)])  # for reading, to keep, as data
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def fill(_: Any, number: Any) -> Any:
     """The same number in every lane."""
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from codecurve.arrays import Array
 from codecurve.learning import LANES
-from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, store, where_above
+from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, prefetch, store, where_above
 
 Matrix = tuple[Array, Array, Array]
 _MOST_PASSES = 5000
@@ -52,7 +52,12 @@ def grow_svm(
         for _ in range(_MOST_PASSES):
             dice, worst, unsettled = _shuffle(order, active, dice), zero, 0
             for place in range(active):
-                i = order[place]
+                # Rows come in random order, so a large study would otherwise wait on memory for each.
+                i, soon, later = order[place], order[min(place + 1, active - 1)], order[min(place + 2, active - 1)]
+                _prefetch_row(x, rows[soon])
+                prefetch(indptr, rows[later])
+                prefetch(signs, later * LANES)
+                prefetch(alphas, later * LANES)
                 y, old = load(signs, i), load(alphas, i)
                 damping = where_above(y, zero, ridge_yes, ridge_no)
                 gradient = y * (_dot(x, rows[i], weights) - y) + damping * old
@@ -112,6 +117,14 @@ def _shuffle(order: Array, count: int, dice: Any) -> Any:
         pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(count - place)) >> np.uint64(32))
         order[pick], order[place] = order[place], order[pick]
     return dice
+
+
+@inlined
+def _prefetch_row(x: Matrix, row: int) -> None:
+    indptr, indices, values = x
+    for p in range(indptr[row], indptr[row + 1], 16):  # 16 numbers fill a cache line
+        prefetch(indices, p)
+        prefetch(values, p)
 
 
 @inlined
