@@ -39,6 +39,12 @@ class Server:
                 raise RuntimeError(f"The server did not start:\n{self.log()}")
             time.sleep(0.05)
 
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.stop()
+
     def log(self) -> str:
         return self._log.read_text()
 

@@ -1,18 +1,14 @@
-"""Time imports, from the file on disk to the stored study, against pandas reading the same file.
+"""Imports, from the file on disk to the stored study, against pandas reading the same file."""
 
-python benchmarks/importing.py [SENTENCES]
-"""
-
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import Rows, seconds
 from codecurve import importing
 from codecurve.study.library import Library
 
@@ -45,30 +41,23 @@ def layouts(size: int) -> Iterator[tuple[str, pd.DataFrame]]:
     yield f"{10 * size:,} uncoded sentences", sentences(10 * size, chance)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def store(path: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         importing.add(Library(Path(home)), "timed", importing.open_paths([path], {}), {}, None)
 
 
-def main(size: int) -> None:
-    print("| File | MB | Import | pandas, as text | Ratio | pandas, by default | Ratio |\n" + "|---" * 7 + "|")
+def imports() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "timed.csv"
         # Only reading every cell as text keeps "NA" and "007" as they are. By default, pandas reads in parallel.
         as_text = partial(pd.read_csv, path, dtype=str, keep_default_na=False)
-        for title, table in layouts(size):
+        for title, table in layouts(100_000):
             table.to_csv(path, index=False)
             works = partial(store, path), as_text, partial(pd.read_csv, path)
-            ours, *theirs = np.median([[seconds(work) for work in works] for _ in range(RUNS)], axis=0)
-            ratios = " | ".join(f"{taken:.2f} s | {ours / taken:.0f}x" for taken in theirs)
-            print(f"| {title} | {path.stat().st_size / 1e6:.0f} | {ours:.1f} s | {ratios} |")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+            ours, text, default = np.median([[seconds(work) for work in works] for _ in range(RUNS)], axis=0)
+            yield {
+                "File": f"{title}, {path.stat().st_size / 1e6:.0f} MB",
+                "Import": f"{ours:.1f} s",
+                "pandas, as text": f"{text:.2f} s: {ours / text:.1f}x",
+                "pandas, by default": f"{default:.2f} s: {ours / default:.0f}x",
+            }

@@ -21,10 +21,7 @@ EVEN = replace(LAB, documents=60, sentences=20).with_every_code(prevalence=0.3, 
 
 def coverage(statistic: str, documents: int, studies: int) -> pd.DataFrame:
     """`statistic` is kappa, alpha or prevalence. The truth is its value in a study of 20,000 documents."""
-    design = replace(
-        CLUSTERED,
-        documents=documents,
-    )
+    design = replace(CLUSTERED, documents=documents)
     if statistic == "alpha":
         design = replace(design, coders=5, readers=3)
     analyse = codecurve.prevalence if statistic == "prevalence" else codecurve.agreement

@@ -2,18 +2,16 @@
 
 import os
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from unittest import mock
 
 from playwright.sync_api import Browser, Page
 
 from benchmarks.driving import Server, chromium, open_page, settle
 from benchmarks.studies import sized
+from benchmarks.timing import Rows, fresh_home
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
 
@@ -30,13 +28,8 @@ _WATCH = """selector => {
     })
 }"""
 _LINES = "g.mark-line.role-mark path"
+_PICTURE = "svg.marks g.role-mark, .cc-grid, .cc-sentence"
 _DOTS = "g.mark-symbol.role-mark path"
-
-
-@contextmanager
-def fresh_home() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder) / "home"
 
 
 def wait_for_change(page: Page, selector: str, act: Callable[[], None]) -> float:
@@ -63,7 +56,7 @@ def interactions(browser: Browser, server: Server) -> dict[str, float]:
         return statistics.median(waits)
 
     def go(title: str) -> float:
-        return wait_for_change(page, ".cc-headline", page.get_by_role("link", name=title, exact=True).click)
+        return wait_for_change(page, _PICTURE, page.get_by_role("link", name=title, exact=True).click)
 
     found = {"First curve after a slider moves": median(lambda _: slide(page, "Repeats", _LINES, "ArrowLeft"))}
     found["A cached curve"] = median(lambda _: slide(page, "Repeats", _LINES))
@@ -87,7 +80,7 @@ def crowd(browser: Browser, server: Server) -> dict[str, float]:
     pages = [open_page(browser, f"{server.url}/plan?study=lab") for _ in range(8)]
     for page in pages:
         settle(page)
-    busy = open_page(browser, f"{server.url}/advantage?study=lab&shuffles=300&seed=1")
+    busy = open_page(browser, f"{server.url}/advantage?study=lab&shuffles=300&seed=1&folds=true")
     busy.get_by_role("button", name="Cancel").wait_for()
     waits: list[float] = []
     for _ in range(4):
@@ -105,26 +98,20 @@ def crowd(browser: Browser, server: Server) -> dict[str, float]:
 def first_visit(browser: Browser) -> float:
     """From starting the server, with no demo and no compiled solver, until the overview is complete."""
     with fresh_home() as home, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(home.parent)):
-        began, server = time.perf_counter(), Server(home)
-        try:
+        began = time.perf_counter()
+        with Server(home) as server:
             page = open_page(browser, server.url)
             page.wait_for_function(
                 "document.querySelector('.cc-grid') && !document.body.innerText.includes('computing…')"
             )
             return time.perf_counter() - began
-        finally:
-            server.stop()
 
 
-def waits() -> dict[str, float]:
+def waits() -> Rows:
     with chromium() as browser, fresh_home() as home:
         found = {"A first visit to the demo": first_visit(browser)}
         browser.contexts[0].close()
         Library(home).create(simulate(replace(sized(10_000), left_open=40)).study)
-        server = Server(home)
-        try:
-            found |= interactions(browser, server)
-            settle(open_page(browser, f"{server.url}/plan?study=lab"))
-            return found | crowd(browser, server)
-        finally:
-            server.stop()
+        with Server(home) as server:
+            found |= interactions(browser, server) | crowd(browser, server)
+    return ({"Wait": name, "Seconds": f"{taken:.2f}"} for name, taken in found.items())

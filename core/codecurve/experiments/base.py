@@ -47,7 +47,7 @@ class Progress:
         wanted = takewhile(lambda _: not self.cancelled.is_set(), tasks)
         run = Parallel(self.threads, prefer="threads", return_as="generator")
         # Bound arguments travel with their task. Dask would keep loose ones on a worker, and lose them with it.
-        for done, result in enumerate(run(delayed(partial(*task))() for task in wanted), 1):
+        for done, result in enumerate(run(delayed(partial(unit, *given))() for unit, *given in wanted), 1):
             self.report(done / len(tasks))
             if not self.cancelled.is_set():
                 yield result

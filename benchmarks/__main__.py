@@ -1,0 +1,37 @@
+"""Print the tables of docs/performance.md and docs/accuracy.md, as Markdown: python -m benchmarks [TABLE...]"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks import accuracy, features, importing, pages, yardsticks
+from benchmarks.timing import Rows, fresh_home
+
+SPEED: dict[str, Callable[[], Rows]] = {
+    "papers": yardsticks.papers,
+    "pages": pages.waits,
+    "features": features.features,
+    "million": yardsticks.million,
+    "importing": importing.imports,
+}
+ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in accuracy.TABLES}
+TABLES = SPEED | ACCURACY | {"every-combination": partial(features.features, everything=True)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}. Default: all but the last.")
+    names = parser.parse_args().tables or [*SPEED, *ACCURACY]
+    if unknown := set(names) - set(TABLES):
+        parser.error(f"there is no table {unknown.pop()}")
+    for name in names:
+        print(f"\n## {name}\n")
+        with fresh_home():
+            for number, row in enumerate(TABLES[name]()):
+                if number == 0:
+                    print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+                print(f"| {' | '.join(map(str, row.values()))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
