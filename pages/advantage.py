@@ -38,7 +38,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "folds": False,
         "full_shuffle": False,
     }
-    controls.preset("Use paper 2's settings", paper | {"train_rounds": [], "test_rounds": []})
+    source = "Paper 2 is Ishita et al. (2020), *Cost-effective learning for classifying human values*."
+    controls.preset("Use paper 2's settings", paper | {"train_rounds": [], "test_rounds": []}, help=source)
 
 design: dict[str, Any] = {
     "train_rounds": train,

@@ -13,7 +13,7 @@ by = controls.choice("Show", "agreement", views, label_visibility="collapsed")
 result = results.answer(top, Agreement(**session.scope(), by=by))
 
 if by:
-    text.small("Click a cell to read its disagreements.")
+    text.small("Click a cell to read its disagreements. Grey is undefined, as when nobody applied the code.")
 clicked = results.chart(
     f"agreement{by and '-by-'}{by}",
     charts.agreement,

@@ -31,7 +31,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         c = controls.steps("C", Curve, "c", ["usual", 0.01, 0.03, 0.1, 0.2, 0.3, 1.0, 3.0, 10.0], value="usual")
         paper_filter = controls.toggle("Paper 1's sentence filter", Curve, "paper_filter")
     paper = {"learner": "svm", "share": 0.9, "repeats": 10, "c": "usual", "paper_filter": True, "measure": "F1"}
-    controls.preset("Use paper 1's settings", paper)
+    source = "Paper 1 is Ishita et al. (2015), *Learning curves for automating content analysis*."
+    controls.preset("Use paper 1's settings", paper, help=source)
 
 design: dict[str, Any] = session.training() | {
     "repeats": repeats,

@@ -138,5 +138,5 @@ def _headline(table: pd.DataFrame, bar: float) -> str:
     weakest = defined.loc[defined["estimate"].idxmin()]
     return (
         f"The coders reach {bar:g} on {(defined['estimate'] >= bar).sum()} of {count(len(defined), 'code')}. "
-        f"They agree least on {weakest['code']} ({weakest['coefficient']} {weakest['estimate']:.2f})."
+        f"They agree least on {weakest['code']} ({weakest['coefficient']} {weakest['estimate']:z.2f})."
     )

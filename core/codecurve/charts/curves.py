@@ -11,6 +11,7 @@ from codecurve.charts.style import (
     ORANGE,
     WIDTH,
     Chart,
+    axis_side,
     code_colour,
     finished,
     highlighter,
@@ -119,7 +120,10 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
     codes = table["code"].tolist()
     reach = max(table[["low", "high", "net_advantage"]].abs().max().fillna(0).max(), 0.02)
     axis = alt.Axis(
-        title="← single coding is better  |  Net advantage  |  adjudicating is better →", tickCount=7, format="+.2f"
+        title="← single coding is better  |  Net advantage  |  adjudicating is better →",
+        tickCount=7,
+        format="+.2f",
+        orient=axis_side(codes),
     )
     base = alt.Chart(table[["code", "net_advantage", "low", "high", "verdict", "note"]]).encode(
         in_order("code", codes),

@@ -12,6 +12,7 @@ from codecurve.charts.style import (
     PALETTE,
     WIDTH,
     Chart,
+    axis_side,
     code_colour,
     finished,
     highlighter,
@@ -37,7 +38,8 @@ def intervals(
     """A dot and a line per code. `marks` names other columns to set beside it, by their legend labels."""
     codes = table["code"].tolist()
     top = 1 if number != ".1%" else alt.Undefined
-    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6)
+    side = axis_side(codes)
+    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6, orient=side)
     base = alt.Chart(table).encode(
         in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, number=number)
     )
@@ -68,7 +70,8 @@ def intervals(
             alt.X("at:Q", axis=axis)
         )
         layers.append(line.mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2))
-        layers.append(line.mark_text(color=GREY, fontSize=14, dy=-9).encode(text="label:N", y=alt.value(0)))
+        beyond = -9 if side == "bottom" else _ROW * len(codes) + 12
+        layers.append(line.mark_text(color=GREY, fontSize=14).encode(text="label:N", y=alt.value(beyond)))
     return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))))
 
 
@@ -80,7 +83,7 @@ def heat_map(
     across = codes if column == "with_code" else table[column].unique().tolist()
     width = min(max(WIDTH // max(len(across), 1), 18), 110)
     angle = 0 if max(map(len, across), default=0) * 8 < width else -45 if width > 30 else -90
-    numbers = table[value].map(lambda found: "–" if pd.isna(found) else format(found, number))
+    numbers = table[value].map(lambda found: "–" if pd.isna(found) else format(found, f"z{number}"))
     base = alt.Chart(table[["code", column, value, *details]].assign(shown=numbers)).encode(
         in_order(column, across, alt.X, title=axis, orient="top", labelAngle=angle),
         in_order("code", codes),
@@ -106,11 +109,9 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
     title = str(table.columns[column])
     data = table[["code", "prevalence", "low", "high"]].assign(group=table.iloc[:, column])
     groups = data["group"].unique().tolist()
-    slanted = sum(len(group) + 1 for group in groups) > 30
+    angle = 0 if sum(len(group) + 1 for group in groups) <= 30 else -45 if len(groups) <= 5 else -90
     base = alt.Chart().encode(
-        in_order(
-            "group", groups, alt.X, title=title, labelAngle=-45 if slanted else 0, labelOverlap=True, labelLimit=160
-        ),
+        in_order("group", groups, alt.X, title=title, labelAngle=angle, labelOverlap=len(groups) > 18, labelLimit=160),
         code_colour(codes, codebook),
         tooltip=tips(data, "code", "group", "prevalence", "low", "high", number=".1%"),
     )

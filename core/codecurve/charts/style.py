@@ -1,7 +1,7 @@
 """What all charts share: colours, type, and the ways out to a file."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import altair as alt
 import pandas as pd
@@ -35,6 +35,11 @@ def in_order(field: str, values: Sequence[str], channel: Any = alt.Y, **axis: An
         scale=scale,
         axis=alt.Axis(**{"title": None, "labelLimit": LABEL_LIMIT, "labelOverlap": False, "labelFlush": False, **axis}),
     )
+
+
+def axis_side(rows: Sequence[str]) -> Literal["top", "bottom"]:
+    """A chart that is taller than the screen has its scale where the eye starts."""
+    return "top" if len(rows) > 12 else "bottom"
 
 
 def highlighter(field: str) -> tuple[Any, Any]:

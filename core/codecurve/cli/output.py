@@ -69,4 +69,4 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 def _cell(value: object) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
+    return f"{value:z.3f}" if isinstance(value, float) else printable(str(value))

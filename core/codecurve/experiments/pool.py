@@ -79,7 +79,7 @@ def find_pool(
     names, document = np.unique(sample.document[rows], return_inverse=True)
     if len(names) < FOLDS:
         raise NotEnoughData(
-            f"This needs double-coded documents with no open disagreement, and there are {len(names)}. "
+            f"Weighing adjudication takes double-coded documents with no open disagreement. There are {len(names)}. "
             f"Adjudicate at least {_LEAST_DOCUMENTS_FOR_A_VERDICT} whole documents; "
             f"{count(coded.open.any(1).sum(), 'sentence')} in the study are still open."
         )

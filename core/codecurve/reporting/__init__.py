@@ -123,7 +123,7 @@ def _cells(table: pd.DataFrame) -> dict[str, list[object]]:
             return "yes" if value else "no"
         if isinstance(value, float):
             return (
-                f"{value:.1%}" if is_share(column, table) else f"{value:,.0f}" if abs(value) > 100 else f"{value:.3f}"
+                f"{value:.1%}" if is_share(column, table) else f"{value:,.0f}" if abs(value) > 100 else f"{value:z.3f}"
             )
         return f"{value:,}" if isinstance(value, int) else str(value)
 

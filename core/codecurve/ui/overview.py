@@ -55,9 +55,9 @@ def _row(row: pd.Series, colour: str, threshold: float, waiting: set[str]) -> st
     cells = [
         cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
         cell("prevalence", None if pd.isna(row["prevalence"]) else percent(row["prevalence"]), address("prevalence")),
-        cell("agreement", known("reliability", "{reliability:.2f}" + below), address("agreement")),
+        cell("agreement", known("reliability", "{reliability:z.2f}" + below), address("agreement")),
         cell("autocode", scores, address("autocode")),
-        cell("forecast", known("gain_per_doubling", "{gain_per_doubling:+.2f}"), curve),
+        cell("forecast", known("gain_per_doubling", "{gain_per_doubling:+.3f}"), curve),
         cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
         cell("", escape(row["next_step"]), address(page, **step), tone),
     ]
