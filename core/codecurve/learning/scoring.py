@@ -11,7 +11,7 @@ from codecurve.learning.learners import signs
 def thresholds_at_rate(scores: Array, counts: Array) -> Array:
     """[step, lane]: the cut in scores[step, row, lane] that says yes at the rate in counts[step, (no, yes), lane]."""
     rate = (counts[:, 1] + 1) / (counts.sum(1) + 2)
-    ranked = np.ascontiguousarray(scores.transpose(0, 2, 1))
+    ranked = scores.transpose(0, 2, 1).copy()
     ranked.sort()
     last_no = np.rint((1 - rate) * scores.shape[1]).astype(int).clip(1) - 1
     cut = np.take_along_axis(ranked, last_no[..., None], 2)[..., 0]
