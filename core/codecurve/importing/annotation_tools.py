@@ -72,7 +72,7 @@ def _label_studio(file: File, tasks: list[Record]) -> Project:
                 else:
                     variable = cell_text(result["from_name"])
                     reading.setdefault(variable, []).extend(applied)
-                    kinds[variable] = result["type"]
+                    kinds[variable] = words.plain(result["type"])
         documents.append(document)
 
     readings = [reading for document in documents for reading in document.readings.values()]
@@ -87,7 +87,7 @@ def _label_studio(file: File, tasks: list[Record]) -> Project:
 
 
 def _label_studio_result(file: File, document: Document, result: Record) -> list[Coded] | None:
-    kind, value = result["type"], result.get("value", {})
+    kind, value = words.plain(result["type"]), result.get("value", {})
     if kind not in ("labels", "choices", "taxonomy", "rating"):
         return None
     given = value.get(kind) or []
@@ -166,8 +166,9 @@ def _prodigy_coders(answers: list[Record]) -> dict[str, str]:
 
 def _prodigy_reading(answer: Record) -> Reading | str:
     """What an answer says about each variable, or why it says nothing."""
-    verdict = answer["answer"]
-    if verdict not in ("accept", "reject"):
+    if (verdict := words.plain(answer["answer"])) not in ("accept", "reject", "ignore"):
+        raise ValueError(f"{verdict[:60]} is no answer")
+    if verdict == "ignore":
         return "that the coder ignored"
     if "label" in answer and "options" not in answer:  # a yes/no task judges its one label
         label = tidy(cell_text(answer["label"]))

@@ -1,7 +1,7 @@
 """Hand each file to the reader for its kind."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from codecurve.cells import fold
@@ -60,7 +60,7 @@ def open_files(files: Sequence[File], encoding: str = "", header: bool | None = 
         for sheet in tables:
             _refuse_passages(sheet)
             if main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
-                contents.tables.append(sheet)
+                contents.tables.append(_filled_down(sheet, contents.notes))
             else:
                 contents.notes.append(f"Skipped {sheet}, which shares no column with the largest sheet.")
     return contents
@@ -105,6 +105,23 @@ def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Proje
     if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and sheets.is_table(file, encoding)):
         return from_document(file, encoding)
     return sheets.from_text(file, encoding, header)
+
+
+def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
+    """People write a document's name, or a round, only on its first row, and merged cells are saved that way."""
+    if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
+        return sheet
+    for header, cells in sheet.rows.items():
+        if words.plain(header) not in (*words.HEADERS["document"], *words.HEADERS["round"]):
+            continue
+        blank = cells == ""
+        if blank.iloc[0] or blank.mean() < 0.5 or (~blank & (cells == cells.shift())).any():
+            continue
+        if words.may_name_a_code(header) and all(map(words.mark_of, cells[~blank].unique())):
+            continue
+        notes.append(f'{sheet}: a blank under "{header}" was taken to repeat the value above it.')
+        sheet = replace(sheet, rows=sheet.rows.assign(**{header: cells.mask(blank).ffill()}))
+    return sheet
 
 
 def _refuse_passages(sheet: Sheet) -> None:

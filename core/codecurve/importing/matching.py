@@ -95,7 +95,8 @@ def _with_texts(sentences: pd.DataFrame, batch: Batch, number: Array, named: Arr
         unit = differs.idxmax()
         raise CodecurveError(
             f'{batch.place(unit)}: the sentence "{batch.units.at[unit, "name"]}" reads "{given[unit][:80]}", but '
-            f'the same id already stands for "{held[unit][:80]}". Correct the text, or give it its own id.'
+            f'the same id already stands for "{held[unit][:80]}". Correct the text, give it its own id or, if ids '
+            "start again in each document, say which column names the document."
         )
     return sentences.assign(text=text)
 

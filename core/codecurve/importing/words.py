@@ -18,9 +18,10 @@ _ROLES = {
     "coder": "coder coderid codername annotator annotatorid rater raterid codeur kodierer codierer codificador "
     "labeler labeller judge worker workerid コーダー 評定者 编码员 标注者",
     "round": "round iteration wave ronde runde ronda ラウンド 轮次",
-    "document": "document documentid doc docid documentname article articleid dokument documento 文書 記事 文档",
+    "document": "document documentid doc docid documentname article articleid dokument documento "
+    "documentno docno articleno 文書 文書id 文書番号 記事 記事id 記事番号 文档 文档id 文档编号 文章id 文章编号",
     "sentence": "sentence sentenceid sentid sentenceno sentencenumber sentenceindex unit unitid item itemid id "
-    "文番号 番号 编号",
+    "sentno sent 文番号 文id 句子编号 句子id 番号 编号",
     "text": "text sentence sentencetext fulltext content body headline comment tweet message utterance response "
     "answer tekst texte texto satz 本文 文 テキスト 文本 句子",
     "codes": "codes code labels label categories category tags tag themes theme annotation coding rating "
@@ -78,6 +79,11 @@ def coder_named(name: str) -> str:
 
 def names_a_coder(name: str) -> bool:
     return bool(_CODER.search(name))
+
+
+def may_name_a_code(header: str) -> bool:
+    """Some headers of a role, such as `judge`, are ordinary words too."""
+    return plain(header) in ("worker", "judge", "wave", "article", "item", "unit", "note", "memo")
 
 
 def names_a_machine(name: str) -> bool:

@@ -169,10 +169,11 @@ class _Guess:
         """Sort groups of columns, each of one variable or one code, into lists, categories and marks."""
         sample = self.sample
         forms = [self._form(group, alone=len(groups) == 1) for group in groups]
-        scales = any(form == "categories" and sample.is_numbered(g[0]) for form, g in zip(forms, groups, strict=True))
+        numbered = sum(form == "categories" and sample.is_numbered(g[0]) for form, g in zip(forms, groups, strict=True))
+        scales = numbered >= forms.count("marks")
         roles: dict[str, Any] = {"lists": list(slots), "categories": [], "marks": []}
         for form, group in zip(forms, groups, strict=True):
-            # Among numbered categories, a column that happens to hold only 0 and 1 is one more of them.
+            # Among mostly numbered categories, a column that happens to hold only 0 and 1 is one more of them.
             is_scale = form == "marks" and scales and any("0" in sample.vocabulary(column) for column in group)
             roles["categories" if is_scale else form] += group
         if roles["lists"]:

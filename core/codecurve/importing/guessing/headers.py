@@ -79,5 +79,6 @@ def _coder_name(part: str) -> str:
     """`annotator_H1` is H1, but `annotator_1` stays as it is."""
     if words.agreed_rank(part):
         return ADJUDICATED
+    part = part.strip("()[]（）")
     first, *rest = _BREAK.split(part, maxsplit=1)
     return rest[0] if rest and words.plain(first) in words.HEADERS["coder"] and not rest[0].isdigit() else part

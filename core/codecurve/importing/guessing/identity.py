@@ -43,9 +43,9 @@ def _named(sample: Sample, mapping: Mapping, role: str) -> str:
 
 
 def _is_code(sample: Sample, column: str) -> bool:
-    """Some headers, such as `judge`, may also name a code."""
-    ambiguous = words.plain(column) in ("worker", "judge", "wave", "article", "item", "unit", "note", "memo")
-    return ambiguous and sample.is_mark(column) and sample.values(column).nunique() > 1
+    if words.plain(column) == "sent":  # a sentence's number, or a sentiment
+        return sample.values(column).nunique() <= 7
+    return words.may_name_a_code(column) and sample.is_mark(column) and sample.values(column).nunique() > 1
 
 
 def _is_text(sample: Sample, column: str) -> bool:

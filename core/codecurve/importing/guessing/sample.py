@@ -13,7 +13,8 @@ from codecurve.importing.sheets import Sheet
 _ROWS, _VALUES = 20_000, 500
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
 _THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
-_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))$|[a-z](Id|ID)$")
+_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))$|[^\WA-Z](Id|ID)$|番号$|编号$")
+_TOTAL = re.compile(r"(?<![^\W_])(totals?|sum|合計|合计|总计)(?![^\W_])", re.IGNORECASE)
 _NOT_READ = {fold(word) for word in words.NOT_READ}
 
 
@@ -31,10 +32,10 @@ def is_prose(cells: pd.Series) -> bool:
 def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
     """A comma separates codes only if what stands around it is also used without it."""
     values = set(cells.unique()[:_VALUES].tolist()) - set(known_codes)
-    if any(";" in value for value in values):
-        return ";"
+    if semicolon := next((mark for mark in ";；" if any(mark in value for value in values)), ""):
+        return semicolon
     alone = {fold(value) for value in (*values, *known_codes)}
-    for separator in "|,":
+    for separator in "|,，、":
         lists = [set(map(fold, listed_codes(value, separator))) for value in values if separator in value]
         if lists and 2 * sum(len(items) > 1 and bool(alone & items) for items in lists) > len(lists):
             return separator
@@ -83,7 +84,9 @@ class Sample:
         cells = self.filled(column)
         if names_an_id(column) or cells.str.match(r"\d+[-/.]\d+[-/.]\d+").any():
             return False
+        if _TOTAL.search(column) and self.is_numbered(column) and not self.is_mark(column):
+            return False
         if (distinct := cells.nunique()) <= _MOST_CATEGORIES or words.plain(column) in words.HEADERS["codes"]:
             return True
         # Many different cells may still be lists of a few codes.
-        return cells.str.contains("[;,|]").any() and len(self.vocabulary(column)) < min(_MOST_CODES, distinct / 2)
+        return cells.str.contains("[;；|,，、]").any() and len(self.vocabulary(column)) < min(_MOST_CODES, distinct / 2)

@@ -26,6 +26,7 @@ _CODERS = {
     "sheets": "One sheet each",
 }
 _SEPARATORS = {";": "Semicolon", ",": "Comma", "|": "Bar", "/": "Slash", "+": "Plus", " ": "Space"}
+_SEPARATORS |= {mark: f"Wide {mark}" for mark in "、，；"}
 
 
 def show(contents: Contents, mapping: Mapping, receipt: Receipt | None, machines: list[str], correct: Correct) -> None:
