@@ -182,8 +182,36 @@ def test_a_lab_with_one_coder_gets_a_plan_and_is_told_what_is_missing():
         ({"gain_per_doubling": 0.05}, overview.MORE),
         ({"gain_per_doubling": np.nan}, overview.SPARSE),
         ({"fit_to_use": False}, overview.BY_HAND),
+        ({"fit_to_use": np.nan}, overview.UNTESTED),
     ],
 )
 def test_the_overviews_rules(changes, step):
     good = {"reliability": 0.8, "high": 0.9, "f1": 0.7, "gain_per_doubling": 0.01, "fit_to_use": True}
     assert overview.next_step(pd.Series(good | changes), 0.667, ready=True) == step
+
+
+@pytest.mark.parametrize("learner", ["recommended", "svm", "nb"])
+def test_a_code_alone_scores_as_it_does_among_others(learner):
+    study = MADE.study
+    alone = replace(
+        study,
+        codebook=study.codebook[:1],
+        **{
+            name: rows.assign(codes=rows["codes"].str.contains("Code 1").map({True: "Code 1", False: ""}))
+            for name, rows in [("readings", study.readings), ("adjudications", study.adjudications)]
+        },
+    )
+    for analyse, options, column in [
+        (codecurve.curve, {}, "f1"),
+        (codecurve.autocode, {"table": "quality"}, "f1"),
+        (codecurve.advantage, {"repeats": 10, "folds": True, "metric": "equal-rates"}, "net_advantage"),
+    ]:
+        one, several = (analyse(s, learner=learner, **options).query("code == 'Code 1'") for s in (alone, study))
+        assert one[column].tolist() == pytest.approx(several[column].tolist(), abs=0.03)
+
+
+def test_a_plan_spends_no_hours_that_the_forecast_cannot_speak_for():
+    plan = codecurve.plan(MADE.study, hours=1000).set_index("strategy")
+    assert plan["hours"].tolist() == pytest.approx([3 * 480 * 20 / 3600] * len(plan))
+    assert plan["new_documents"]["single"] == 3 * 24
+    assert "rest of your 1000 hours" in plan.attrs["headline"]

@@ -42,7 +42,7 @@ class Agreement(Analysis):
         if self.by == "round":
             table = rounds_table(coded)
             tables["heat-map"] = _with_mean(table)
-            notes += _drift(table)
+            notes += _drift(table) if table["round"].nunique() > 1 else []
         elif self.by == "pair":
             table = pd.concat([agreement_table(coded, rows).assign(pair=pair) for pair, rows in _pairs(coded)])
         if self.by:

@@ -145,7 +145,7 @@ class Trained(Analysis):
 
 
 def scope(coded: Coding) -> str:
-    rounds = [name for name in coded.rounds if name]
+    rounds = [name or "(none)" for name in coded.rounds] if any(coded.rounds) else []
     parts = [count(len(coded), "hand-coded sentence")]
     if coded.documents < len(coded):
         parts[0] += f" in {count(coded.documents, 'document')}"

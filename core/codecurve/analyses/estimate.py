@@ -168,6 +168,8 @@ def _headline(table: pd.DataFrame) -> str:
     top = table.loc[table["prevalence"].idxmax()]
     corpus = count(top["sentences"], "sentence")
     lead = f"Across all {corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
+    if top["hand_coded"] == top["sentences"]:
+        return f"{lead}. All are hand-coded, so this is a count."
     if np.isnan(top["low"]):
         return f"{lead}. This has no confidence level, as too few hand-coded documents were drawn at random."
     return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%})."

@@ -70,6 +70,7 @@ class Forecast(Curved):
             headline += " " + _target_sentence(table.iloc[-1], now, unit)
         check = _back_test(points)
         notes = ["A single code's forecast is far less sure than the mean's."]
+        notes.append("The F1 now is read off the fitted curve, so it can differ a little from the last measured point.")
         if not np.isnan((own := check.iloc[-1])["forecast"]):
             notes.append(
                 f"A check on your own curve: its first {count(own['from_documents'], unit)} would have forecast a "

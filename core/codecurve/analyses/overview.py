@@ -24,6 +24,7 @@ MORE = "Code more: the classifier is still improving"
 AUTOMATE = "Ready: let the classifier code the rest"
 BY_HAND = "Keep coding by hand: the classifier is not fit to use"
 SPARSE = "Cannot tell yet: too few examples, so code more"
+UNTESTED = "Cannot tell yet: a classifier needs more coded text"
 WAITING = "Still computing"
 
 
@@ -96,8 +97,8 @@ def next_step(code: pd.Series, threshold: float, ready: bool, final_only: bool =
         return CHECK
     if not ready:
         return WAITING
-    if pd.isna(code["f1"]):
-        return BY_HAND
+    if pd.isna(code["fit_to_use"]):
+        return UNTESTED
     if np.isnan(code["gain_per_doubling"]):
         return SPARSE
     if code["gain_per_doubling"] >= WORTHWHILE_GAIN:
@@ -113,6 +114,7 @@ def _recommendation(table: pd.DataFrame) -> str:
         WAITING: "The classifiers are still being tested.",
         MORE: "Keep coding: the classifier is still improving for {codes}.",
         SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
+        UNTESTED: "No classifier can be tested yet. That takes the text of at least five coded documents.",
         AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
         BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
     }

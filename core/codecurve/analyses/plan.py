@@ -63,16 +63,18 @@ class Plan(Curved):
         good = (settled | vote) & ~paired
         now = Holdings(single=(~good).sum(), double=good.sum())
         disputed = _pair_disputes(coded, sample.rows[twice])
-        budget = self.hours * 3600 / self.seconds_per_sentence
+        # No forecast reaches past the horizon, so hours beyond it are left for a second stage.
+        hours = min(self.hours, (HORIZON - 1) * now.total * self.seconds_per_sentence / 3600)
+        budget = hours * 3600 / self.seconds_per_sentence
         meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
         options = purchases(now, (~good & ~twice).sum(), twice.sum(), budget, meeting)
 
         names = [name for name in options if losses is not None or name == SINGLE]
         tried = [(name, bought) for name in names for bought in options[name]]
         table = _compare(points, chosen, now, tried, losses)
-        table.insert(1, "hours", self.hours)
+        table.insert(1, "hours", hours)
         table["description"] = table["strategy"].map(STRATEGIES)
-        table["cost"] = self.hours * self.hourly_cost
+        table["cost"] = hours * self.hourly_cost
         pick = table[table["recommended"]].iloc[0]
         notes = [
             f"The mean F1 is over {listed([coded.codes[i] for i in chosen], most=8)}. It is {pick['f1_now']:.2f} now."
@@ -80,18 +82,12 @@ class Plan(Curved):
         if why_not:
             notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
         elif len(close := table[table["within_noise"] & ~table["recommended"]]):
-            notes.append(
-                "Within noise of the best, but no simpler: "
-                f"{listed([STRATEGIES[s].lower() for s in close['strategy']])}."
-            )
-        if table["beyond_horizon"].any():
-            notes.append(
-                f"Forecasts stop at {HORIZON} times what is coded, so hours beyond that add nothing here. Plan in "
-                "stages."
-            )
+            notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
+        if pick["new_documents"] > (uncoded := study.document.max() + 1 - coded.documents):
+            notes.append(f"The study has {count(uncoded, f'uncoded {unit_of(sample)}')}, so this needs more texts.")
         return self.result(
             coded,
-            headline=_headline(pick, unit_of(sample)),
+            headline=_headline(pick, unit_of(sample), self.hours),
             table=table,
             notes=notes,
             method=_METHOD + self.learner_method(study),
@@ -142,7 +138,7 @@ def _compare(
     per_document, held = now.total / points.sample.documents, [now, *(now + bought for _, bought in tried)]
     totals = np.array([after.total for after in held])
     error = float(np.sqrt(jackknife_variance(points.replicates[:, chosen].mean(1))))
-    documents = totals.clip(max=HORIZON * now.total) / per_document
+    documents = totals / per_document
     line = extend(points.sizes, points.f1[:, chosen].mean(1, keepdims=True), documents, error)
     centre, low, high = line.f1[:, 0], line.low[:, 0], line.high[:, 0]
     # [plan, (single, either)]: how the share of each kind of lesser label changes.
@@ -165,14 +161,13 @@ def _compare(
             "reliability_check": [int(np.ceil(after.checked / per_document)) for after in held],
             "second_coded": [round(max(now.single - after.single, 0) / per_document) for after in held],
             "within_noise": f1[best] - f1 <= np.fmax(noise, _TOO_SMALL_TO_MATTER),
-            "beyond_horizon": totals > HORIZON * now.total,
         }
     ).iloc[1:]
     table = table.loc[table.groupby("strategy", sort=False)["f1"].idxmax()].reset_index(drop=True)
     return table.assign(recommended=table.index == table["within_noise"].idxmax())
 
 
-def _headline(pick: pd.Series, unit: str) -> str:
+def _headline(pick: pd.Series, unit: str, available: float) -> str:
     new, once = pick["new_documents"], pick["coded_once"]
     actions = {
         SINGLE: f"Code {count(new, f'more {unit}')} once each"
@@ -183,7 +178,12 @@ def _headline(pick: pd.Series, unit: str) -> str:
         SECOND: f"Second-code and adjudicate {count(pick['second_coded'], unit)} that were read once"
         + (f", then {new:,} new ones" if new else ""),
     }
-    return (
-        f"{actions[pick['strategy']]}: {pick['hours']:g} hours, costing {pick['cost']:,.0f}, for a mean F1 of about "
-        f"{pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; now {pick['f1_now']:.2f})."
+    plan = (
+        f"{actions[pick['strategy']]}: {round(pick['hours'], 1):g} hours, costing {pick['cost']:,.0f}, for a mean F1 "
+        f"of about {pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; now {pick['f1_now']:.2f})."
     )
+    if pick["f1"] - pick["f1_now"] < _TOO_SMALL_TO_MATTER:
+        return f"More coding would hardly improve the classifier. If you do go on: {plan[0].lower()}{plan[1:]}"
+    if pick["hours"] < available:
+        return f"{plan} Then plan again: the data cannot yet speak for the rest of your {available:g} hours."
+    return plan

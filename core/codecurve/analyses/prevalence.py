@@ -38,7 +38,7 @@ class Prevalence(Analysis):
         rows, source = single_source(coded)
         table = overall = _table(coded, rows).assign(source=source)
         notes = []
-        if source == READINGS:
+        if source == READINGS and (coded.adjudicated != MISSING).any():
             agreed = _table(coded, _as_readings(coded.agreed))
             overall["adjudicated_prevalence"] = agreed["prevalence"]
             overall["adjudicated_coverage"] = agreed["of_sentences"] / len(coded)
@@ -48,6 +48,8 @@ class Prevalence(Analysis):
             )
             if unread := int((coded.readers.max(1) == 0).sum()):
                 notes.append(f"Left out: {count(unread, 'sentence')} with a final label but no coder's own reading.")
+        elif source == READINGS and (coded.readers > 1).any():
+            notes.append("Nothing is adjudicated, so a sentence counts as its readings' mean. Counts are rounded.")
         if self.together:
             table = _together(coded, rows)
         elif self.by:
@@ -172,6 +174,8 @@ def _headline(table: pd.DataFrame) -> str:
     if ranked.empty:
         return "No code was judged in these rounds."
     most, least = ranked.iloc[-1], ranked.iloc[0]
+    if len(ranked) > 1 and percent(most["prevalence"]) == percent(least["prevalence"]):
+        return f"Each code is in about {percent(most['prevalence'])} of sentences."
     rarest = f"; {least['code']} is the rarest, in {percent(least['prevalence'])}" if len(ranked) > 1 else ""
     return f"{most['code']} is the commonest code, in {percent(most['prevalence'])} of sentences{rarest}."
 

@@ -78,10 +78,11 @@ def find_pool(
     rows = np.flatnonzero(chosen)
     names, document = np.unique(sample.document[rows], return_inverse=True)
     if len(names) < FOLDS:
+        still_open = coded.open.any(1).sum()
         raise NotEnoughData(
             f"Weighing adjudication takes double-coded documents with no open disagreement. There are {len(names)}. "
-            f"Adjudicate at least {_LEAST_DOCUMENTS_FOR_A_VERDICT} whole documents; "
-            f"{count(coded.open.any(1).sum(), 'sentence')} in the study are still open."
+            f"Double-code and adjudicate at least {_LEAST_DOCUMENTS_FOR_A_VERDICT} whole documents."
+            + (f" Still open: {count(still_open, 'sentence')}." if still_open else "")
         )
     if len(names) < _LEAST_DOCUMENTS_FOR_A_VERDICT:
         doubt = doubt or f"the pool has {len(names)} documents, and a verdict needs {_LEAST_DOCUMENTS_FOR_A_VERDICT}"
