@@ -117,7 +117,7 @@ def test_unadjudicated_work_gives_a_vote_or_no_verdict():
     table = codecurve.advantage(simulate(unsettled).study, repeats=10)
     assert set(table["verdict"]) == {"unclear"}
     assert "the easy ones" in table.attrs["headline"]
-    with pytest.raises(NotEnoughData, match="Adjudicate at least 20"):
+    with pytest.raises(NotEnoughData, match="adjudicate at least 20"):
         codecurve.advantage(simulate(replace(SMALL, adjudicated=False)).study)
 
 

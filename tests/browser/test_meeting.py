@@ -10,7 +10,7 @@ import codecurve
 from benchmarks.driving import choose, nudge, settle
 from browser.labs import LAB, download, downloaded_table, headline, stored
 from codecurve.exporting import csv_bytes, long_table
-from codecurve.simulation import simulate
+from codecurve.simulation import many_codes, simulate
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
 
@@ -153,3 +153,11 @@ def test_a_cell_of_the_heat_map_opens_its_disagreements(server, visit, view, que
     page.locator("g.mark-rect.role-mark path").first.click(force=True)
     expect(page.get_by_text("Does Code 1 apply?")).to_be_visible()
     expect(page).to_have_url(re.compile(f"adjudicate.*{query}"))
+
+
+def test_a_tooltip_names_the_cell_under_it_in_a_chart_that_is_scaled_to_fit(server, visit):
+    stored(codes=many_codes(50))
+    page = visit(f"{server.url}/prevalence?study=lab&prevalence=Codes+together")
+    settle(page)
+    page.locator("g.mark-rect.role-mark path").nth(48).hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Code 1\D+Code 50"))

@@ -1,5 +1,7 @@
 """What people add to a spreadsheet, or leave out, does not change what is read."""
 
+from itertools import compress
+
 import pytest
 
 from codecurve.errors import CodecurveError
@@ -46,9 +48,7 @@ def test_ids_by_other_names(header):
 
 @pytest.mark.parametrize("separator", "、，；")
 def test_east_asian_separators(separator):
-    rows = [
-        [*row[:4], separator.join(c for c, mark in zip(CODES, row[4], strict=True) if mark) or "无"] for row in ROWS
-    ]
+    rows = [[*row[:4], separator.join(compress(CODES, row[4])) or "无"] for row in ROWS]
     assert read(csv_file("a.csv", [["文档", "编号", "句子", "编码员", "编码"], *rows])) == read(plain())
 
 

@@ -73,8 +73,10 @@ def panels(layers: Chart, table: pd.DataFrame, codes: Sequence[str]) -> Chart:
 
 def finished(chart: Chart) -> Chart:
     """Type that can be read from the back of a room."""
+    # A large chart would be drawn on a canvas, whose tooltips and clicks miss their marks once the page scales it.
+    as_svg = {"embedOptions": {"renderer": "svg"}}
     return (
-        chart.properties(autosize=alt.AutoSizeParams(type="pad"))
+        chart.properties(autosize=alt.AutoSizeParams(type="pad"), usermeta=as_svg)
         .configure_axis(labelFontSize=14, titleFontSize=15, titleFontWeight="normal", gridOpacity=0.6)
         .configure_legend(labelFontSize=14, titleFontSize=14, labelLimit=LABEL_LIMIT, orient="top", symbolStrokeWidth=3)
         .configure_view(stroke=None)
