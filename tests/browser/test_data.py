@@ -187,6 +187,7 @@ def test_real_spreadsheets_import_as_they_are(shared, library, server, visit):
         if library.names():
             expect(page.get_by_role("combobox", name="Where to")).to_be_visible()
             pick(page, "Where to", "Start a new study")
+            expect(page.get_by_label("The new study's name")).to_be_visible()  # it moves the button
         see(page, f"Found {summary}")
         if pattern == "sight.csv":
             page.get_by_text("The coder did not read it").click()

@@ -103,7 +103,7 @@ def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(
 
 
 def test_one_persons_cancel_does_not_stop_anothers(server, visit):
-    stored(documents=120, sentences=200)  # long enough to outlast the test
+    stored(documents=120, sentences=300)  # long enough to outlast the test
     one, other = (visit(f"{server.url}/advantage?study=lab&shuffles=300") for _ in range(2))
     expect(other.get_by_role("button", name="Cancel")).to_be_visible()
     one.get_by_role("button", name="Cancel").click()

@@ -41,6 +41,7 @@ class _Visitor:
     cancelled: set[str] = field(default_factory=set)
     refresh: bool = False
     # This run of the page:
+    page: str = ""
     running: dict[str, Job] = field(default_factory=dict)
     drawn: dict[str, Arrays | None] = field(default_factory=dict)  # the previews that it shows
     stopped: set[str] = field(default_factory=set)
@@ -80,7 +81,7 @@ def watched(page: str) -> Iterator[None]:
     kept = _visitor()
     deadline = time.monotonic() + _FIRST_PICTURE_SECONDS
     visitor = st.session_state["_visitor"] = _Visitor(
-        kept.name, kept.by_page, kept.cancelled, kept.refresh, deadline=deadline
+        kept.name, kept.by_page, kept.cancelled, kept.refresh, page, deadline=deadline
     )
     status()
     with suppress(Pending):
@@ -160,7 +161,19 @@ def _show_status(visitor: _Visitor) -> None:
             text.alert(outdated if visitor.stale else "You cancelled this experiment.", "warning")
             st.button("Run it again", type="primary", on_click=lambda: setattr(_visitor(), "refresh", True))
     if visitor.running:
-        _progress(visitor, time.monotonic())
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            _progress(visitor, time.monotonic())
+            # Outside the fragment, whose own reruns would swallow a click.
+            st.button("Cancel", on_click=_cancel, help="Anyone else waiting for the same experiment still gets it.")
+
+
+def _cancel() -> None:
+    visitor = _visitor()
+    # A run that this click cut short has not listed its jobs yet, so add those that the page last waited for.
+    for key in set(visitor.running).union(visitor.by_page.get(visitor.page, ())):
+        visitor.cancelled.add(key)
+        _jobs.leave(key, visitor.name)
+    visitor.refresh = False
 
 
 @st.fragment(run_every=0.3)
@@ -173,12 +186,4 @@ def _progress(visitor: _Visitor, drawn_at: float) -> None:
     if due and waited > 0.1:  # not on the page's own run, which must finish
         st.rerun()
     share = sum(job.share for job in jobs.values()) / len(jobs)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(
-            share, f"Computing: {', '.join(sorted({job.title.lower() for job in jobs.values()}))} ({share:.0%})"
-        )
-        if st.button("Cancel", help="Anyone else waiting for the same experiment still gets it."):
-            visitor.cancelled, visitor.refresh = visitor.cancelled | set(jobs), False
-            for key in jobs:
-                _jobs.leave(key, visitor.name)
-            st.rerun()
+    st.progress(share, f"Computing: {', '.join(sorted({job.title.lower() for job in jobs.values()}))} ({share:.0%})")
