@@ -162,7 +162,8 @@ def _show_status(visitor: _Visitor) -> None:
             st.button("Run it again", type="primary", on_click=lambda: setattr(_visitor(), "refresh", True))
     if visitor.running:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _progress(visitor, time.monotonic())
+            with st.container():  # a fragment's rerun may drop its unsent output, which must not shift the button
+                _progress(visitor, time.monotonic())
             # Outside the fragment, whose own reruns would swallow a click.
             st.button("Cancel", on_click=_cancel, help="Anyone else waiting for the same experiment still gets it.")
 
