@@ -5,8 +5,9 @@ import pytest
 from benchmarks.driving import Server, chromium, open_page
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running, so it must end before other tests start their own."""
     with ExitStack() as stack:
         try:
             started = stack.enter_context(chromium())
