@@ -63,3 +63,8 @@ def test_a_document_named_only_on_its_first_row_and_coders_in_brackets():
 def test_an_unknown_answer_in_prodigy_is_refused():
     with pytest.raises(CodecurveError, match="maybe is no answer"):
         imported(json_lines("a.jsonl", [{"_input_hash": 1, "text": "A.", "label": "X", "answer": "maybe"}]))
+
+
+def test_a_wide_semicolon_inside_a_codes_name_separates_nothing():
+    rows = [["sentence", "coder", "codes"], [1, "ann", "安全；环境"], [2, "ann", "经济"]]
+    assert imported(csv_file("a.csv", rows)).codes == ["安全；环境", "经济"]

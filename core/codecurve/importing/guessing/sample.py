@@ -32,10 +32,10 @@ def is_prose(cells: pd.Series) -> bool:
 def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
     """A comma separates codes only if what stands around it is also used without it."""
     values = set(cells.unique()[:_VALUES].tolist()) - set(known_codes)
-    if semicolon := next((mark for mark in ";；" if any(mark in value for value in values)), ""):
-        return semicolon
+    if any(";" in value for value in values):
+        return ";"
     alone = {fold(value) for value in (*values, *known_codes)}
-    for separator in "|,，、":
+    for separator in "|；,，、":
         lists = [set(map(fold, listed_codes(value, separator))) for value in values if separator in value]
         if lists and 2 * sum(len(items) > 1 and bool(alone & items) for items in lists) > len(lists):
             return separator
