@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from codecurve.ui import frame
+from codecurve.ui import downloads, frame
 from codecurve.ui.gate import Gate
 from codecurve.ui.startup import lifespan
 
@@ -32,4 +32,6 @@ def main() -> None:
 
 
 # Unlike a plain script, an App runs `main` and the gate for a deep link too.
-app = st.App(main, middleware=[Middleware(Gate)], lifespan=lifespan, on_script_error=frame.report_fault)
+app = st.App(
+    main, routes=[downloads.ROUTE], middleware=[Middleware(Gate)], lifespan=lifespan, on_script_error=frame.report_fault
+)

@@ -114,7 +114,7 @@ def by_page(file: Path, learner: str) -> Times:
 
         def download(button: str) -> None:
             with page.expect_download() as started:
-                page.get_by_role("button", name=button).click()
+                page.get_by_role("link", name=button).click()
             started.value.path()
 
         settle(page)

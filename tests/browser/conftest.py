@@ -19,16 +19,17 @@ def browser():
 @pytest.fixture
 def serve(home, tmp_path):
     """Start a cold server on loopback, on this test's home. Options are those of `codecurve serve`."""
-    servers = []
+    servers = {}
 
-    def start(*options):
-        servers.append(Server(home, *options))
-        return servers[-1]
+    def start(*options, faults=False):
+        server = Server(home, *options)
+        servers[server] = faults
+        return server
 
     yield start
-    for server in servers:
+    for server, faults in servers.items():
         server.stop()
-        assert "Traceback" not in server.log(), server.log()
+        assert faults or "Traceback" not in server.log(), server.log()
 
 
 @pytest.fixture

@@ -38,9 +38,13 @@ def headline(page):
 
 def download(page, label):
     with page.expect_download() as started:
-        page.get_by_role("button", name=label).first.click()
+        page.get_by_role("link", name=label).first.click()
     return started.value
 
 
+def downloaded(page, label):
+    return download(page, label).path().read_bytes()
+
+
 def downloaded_table(page):
-    return pd.read_csv(io.BytesIO(download(page, "Download CSV").path().read_bytes()))
+    return pd.read_csv(io.BytesIO(downloaded(page, "Download CSV")))

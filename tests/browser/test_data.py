@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import settle
+from browser.labs import downloaded
 from codecurve import demos
 from codecurve.study.library import Library
 from importing.helpers import imported, judged, nominal_alpha, text_file
@@ -68,12 +69,6 @@ def pick(page, label, option):
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
     box.blur()
-
-
-def download(page, button):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
-    return started.value.path().read_bytes()
 
 
 def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, server, visit):
@@ -138,9 +133,9 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
     see(page, "unless the sidebar asks for them: round 1")
 
     part(page, "Export", "Take everything")
-    assert "d,1,1,bo,'=安全が第一だ。,,machine" in download(page, "Readings as CSV").decode("utf-8-sig")
-    assert openpyxl.load_workbook(io.BytesIO(download(page, "Workbook"))).sheetnames == ["readings", "codebook"]
-    (backup := lab.home / "backup.duckdb").write_bytes(download(page, "Backup"))
+    assert "d,1,1,bo,'=安全が第一だ。,,machine" in downloaded(page, "Readings as CSV").decode("utf-8-sig")
+    assert openpyxl.load_workbook(io.BytesIO(downloaded(page, "Workbook"))).sheetnames == ["readings", "codebook"]
+    (backup := lab.home / "backup.duckdb").write_bytes(downloaded(page, "Backup"))
     lab.restore(backup, "restored")
     assert lab.open("restored").codebook.equals(book)
 
@@ -169,7 +164,7 @@ def test_a_viewer_can_browse_and_export_but_not_change(lab, serve, visit):
         part(page, name, words)
         expect(page.get_by_test_id("stMain").get_by_text(re.compile("Save|Rename|Delete"))).to_have_count(0)
     part(page, "Export", "Take everything")
-    assert "安全" in download(page, "Codebook as CSV").decode()
+    assert "安全" in downloaded(page, "Codebook as CSV").decode()
 
 
 def test_real_spreadsheets_import_as_they_are(shared, library, server, visit):

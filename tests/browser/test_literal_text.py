@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from benchmarks.driving import settle
-from browser.labs import LAB, download
+from browser.labs import LAB, downloaded
 from codecurve.simulation import simulate
 from codecurve.study.editing import rename_code, rename_coder
 from codecurve.study.library import Library
@@ -58,8 +58,8 @@ def test_markup_in_names_and_sentences_is_shown_literally(server, visit):
         expect(page.locator(MADE_BY_MARKUP)).to_have_count(0)
         expect(page.get_by_text("Something went wrong")).to_have_count(0)
 
-    assert "'=1+1" in download(page, "Download CSV").path().read_text(encoding="utf-8")
-    page.set_content(download(page, "Download the report").path().read_text(encoding="utf-8"))
+    assert "'=1+1" in downloaded(page, "Download CSV").decode()
+    page.set_content(downloaded(page, "Download the report").decode())
     expect(page.locator("h1")).to_have_text(NAME)
     for code in CODES:
         for place in "svg", "table", "#methods":

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import codecurve
 from benchmarks.driving import choose, nudge, settle
-from browser.labs import LAB, download, downloaded_table, headline, stored
+from browser.labs import LAB, download, downloaded, downloaded_table, headline, stored
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
 from codecurve.study.adjudication import decide
@@ -57,8 +57,8 @@ def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visi
     assert headline(again) == expected.attrs["headline"]
     expect(again.get_by_role("radio", name="All together")).to_be_checked()
     assert downloaded_table(again)["f1"].tolist() == pytest.approx(expected["f1"].tolist())
-    assert b"<svg" in download(again, "SVG").path().read_bytes()
-    assert download(again, "PNG").path().read_bytes().startswith(b"\x89PNG")
+    assert b"<svg" in downloaded(again, "SVG")
+    assert downloaded(again, "PNG").startswith(b"\x89PNG")
 
     again.get_by_role("link", name="Plan").click()
     expect(again.locator(".cc-headline")).to_have_text(codecurve.plan(study, learner="svm").attrs["headline"])
@@ -95,7 +95,7 @@ def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(
     page.reload()
     expect(page.get_by_text("Out of date")).to_be_visible()
     assert headline(page) == before
-    expect(page.get_by_role("button", name="Download CSV")).to_be_disabled()
+    expect(page.get_by_role("link", name="Download CSV")).to_be_disabled()
     page.get_by_role("button", name="Run it again").click()
     expect(page.get_by_text("Out of date")).to_have_count(0)
     settle(page)

@@ -30,7 +30,7 @@ def test_a_stranger_reads_nothing_and_a_viewer_changes_nothing(serve, visit):
 
     stranger = visit(f"{server.url}/adjudicate?study=lab&key=guess")
     expect(stranger.locator("body")).to_contain_text("needs a current link")
-    assert viewer.request.get(file_address).status in (200, 404)  # it may have expired, but is not refused
+    assert viewer.request.get(file_address).status == 200
     for address in file_address, f"{server.url}/", f"{server.url}/_stcore/health":
         assert stranger.request.get(address).status == 403
     assert stranger.request.put(f"{server.url}/_stcore/upload_file/a/b").status == 403

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from codecurve import sharing
-from codecurve.ui import computing, session, sidebar, text
+from codecurve.ui import computing, downloads, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -18,6 +18,7 @@ def show(page: StreamlitPage) -> None:
         st.query_params["key"] = sharing.secret(sharing.VIEW)
     with st.sidebar:
         problem = sidebar.show()
+        st.html(downloads.IN_PLACE, unsafe_allow_javascript=True)
     _title(page.title)
     notices = st.empty()
     body = st.container()

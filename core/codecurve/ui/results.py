@@ -11,7 +11,7 @@ from codecurve.analyses.base import Analysis, Result
 from codecurve.charts import style
 from codecurve.columns import heading, is_share, meaning
 from codecurve.exporting import csv_bytes
-from codecurve.ui import computing, controls, session, text
+from codecurve.ui import computing, controls, downloads, session, text
 from codecurve.wording import file_stem
 
 _ROWS_SHOWN = 2000
@@ -28,16 +28,11 @@ def answer(place: Any, analysis: Analysis) -> Result:
     return result
 
 
-def download(label: str, data: Callable[[], bytes | str], name: str, **more: Any) -> None:
+def download(label: str, data: Callable[[], bytes | str], name: str, disabled: bool | None = None, **look: Any) -> None:
     """A button whose file is made when it is clicked. `name` is ours, and gets the study's in front of it."""
     study = session.study()
     file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
-    options: dict[str, Any] = {
-        "icon": ":material/download:",
-        "key": f"download-{name}",
-        "disabled": not computing.is_final(),
-    } | more
-    st.download_button(label, data, file_name, on_click="ignore", **options)
+    downloads.button(label, data, file_name, not computing.is_final() if disabled is None else disabled, **look)
 
 
 def chart(

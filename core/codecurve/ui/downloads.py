@@ -1,0 +1,63 @@
+"""Files that are made when their button is clicked.
+
+Streamlit's own download button drops its file when any visitor's page finishes a run, so a busy room loses clicks.
+Ours is a link to what was on the screen, and it outlives the next few redraws.
+"""
+
+import mimetypes
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+from weakref import WeakValueDictionary
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+_KEPT_PER_VISITOR = 64
+# Without this, a link button would open a tab for each download.
+IN_PLACE = """<script>
+document.onclick = (click) => click.target.closest('a[href^="download/"]')?.setAttribute("download", "");
+</script>"""
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    make: Callable[[], bytes | str]
+
+    def content(self) -> Iterator[bytes | str]:
+        yield b""  # sends the headers, so that the browser shows a slow download as begun
+        yield self.make()
+
+
+# A file is on offer for as long as its visitor's session holds it.
+_offered: WeakValueDictionary[str, _File] = WeakValueDictionary()
+
+
+def button(label: str, make: Callable[[], bytes | str], file_name: str, disabled: bool, **look: Any) -> None:
+    token = secrets.token_urlsafe()
+    if not disabled:
+        file = _offered[token] = _File(file_name, make)
+        st.session_state.setdefault("_files", deque(maxlen=_KEPT_PER_VISITOR)).append(file)
+    st.link_button(label, f"download/{token}", icon=":material/download:", disabled=disabled, **look)
+
+
+def _send(request: Request) -> Response:
+    if not (file := _offered.get(request.path_params["token"])):
+        return PlainTextResponse("This download has expired. Open its page, and click the button again.", 404)
+    headers = {
+        "content-disposition": f"attachment; filename*=utf-8''{quote(file.name)}",
+        "content-encoding": "identity",  # compressing a large file takes longer than sending it
+        "cache-control": "no-store",
+        "x-content-type-options": "nosniff",
+    }
+    media_type = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+    return StreamingResponse(file.content(), headers=headers, media_type=media_type)
+
+
+ROUTE = Route("/{base:path}download/{token}", _send)

@@ -1,0 +1,46 @@
+"""A click gives the file that was on the screen, whatever else is going on."""
+
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from benchmarks.driving import nudge, settle
+from browser.labs import download, downloaded_table, stored
+from codecurve.study.library import Library
+
+
+def test_a_click_that_arrives_after_redraws_gives_what_was_shown(server, visit):
+    stored()
+    page = visit(f"{server.url}/plan?study=lab&hourly_cost=25")
+    settle(page)
+    address = download(page, "Download CSV").url
+    shown = downloaded_table(page)
+    for cost in 26, 27, 28:
+        nudge(page, "Hourly cost")
+        expect(page.locator(".cc-headline")).to_contain_text(f"costing {shown['hours'][0] * cost:,.0f}")
+        settle(page)
+    settle(visit(f"{server.url}/agreement?study=lab"))
+
+    assert pd.read_csv(io.BytesIO(page.request.get(address).body())).equals(shown)
+    assert not downloaded_table(page).equals(shown)
+    assert page.request.get(f"{server.url}/download/unknown").status == 404
+
+
+def test_a_file_keeps_a_japanese_name_and_opens_no_tab(server, visit):
+    stored(name='社説 "2010"')
+    page, tabs = visit(f"{server.url}/agreement?study=社説 %222010%22"), []
+    page.on("popup", lambda tab: tabs.append(tab))
+    settle(page)
+    assert download(page, "SVG").suggested_filename == "社説-2010-simulated-agreement.svg"
+    assert not tabs
+
+
+def test_a_file_that_cannot_be_made_fails_and_is_not_saved_empty(serve, visit):
+    stored()
+    server = serve(faults=True)
+    page = visit(f"{server.url}/data?study=lab&data=Export")
+    settle(page)
+    Library().delete("lab")
+    assert download(page, "Backup").failure()
+    assert 'no study "lab"' in server.log()
