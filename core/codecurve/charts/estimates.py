@@ -38,8 +38,8 @@ def intervals(
     """A dot and a line per code. `marks` names other columns to set beside it, by their legend labels."""
     codes = table["code"].tolist()
     top = 1 if number != ".1%" else alt.Undefined
-    side = axis_side(codes)
-    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6, orient=side)
+    title += "" if rule is None else f" (dashed: threshold {rule:g})"
+    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6, orient=axis_side(codes))
     base = alt.Chart(table).encode(
         in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, number=number)
     )
@@ -66,12 +66,8 @@ def intervals(
             .add_params(chosen)
         )
     if rule is not None:
-        line = alt.Chart(pd.DataFrame({"at": [rule], "label": [f"threshold {rule:g}"]})).encode(
-            alt.X("at:Q", axis=axis)
-        )
-        layers.append(line.mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2))
-        beyond = -9 if side == "bottom" else _ROW * len(codes) + 12
-        layers.append(line.mark_text(color=GREY, fontSize=14).encode(text="label:N", y=alt.value(beyond)))
+        line = alt.Chart(pd.DataFrame({"at": [rule]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
+        layers.append(line.encode(alt.X("at:Q", axis=axis)))
     return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))))
 
 
