@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.studies import SHARED, sized
-from benchmarks.timing import Rows, fresh_home, process
-from codecurve import demos
+from benchmarks.timing import Rows, process
+from codecurve import demos, paths
 from codecurve.simulation import simulate
 from codecurve.study.coding import coding
 
@@ -31,13 +31,12 @@ def papers() -> Rows:
 
 def million() -> Rows:
     """Train on 10,000 sentences, code 1,000,000, and write the codes to a CSV."""
-    with fresh_home() as home:
-        study = simulate(replace(sized(10_000), uncoded=10_000)).study
-        demos.library().create(study)
-        coded, folder = coding(study), home.parent
-        pd.DataFrame(coded.reference(), columns=study.codes).assign(text=coded.texts).to_parquet(folder / "coded")
-        study.sentences.drop(coded.sentences)[["document", "name", "text"]].to_parquet(folder / "uncoded")
-        ours = process("-m", "codecurve", "autocode", "lab", "-o", folder / "ours.csv")
-        theirs = process(Path(__file__).with_name("plain_autocode.py"), folder)
+    study = simulate(replace(sized(10_000), uncoded=10_000)).study
+    demos.library().create(study)
+    coded, folder = coding(study), paths.home().parent
+    pd.DataFrame(coded.reference(), columns=study.codes).assign(text=coded.texts).to_parquet(folder / "coded")
+    study.sentences.drop(coded.sentences)[["document", "name", "text"]].to_parquet(folder / "uncoded")
+    ours = process("-m", "codecurve", "autocode", "lab", "-o", folder / "ours.csv")
+    theirs = process(Path(__file__).with_name("plain_autocode.py"), folder)
     for name, (taken, peak) in ("codecurve", ours), ("scikit-learn", theirs):
         yield {"Program": name, "Seconds": f"{taken:.0f}", "GB": f"{peak:.2f}", "Ratio": f"{taken / ours[0]:.1f}"}

@@ -59,7 +59,7 @@ with st.container(), session.reporting_errors(), suppress(Pending):
     planned, doubled = pick["new_documents"], pick["new_documents"] - pick["coded_once"] + pick["reliability_check"]
 
 st.subheader("The next batch to code", anchor=False)
-available = len(batch.uncoded_documents(study))
+available = len(batch.drawable_documents(study))
 text.small(
     f"Drawn at random from the {count(available, 'document')} that nobody has read. Each coder gets a workbook. They "
     'mark codes, or "none"; a row with no mark counts as unread. Import the workbooks as they are on the Data page.'

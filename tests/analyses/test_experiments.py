@@ -210,6 +210,12 @@ def test_a_code_alone_scores_as_it_does_among_others(learner):
         assert one[column].tolist() == pytest.approx(several[column].tolist(), abs=0.03)
 
 
+@pytest.mark.parametrize("scope", [{}, {"rounds": ["1", "2"]}])
+def test_a_plan_counts_as_uncoded_only_what_nobody_has_read(scope):
+    plan = codecurve.plan(simulate(replace(SMALL, rounds=3, uncoded=4)).study, learner="nb", **scope)
+    assert "The study has 4 uncoded documents, so this needs more texts." in plan.attrs["notes"]
+
+
 def test_a_plan_spends_no_hours_that_the_forecast_cannot_speak_for():
     plan = codecurve.plan(MADE.study, hours=1000).set_index("strategy")
     assert plan["hours"].tolist() == pytest.approx([3 * 480 * 20 / 3600] * len(plan))

@@ -17,8 +17,11 @@ from codecurve.wording import count, file_stem
 def uncoded_documents(study: Study) -> Array:
     by_hand = study.readings["sentence"][study.readings["coder"].isin(study.coders_of_kind(HUMAN))]
     read = study.document[np.concatenate([by_hand, study.decisions["sentence"]])]
-    uncoded = np.flatnonzero(np.bincount(read, minlength=study.document.max(initial=-1) + 1) == 0)
-    if not len(uncoded):
+    return np.flatnonzero(np.bincount(read, minlength=study.document.max(initial=-1) + 1) == 0)
+
+
+def drawable_documents(study: Study) -> Array:
+    if not len(uncoded := uncoded_documents(study)):
         raise NotEnoughData("Every document has been coded. Import uncoded documents to draw a batch from.")
     return uncoded
 
@@ -30,7 +33,7 @@ def next_round(study: Study) -> str:
 
 def draw(study: Study, documents: int, twice: int, coders: Sequence[str], seed: int = 0) -> dict[str, Array]:
     """Each coder's sentences. The first `twice` documents go to two coders, in rotating pairs."""
-    available = uncoded_documents(study)
+    available = drawable_documents(study)
     if not 1 <= documents <= len(available):
         raise CodecurveError(f"Draw from 1 to {count(len(available), 'document')}: that many are uncoded.")
     if len(set(coders) - {"", ADJUDICATED}) < max(len(coders), 2 if twice else 1):

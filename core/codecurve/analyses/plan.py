@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import Result, option
+from codecurve.analyses.batch import uncoded_documents
 from codecurve.analyses.curve import Curved, Points, unit_of
 from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
 from codecurve.arrays import MISSING, Array, defined_mean
@@ -83,7 +84,7 @@ class Plan(Curved):
             notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
         elif len(close := table[table["within_noise"] & ~table["recommended"]]):
             notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
-        if pick["new_documents"] > (uncoded := study.document.max() + 1 - coded.documents):
+        if pick["new_documents"] > (uncoded := len(uncoded_documents(study))):
             notes.append(f"The study has {count(uncoded, f'uncoded {unit_of(sample)}')}, so this needs more texts.")
         return self.result(
             coded,
