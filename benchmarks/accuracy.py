@@ -1,5 +1,7 @@
 """The tables that show whether codecurve's intervals, forecasts and advice hold."""
 
+from itertools import product
+
 import pandas as pd
 
 import codecurve
@@ -60,10 +62,11 @@ def plan() -> Rows:
         "simulated, single wins": simulate(SINGLE_WINS).study,
         "simulated, double wins": simulate(DOUBLE_WINS).study,
     }
-    for name, study in studies.items():
-        found = decisions.plan(study, 4, minutes=0.5)
+    for (name, study), once in product(studies.items(), (0, 0.3)):
+        found = decisions.plan(study, 4, minutes=0.5, once=once)
         yield {
             "Study": name,
+            "Read once": f"{once:.0%}",
             "The plan's choice": f"{found['regret'].mean():.3f}",
             "Always single": f"{found['regret of single'].mean():.3f}",
             "Always double": f"{found['regret of double-adjudicated'].mean():.3f}",

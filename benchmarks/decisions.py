@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import codecurve
-from benchmarks.studies import coded_only, shuffled_documents
+from benchmarks.studies import coded_only, read_once, shuffled_documents
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.arrays import Array, defined_mean
 from codecurve.experiments.base import Experiment, deal_folds, in_turn
@@ -13,7 +13,7 @@ from codecurve.learning import blocks
 from codecurve.learning.learners import Learner, class_counts
 from codecurve.learning.scoring import thresholds_at_rate
 from codecurve.stats.accuracy import decision_counts, f1, with_averages
-from codecurve.stats.strategies import DOUBLE, EITHER, SINGLE, SWITCH
+from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH
 from codecurve.study.coding import Coding, coding
 from codecurve.study.model import Study
 
@@ -35,8 +35,11 @@ def forecast(study: Study, draws: int) -> pd.DataFrame:
     return table.assign(error=abs(table["f1"] - table["truth"]), held=held)
 
 
-def plan(study: Study, draws: int, minutes: float) -> pd.DataFrame:
-    """Plan from half of the documents. Then follow every strategy on the other half, five folds in turn."""
+def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFrame:
+    """Plan from half of the documents. Then follow every strategy on the other half, five folds in turn.
+
+    `once` is the share of the first half that only one coder has read.
+    """
     coded, found = coding(study), []
     learner, agreed = _learner(coded), coded.reference()
     first, readers = np.unique(coded.latest.sentence, return_index=True, return_counts=True)[1:]
@@ -47,15 +50,19 @@ def plan(study: Study, draws: int, minutes: float) -> pd.DataFrame:
         rng, (own, rest) = np.random.default_rng(seed), np.array_split(shuffled_documents(study, seed), 2)
         have, fold = in_turn(coded.document, own)[0], deal_folds(len(rest), 5, seed)
         budget = min(len(in_turn(coded.document, rest[fold != i])[0]) for i in range(5))
-        table = codecurve.plan(
-            coded_only(study, own), hours=budget / 180, minutes_per_disagreement=minutes, cache=False
-        )
+        single = own[: round(once * len(own))]
+        lab, had = read_once(coded_only(study, own), single), agreed.copy()
+        had[np.sort(have)] = coding(lab).reference()
+        table = codecurve.plan(lab, hours=budget / 180, minutes_per_disagreement=minutes, cache=False)
         bought: dict[str, dict[str, float]] = {
             SINGLE: {"hybrid": budget},
             EITHER: {"either": budget / 2},
             DOUBLE: {"double": budget / doubled},
             SWITCH: {"hybrid": budget / 2, "double": budget / 2 / doubled},
         }
+        if once:
+            bought[SECOND] = {"double": (budget - np.isin(coded.document, single).sum() * (doubled - 1)) / doubled}
+            assert bought[SECOND]["double"] >= 0, "the budget must cover all second readings"
         counts = dict.fromkeys(bought, np.zeros(()))
         for i in np.tile(range(5), 3):
             new, test = (
@@ -66,8 +73,9 @@ def plan(study: Study, draws: int, minutes: float) -> pd.DataFrame:
             for strategy, arms in bought.items():
                 parts = np.split(new, np.cumsum(list(arms.values())).astype(int))[:-1]
                 labels = [labelling.labels(arm, rows, turn[rows]) for arm, rows in zip(arms, parts, strict=True)]
+                earlier = (agreed if strategy == SECOND else had)[have]
                 counts[strategy] = counts[strategy] + _counts(
-                    learner, np.concatenate([have, *parts]), np.vstack([agreed[have], *labels]), test, agreed
+                    learner, np.concatenate([have, *parts]), np.vstack([earlier, *labels]), test, agreed
                 )
         truth = {strategy: float(defined_mean(f1(*total[:3]))) for strategy, total in counts.items()}
         choice, best = table.loc[table["recommended"], "strategy"].item(), max(truth.values())

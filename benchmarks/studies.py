@@ -42,5 +42,17 @@ def coded_only(study: Study, documents: Array) -> Study:
     )
 
 
+def read_once(study: Study, documents: Array) -> Study:
+    """The study as if each of these documents had had only one of its readers, in turn, and no adjudication."""
+    once, readings = np.isin(study.document, documents), study.readings
+    readers = readings.groupby(["sentence", "variable"], observed=True)["coder"]
+    their_turn = readers.cumcount() == study.document[readings["sentence"]] % readers.transform("size")
+    return replace(
+        study,
+        readings=readings[their_turn | ~once[readings["sentence"]]].reset_index(drop=True),
+        adjudications=study.adjudications[~once[study.adjudications["sentence"]]].reset_index(drop=True),
+    )
+
+
 def shuffled_documents(study: Study, seed: int) -> Array:
     return np.random.default_rng(seed).permutation(study.document.max() + 1)
