@@ -95,7 +95,7 @@ def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(
     page.reload()
     expect(page.get_by_text("Out of date")).to_be_visible()
     assert headline(page) == before
-    expect(page.get_by_role("link", name="Download CSV")).to_be_disabled()
+    expect(page.get_by_role("button", name="Download CSV")).to_be_disabled()
     page.get_by_role("button", name="Run it again").click()
     expect(page.get_by_text("Out of date")).to_have_count(0)
     settle(page)

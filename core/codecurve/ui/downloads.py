@@ -40,11 +40,13 @@ _offered: WeakValueDictionary[str, _File] = WeakValueDictionary()
 
 
 def button(label: str, make: Callable[[], bytes | str], file_name: str, disabled: bool, **look: Any) -> None:
-    token = secrets.token_urlsafe()
-    if not disabled:
-        file = _offered[token] = _File(file_name, make)
-        st.session_state.setdefault("_files", deque(maxlen=_KEPT_PER_VISITOR)).append(file)
-    st.link_button(label, f"download/{token}", icon=":material/download:", disabled=disabled, **look)
+    token, icon = secrets.token_urlsafe(), ":material/download:"
+    if disabled:  # a disabled link does not say so to a screen reader
+        st.button(label, key=token, icon=icon, disabled=True, **look)
+        return
+    file = _offered[token] = _File(file_name, make)
+    st.session_state.setdefault("_files", deque(maxlen=_KEPT_PER_VISITOR)).append(file)
+    st.link_button(label, f"download/{token}", icon=icon, **look)
 
 
 def _send(request: Request) -> Response:
