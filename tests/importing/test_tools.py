@@ -192,6 +192,28 @@ def test_documents_are_split_into_sentences(file):
     ]
 
 
+def test_a_word_file_reads_as_with_its_tracked_changes_accepted():
+    document, data = docx.Document(), io.BytesIO()
+    paragraph = document.add_table(1, 2).cell(0, 0).merge(document.tables[0].cell(0, 1)).paragraphs[0]
+    for words, change in ("We ", "smartTag"), ("do not ", "ins"), ("all ", "del"), ("agree.", "moveTo"):
+        tracked = docx.oxml.OxmlElement(f"w:{change}")
+        tracked.append(paragraph.add_run(words).element)
+        paragraph._p.append(tracked)
+    document.save(data)
+    assert imported(File("a.docx", data.getvalue())).sentences["text"].tolist() == ["We do not agree."]
+
+
+def test_narrow_prose_is_joined_but_a_line_for_each_remark_is_not():
+    prose = imported(text_file("a.txt", "The plant opened\nin 1971. It gave work\nto the town."))
+    assert prose.sentences["text"].tolist() == ["The plant opened in 1971.", "It gave work to the town."]
+    assert len(imported(text_file("a.txt", "so good\nnot for me\nwould buy again")).sentences) == 3
+
+
+def test_a_null_text_is_no_text():
+    file = json_lines("ann.jsonl", [{"id": 1, "text": None, "label": ["A"]}])
+    assert imported(file).sentences["text"].tolist() == [""]
+
+
 def test_a_scan_is_refused():
     with pytest.raises(CodecurveError, match="OCR"):
         planned(pdf_file([]))

@@ -23,6 +23,10 @@ BlankAgreed = Literal["no", "open"]
 Repeats = Literal["last", "combine"]
 NewCodes = Literal["new", "looked-for"]
 Conflicts = Literal["keep", "replace"]
+Nines = Literal["unread", "category"]
+Joined = Literal["split", "keep"]
+Checks = Literal["skip", "keep"]
+Referee = Literal["agreed", "coder", "skip"]
 
 
 def register(app: typer.Typer) -> None:
@@ -45,6 +49,10 @@ def import_files(
     repeats: Annotated[Repeats | None, Option(help="If a coder has two rows for one sentence.")] = None,
     new_codes: Annotated[NewCodes | None, Option(help="Whether earlier coding looked for a new code.")] = None,
     conflicts: Annotated[Conflicts | None, Option(help="If the study has other codes for a reading.")] = None,
+    nines: Annotated[Nines | None, Option(help="What a value such as 99 or -9 means.")] = None,
+    joined: Annotated[Joined | None, Option(help="If a code such as A/B is made of other codes.")] = None,
+    checks: Annotated[Checks | None, Option(help="If a column or sheet is unrelated to the coders' choices.")] = None,
+    referee: Annotated[Referee | None, Option(help="If a coder hardly ever differs from all the others.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing
@@ -60,6 +68,10 @@ def import_files(
         "repeats": repeats,
         "new_codes": new_codes,
         "conflicts": conflicts,
+        "nines": nines,
+        "joined": joined,
+        "checks": checks,
+        "referee": referee,
     }
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
     contents, library = importing.open_paths(files, given), _library()

@@ -56,7 +56,7 @@ def _label_studio(file: File, tasks: list[Record]) -> Project:
         data = task["data"]
         texts = [key for key in (*fields, "text") if isinstance(data.get(key), str)]
         text_field = texts[0] if texts else max(data, key=lambda key: len(str(data[key])))
-        text = str(data[text_field])
+        text = str(data[text_field] or "")
         document = Document(cell_text(task["id"]), text, _attributes(data, text_field))
         for annotation in sorted(task["annotations"], key=lambda a: a.get("updated_at") or a.get("created_at") or ""):
             if annotation.get("was_cancelled"):  # it may still hold results
@@ -120,7 +120,7 @@ def _prodigy(file: File, answers: list[Record]) -> Project:
     documents: dict[str, Document] = {}
     for answer in sorted(answers, key=lambda answer: answer.get("_timestamp") or 0):
         name, meta = cell_text(answer["_input_hash"]), answer.get("meta") or {}
-        document = documents.setdefault(name, Document(name, str(answer.get("text", "")), _attributes(meta)))
+        document = documents.setdefault(name, Document(name, str(answer.get("text") or ""), _attributes(meta)))
         if isinstance(reading := _prodigy_reading(answer), str):
             skipped[reading] += 1
             continue
@@ -189,7 +189,7 @@ def _prodigy_reading(answer: Record) -> Reading | str:
 
 def _doccano(file: File, examples: list[Record]) -> Project:
     coder = words.coder_and_round(file.stem)[0] or file.stem
-    texts = [str(example["text"]) for example in examples]
+    texts = [str(example["text"] or "") for example in examples]
     applied = [[_doccano_label(item) for key in _DOCCANO_LABELS for item in e.get(key) or []] for e in examples]
     offsets = [[i for _, *span in labels for i in span if i is not None] for labels in applied]
     counting = best_counting([pair for pair in zip(texts, offsets, strict=True) if pair[1]], Counting())

@@ -54,13 +54,17 @@ def open_files(files: Sequence[File], encoding: str = "", header: bool | None = 
             continue
         if not found:
             raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
+        contents.notes += [
+            f"Skipped {sheet}, which is hidden. Unhide it to import it." for sheet in found if sheet.hidden
+        ]
+        found = [sheet for sheet in found if not sheet.hidden]
         contents.codebooks += filter(is_codebook, found)
         tables = [sheet for sheet in found if not is_codebook(sheet)]
         main = max(tables, key=lambda sheet: sheet.rows.size, default=None)
         for sheet in tables:
             _refuse_passages(sheet)
             if main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
-                contents.tables.append(_filled_down(sheet, contents.notes))
+                contents.tables.append(_with_documents(sheet, contents.notes))
             else:
                 contents.notes.append(f"Skipped {sheet}, which shares no column with the largest sheet.")
     return contents
@@ -107,10 +111,18 @@ def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Proje
     return sheets.from_text(file, encoding, header)
 
 
-def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
-    """People write a document's name, or a round, only on its first row, and merged cells are saved that way."""
+def _with_documents(sheet: Sheet, notes: list[str]) -> Sheet:
+    """People write a document's name only once: as the name of its sheet or file, or on its first row."""
     if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
         return sheet
+    named = words.document_in(sheet.name) or words.document_in(sheet.file)
+    if named and not {words.plain(header) for header in sheet.rows} & set(words.HEADERS["document"]):
+        sheet = replace(sheet, rows=sheet.rows.assign(document=named))
+    return _filled_down(sheet, notes)
+
+
+def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
+    """Repeat a document or a round that stands only on its first row, which is also how merged cells are saved."""
     for header, cells in sheet.rows.items():
         if words.plain(header) not in (*words.HEADERS["document"], *words.HEADERS["round"]):
             continue

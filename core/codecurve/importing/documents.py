@@ -74,18 +74,14 @@ def from_document(file: File, encoding: str) -> Project:
 
 
 def _docx_text(file: File) -> str:
+    """The text as it reads with all tracked changes accepted, tables included."""
     import docx
-    from docx.table import Table
 
     file.archive()
-    paragraphs: list[str] = []
     with file.read_as("a Word document"):
-        for block in docx.Document(io.BytesIO(file.data)).iter_inner_content():
-            if isinstance(block, Table):  # a merged cell is listed once for each column that it spans
-                paragraphs += [text for row in block.rows for text in dict.fromkeys(cell.text for cell in row.cells)]
-            else:
-                paragraphs.append(block.text)
-    return "\n\n".join(paragraphs)
+        paragraphs = docx.Document(io.BytesIO(file.data)).element.xpath("//w:p[not(ancestor::w:txbxContent)]")
+        runs = ".//w:r[not(ancestor::w:del | ancestor::w:moveFrom | ancestor::w:txbxContent)]"
+        return "\n\n".join("".join(run.text for run in paragraph.xpath(runs)) for paragraph in paragraphs)
 
 
 def _pdf_text(file: File) -> str:
@@ -111,6 +107,8 @@ def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
     lengths = [len(line) for line in text.splitlines() if line.strip()]
     if len(lengths) > 1 and max(lengths) <= 100 and median(lengths) >= 50:
         text = _unwrapped(text, max(lengths))
+    if re.search(r"\w{4}[.!?] +[A-Z]", text):  # in prose, a small letter after a break goes on with the sentence
+        text = re.sub(r"(?<=[\w,])\r?\n(?=[a-z]+[ ,.])", lambda found: " " * len(found[0]), text)
     spans = []
     for line in re.finditer(r"[^\r\n]+", text):
         position = line.start()

@@ -43,7 +43,7 @@ def listed_codes(cell: str, separator: str) -> list[str]:
 class _Layout:
     def __init__(self, sheet: Sheet, mapping: Mapping, receipt: Receipt) -> None:
         self.sheet, self.mapping, self.receipt = sheet, mapping, receipt
-        self.missing = {fold(word) for word in mapping.missing}
+        self.missing = {words.value_of(fold(word)) for word in mapping.missing}
         self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
         self.own = [name for name in ("coder_kind", "decides", "decided_at") if mapping.is_long_format]
         self.unread = 0  # cells of categories
@@ -240,7 +240,7 @@ class _Layout:
         return self._rows(coder, read, each(cells, codes), variable=variables, blank=blank & agreed)
 
     def _category(self, column: str, coder: str, variable: str) -> pd.DataFrame:
-        cells = each(self.sheet[column], lambda cell: "" if fold(cell) in self.missing else words.value_of(cell))
+        cells = each(self.sheet[column], lambda cell: "" if self._is_missing(cell) else words.value_of(cell))
         values = set(cells.unique())
         several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
         self._refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
@@ -263,11 +263,17 @@ class _Layout:
     def _state(self, cell: str) -> int:
         if (mark := words.mark_of(cell)) is not None:
             return int(mark)
-        return _BLANK if not cell else _NOT_READ if fold(cell) in self.missing else _OTHER
+        return _BLANK if not cell else _NOT_READ if self._is_missing(cell) else _OTHER
+
+    def _is_missing(self, cell: str) -> bool:
+        return words.value_of(fold(cell)) in self.missing
 
     def _states(self, column: str) -> Array:
         states = each(self.sheet[column], self._state, "int8")
-        problem = f'under "{column}" is neither a yes (1, x) nor a no (0). Correct it, or map the column as categories.'
+        problem = (
+            f'under "{column}" is neither a yes (1, x) nor a no (0). '
+            'Correct it, list it under "missing" in the mapping, or map the column as categories.'
+        )
         self._refuse(states == _OTHER, problem, self.sheet[column])
         return states.to_numpy()
 

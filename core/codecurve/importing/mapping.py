@@ -14,7 +14,10 @@ _COLUMN_FIELDS = (
     *CODING_FIELDS,
 )
 # These describe one set of files, and would be wrong for the next.
-_THIS_TIME = ("encoding", "header", "round_name", "coder_name", "read_by", "repeats", "new_codes", "conflicts")
+_THIS_TIME = (
+    *("encoding", "header", "round_name", "coder_name", "read_by"),
+    *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee"),
+)
 CHOICES = {
     "coders": ("column", "headers", "files", "sheets"),
     "blank": ("", "unread", "no"),
@@ -22,6 +25,10 @@ CHOICES = {
     "repeats": ("", "last", "combine"),
     "new_codes": ("", "new", "looked-for"),
     "conflicts": ("", "keep", "replace"),
+    "nines": ("", "unread", "category"),
+    "joined": ("", "split", "keep"),
+    "checks": ("", "skip", "keep"),
+    "referee": ("", "agreed", "coder", "skip"),
 }
 
 
@@ -62,6 +69,10 @@ class Mapping:
     repeats: str = ""
     new_codes: str = ""
     conflicts: str = ""
+    nines: str = ""
+    joined: str = ""
+    checks: str = ""
+    referee: str = ""
 
     @property
     def coding_columns(self) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ from codecurve.wording import count, listed
 def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, Array]:
     """The study with the batch's sentences, texts and attributes, and each unit's sentence number."""
     units, sentences = batch.units, study.sentences
+    units = units.assign(**{column: _with_zeros(sentences[column], units, column) for column in ("document", "name")})
+    batch = replace(batch, units=units)
     units = units.assign(document=_documents_of_loose_ids(sentences, batch))
     number = np.zeros(len(units), np.int64)
     named = (units["name"] != "").to_numpy()
@@ -36,6 +38,19 @@ def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, 
     if units["random"].any():
         study = mark_random(study, number[units["random"].to_numpy()])
     return study, number
+
+
+def _with_zeros(held: pd.Series, units: pd.DataFrame, column: str) -> pd.Series:
+    """A spreadsheet saves the id 007 as 7. Spell it as it first came, unless the study or one file has both."""
+    given = units[column]
+    if not any(ids[ids.str.startswith("0")].str.fullmatch(r"0\d+").any() for ids in (held, given)):
+        return given
+    ids = pd.concat([pd.DataFrame({column: held, "source": ""}), units[[column, "source"]]]).drop_duplicates()
+    ids["number"] = ids[column].str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    if ids.duplicated(["number", "source"]).any():
+        return given
+    ids["first"] = ids.groupby("number")[column].transform("first")
+    return given.map(ids.drop_duplicates(column).set_index(column)["first"])
 
 
 def _by_name(rows: pd.DataFrame) -> pd.Series:

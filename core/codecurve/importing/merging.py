@@ -99,7 +99,8 @@ def _without_repeats(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Re
         answer = receipt.ask(
             "repeats",
             f'{batch.place(second["unit"])} contradicts {batch.place(first["unit"])}: "{first["coder"]}" coded one '
-            f'sentence twice in a round, as "{first["codes"]}" and as "{second["codes"]}". Which is right?',
+            f'sentence twice in a round, as "{first["codes"]}" and as "{second["codes"]}". '
+            "If a column tells these rows apart, map it as the coder, document or round. Otherwise, which is right?",
             last="The later row corrects the earlier one",
             combine="Both: each row gives one of the sentence's codes",
         )

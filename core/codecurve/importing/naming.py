@@ -42,6 +42,14 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
         labels = labels[labels["coder"] != ""].reset_index(drop=True)
     declared = batch.codes.assign(variable=each(batch.codes["variable"], variable))
     exclusive = frozenset(map(variable, batch.exclusive))
+    if joined := _joined_codes(labels, [*study.codes, *declared["code"], *mapping.rename_codes], receipt):
+
+        def split(cell: str) -> str:
+            return join_codes([part for code in split_codes(cell) for part in joined.get(code, [code])])
+
+        cells = each(labels["codes"], split)
+        exclusive -= set(labels["variable"][cells != labels["codes"]])
+        labels = labels.assign(codes=cells)
     code = _code_names(study, labels, declared, exclusive, receipt)
 
     def renamed(key: str) -> str:
@@ -57,6 +65,23 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
     declared["code"] = pd.array([code[key] for key in zip(declared["variable"], declared["code"], strict=True)], "str")
     machines = frozenset(map(coder, [*batch.machines, *mapping.machines]))
     return replace(batch, labels=labels, codes=declared[declared["code"] != ""], exclusive=exclusive, machines=machines)
+
+
+def _joined_codes(labels: pd.DataFrame, known: list[str], receipt: Receipt) -> dict[str, list[str]]:
+    """The parts of each new code that is really several, such as `A/B` beside `A` and `B`."""
+    used = {code for cell in labels["codes"].unique() for code in split_codes(cell)}
+    settled, names = set(map(fold, known)), set(map(fold, [*used, *known]))
+    parts = {code: re.split(r"\s*[,/+&|，、]\s*", code) for code in sorted(used) if not words.is_number(code)}
+    joined = {code: own for code, own in parts.items() if len(own) > 1 and names.issuperset(map(fold, own))}
+    if not (shown := [f'"{code}"' for code in joined if fold(code) not in settled]):
+        return {}
+    answer = receipt.ask(
+        "joined",
+        f"The parts of {listed(shown)} are codes too. What does such a cell mean?",
+        split="Each of those codes applies",
+        keep="It is a code of its own",
+    )
+    return {code: own for code, own in joined.items() if answer == "split" and fold(code) not in settled}
 
 
 def _speller(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
-from codecurve.importing import documents, layout
+from codecurve.importing import documents, layout, vetting
 from codecurve.importing.batch import Batch, combine
 from codecurve.importing.codebooks import apply_codebook
 from codecurve.importing.contents import Contents
@@ -19,7 +19,7 @@ from codecurve.importing.mapping import CODING_FIELDS, Mapping, parse
 from codecurve.importing.merging import merge
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.model import Study
+from codecurve.study.model import ADJUDICATED, Study
 from codecurve.wording import count, listed
 
 _ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
@@ -29,7 +29,7 @@ _DOCUMENT_LENGTH = 400
 
 def propose(study: Study, contents: Contents, given: dict[str, Any] | None = None) -> Mapping:
     """The study's saved mapping if it fits these files, and otherwise a guess; then whatever `given` sets."""
-    given, saved = given or {}, _saved(study)
+    given, saved, coders = given or {}, _saved(study), set(study.coders["coder"])
     defined = [cell for sheet in contents.codebooks for cell in sheet["code"]]
     _check_columns(Mapping().updated(given), contents)
     mapping = guess(contents.tables, [*study.codes, *defined], given)
@@ -39,9 +39,9 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
         mapping,
         # A name that is back in use is no longer the old name of something else.
         rename_codes={old: new for old, new in saved.rename_codes.items() if old not in study.codes},
-        rename_coders={old: new for old, new in saved.rename_coders.items() if old not in set(study.coders["coder"])},
+        rename_coders={old: new for old, new in saved.rename_coders.items() if old not in {*coders, ADJUDICATED}},
         # The study knows best what its own coders are.
-        machines=tuple(name for name in mapping.machines if name not in set(study.coders["coder"])),
+        machines=tuple(name for name in mapping.machines if name not in coders),
     )
     if any(name in given for name in CODING_FIELDS):
         mapping = replace(mapping, lists=(), categories=(), marks=())
@@ -53,6 +53,20 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
 
 def plan(study: Study, contents: Contents, mapping: Mapping, language: str | None = None) -> tuple[Study, Receipt]:
     """The study as it would be after the import. It is provisional while the receipt has unanswered questions."""
+    if mapping.is_long_format or not contents.tables:  # these say outright what is coding, and whose
+        return _plan(study, contents, mapping, language)
+    doubts = Receipt(mapping)
+    doubts.mapping = vetting.without_nines(study, contents.tables, doubts)
+    after, receipt = _plan(study, contents, doubts.mapping, language)
+    for vet in vetting.without_checks, vetting.without_referee:
+        doubts.mapping = vet(study, after, doubts)
+        if doubts.mapping != receipt.mapping:
+            after, receipt = _plan(study, contents, doubts.mapping, language)
+    receipt.questions |= doubts.questions
+    return after, receipt
+
+
+def _plan(study: Study, contents: Contents, mapping: Mapping, language: str | None) -> tuple[Study, Receipt]:
     before, receipt = study, Receipt(mapping, notes=list(contents.notes))
     for sheet in contents.codebooks:
         study = apply_codebook(study, sheet, receipt)

@@ -7,7 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -36,6 +36,7 @@ class Sheet:
     rows: pd.DataFrame  # indexed by row number, as a spreadsheet shows it
     has_header: bool = True
     skipped: tuple[str, ...] = ()
+    hidden: bool = False
 
     def __str__(self) -> str:
         return f'{self.file}, sheet "{self.name}"' if self.name else self.file
@@ -95,7 +96,7 @@ def from_text(file: File, encoding: str, header: bool | None) -> list[Sheet]:
 
 
 def from_workbook(file: File, header: bool | None) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if file.suffix != ".xls":
         file.archive()
@@ -117,7 +118,12 @@ def from_workbook(file: File, header: bool | None) -> list[Sheet]:
                         grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
                 grids[about.name] = grid
     named = len(grids) > 1
-    return [sheet for name, grid in grids.items() for sheet in _below_header(file, name * named, grid, header)]
+    hidden = {about.name for about in book.sheets_metadata if about.visible != SheetVisibleEnum.Visible}
+    return [
+        replace(sheet, hidden=name in hidden and not hidden.issuperset(grids))
+        for name, grid in grids.items()
+        for sheet in _below_header(file, name * named, grid, header)
+    ]
 
 
 def from_parquet(file: File) -> list[Sheet]:

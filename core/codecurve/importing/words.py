@@ -16,7 +16,8 @@ NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし",
 # Headers by role, the likeliest first, as `plain` spells them.
 _ROLES = {
     "coder": "coder coderid codername annotator annotatorid rater raterid codeur kodierer codierer codificador "
-    "labeler labeller judge worker workerid コーダー 評定者 编码员 标注者",
+    "codiererin kodiererin annotateur anotador labeler labeller judge worker workerid yourname "
+    "コーダー 評定者 担当者 编码员 标注者",
     "round": "round iteration wave ronde runde ronda ラウンド 轮次",
     "document": "document documentid doc docid documentname article articleid dokument documento "
     "documentno docno articleno 文書 文書id 文書番号 記事 記事id 記事番号 文档 文档id 文档编号 文章id 文章编号",
@@ -34,11 +35,17 @@ HEADERS = {role: names.split() for role, names in _ROLES.items()}
 KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) | {"definition", "description"}
 
 # The likeliest first: a file may have a majority vote beside its final label.
-_AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "consensus", "gold", "resolved", "合意")
+_AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "[ck]onsens(us|o)?", "gold", "resolved", "合意")
 _CODER = re.compile("coder|annotator|rater|codeur|kodierer|judge|labell?er|observer|コーダー", re.IGNORECASE)
 _MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _ROUND_IN_NAME = re.compile(r"(?<![^\W_])(?:round|iteration|wave|ronde|runde|batch)[ _.-]*(\d+)", re.IGNORECASE)
+_DOCUMENT_IN_NAME = re.compile(
+    r"(?<![^\W_])(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)", re.IGNORECASE
+)
+_ABOUT_CODING = re.compile(
+    r"(notes?|comments?|remarks?|reason|confidence|certainty|seconds|minutes|duration|備考|备注)\W*$|^redcap_", re.I
+)
 _FILLER_IN_NAME = re.compile(r"(?<![^\W_])(codings?|code[sd]|annotations?|labels|ratings)(?![^\W_])|\(\d+\)$", re.I)
 
 
@@ -59,6 +66,13 @@ def value_of(cell: str) -> str:
         number = str(float(number))
     whole = re.fullmatch(r"(-?[0-9]+)([.,]0+)?", number)
     return whole[1] if whole else tidy(cell)
+
+
+def nines(values: set[str]) -> set[str]:
+    """The values, such as 9, 98 or -99, that stand apart from the other numbers as stand-ins for missing ones do."""
+    found = {value for value in values if re.fullmatch(r"-?9{1,4}[78]?", value)}
+    others = [float(value.replace(",", ".")) for value in values - found if is_number(value)] or [0]
+    return {value for value in found if not min(others) - 1 <= int(value) <= max(others) + 1}
 
 
 def mark_of(cell: str) -> bool | None:
@@ -86,6 +100,16 @@ def may_name_a_code(header: str) -> bool:
     return plain(header) in ("worker", "judge", "wave", "article", "item", "unit", "note", "memo")
 
 
+def is_about_coding(header: str) -> bool:
+    """Whether a header is that of a coder's comment, confidence or time."""
+    return bool(_ABOUT_CODING.search(header))
+
+
+def document_in(name: str) -> str:
+    """The document that a file's or a sheet's name gives: `Interview 3` in `ann Interview 3`."""
+    return found[0] if (found := _DOCUMENT_IN_NAME.search(name)) else ""
+
+
 def names_a_machine(name: str) -> bool:
     return bool(_MACHINE.search(name))
 
@@ -93,5 +117,5 @@ def names_a_machine(name: str) -> bool:
 def coder_and_round(name: str) -> tuple[str, str]:
     """What a file's or a sheet's name says: `round_3_ann` gives `ann` and `3`."""
     found = _ROUND_IN_NAME.search(name)
-    rest = _FILLER_IN_NAME.sub("", _ROUND_IN_NAME.sub("", name)).strip(" _.-")
+    rest = _FILLER_IN_NAME.sub("", _ROUND_IN_NAME.sub("", _DOCUMENT_IN_NAME.sub("", name))).strip(" _.-")
     return tidy(rest), str(int(found[1])) if found else ""

@@ -14,7 +14,11 @@ from codecurve.importing.mapping import Mapping
 from codecurve.importing.sheets import Sheet
 
 _ROLES = ("document", "sentence", "text", "round", "coder", "variable", "note")
-_OWN_NAMES = {"document": {"doc", "docid", "documentid"}, "sentence": {"sentid", "sentenceid"}, "round": {"iteration"}}
+_OWN_NAMES = {
+    "document": {"doc", "docid", "documentid"},
+    "sentence": {"id", "sentid", "sentenceid"},
+    "round": {"iteration"},
+}
 
 
 def guess(sheets: Sequence[Sheet], known_codes: Collection[str] = (), given: dict[str, Any] | None = None) -> Mapping:
@@ -23,10 +27,11 @@ def guess(sheets: Sequence[Sheet], known_codes: Collection[str] = (), given: dic
         return Mapping()
     if long := _long_format(sheets, known_codes):
         return long
-    sample, given = Sample(sheets), given or {}
+    given = given or {}
+    sample = Sample(sheets, mapping := Mapping().updated(given))
     if not any(sheet.has_header for sheet in sheets) and not given.get("coder"):
         return _bare_ratings(sample)
-    mapping = guess_identity(sample, Mapping().updated(given), settled=set(given))
+    mapping = guess_identity(sample, mapping, settled=set(given))
     return guess_coding(sample, mapping, known_codes, given.get("coders", ""))
 
 

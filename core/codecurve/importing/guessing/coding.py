@@ -16,8 +16,8 @@ from codecurve.importing.layout import listed_codes
 from codecurve.importing.mapping import Mapping
 from codecurve.study.model import ADJUDICATED
 
-# Columns that agree less than this are taken for different codes, not for different coders.
-_CODERS_AGREE = 0.25
+# What a spreadsheet works out from the coders' columns.
+_WORKED_OUT = re.compile(r"majority|vote|\btie|^(diff|differ(s|ent|ence)?|(dis)?agree(ment)?|(mis)?match|same)\W*$")
 
 
 def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str], coders: str) -> Mapping:
@@ -114,7 +114,7 @@ class _Guess:
         sample = self.sample
         if len(named := list(filter(words.names_a_coder, options))) > 1:
             return [column for column in options if column in named or words.names_a_machine(column)]
-        options = [c for c in options if not self._varies(c) and not re.search(r"majority|vote|\btie", fold(c))]
+        options = [c for c in options if not self._varies(c) and not _WORKED_OUT.search(fold(c))]
         values = {column: sample.vocabulary(column) for column in options}
         groups = {
             tuple(c for c in options if 2 * len(values[c] & own) >= min(len(values[c]), len(own)) > 0): None
@@ -123,7 +123,7 @@ class _Guess:
         for group in map(list, sorted(groups, key=len, reverse=True)):
             if len(group) > 1 and not self._are_slots(group):
                 worded = not any(sample.is_numbered(column) or sample.is_mark(column) for column in group)
-                if (worded and self.one_name) or headers.mean_agreement(sample, [group]) > _CODERS_AGREE:
+                if (worded and self.one_name) or headers.mean_agreement(sample, [group]) > headers.CODERS_AGREE:
                     return group
         return []
 

@@ -15,6 +15,8 @@ from codecurve.study.model import ADJUDICATED
 _BREAK = re.compile(r"[\s_.:/|\-]+")
 _SLOT = re.compile(r"(code|label|slot|theme|tag|category|topic|value|コード)?s?\d*")
 _PAIRS_COMPARED = 40
+# Columns that agree less than this are taken for different codes, not for different coders.
+CODERS_AGREE = 0.25
 
 
 def agreement(first: pd.Series, second: pd.Series) -> float:

@@ -10,6 +10,7 @@ from codecurve.importing.mapping import Mapping
 
 # What `sheets` calls a first column with no header: the row numbers that pandas and R write.
 _ROW_NUMBERS = "column 1"
+_FEWEST_IDS = 5
 
 
 def guess_identity(sample: Sample, mapping: Mapping, settled: set[str]) -> Mapping:
@@ -79,11 +80,15 @@ def _identifies(sample: Sample, mapping: Mapping, *ids: str) -> bool:
 def _with_ids(sample: Sample, mapping: Mapping, may_add_document: bool) -> Mapping:
     free, named = free_columns(sample, mapping), _named(sample, mapping, "sentence")
     ids = [column for column in free if names_an_id(column) and column != named]
+    ids = [column for column in ids if not _numbers_rows(sample, mapping, column)]
+    named = "" if named and _numbers_rows(sample, mapping, named) else named
     ids.sort(key=lambda column: ("sent" not in fold(column), -sample.filled(column).nunique()))
     textless = not mapping.text or any(not sheet.has(mapping.text) for sheet in sample.sheets)
     if not named and not ids:
         if mapping.document and textless and _identifies(sample, replace(mapping, document=""), mapping.document):
             return mapping.updated({"sentence": mapping.document})  # whole documents were coded
+        if not mapping.text and (shared := [column for column in free if _pairs_sheets(sample, column)]):
+            return replace(mapping, sentence=(shared[0],))
         first = [column for column in free[:1] if words.plain(column) not in words.HEADERS["codes"]]
         # With a single row for each coder, the sentences must be the columns, and none of these is an id.
         by_row = (
@@ -106,6 +111,20 @@ def _with_ids(sample: Sample, mapping: Mapping, may_add_document: bool) -> Mappi
             return replace(mapping, document=document)
     # An id that contradicts itself is kept if it is clearly meant as one, so that the import reports it.
     return replace(mapping, sentence=(sentence,)) if named or textless else mapping
+
+
+def _numbers_rows(sample: Sample, mapping: Mapping, column: str) -> bool:
+    """Whether each row has an id of its own, even where coders read the same text."""
+    if not mapping.coder or not mapping.text or not sample.filled(column).is_unique:
+        return False
+    coders = sample.rows.rename(columns=fold).groupby(fold(mapping.text))[fold(mapping.coder)].nunique()
+    return bool((coders > 1).mean() > 0.1)
+
+
+def _pairs_sheets(sample: Sample, column: str) -> bool:
+    """Whether a column, whatever its name, has many values that stand once in each sheet."""
+    once = all(sheet.has(column) and sheet[column].is_unique for sheet in sample.sheets)
+    return once and sample.filled(column).duplicated().sum() >= _FEWEST_IDS
 
 
 def _has_slips(sample: Sample, mapping: Mapping, document: str, sentence: str) -> bool:

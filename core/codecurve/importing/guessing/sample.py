@@ -8,14 +8,14 @@ import pandas as pd
 from codecurve.cells import each, fold
 from codecurve.importing import words
 from codecurve.importing.layout import listed_codes
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.sheets import Sheet
 
 _ROWS, _VALUES = 20_000, 500
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
 _THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
-_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))$|[^\WA-Z](Id|ID)$|番号$|编号$")
+_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))\.?$|\wId$|[^\WA-Z]ID$|番号$|编号$")
 _TOTAL = re.compile(r"(?<![^\W_])(totals?|sum|合計|合计|总计)(?![^\W_])", re.IGNORECASE)
-_NOT_READ = {fold(word) for word in words.NOT_READ}
 
 
 def names_an_id(header: str) -> bool:
@@ -43,10 +43,11 @@ def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
 
 
 class Sample:
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
+    def __init__(self, sheets: Sequence[Sheet], mapping: Mapping) -> None:
         spelling: dict[str, str] = {}
         heads = [s.rows.head(_ROWS).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
-        self.sheets = sheets
+        self.sheets, self._missing = sheets, {fold(word) for word in (*words.NOT_READ, *mapping.missing)}
+        self._keeps_nines = mapping.nines == "category"
         # Indexed by the sheet's number. A cell is null where its sheet lacks the column.
         self.rows = pd.concat(heads, keys=range(len(heads))).reset_index(level=1, drop=True)
         self.columns: list[str] = list(self.rows)
@@ -60,7 +61,8 @@ class Sample:
         """A column with one spelling for each value, and blank where it is missing."""
         if column not in self._values:
             cells = each(self.rows[column].fillna(""), lambda cell: words.value_of(fold(cell)))
-            self._values[column] = cells.mask(cells.isin(_NOT_READ), "")
+            nines = set() if self._keeps_nines else words.nines(set(cells.unique()[:_VALUES]))
+            self._values[column] = cells.mask(cells.isin(self._missing | nines), "")
         return self._values[column]
 
     def vocabulary(self, column: str) -> set[str]:
@@ -85,6 +87,8 @@ class Sample:
         if names_an_id(column) or cells.str.match(r"\d+[-/.]\d+[-/.]\d+").any():
             return False
         if _TOTAL.search(column) and self.is_numbered(column) and not self.is_mark(column):
+            return False
+        if words.is_about_coding(column) and not (len(cells) and self.is_mark(column)):
             return False
         if (distinct := cells.nunique()) <= _MOST_CATEGORIES or words.plain(column) in words.HEADERS["codes"]:
             return True

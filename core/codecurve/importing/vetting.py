@@ -1,0 +1,122 @@
+"""Ask about columns, sheets and numbers that pass for coding, but do not behave like it.
+
+Each function gives the mapping that follows from the answer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import pandas as pd
+
+from codecurve.cells import each, fold
+from codecurve.importing import words
+from codecurve.importing.guessing.headers import CODERS_AGREE, agreement
+from codecurve.importing.mapping import Mapping
+from codecurve.importing.receipt import Receipt
+from codecurve.importing.sheets import Sheet
+from codecurve.study.model import ADJUDICATED, HUMAN, Study, split_codes
+from codecurve.wording import listed
+
+_SENTENCES, _CODERS = 5_000, 12
+# Fewer cases than this show nothing, and an agreement below that is chance.
+_CASES, _CHANCE = 5, 0.15
+
+
+def without_nines(study: Study, sheets: Sequence[Sheet], receipt: Receipt) -> Mapping:
+    """Statistics packages write 9, 99 or -9 for a missing value, and codebooks use the same for "other"."""
+    mapping = receipt.mapping
+    cells = {
+        cell for sheet in sheets for name in (*mapping.categories, *mapping.marks) for cell in sheet[name].unique()
+    }
+    settled = {*mapping.missing, *(code.rpartition(": ")[2] for code in study.codes)}
+    if not (nines := sorted(words.nines(set(map(words.value_of, cells))) - settled)):
+        return mapping
+    answer = receipt.ask(
+        "nines",
+        f"The coding holds {listed(nines)}, apart from its other values. What does that mean?",
+        unread="Missing: the coder did not read it",
+        category="A category like the others",
+    )
+    return replace(mapping, missing=(*mapping.missing, *nines)) if answer == "unread" else mapping
+
+
+def without_checks(before: Study, after: Study, receipt: Receipt) -> Mapping:
+    """A column that says whether the coders agreed, or an empty template, is unrelated to what they chose."""
+    chosen = _choices(before, after)
+    pairs = [chosen[list(pair)].dropna() for pair in combinations(chosen.columns.drop(ADJUDICATED, errors="ignore"), 2)]
+    pairs = [pair for pair in pairs if _agreement(pair) > CODERS_AGREE]
+    if not pairs:
+        return receipt.mapping
+    pair = max(pairs, key=lambda pair: len(pair) * _agreement(pair))
+    agreed = pair.iloc[:, 0][pair.iloc[:, 0] == pair.iloc[:, 1]]
+    checks = []
+    for name in chosen.columns.difference([*pair, *before.coders["coder"]], sort=False):
+        both = pd.concat([agreed, chosen[name]], axis=1).dropna()
+        if _variety(both.iloc[:, 0]) >= _CASES and _agreement(both) < _CHANCE:
+            checks.append(name)
+    if not checks:
+        return receipt.mapping
+    shown = [f'"{name}"' if name != ADJUDICATED else "the agreed label" for name in checks]
+    answer = receipt.ask(
+        "checks",
+        f'Where "{pair.columns[0]}" and "{pair.columns[1]}" chose the same, {listed(shown)} matched them no better '
+        "than chance. Is that coding, or something else, such as a template or a mark of whether the coders agreed?",
+        skip="Something else: skip it",
+        keep="It is coding",
+    )
+    return _renamed(receipt.mapping, checks * (answer == "skip"), "")
+
+
+def without_referee(before: Study, after: Study, receipt: Receipt) -> Mapping:
+    """An agreed label or a copy that counts as a coder inflates the agreement. It hardly ever stands alone."""
+    chosen = _choices(before, after).drop(columns=ADJUDICATED, errors="ignore")
+    votes = chosen.stack().dropna().rename("choice").reset_index()
+    choices = votes.groupby("sentence")["choice"]
+    readers = choices.transform("size")
+    alone = (votes.groupby(["sentence", "choice"])["choice"].transform("size") == 1) & (readers > 2)
+    alone &= choices.transform("nunique") == 2
+    fair_share = (alone.groupby(votes["sentence"]).transform("any") / readers).groupby(votes["coder"]).sum()
+    rarely = (fair_share >= _CASES) & (alone.groupby(votes["coder"]).sum() <= fair_share / 10)
+    if not (
+        suspects := [name for name in chosen.columns.difference(before.coders["coder"], sort=False) if rarely[name]]
+    ):
+        return receipt.mapping
+    answer = receipt.ask(
+        "referee",
+        f'"{suspects[-1]}" hardly ever differs from all the other coders, though they often do. What is it?',
+        agreed="The agreed label",
+        coder="A coder who worked independently",
+        skip="A copy or a vote: skip it",
+    )
+    return _renamed(receipt.mapping, suspects[-1:] * (answer != "coder"), ADJUDICATED if answer == "agreed" else "")
+
+
+def _choices(before: Study, after: Study) -> pd.DataFrame:
+    """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
+    readings = after.readings[after.readings["coder"].isin(after.coders_of_kind(HUMAN))]
+    decisions = after.decisions.loc[len(before.adjudications) :].assign(coder=ADJUDICATED)
+    new = pd.concat([readings.loc[len(before.readings) :, "sentence"], decisions["sentence"]]).unique()[:_SENTENCES]
+    readings = readings[readings["sentence"].isin(new)]
+    busiest = readings["coder"].isin(readings["coder"].value_counts().index[:_CODERS])
+    rows = pd.concat([readings[busiest], decisions[decisions["sentence"].isin(new)]])
+    rows["choice"] = pd.factorize(each(rows["codes"], lambda cell: str(sorted(split_codes(cell)))))[0]
+    if len(rows):
+        rows = rows[rows["variable"] == rows.groupby("variable")["choice"].agg(_variety).idxmax()]
+    rows = rows.drop_duplicates(["sentence", "coder"], keep="last")
+    return rows.pivot(index="sentence", columns="coder", values="choice")[rows["coder"].unique()]
+
+
+def _variety(choices: pd.Series) -> int:
+    """How many choices differ from the commonest."""
+    return int(choices.value_counts().iloc[1:].sum())
+
+
+def _agreement(pair: pd.DataFrame) -> float:
+    return agreement(pair.iloc[:, 0], pair.iloc[:, 1]) if len(pair) else 0.0
+
+
+def _renamed(mapping: Mapping, names: list[str], new: str) -> Mapping:
+    """The names are as the study spells them, so some may be the outcome of a renaming."""
+    renames = {old: new if fold(to) in map(fold, names) else to for old, to in mapping.rename_coders.items()}
+    return replace(mapping, rename_coders=renames | dict.fromkeys(names, new))
