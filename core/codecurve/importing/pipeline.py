@@ -59,7 +59,8 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
     doubts.mapping = vetting.without_nines(study, contents.tables, doubts)
     after, receipt = _plan(study, contents, doubts.mapping, language)
     for vet in vetting.without_checks, vetting.without_referee:
-        doubts.mapping = vet(study, after, doubts)
+        if not doubts.unanswered:  # one doubt may be the cause of the next
+            doubts.mapping = vet(study, after, doubts)
         if doubts.mapping != receipt.mapping:
             after, receipt = _plan(study, contents, doubts.mapping, language)
     receipt.questions |= doubts.questions

@@ -53,7 +53,8 @@ def without_checks(before: Study, after: Study, receipt: Receipt) -> Mapping:
     checks = []
     for name in chosen.columns.difference([*pair, *before.coders["coder"]], sort=False):
         both = pd.concat([agreed, chosen[name]], axis=1).dropna()
-        if _variety(both.iloc[:, 0]) >= _CASES and _agreement(both) < _CHANCE:
+        never_varies = both.iloc[:, 1].nunique() == 1  # which takes fewer cases to show
+        if _variety(both.iloc[:, 0]) >= (_CASES if never_varies else 3 * _CASES) and _agreement(both) < _CHANCE:
             checks.append(name)
     if not checks:
         return receipt.mapping
@@ -62,8 +63,8 @@ def without_checks(before: Study, after: Study, receipt: Receipt) -> Mapping:
         "checks",
         f'Where "{pair.columns[0]}" and "{pair.columns[1]}" chose the same, {listed(shown)} matched them no better '
         "than chance. Is that coding, or something else, such as a template or a mark of whether the coders agreed?",
+        keep="It is coding, however unreliable",
         skip="Something else: skip it",
-        keep="It is coding",
     )
     return _renamed(receipt.mapping, checks * (answer == "skip"), "")
 
@@ -77,7 +78,7 @@ def without_referee(before: Study, after: Study, receipt: Receipt) -> Mapping:
     alone = (votes.groupby(["sentence", "choice"])["choice"].transform("size") == 1) & (readers > 2)
     alone &= choices.transform("nunique") == 2
     fair_share = (alone.groupby(votes["sentence"]).transform("any") / readers).groupby(votes["coder"]).sum()
-    rarely = (fair_share >= _CASES) & (alone.groupby(votes["coder"]).sum() <= fair_share / 10)
+    rarely = 10 * alone.groupby(votes["coder"]).sum() <= fair_share - _CASES
     if not (
         suspects := [name for name in chosen.columns.difference(before.coders["coder"], sort=False) if rarely[name]]
     ):
@@ -85,8 +86,8 @@ def without_referee(before: Study, after: Study, receipt: Receipt) -> Mapping:
     answer = receipt.ask(
         "referee",
         f'"{suspects[-1]}" hardly ever differs from all the other coders, though they often do. What is it?',
-        agreed="The agreed label",
         coder="A coder who worked independently",
+        agreed="The agreed label",
         skip="A copy or a vote: skip it",
     )
     return _renamed(receipt.mapping, suspects[-1:] * (answer != "coder"), ADJUDICATED if answer == "agreed" else "")
