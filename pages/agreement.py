@@ -9,18 +9,14 @@ from codecurve.ui import controls, links, results, session, text
 study = session.study()
 top = st.container()
 views = {"": "Per code", "round": "Per round", "pair": "Per pair of coders"}
-by = controls.choice("Show", "agreement", views, label_visibility="collapsed")
-result = results.answer(top, Agreement(**session.scope(), by=by))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    by = controls.choice("Show", "agreement", views, label_visibility="collapsed")
+    threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+result = results.answer(top, Agreement(**session.scope(), by=by, threshold=threshold))
 
 if by:
     text.small("Click a cell to read its disagreements. Grey is undefined, as when nobody applied the code.")
-clicked = results.chart(
-    f"agreement{by and '-by-'}{by}",
-    charts.agreement,
-    result,
-    study.settings.reliability_threshold,
-    select=by and "cell",
-)
+clicked = results.chart(f"agreement{by and '-by-'}{by}", charts.agreement, result, threshold, select=by and "cell")
 if clicked:
     cell = clicked[0]
     pairs = ((one, other) for one in study.coders["coder"] for other in study.coders["coder"])

@@ -19,6 +19,7 @@ with right:
         "Download the machine codes",
         lambda: b"".join(csv_pieces(result.output())),
         "machine-codes.csv",
+        disabled=next(result.output()).empty,
         type="primary",
         help=about,
     )

@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
     overview = Overview(**session.training(), threshold=threshold)
     result = overview.gather(study, partial(computing.result, previews=False))
-    unfinished = "waiting" in result.tables or not computing.is_final()
+    unfinished = "waiting" in result.tables
     results.download("Download CSV", lambda: csv_bytes(result.table), "overview.csv", disabled=unfinished)
     about = "One HTML file with every table, chart and method. It opens offline and prints well."
     results.download(

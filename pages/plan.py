@@ -87,6 +87,4 @@ drawn = batch.draw(
     study, documents, usual * (len(team) > 1) if twice is None else twice, team, session.training()["seed"]
 )
 round_name = batch.next_round(study)
-results.download(
-    "Download the workbooks", lambda: batch.workbooks(study, drawn, round_name), "batch.zip", disabled=False
-)
+results.download("Download the workbooks", lambda: batch.workbooks(study, drawn, round_name), "batch.zip", at_once=True)

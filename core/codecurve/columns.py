@@ -35,6 +35,8 @@ _COLUMNS = {
     "raw_count": ("Raw count", "The share that the machine says yes to, uncorrected."),
     "recall": ("Recall", "Of the true yeses, the share that the machine finds."),
     "reference_f1": ("Reference F1", "F1 when training on nearly all documents."),
+    "reliability_check": ("Reliability check", "New documents that a second coder reads too, to measure reliability."),
+    "second_coded": ("Earlier ones reread", "Documents that were read once so far, and get a second coder."),
     "scott_fleiss": ("Scott / Fleiss", "Scott's pi for two coders, and Fleiss' kappa for more."),
     "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
     "words": ("Words that weigh most", "The words that, by themselves, most push the classifier towards yes."),

@@ -82,6 +82,20 @@ def test_the_labs_bar_marks_codes_unfit():
     assert set(codecurve.autocode(STUDY.with_settings(f1_bar=0.99), table="quality")["why_not"]) == {"below 0.99"}
 
 
+def test_the_headline_averages_only_the_codes_that_are_fit():
+    f1 = codecurve.autocode(STUDY, table="quality").set_index("code")["f1"][STUDY.codes]
+    found = codecurve.autocode(STUDY, table="quality", bar=f1.max() - 1e-9)
+    assert f"for 1 of {len(f1)} codes, with a mean F1 of {f1.max():.2f}" in found.attrs["headline"]
+
+
+def test_a_corpus_that_is_all_coded_is_not_told_to_draw_more():
+    study = simulate(replace(LAB, documents=10, adjudicated=True, left_open=3, random=False)).study
+    unread = study.decisions["sentence"].iloc[0]
+    found = codecurve.estimate(replace(study, readings=study.readings[study.readings["sentence"] != unread]))
+    assert "This is a count, but for 1 sentence" in found.attrs["headline"]
+    assert "draw" not in " ".join(found.attrs["notes"])
+
+
 def test_an_imported_machine_is_scored_and_corrected_but_never_trained_on():
     eager = MADE.truth | (np.random.default_rng(0).random(MADE.truth.shape) < 0.1)
     study, coded = with_machine(STUDY, eager), STUDY.readings["sentence"].unique()

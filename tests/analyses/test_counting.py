@@ -74,7 +74,14 @@ def test_prevalence_never_mixes_agreed_labels_with_readings():
     row = codecurve.prevalence(partly).iloc[0]
     assert (row["source"], row["prevalence"], row["sentences"]) == ("mean of coders", 0.5, 2)
     assert (row["adjudicated_prevalence"], row["adjudicated_coverage"]) == pytest.approx((2 / 3, 0.75))
-    row = codecurve.prevalence(decide(partly, 3, "x", True, seen=0)).iloc[0]
+    assert (
+        codecurve.prevalence(partly)
+        .attrs["headline"]
+        .endswith("1 sentence yet to be agreed; adjudication so far moves x by +17 points.")
+    )
+    settled = codecurve.prevalence(decide(partly, 3, "x", True, seen=0))
+    assert "agreed" not in settled.attrs["headline"] + codecurve.prevalence(study_of(CHANCE)).attrs["headline"]
+    row = settled.iloc[0]
     assert (row["source"], row["prevalence"], row["sentences"], row["documents"]) == ("agreed labels", 0.75, 3, 2)
 
 

@@ -221,3 +221,26 @@ def test_a_plan_spends_no_hours_that_the_forecast_cannot_speak_for():
     assert plan["hours"].tolist() == pytest.approx([3 * 480 * 20 / 3600] * len(plan))
     assert plan["new_documents"]["single"] == 3 * 24
     assert "rest of your 1000 hours" in plan.attrs["headline"]
+
+
+def test_a_plan_states_its_costs_its_codes_and_that_they_need_revising():
+    plan = codecurve.plan(MADE.study.with_settings(reliability_threshold=1), codes=["Code 1"], hourly_cost=31)
+    assert f"mean F1 over 1 of {len(MADE.study.codes)} codes" in plan.attrs["headline"]
+    assert plan.attrs["headline"].endswith("But first revise Code 1: the coders disagree.")
+    assert "20 seconds per sentence, 2 minutes per disagreement, and 31 per hour" in " ".join(plan.attrs["notes"])
+    assert "revise" not in codecurve.plan(MADE.study.with_settings(reliability_threshold=0)).attrs["headline"]
+
+
+def test_a_sentence_cannot_take_both_coders_categories():
+    study = simulate(replace(DOUBLE_WINS, codes=DOUBLE_WINS.codes[:1], documents=40)).study
+
+    def either_or(rows):
+        return rows.assign(codes=rows["codes"].replace("", "Other"))
+
+    book = pd.concat([study.codebook, study.codebook.assign(code="Other")], ignore_index=True)
+    study = replace(study, readings=either_or(study.readings), adjudications=either_or(study.adjudications))
+    free, one = (
+        set(codecurve.plan(replace(study, codebook=book.assign(kind=kind)), learner="nb")["strategy"])
+        for kind in ("any", "one")
+    )
+    assert free - one == {"double-no-meeting"}

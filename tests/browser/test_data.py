@@ -115,7 +115,11 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
 
     part(page, "Codebook", "2 codes in 1 variable")
     grid = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
-    grid.dblclick(position={"x": 350, "y": 52})
+    # The grid is a canvas, and opens a cell only once it has drawn it as selected.
+    expect(page.locator("td[role=gridcell]").first).to_be_attached()
+    grid.click(position={"x": 350, "y": 52})
+    expect(page.locator("td[aria-selected=true]")).to_be_attached()
+    page.keyboard.press("Enter")
     page.locator("#portal textarea").fill("Freedom from harm")
     page.keyboard.press("Enter")
     press(page, "Save the codebook", "Saved.")

@@ -44,3 +44,15 @@ def test_a_file_that_cannot_be_made_fails_and_is_not_saved_empty(serve, visit):
     Library().delete("lab")
     assert download(page, "Backup").failure()
     assert 'no study "lab"' in server.log()
+
+
+def test_no_toolbar_covers_a_button_and_nothing_empty_is_offered(server, visit):
+    stored(uncoded=0)
+    page = visit(f"{server.url}/autocode?study=lab")
+    expect(page.get_by_role("link", name="Download CSV")).to_be_visible()
+    settle(page)
+    expect(page.get_by_role("button", name="Download the machine codes")).to_be_disabled()
+    table = page.get_by_test_id("stDataFrame")
+    table.hover()
+    button, toolbar = page.get_by_role("link", name="Download CSV"), table.get_by_test_id("stElementToolbar")
+    assert button.bounding_box()["x"] + button.bounding_box()["width"] < toolbar.bounding_box()["x"]

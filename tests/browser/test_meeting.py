@@ -137,6 +137,9 @@ def test_two_people_adjudicate_the_same_sentence(server, visit):
     assert made["note"].tolist() == ["clear case"]
     assert made["codes"].tolist() == made["decides"].tolist()
 
+    settle(one)
+    one.get_by_role("button", name="Back").click()
+    expect(one.get_by_text("Note: clear case")).to_be_visible()
     one.get_by_role("button", name="Undo my last decision").click()
     expect(one.locator(".cc-headline").first).to_contain_text(f"{start} of")
     expect(one.locator("mark")).to_have_text(sentence)

@@ -55,6 +55,16 @@ class Agreement(Analysis):
         return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=_METHOD)
 
 
+def unreliable_codes(coded: Coding) -> list[str]:
+    """The codes whose whole interval lies under the study's threshold."""
+    if unreliable_codes not in coded.memo:
+        table = agreement_table(coded, coded.latest).iloc[: len(coded.codes)]
+        coded.memo[unreliable_codes] = table["code"][
+            table["high"] < coded.study.settings.reliability_threshold
+        ].tolist()
+    return coded.memo[unreliable_codes]
+
+
 def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
     """A row per code, then for any code at all, then per exactly-one variable across its categories."""
     book = coded.study.codebook

@@ -62,7 +62,7 @@ class Autocode(Trained):
         )
         return self.result(
             coded,
-            headline=_headline(coded.codes, usable, own["f1"].iloc[-1]),
+            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)]),
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
@@ -147,11 +147,10 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
     )
 
 
-def _headline(codes: list[str], usable: Array, macro: float) -> str:
+def _headline(codes: list[str], usable: Array, f1: Array) -> str:
     unfit = [code for code, fit in zip(codes, usable, strict=True) if not fit]
     if len(unfit) == len(codes):
         return "The classifier is not yet fit to use for any code. Code more by hand first."
     rest = f" Keep coding {listed(unfit)} by hand." if unfit else ""
-    return (
-        f"The classifier is fit to use for {usable.sum()} of {count(len(codes), 'code')} (mean F1 {macro:.2f}).{rest}"
-    )
+    some = f"{usable.sum()} of {count(len(codes), 'code')}"
+    return f"The classifier is fit to use for {some}, with a mean F1 of {f1[usable].mean():.2f} on those.{rest}"

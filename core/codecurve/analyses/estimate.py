@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import Result, Trained, option
-from codecurve.analyses.prevalence import AGREED, attribute_groups, sentence_shares, single_source, with_group
+from codecurve.analyses.prevalence import (
+    AGREED,
+    attribute_groups,
+    sentence_shares,
+    single_source,
+    unsettled,
+    with_group,
+)
 from codecurve.arrays import MISSING, Array, defined_mean, ratio
 from codecurve.errors import CodecurveError
 from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
@@ -78,12 +85,13 @@ class Estimate(Trained):
                 {name: tabled([found[i] for found in groups]) for i, name in enumerate(names)}, self.by, 4
             )
         labels = "the agreed labels" if source == AGREED else "the mean of the coders' readings"
+        all_coded = len(coded) == len(everything)
         return self.result(
             coded,
-            headline=_headline(whole),
+            headline=_headline(whole, all_coded) + unsettled(coded),
             table=table,
             tables={"overall": whole} if self.by else {},
-            notes=_notes(coded, whole, table, labels),
+            notes=_notes(whole, table, labels, all_coded),
             method=self._method(study, labels, claimed=bool(whole["low"].notna().any())),
         )
 
@@ -162,7 +170,7 @@ def _row(evidence: _Evidence) -> dict[str, float]:
     }
 
 
-def _headline(table: pd.DataFrame) -> str:
+def _headline(table: pd.DataFrame, all_coded: bool) -> str:
     if table["prevalence"].isna().all():
         return "No code was judged by hand in these rounds."
     top = table.loc[table["prevalence"].idxmax()]
@@ -170,18 +178,19 @@ def _headline(table: pd.DataFrame) -> str:
     lead = f"Across all {corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
     if top["hand_coded"] == top["sentences"]:
         return f"{lead}. All are hand-coded, so this is a count."
+    if np.isnan(top["low"]) and all_coded:
+        rest = count(top["sentences"] - top["hand_coded"], "sentence")
+        return f"{lead}. This is a count, but for {rest} without a coder's own reading of it."
     if np.isnan(top["low"]):
         return f"{lead}. This has no confidence level, as too few hand-coded documents were drawn at random."
     return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%})."
 
 
-def _notes(coded: Coding, whole: pd.DataFrame, table: pd.DataFrame, labels: str) -> list[str]:
+def _notes(whole: pd.DataFrame, table: pd.DataFrame, labels: str, all_coded: bool) -> list[str]:
     notes = [f"The estimate is of what coding everything by hand would give, using {labels}."]
-    if len(coded) == len(coded.study.sentences):
-        notes.append(
-            "Every sentence is hand-coded, so this is a count. Import uncoded documents to estimate beyond it."
-        )
-    if whole["low"].isna().all():
+    if all_coded:
+        notes.append("Every sentence is hand-coded. Import uncoded documents to estimate beyond them.")
+    elif whole["low"].isna().all():
         notes.append(
             "No method is safe when the documents were chosen some other way, so two corrections stand side by side. "
             "For an interval, draw 20 to 30 documents at random on the Plan page and code them."

@@ -11,7 +11,7 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
-from codecurve.analyses.prevalence import Prevalence
+from codecurve.analyses.prevalence import Prevalence, unsettled
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit, Pending
 from codecurve.study.model import Study
@@ -19,7 +19,7 @@ from codecurve.wording import count, listed
 
 WORTHWHILE_GAIN = 0.02
 REVISE = "The coders disagree: revise the definition before coding more"
-CHECK = "Cannot tell yet how reliable it is: have a second coder read more"
+CHECK = "Cannot tell yet how reliable it is: have two coders read more"
 MORE = "Code more: the classifier is still improving"
 AUTOMATE = "Ready: let the classifier code the rest"
 BY_HAND = "Keep coding by hand: the classifier is not fit to use"
@@ -72,9 +72,11 @@ class Overview(Trained):
             )
         ready = not {"autocode", "forecast"} & set(waiting)
         table["next_step"] = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
+        if caveat := unsettled(coded):
+            notes.append(f"About prevalence:{caveat}")
         method = (
             f"The next step is the first that applies. Revise a code whose reliability is under {bar:g}, unless its "
-            "interval reaches that; have a second coder read more where reliability is unmeasured, or is under the "
+            "interval reaches that; have two coders read more where reliability is unmeasured, or is under the "
             "threshold with an interval that reaches it; code more where doubling would add at least "
             f"{WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise auto-code it if the "
             f"classifier is fit to use, and keep coding by hand if not. {self.learner_method(study)}"
@@ -110,7 +112,7 @@ def _recommendation(table: pd.DataFrame) -> str:
     """The step that comes first for any code, since coders apply all codes in one reading."""
     says = {
         REVISE: "Revise the codebook before coding more: the coders disagree on {some}, most of all on {worst}.",
-        CHECK: "Have a second coder read more documents: reliability is not yet established for {codes}.",
+        CHECK: "Have two coders read more documents: reliability is not yet established for {codes}.",
         WAITING: "The classifiers are still being tested.",
         MORE: "Keep coding: the classifier is still improving for {codes}.",
         SPARSE: "Keep coding: there are too few examples of {codes} to tell.",

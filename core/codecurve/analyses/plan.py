@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from codecurve.analyses.agreement import unreliable_codes
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.batch import uncoded_documents
 from codecurve.analyses.curve import Curved, Points, unit_of
@@ -18,7 +19,7 @@ from codecurve.stats.intervals import jackknife_variance
 from codecurve.stats.paired import Replicates
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
 from codecurve.study.coding import Coding
-from codecurve.study.model import Study
+from codecurve.study.model import ANY, Study
 from codecurve.wording import count, listed
 
 STRATEGIES = {
@@ -70,6 +71,8 @@ class Plan(Curved):
         meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
         options = purchases(now, (~good & ~twice).sum(), twice.sum(), budget, meeting)
 
+        if (study.codebook["kind"].iloc[chosen] != ANY).any():  # a sentence cannot take both coders' categories
+            del options[EITHER]
         names = [name for name in options if losses is not None or name == SINGLE]
         tried = [(name, bought) for name in names for bought in options[name]]
         table = _compare(points, chosen, now, tried, losses)
@@ -77,18 +80,27 @@ class Plan(Curved):
         table["description"] = table["strategy"].map(STRATEGIES)
         table["cost"] = hours * self.hourly_cost
         pick = table[table["recommended"]].iloc[0]
+        matter = [coded.codes[i] for i in chosen]
         notes = [
-            f"The mean F1 is over {listed([coded.codes[i] for i in chosen], most=8)}. It is {pick['f1_now']:.2f} now."
+            f"The mean F1 is over {listed(matter, most=8)}. It is {pick['f1_now']:.2f} now.",
+            f"This assumes {self.seconds_per_sentence:g} seconds per sentence, {self.minutes_per_disagreement:g} "
+            f"minutes per disagreement, and {self.hourly_cost:g} per hour.",
         ]
+        if pick["strategy"] == EITHER:
+            notes.append("To train on either coder's yes, import it as the agreed label. A tie takes one coder's.")
         if why_not:
             notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
         elif len(close := table[table["within_noise"] & ~table["recommended"]]):
             notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
         if pick["new_documents"] > (uncoded := len(uncoded_documents(study))):
             notes.append(f"The study has {count(uncoded, f'uncoded {unit_of(sample)}')}, so this needs more texts.")
+        some = f" over {len(matter)} of {len(coded.codes)} codes" * (len(matter) < len(coded.codes))
+        headline = _headline(pick, unit_of(sample), self.hours, some)
+        if revise := [code for code in unreliable_codes(coded) if code in matter]:
+            headline += f" But first revise {listed(revise, 3)}: the coders disagree."
         return self.result(
             coded,
-            headline=_headline(pick, unit_of(sample), self.hours),
+            headline=headline,
             table=table,
             notes=notes,
             method=_METHOD + self.learner_method(study),
@@ -168,7 +180,7 @@ def _compare(
     return table.assign(recommended=table.index == table["within_noise"].idxmax())
 
 
-def _headline(pick: pd.Series, unit: str, available: float) -> str:
+def _headline(pick: pd.Series, unit: str, available: float, over: str) -> str:
     new, once = pick["new_documents"], pick["coded_once"]
     actions = {
         SINGLE: f"Code {count(new, f'more {unit}')} once each"
@@ -180,8 +192,9 @@ def _headline(pick: pd.Series, unit: str, available: float) -> str:
         + (f", then {new:,} new ones" if new else ""),
     }
     plan = (
-        f"{actions[pick['strategy']]}: {round(pick['hours'], 1):g} hours, costing {pick['cost']:,.0f}, for a mean F1 "
-        f"of about {pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; now {pick['f1_now']:.2f})."
+        f"{actions[pick['strategy']]}: {round(pick['hours'], 1):g} hours, costing {pick['cost']:,.0f}, for a mean F1"
+        f"{over} of about {pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; "
+        f"now {pick['f1_now']:.2f})."
     )
     if pick["f1"] - pick["f1_now"] < _TOO_SMALL_TO_MATTER:
         return f"More coding would hardly improve the classifier. If you do go on: {plan[0].lower()}{plan[1:]}"

@@ -17,6 +17,7 @@ from codecurve.study.model import ADJUDICATED, Study, natural_order
 from codecurve.wording import count, listed, percent
 
 MOST_GROUPS = 200
+_CLEAR_SHIFT = 0.02
 AGREED, READINGS = "agreed labels", "mean of coders"
 _METHOD = (
     "Prevalence is the share of hand-coded sentences that carry a code, from {source}. 95% intervals are Wilson's, on "
@@ -58,7 +59,7 @@ class Prevalence(Analysis):
         described = "the agreed labels" if source == AGREED else "the mean of each sentence's human readings"
         return self.result(
             coded,
-            headline=_pair_headline(table) if self.together else _headline(overall.iloc[: len(coded.codes)]),
+            headline=_pair_headline(table) if self.together else _headline(overall.iloc[:-1]) + unsettled(coded),
             table=table,
             tables={} if table is overall else {"overall": overall},
             notes=notes,
@@ -85,6 +86,21 @@ def single_source(coded: Coding) -> tuple[Readings, str]:
     if ((coded.agreed != MISSING) | (coded.readers == 0)).all():
         return _as_readings(coded.agreed), AGREED
     return coded.latest, READINGS
+
+
+def unsettled(coded: Coding) -> str:
+    """Where the coders' mean stands in for agreed labels that are clearly different, a sentence that says so."""
+    if single_source(coded)[1] == AGREED:
+        return ""
+    known = (coded.agreed != MISSING) & (coded.readers > 0)
+    shift = np.nan_to_num(ratio(((coded.agreed - coded.yes / coded.readers.clip(1)) * known).sum(0), known.sum(0)))
+    code, lacking = abs(shift).argmax(), ((coded.agreed == MISSING) & (coded.readers > 0)).any(1).sum()
+    if abs(shift[code]) < _CLEAR_SHIFT:
+        return ""
+    return (
+        f" These are the coders' means, with {count(lacking, 'sentence')} yet to be agreed; adjudication so far moves "
+        f"{coded.codes[code]} by {100 * shift[code]:+.0f} points."
+    )
 
 
 def sentence_shares(rows: Readings, sentences: int) -> Array:

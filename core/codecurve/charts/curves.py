@@ -9,6 +9,7 @@ from codecurve.charts.style import (
     BLUE,
     GREY,
     ORANGE,
+    PALETTE,
     WIDTH,
     Chart,
     axis_side,
@@ -27,6 +28,7 @@ _LINES = {
     "One human against another": [10, 3, 2, 3],
 }
 MEASURED, FORECAST, ALWAYS_YES, HUMAN = _LINES
+_SHAPES = ["circle", "triangle-up", "square", "cross", "diamond", "triangle-down"]
 MEASURES = {"f1": "F1", "precision": "Precision", "recall": "Recall"}
 
 
@@ -81,6 +83,13 @@ def learning(
         curve.mark_line(strokeWidth=3).encode(y, colour, dash, opacity=opacity).add_params(chosen),
         only(*_LINES).mark_circle(size=160, opacity=0).encode(y, tooltip=hover),
     ]
+    if together and len(codebook) > len(PALETTE):  # colours come round again, so shapes tell the codes apart
+        shapes = [
+            _SHAPES[codebook.index(code) // len(PALETTE) % len(_SHAPES)] if code in codebook else "circle"
+            for code in codes
+        ]
+        shape = alt.Shape("code:N", scale=alt.Scale(domain=list(codes), range=shapes), legend=alt.Legend(title=None))
+        layers.append(only(MEASURED).mark_point(filled=True, size=70).encode(y, colour, shape, opacity=opacity))
     if together:
         chart = alt.layer(*layers, data=data).properties(width=WIDTH, height=max(380, 20 * len(codes)))
         return finished(chart).configure_legend(orient="right", labelFontSize=14, labelLimit=300, symbolStrokeWidth=3)

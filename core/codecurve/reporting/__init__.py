@@ -84,7 +84,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Learning curves", Curve(**training), [charts.curve], ("shares", "summary")),
         _Section("Forecast", Forecast(**training)),
         _Section("Adjudication advantage", Advantage(**training), [charts.advantage, charts.arms], ("", "positives")),
-        _Section("Plan", Plan(**training), [charts.plan]),
+        _Section("Plan, at the default hours and costs", Plan(**training), [charts.plan]),
         _Section("Auto-code", Autocode(**training), [charts.autocode]),
         _Section("Prevalence in the whole corpus", Estimate(**training), [charts.estimate]),
     ]

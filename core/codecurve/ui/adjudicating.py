@@ -31,7 +31,9 @@ def show(coded: Coding, found: Queue, only_open: bool) -> None:
     wanted = np.flatnonzero(found.open | (not only_open))
     at = _current(coded.study, places, wanted)
     if at is not None:
-        later, earlier = np.r_[wanted[wanted > at], wanted[wanted < at]], wanted[wanted < at][::-1]
+        decided = {place for place, _, _ in _mine()}  # Back also leads to what this person has just settled
+        later = np.r_[wanted[wanted > at], wanted[wanted < at]]
+        earlier = np.union1d(wanted[wanted < at], [i for i in range(at) if places[i] in decided]).astype(int)[::-1]
         following, previous = (places[others[0]] if len(others) else None for others in (later, earlier))
         with st.container(border=True):
             _question(coded, found, at, places[at], following)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from codecurve import paths
 
-_CARRIED = ("study", "learner", "rounds", "coders", "seed", "key")
+_CARRIED = ("study", "learner", "rounds", "coders", "seed", "threshold", "key")
 
 
 def address(page: str, **controls: Any) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.analyses.base import Analysis, Result
+from codecurve.arrays import digest
 from codecurve.charts import style
 from codecurve.columns import heading, is_share, meaning
 from codecurve.exporting import csv_bytes
@@ -28,11 +29,13 @@ def answer(place: Any, analysis: Analysis) -> Result:
     return result
 
 
-def download(label: str, data: Callable[[], bytes | str], name: str, disabled: bool | None = None, **look: Any) -> None:
-    """A button whose file is made when it is clicked. `name` is ours, and gets the study's in front of it."""
+def download(
+    label: str, data: Callable[[], bytes | str], name: str, disabled: bool = False, at_once: bool = False, **look: Any
+) -> None:
+    """A button whose file is made when it is clicked. Unless `at_once`, it waits for the page's experiments."""
     study = session.study()
     file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
-    downloads.button(label, data, file_name, not computing.is_final() if disabled is None else disabled, **look)
+    downloads.button(label, data, file_name, disabled or not (at_once or computing.is_final()), **look)
 
 
 def chart(
@@ -51,7 +54,7 @@ def chart(
 
 def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str] = ()) -> None:
     """Show a table, or just its `columns`. The CSV has every row and column."""
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    with st.container(horizontal=True, vertical_alignment="center"):  # on the right, the table's toolbar would cover it
         st.subheader(title or "Table", anchor=False, width="content")
         download("Download CSV", lambda: csv_bytes(frame), f"{name}.csv")
     shown = frame[[column for column in columns or frame if column in frame]].head(_ROWS_SHOWN)
@@ -59,7 +62,9 @@ def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str
     shares = [column for column in shown if is_share(column, frame)]
     config = {column: _column(column, shown[column], column in shares) for column in shown}
     scaled = shown.assign(**{column: shown[column] * 100 for column in shares})
-    st.dataframe(scaled, hide_index=True, column_config=config, placeholder="", height=min(len(shown), 14) * 35 + 38)
+    height = min(len(shown), 14) * 35 + 38
+    with st.container(key=f"table-{name}-{digest(list(shown))}"):  # or it keeps the last table's column widths
+        st.dataframe(scaled, hide_index=True, column_config=config, placeholder="", height=height)
     if len(frame) > _ROWS_SHOWN:
         text.small(f"The first {_ROWS_SHOWN:,} of {len(frame):,} rows. The CSV has them all.")
 
