@@ -38,7 +38,7 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
         variable=each(labels["variable"], variable),
     )
     if (labels["coder"] == "").any():
-        receipt.note("Coders that were renamed to nothing were skipped.")
+        receipt.note(f"Skipped, as the mapping says: {listed(batch.labels['coder'][coders == ''].unique().tolist())}.")
         labels = labels[labels["coder"] != ""].reset_index(drop=True)
     declared = batch.codes.assign(variable=each(batch.codes["variable"], variable))
     exclusive = frozenset(map(variable, batch.exclusive))
