@@ -62,8 +62,7 @@ def part(page, name, words):
 def pick(page, label, option):
     settle(page)
     box = page.get_by_role("combobox", name=label).first
-    # Scrolling closes a list, and so does an expander that is still unfolding.
-    box.scroll_into_view_if_needed()
+    box.scroll_into_view_if_needed()  # scrolling later would close the list
     page.wait_for_function("document.getAnimations().every(animation => animation.playState != 'running')")
     box.click()
     box.fill(option)
@@ -115,11 +114,7 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
 
     part(page, "Codebook", "2 codes in 1 variable")
     grid = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
-    # The grid is a canvas, and opens a cell only once it has drawn it as selected.
-    expect(page.locator("td[role=gridcell]").first).to_be_attached()
-    grid.click(position={"x": 350, "y": 52})
-    expect(page.locator("td[aria-selected=true]")).to_be_attached()
-    page.keyboard.press("Enter")
+    grid.dblclick(position={"x": 350, "y": 52})
     page.locator("#portal textarea").fill("Freedom from harm")
     page.keyboard.press("Enter")
     press(page, "Save the codebook", "Saved.")
