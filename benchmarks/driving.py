@@ -82,7 +82,7 @@ def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None
 
 
 def settle(page: Page) -> None:
-    """Wait until the page has run, its experiments have ended, and no expander is unfolding, which makes clicks miss."""
+    """Wait until the page has run, its experiments have ended, and no expander is unfolding under a click."""
     page.wait_for_function(
         """() => document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('h1')
             && !document.querySelector('[data-testid="stProgress"], [data-stale="true"], [data-testid="stSkeleton"]')
