@@ -37,7 +37,7 @@ class Agreement(Analysis):
         if not (coded.readers >= 2).any():
             raise NotEnoughData("No sentence was read by two coders. Import a second coder's codes for some documents.")
         bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
-        overall = agreement_table(coded, coded.latest)
+        overall = _overall(coded)
         table, tables, notes = overall, {}, []
         if self.by == "round":
             table = rounds_table(coded)
@@ -57,12 +57,15 @@ class Agreement(Analysis):
 
 def unreliable_codes(coded: Coding) -> list[str]:
     """The codes whose whole interval lies under the study's threshold."""
-    if unreliable_codes not in coded.memo:
-        table = agreement_table(coded, coded.latest).iloc[: len(coded.codes)]
-        coded.memo[unreliable_codes] = table["code"][
-            table["high"] < coded.study.settings.reliability_threshold
-        ].tolist()
-    return coded.memo[unreliable_codes]
+    table = _overall(coded).iloc[: len(coded.codes)]
+    return table["code"][table["high"] < coded.study.settings.reliability_threshold].tolist()
+
+
+def _overall(coded: Coding) -> pd.DataFrame:
+    """Kept with the coding, since every view, every threshold and the plan need it."""
+    if Agreement not in coded.memo:
+        coded.memo[Agreement] = agreement_table(coded, coded.latest)
+    return coded.memo[Agreement].copy()
 
 
 def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:

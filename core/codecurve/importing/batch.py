@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import comparable
-from codecurve.study.model import split_codes, table
+from codecurve.cells import comparable, each
+from codecurve.study.model import join_codes, split_codes, table
 
 # A row of a file. With no `name`, a sentence is its document, text and occurrence. `loose` says that the file has
 # no place for a document, so that the name may belong to a sentence in any.
@@ -67,6 +67,11 @@ class Batch:
 def text_key(document: pd.Series, text: pd.Series) -> pd.Series:
     """What the occurrences of one text in one document share."""
     return document + "\x1f" + comparable(text)
+
+
+def as_set(cells: pd.Series) -> pd.Series:
+    """Cells of codes that are equal whenever they hold the same codes."""
+    return each(cells, lambda cell: join_codes(sorted(split_codes(cell))))
 
 
 def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
-from codecurve.cells import each
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.batch import Batch
+from codecurve.importing.batch import Batch, as_set
 from codecurve.importing.matching import add_sentences
 from codecurve.importing.naming import check_limit, settle_names
 from codecurve.importing.receipt import Receipt
@@ -156,7 +155,7 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
 def _add_labels(study: Study, readings: pd.DataFrame, decisions: pd.DataFrame, receipt: Receipt) -> Study:
     held = study.readings.reset_index(names="number")
     pairs = readings.reset_index().merge(held, on=_READING, suffixes=("", "_held")) if len(held) else None
-    changed = held.iloc[:0] if pairs is None else pairs[_as_set(pairs["codes"]) != _as_set(pairs["codes_held"])]
+    changed = held.iloc[:0] if pairs is None else pairs[as_set(pairs["codes"]) != as_set(pairs["codes_held"])]
     decisions, overruled = _against_decisions(study, decisions)
     conflicts = pd.concat([changed, overruled]) if len(changed) or len(overruled) else changed
     replacing = len(conflicts) > 0 and _ask_about(study, conflicts, receipt) == "replace"
@@ -184,17 +183,13 @@ def _add_labels(study: Study, readings: pd.DataFrame, decisions: pd.DataFrame, r
     )
 
 
-def _as_set(cells: pd.Series) -> pd.Series:
-    return each(cells, lambda cell: join_codes(sorted(split_codes(cell))))
-
-
 def _against_decisions(study: Study, decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The incoming decisions that the study lacks, and each pair in which one contradicts a standing decision."""
     held = study.decisions.reset_index(names="number")
     if held.empty or decisions.empty:
         return decisions, decisions.iloc[:0]
     pairs = decisions.reset_index().merge(held, on=["sentence", "variable", "round"], suffixes=("", "_held"))
-    same = (pairs["decides"] == pairs["decides_held"]) & (_as_set(pairs["codes"]) == _as_set(pairs["codes_held"]))
+    same = (pairs["decides"] == pairs["decides_held"]) & (as_set(pairs["codes"]) == as_set(pairs["codes_held"]))
     present = pairs["index"][same & ((pairs["time"] == "") | (pairs["time"] == pairs["time_held"]))].unique()
     pairs = pairs[~pairs["index"].isin(present)]
 

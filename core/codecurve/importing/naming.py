@@ -41,15 +41,9 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
         receipt.note(f"Skipped, as the mapping says: {listed(batch.labels['coder'][coders == ''].unique().tolist())}.")
         labels = labels[labels["coder"] != ""].reset_index(drop=True)
     declared = batch.codes.assign(variable=each(batch.codes["variable"], variable))
-    exclusive = frozenset(map(variable, batch.exclusive))
-    if joined := _joined_codes(labels, [*study.codes, *declared["code"], *mapping.rename_codes], receipt):
-
-        def split(cell: str) -> str:
-            return join_codes([part for code in split_codes(cell) for part in joined.get(code, [code])])
-
-        cells = each(labels["codes"], split)
-        exclusive -= set(labels["variable"][cells != labels["codes"]])
-        labels = labels.assign(codes=cells)
+    cells = _split_joined(labels["codes"], [*study.codes, *declared["code"], *mapping.rename_codes], receipt)
+    exclusive = frozenset(map(variable, batch.exclusive)) - set(labels["variable"][cells != labels["codes"]].unique())
+    labels = labels.assign(codes=cells)
     code = _code_names(study, labels, declared, exclusive, receipt)
 
     def renamed(key: str) -> str:
@@ -67,21 +61,27 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
     return replace(batch, labels=labels, codes=declared[declared["code"] != ""], exclusive=exclusive, machines=machines)
 
 
-def _joined_codes(labels: pd.DataFrame, known: list[str], receipt: Receipt) -> dict[str, list[str]]:
-    """The parts of each new code that is really several, such as `A/B` beside `A` and `B`."""
-    used = {code for cell in labels["codes"].unique() for code in split_codes(cell)}
+def _split_joined(cells: pd.Series, known: list[str], receipt: Receipt) -> pd.Series:
+    """Take apart each new code that is really several, such as `A/B` beside `A` and `B`."""
+    used = {code for cell in cells.unique() for code in split_codes(cell)}
     settled, names = set(map(fold, known)), set(map(fold, [*used, *known]))
-    parts = {code: re.split(r"\s*[,/+&|，、]\s*", code) for code in sorted(used) if not words.is_number(code)}
+    new = [code for code in sorted(used) if fold(code) not in settled and not words.is_number(code)]
+    parts = {code: re.split(r"\s*[,/+&|，、]\s*", code) for code in new}
     joined = {code: own for code, own in parts.items() if len(own) > 1 and names.issuperset(map(fold, own))}
-    if not (shown := [f'"{code}"' for code in joined if fold(code) not in settled]):
-        return {}
+    if not joined:
+        return cells
+    shown = listed([f'"{code}"' for code in joined])
     answer = receipt.ask(
         "joined",
-        f"The parts of {listed(shown)} are codes too. What does such a cell mean?",
+        f"The parts of {shown} are codes too. What does such a cell mean?",
         split="Each of those codes applies",
         keep="It is a code of its own",
     )
-    return {code: own for code, own in joined.items() if answer == "split" and fold(code) not in settled}
+    if answer == "keep":
+        return cells
+    return each(
+        cells, lambda cell: join_codes([part for code in split_codes(cell) for part in joined.get(code, [code])])
+    )
 
 
 def _speller(

@@ -58,11 +58,13 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
     doubts = Receipt(mapping)
     doubts.mapping = vetting.without_nines(study, contents.tables, doubts)
     after, receipt = _plan(study, contents, doubts.mapping, language)
+    chosen = vetting.choices(study, after)
     for vet in vetting.without_checks, vetting.without_referee:
         if not doubts.unanswered:  # one doubt may be the cause of the next
-            doubts.mapping = vet(study, after, doubts)
+            doubts.mapping = vet(study, chosen, doubts)
         if doubts.mapping != receipt.mapping:
             after, receipt = _plan(study, contents, doubts.mapping, language)
+            chosen = vetting.choices(study, after)
     receipt.questions |= doubts.questions
     return after, receipt
 

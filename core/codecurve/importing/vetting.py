@@ -9,13 +9,14 @@ from itertools import combinations
 
 import pandas as pd
 
-from codecurve.cells import each, fold
+from codecurve.cells import fold
 from codecurve.importing import words
+from codecurve.importing.batch import as_set
 from codecurve.importing.guessing.headers import CODERS_AGREE, agreement
 from codecurve.importing.mapping import Mapping
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.model import ADJUDICATED, HUMAN, Study, split_codes
+from codecurve.study.model import ADJUDICATED, HUMAN, Study
 from codecurve.wording import listed
 
 _SENTENCES, _CODERS = 5_000, 12
@@ -41,9 +42,8 @@ def without_nines(study: Study, sheets: Sequence[Sheet], receipt: Receipt) -> Ma
     return replace(mapping, missing=(*mapping.missing, *nines)) if answer == "unread" else mapping
 
 
-def without_checks(before: Study, after: Study, receipt: Receipt) -> Mapping:
+def without_checks(before: Study, chosen: pd.DataFrame, receipt: Receipt) -> Mapping:
     """A column that says whether the coders agreed, or an empty template, is unrelated to what they chose."""
-    chosen = _choices(before, after)
     pairs = [chosen[list(pair)].dropna() for pair in combinations(chosen.columns.drop(ADJUDICATED, errors="ignore"), 2)]
     pairs = [pair for pair in pairs if _agreement(pair) > CODERS_AGREE]
     if not pairs:
@@ -69,19 +69,18 @@ def without_checks(before: Study, after: Study, receipt: Receipt) -> Mapping:
     return _renamed(receipt.mapping, checks * (answer == "skip"), "")
 
 
-def without_referee(before: Study, after: Study, receipt: Receipt) -> Mapping:
+def without_referee(before: Study, chosen: pd.DataFrame, receipt: Receipt) -> Mapping:
     """An agreed label or a copy that counts as a coder inflates the agreement. It hardly ever stands alone."""
-    chosen = _choices(before, after).drop(columns=ADJUDICATED, errors="ignore")
+    chosen = chosen.drop(columns=ADJUDICATED, errors="ignore")
     votes = chosen.stack().dropna().rename("choice").reset_index()
-    choices = votes.groupby("sentence")["choice"]
-    readers = choices.transform("size")
+    by_sentence = votes.groupby("sentence")["choice"]
+    readers = by_sentence.transform("size")
     alone = (votes.groupby(["sentence", "choice"])["choice"].transform("size") == 1) & (readers > 2)
-    alone &= choices.transform("nunique") == 2
+    alone &= by_sentence.transform("nunique") == 2
     fair_share = (alone.groupby(votes["sentence"]).transform("any") / readers).groupby(votes["coder"]).sum()
     rarely = 10 * alone.groupby(votes["coder"]).sum() <= fair_share - _CASES
-    if not (
-        suspects := [name for name in chosen.columns.difference(before.coders["coder"], sort=False) if rarely[name]]
-    ):
+    suspects = [name for name in chosen.columns.difference(before.coders["coder"], sort=False) if rarely[name]]
+    if not suspects:
         return receipt.mapping
     answer = receipt.ask(
         "referee",
@@ -93,7 +92,7 @@ def without_referee(before: Study, after: Study, receipt: Receipt) -> Mapping:
     return _renamed(receipt.mapping, suspects[-1:] * (answer != "coder"), ADJUDICATED if answer == "agreed" else "")
 
 
-def _choices(before: Study, after: Study) -> pd.DataFrame:
+def choices(before: Study, after: Study) -> pd.DataFrame:
     """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
     readings = after.readings[after.readings["coder"].isin(after.coders_of_kind(HUMAN))]
     decisions = after.decisions.loc[len(before.adjudications) :].assign(coder=ADJUDICATED)
@@ -101,7 +100,7 @@ def _choices(before: Study, after: Study) -> pd.DataFrame:
     readings = readings[readings["sentence"].isin(new)]
     busiest = readings["coder"].isin(readings["coder"].value_counts().index[:_CODERS])
     rows = pd.concat([readings[busiest], decisions[decisions["sentence"].isin(new)]])
-    rows["choice"] = pd.factorize(each(rows["codes"], lambda cell: str(sorted(split_codes(cell)))))[0]
+    rows["choice"] = pd.factorize(as_set(rows["codes"]))[0]
     if len(rows):
         rows = rows[rows["variable"] == rows.groupby("variable")["choice"].agg(_variety).idxmax()]
     rows = rows.drop_duplicates(["sentence", "coder"], keep="last")
