@@ -194,3 +194,14 @@ def test_a_workbook_for_each_coder_with_a_sheet_for_each_document():
     books = [workbook(f"{c}.xlsx", doc1=rows(own(LAB[c])), doc2=rows(own(LAB[c]))) for c in ("ann", "bo")]
     study = imported(*books)
     assert (study.coders["coder"].tolist(), len(study.sentences), len(study.readings)) == (["ann", "bo"], 400, 800)
+
+
+@pytest.mark.parametrize("header", ["Uncertainty", "Treason", "Keynote"])
+def test_a_variable_that_only_ends_like_a_comment_is_coding(header):
+    assert f"{header}: 2" in imported(saved(LONG.assign(**{header: LONG.index % 3}))).codes
+
+
+@pytest.mark.parametrize("missing", ["99", "99.0"])
+def test_a_missing_number_in_a_list_is_not_read_however_it_is_written(missing):
+    study = imported(text_file("a.csv", "id,annotator,labels\n1,ann,A\n1,bo,99.0\n"), missing=[missing])
+    assert judged(study) == {("1", "ann"): "+A"}

@@ -225,7 +225,7 @@ class _Layout:
 
         def state(cell: str) -> int:
             found = {fold(line) for line in cell.split("\n")} - {""}
-            return _BLANK if not found else _NOT_READ if found <= self.missing else _YES
+            return _BLANK if not found else _NOT_READ if all(map(self._is_missing, found)) else _YES
 
         states, coders = each(cells, state, "int8"), self._coders(coder)
         if "na" not in self.missing and ((cells == "NA") | (coders == "NA")).any():

@@ -44,7 +44,9 @@ _DOCUMENT_IN_NAME = re.compile(
     r"(?<![^\W_])(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)", re.IGNORECASE
 )
 _ABOUT_CODING = re.compile(
-    r"(notes?|comments?|remarks?|reason|confidence|certainty|seconds|minutes|duration|備考|备注)\W*$|^redcap_", re.I
+    r"((?<![a-z])(notes?|comments?|remarks?|reason|confidence|certainty|seconds|minutes|duration)|備考|备注)\W*$"
+    r"|^redcap_",
+    re.IGNORECASE,
 )
 _FILLER_IN_NAME = re.compile(r"(?<![^\W_])(codings?|code[sd]|annotations?|labels|ratings)(?![^\W_])|\(\d+\)$", re.I)
 
