@@ -18,6 +18,7 @@ PAGES = {
     "advantage": "Adjudication advantage",
     "plan": "Plan",
     "autocode": "Auto-code",
+    "batches": "Batches",
     "data": "Data",
 }
 

@@ -14,7 +14,7 @@ from codecurve.learning.learners import Learner, class_counts
 from codecurve.learning.scoring import thresholds_at_rate
 from codecurve.stats.accuracy import decision_counts, f1, with_averages
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH
-from codecurve.study.coding import Coding, coding
+from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
 
 
@@ -43,7 +43,7 @@ def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFr
     coded, found = coding(study), []
     learner, agreed = _learner(coded), coded.reference()
     first, readers = np.unique(coded.latest.sentence, return_index=True, return_counts=True)[1:]
-    labelling = Labelling(agreed, coded.latest.labels, first, readers)
+    labelling = Labelling(agreed, agreed, coded.parents, coded.latest.labels, first, readers)
     one, other = (labelling.labels("hybrid", np.arange(len(coded)), np.full(len(coded), i)) for i in (0, 1))
     doubled = 2 + (one != other).any(1).mean() * minutes * 3  # in readings of 20 seconds
     for seed in range(draws):

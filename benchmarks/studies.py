@@ -5,11 +5,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from codecurve.arrays import Array
 from codecurve.importing import read
 from codecurve.simulation import Recipe, many_codes
 from codecurve.study.model import Study
+from codecurve.study.record import START
+from codecurve.study.writing import assembled
 
 # Real corpora in the long format, and the plain scikit-learn yardstick. They are not part of the repository.
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -32,13 +35,22 @@ def corpus(name: str) -> Study:
     return read(SHARED / "corpora" / f"{name}.csv", language=LANGUAGES.get(name, "en"))
 
 
+def rebuilt(study: Study, **tables: pd.DataFrame) -> Study:
+    """A new study with some of these tables replaced, and no batches."""
+    own = {
+        name: getattr(study, name)
+        for name in ("sentences", "attributes", "codebook", "coders", "readings", "decisions")
+    }
+    tables = own | tables
+    undated = {name: tables[name].assign(since=0) for name in ("readings", "decisions")}
+    return assembled(study.name, study.settings, **tables | undated).closed(START, "Rebuilt")
+
+
 def coded_only(study: Study, documents: Array) -> Study:
     """The study as if nobody had read any other document."""
-    kept = np.isin(study.document, documents)
-    return replace(
-        study,
-        readings=study.readings[kept[study.readings["sentence"]]].reset_index(drop=True),
-        adjudications=study.adjudications[kept[study.adjudications["sentence"]]].reset_index(drop=True),
+    kept, readings, decisions = np.isin(study.document, documents), study.readings, study.decisions
+    return rebuilt(
+        study, readings=readings[kept[readings["sentence"]]], decisions=decisions[kept[decisions["sentence"]]]
     )
 
 
@@ -47,10 +59,10 @@ def read_once(study: Study, documents: Array) -> Study:
     once, readings = np.isin(study.document, documents), study.readings
     readers = readings.groupby(["sentence", "variable"], observed=True)["coder"]
     their_turn = readers.cumcount() == study.document[readings["sentence"]] % readers.transform("size")
-    return replace(
+    return rebuilt(
         study,
-        readings=readings[their_turn | ~once[readings["sentence"]]].reset_index(drop=True),
-        adjudications=study.adjudications[~once[study.adjudications["sentence"]]].reset_index(drop=True),
+        readings=readings[their_turn | ~once[readings["sentence"]]],
+        decisions=study.decisions[~once[study.decisions["sentence"]]],
     )
 
 

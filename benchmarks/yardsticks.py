@@ -10,7 +10,7 @@ from benchmarks.studies import SHARED, sized
 from benchmarks.timing import Rows, process
 from codecurve import demos, paths
 from codecurve.simulation import simulate
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 _EXPERIMENTS = {"curve": ("disapere-102", "en"), "advantage": ("parlasent-120", "none")}
 

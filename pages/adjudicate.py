@@ -3,13 +3,13 @@
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
-from codecurve.analyses.disagreements import confusions, queue, remaining
+from codecurve.coding.disagreements import confusions, queue, remaining
 from codecurve.errors import NotEnoughData
 from codecurve.ui import adjudicating, controls, results, session, text
 from codecurve.wording import count
 
 coded = Analysis(**session.scope()).coding(session.study())
-if not (coded.readers >= 2).any():
+if not (coded.readers >= 2).any() and not coded.questions.any():
     raise NotEnoughData(
         "No sentence was read by two coders, so there is nothing to adjudicate. Import a second coder's codes."
     )

@@ -1,7 +1,7 @@
 """Getting a lab's files in, looking at what is there, and getting it out again."""
 
 from codecurve.ui import controls
-from codecurve.ui.data import codebook, coders, export, importer, sentences, settings
+from codecurve.ui.data import codebook, coders, export, history, importer, sentences, settings
 
 # Only the chosen part runs, so a large study's other parts cost nothing.
 PARTS = {
@@ -9,6 +9,7 @@ PARTS = {
     sentences.show: "Sentences",
     codebook.show: "Codebook",
     coders.show: "Coders",
+    history.show: "History",
     export.show: "Export",
     settings.show: "Study",
 }

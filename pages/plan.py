@@ -1,16 +1,10 @@
 """How should we spend the next hours of coding?"""
 
-from contextlib import suppress
-
 import streamlit as st
 
-from codecurve.analyses import batch
 from codecurve.analyses.plan import Plan
 from codecurve.charts import results as charts
-from codecurve.experiments.base import Pending
-from codecurve.study.model import HUMAN
-from codecurve.ui import controls, results, session, text
-from codecurve.wording import count
+from codecurve.ui import controls, links, results, session
 
 study = session.study()
 top = st.container()
@@ -39,52 +33,12 @@ costs = {
     "minutes_per_disagreement": minutes,
     "hourly_cost": cost,
 }
-planned = doubled = 0
-with st.container(), session.reporting_errors(), suppress(Pending):
-    result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
-    results.chart("plan", charts.plan, result)
-    shown = [
-        "description",
-        "recommended",
-        "f1",
-        "low",
-        "high",
-        "new_documents",
-        "second_coded",
-        "reliability_check",
-    ]
-    results.table(result.table, "plan", "Strategies", shown)
-    results.method(result)
-    pick = result.table[result.table["recommended"]].iloc[0]
-    planned, doubled = pick["new_documents"], pick["new_documents"] - pick["coded_once"] + pick["reliability_check"]
-
-st.subheader("The next batch to code", anchor=False)
-available = len(batch.drawable_documents(study))
-text.small(
-    f"Drawn at random from the {count(available, 'document')} that nobody has read. Each coder gets a workbook. They "
-    'mark codes, or "none"; a row with no mark counts as unread. Import the workbooks as they are on the Data page.'
-)
-with st.container(horizontal=True):
-    usual = min(planned or 20, available)
-    documents = (
-        st.number_input("Documents", 1, value=None, placeholder=str(usual), key="batch", bind="query-params") or usual
-    )
-    usual = min(doubled, documents)
-    twice = st.number_input(
-        "Of them, for two coders", 0, value=None, placeholder=str(usual), key="twice", bind="query-params"
-    )
-    humans = study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]].tolist()
-    team = st.multiselect(
-        "Coders",
-        humans,
-        key="team",
-        accept_new_options=True,
-        placeholder="Everyone, or type names",
-        bind="query-params",
-    )
-team = team or humans
-drawn = batch.draw(
-    study, documents, usual * (len(team) > 1) if twice is None else twice, team, session.training()["seed"]
-)
-round_name = batch.next_round(study)
-results.download("Download the workbooks", lambda: batch.workbooks(study, drawn, round_name), "batch.zip", at_once=True)
+result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
+pick = result.table[result.table["recommended"]].iloc[0]
+if session.can_edit() and pick["new_documents"] and st.button("Draw this batch", type="primary"):
+    size, twice = pick["new_documents"], pick["new_documents"] - pick["coded_once"] + pick["reliability_check"]
+    links.switch("batches", size=str(size), twice=str(min(twice, size)))
+results.chart("plan", charts.plan, result)
+shown = ["description", "recommended", "f1", "low", "high", "new_documents", "second_coded", "reliability_check"]
+results.table(result.table, "plan", "Strategies", shown)
+results.method(result)

@@ -5,8 +5,8 @@ import streamlit as st
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.charts import results as charts
-from codecurve.study.model import MACHINE
-from codecurve.ui import controls, results, session, text
+from codecurve.study.terms import MACHINE
+from codecurve.ui import controls, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -27,12 +27,15 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if view == "corpus":
     with st.container(horizontal=True, vertical_alignment="bottom"):
         answers = {"": "As marked in the study", "random": "At random", "other": "Some other way"}
-        why = "Only a random sample supports a confidence interval. Batches that codecurve draws are marked as random."
+        why = "Only a random sample supports a confidence interval. The study knows how its own batches were drawn."
         sample = controls.choice("How were the hand-coded documents chosen?", "sample", answers, help=why)
         machines = study.coders_of_kind(MACHINE)
         machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
     result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine or ""))
+    with top:
+        sampling.ask_about_marks(study)
     results.chart("estimate", charts.estimate, result, codes)
+    sampling.offer_draws(result, by)
     results.table(result.table, "estimate", "Prevalence in the whole corpus")
 else:
     result = results.answer(top, Prevalence(**session.scope(), by=by, together=view == "together"))

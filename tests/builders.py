@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from codecurve.study.model import ADJUDICATED, Study, split_codes, table
+from codecurve.study.record import START
+from codecurve.study.terms import ADJUDICATED, split_codes, table
+from codecurve.study.writing import assembled
 
 
 def study_of(rows, name="small", codebook=None, machines=()):
@@ -14,11 +16,11 @@ def study_of(rows, name="small", codebook=None, machines=()):
     readings = rows[~decided & (rows["coder"] != "")]
     coders = readings["coder"].unique().tolist()
     codes = sorted({code for cell in rows["codes"] for code in split_codes(cell)})
-    return Study(
+    return assembled(
         name,
         sentences=table("sentences", sentences.assign(text=sentences["name"])),
         codebook=table("codebook", codebook or {"code": codes}),
         coders=table("coders", {"coder": coders, "kind": ["machine" if c in machines else "human" for c in coders]}),
         readings=table("readings", readings),
-        adjudications=table("adjudications", rows[decided]),
-    )
+        decisions=table("decisions", rows[decided]),
+    ).closed(START, "Written by hand")

@@ -17,7 +17,7 @@ from codecurve.charts import results as charts
 from codecurve.charts.style import PALETTE, svg
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 LAB = Recipe(
     "lab", many_codes(3), documents=24, uncoded=9, sentences=15, rounds=2, adjudicated=True, years=(2001, 2002)

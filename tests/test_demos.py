@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 import codecurve
 from codecurve import demos
 from codecurve.errors import NotAllowed
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 

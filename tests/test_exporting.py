@@ -14,7 +14,8 @@ from codecurve.errors import CodecurveError
 from codecurve.exporting import batch_workbook, csv_bytes, long_table, study_workbook
 from codecurve.importing.files import File
 from codecurve.study.adjudication import decide, retract
-from codecurve.study.model import Study, join_codes, table
+from codecurve.study.model import Study
+from codecurve.study.terms import join_codes, table
 from importing.helpers import imported, judged, planned, text_file
 
 PLAIN = (

@@ -12,7 +12,7 @@ import codecurve
 from codecurve.errors import CodecurveError
 from codecurve.paths import DATA
 from codecurve.simulation import Code, Recipe, many_codes, recipe, simulate
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 SMALL = Recipe("small", many_codes(3), documents=12, sentences=10)
 LARGE = Recipe("large", (Code("a", prevalence=0.3),), documents=3000, sentences=20)

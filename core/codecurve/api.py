@@ -43,13 +43,29 @@ def resolve(source: Source, language: str | None = None) -> Study:
     """A study, a file to analyse without storing it, or a stored study's name."""
     if isinstance(source, Study):
         return source
-    path = Path(source)
-    if isinstance(source, str) and not (path.suffix and path.is_file()):
-        from codecurve.study.library import Library  # a file is analysed without loading the database
+    if isinstance(source, str) and _is_stored(source):
+        return open_study(source)
+    return read(Path(source), language=language)
 
-        if source in Library().names() or not (path.suffix or path.is_file()):
-            return open_study(source)
-    return read(path, language=language)
+
+def _is_stored(source: str) -> bool:
+    path = Path(source)
+    if path.suffix and path.is_file():
+        return False
+    from codecurve.study.library import Library  # a file is analysed without loading the database
+
+    return source in Library().names() or not (path.suffix or path.is_file())
+
+
+def prepare(source: Source, analysis: Analysis) -> Study:
+    """The study to analyse. A stored one keeps any answer that the settings give to a question of its own."""
+    study = resolve(source, language_for(analysis))
+    is_stored = isinstance(source, str) and _is_stored(source)
+    if is_stored and not study.settings.frozen and analysis.answer(study) is not study:
+        from codecurve import demos
+
+        return demos.library().edit(study.name, analysis.answer)
+    return study
 
 
 def language_for(analysis: Analysis) -> str | None:
@@ -62,7 +78,7 @@ def _function(kind: type[Analysis]) -> Callable[..., pd.DataFrame]:
         source: Source, *, table: str = "", cache: bool = True, scheduler: str | None = None, **settings: Any
     ) -> pd.DataFrame:
         analysis = kind(**settings)
-        result = analysis.run(resolve(source, language_for(analysis)), Runner(cache, scheduler))
+        result = analysis.run(prepare(source, analysis), Runner(cache, scheduler))
         found = pd.concat(result.output(table), ignore_index=True)
         found.attrs = {name: getattr(result, name) for name in ("headline", "scope", "notes", "method", "fingerprint")}
         return found

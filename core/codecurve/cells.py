@@ -7,15 +7,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# What an export says of the study beside its labels.
+DESIGN_COLUMNS = (
+    *("variable_kind", "variable_within", "variable_order", "left_out_as"),
+    *("in_frames", "passed_over_in", "dealt_in"),
+)
 # The long format's own columns. Any other column is an attribute.
 LONG_COLUMNS = (
     *("document", "sentence", "round", "coder", "text", "codes"),
-    *("variable", "coder_kind", "note", "decides", "decided_at", "random"),
+    *("variable", "coder_kind", "note", "decides", "decided_at", "random", "not_judged"),
+    *DESIGN_COLUMNS,
 )
 # In a sheet with a column per code, a mark in this column says "read, and no code applies".
 NONE_COLUMN = "none"
 # A codebook sheet of this name is there for the coder to look at. Importing it never overwrites the study's.
 REFERENCE_SHEET = "codebook (for reference)"
+GUIDE_SHEET = "how to code"
+# A batch's workbook is known by the first of these columns. The header of an exactly-one variable ends in ONE_OF.
+BATCH_COLUMN, ONE_OF = "codecurve batch", " (choose one)"
+WORKBOOK_COLUMNS = (BATCH_COLUMN, "order", "before", "after")
 
 # Spreadsheets run a cell that starts like a formula. Counting apostrophes too makes the guard reversible.
 _FORMULA = "'*[=+\\-@\t\r]"
@@ -57,6 +67,7 @@ def comparable(texts: pd.Series) -> pd.Series:
 def header_for(kind: str, name: str) -> str:
     """The header of a code's or an attribute's column: `code: text` where plain `text` would mean something else."""
     taken = fold(name) in (*LONG_COLUMNS, NONE_COLUMN) or fold(name).startswith(f"{kind}: ")
+    taken |= kind == "code" and (fold(name) in WORKBOOK_COLUMNS or fold(name).endswith(ONE_OF))
     return f"{kind}: {name}" if taken else name
 
 

@@ -10,11 +10,13 @@ _COLUMNS = {
     "alpha": ("Alpha", "Krippendorff's alpha: agreement beyond chance, for any number of coders."),
     "always_yes": ("Always yes", "The F1 of saying yes to every sentence."),
     "applied": ("Applied", "Sentences to which at least one coder gave the code."),
+    "basis": ("Rests on", "What hand coding stands behind this row."),
     "brennan_prediger": ("Brennan-Prediger", "Agreement beyond guessing each category equally often."),
     "classifier_f1_same_test": (
         "Classifier, same test",
         "The classifier against the same single coders and sentences.",
     ),
+    "coders_mean": ("Coders' mean", "The share that the coders found, before any adjudication."),
     "crosses_at": ("Crosses at", "The budget, in annotations, at which the two curves cross."),
     "enough_documents": ("Enough documents", "The smallest size from which the chosen share of the reference holds."),
     "f1": ("F1", "From 0 to 1: the harmonic mean of precision and recall."),
@@ -39,6 +41,7 @@ _COLUMNS = {
     "second_coded": ("Earlier ones reread", "Documents that were read once so far, and get a second coder."),
     "scott_fleiss": ("Scott / Fleiss", "Scott's pi for two coders, and Fleiss' kappa for more."),
     "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
+    "within_parent": ("Within parent", "A staged code's share of the sentences that its parent applies to."),
     "words": ("Words that weigh most", "The words that, by themselves, most push the classifier towards yes."),
 }
 _SHARES = (
@@ -52,6 +55,8 @@ _SHARES = (
     "hand_high",
     "raw_",
     "adjusted_",
+    "coders_mean",
+    "within_parent",
 )
 
 

@@ -7,15 +7,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from codecurve.cells import LONG_COLUMNS, NONE_COLUMN, REFERENCE_SHEET, guard, header_for
+from codecurve.arrays import MISSING
+from codecurve.cells import LONG_COLUMNS, each, guard, header_for
 from codecurve.errors import CodecurveError
-from codecurve.study.editing import in_force
-from codecurve.study.model import ADJUDICATED, ANY, DEFAULT_VARIABLE, MACHINE, Study
+from codecurve.study import portable
+from codecurve.study.batches import batches
+from codecurve.study.labels import coding, dated_decisions
+from codecurve.study.model import Study
+from codecurve.study.terms import (
+    ADJUDICATED,
+    ANY,
+    DEFAULT_VARIABLE,
+    HUMAN,
+    MACHINE,
+    ORDERED,
+    cells_of,
+    in_force,
+    join_codes,
+    split_codes,
+)
 
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
-_WIDE_COLUMNS = ("text", "definition")
+_WIDTHS = {"text": 70, "definition": 70, "examples": 45, "exclusions": 45}
 
 
 def csv_bytes(frame: pd.DataFrame, bom: bool = True) -> bytes:
@@ -36,23 +50,23 @@ def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[byt
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """An .xlsx with a sheet per table. Text is stored as text, so it is never run, rounded or made a date."""
     target = io.BytesIO()
-    with _workbook(target) as book:
+    with new_workbook(target) as book:
         for name, frame in sheets.items():
-            _write_sheet(book, name, frame)
+            write_sheet(book, name, frame)
     return target.getvalue()
 
 
 def long_table(study: Study) -> pd.DataFrame:
     """Every reading, standing decision and uncoded sentence. Optional columns appear only when they are used."""
-    decisions = study.decisions.drop_duplicates(["sentence", "variable", "round", "decides", "time"], keep="last")
-    decisions = decisions.drop(columns="retracts").rename(columns={"time": "decided_at"}).assign(coder=ADJUDICATED)
+    decisions = _decisions(study).rename(columns={"time": "decided_at"}).assign(coder=ADJUDICATED)
     uncoded = np.ones(len(study.sentences), bool)
     uncoded[study.readings["sentence"]] = uncoded[decisions["sentence"]] = False
-    rows = pd.concat([study.readings, decisions, pd.DataFrame({"sentence": np.flatnonzero(uncoded)})])
+    coded = pd.concat([study.readings.assign(decides=""), decisions]).drop(columns="since")
+    rows = pd.concat([coded.assign(**_design(study, coded)), pd.DataFrame({"sentence": np.flatnonzero(uncoded)})])
     rows = rows.sort_values("sentence", kind="stable", ignore_index=True).fillna("")
 
     numbers = rows["sentence"].to_numpy()
-    rows = rows.assign(**_sentence_columns(study, numbers))
+    rows = rows.assign(**{name: cells.array.take(numbers) for name, cells in _of_sentences(study).items()})
     machines = study.coders_of_kind(MACHINE)
     rows["coder_kind"] = rows["coder"].map(study.coders.set_index("coder")["kind"]).fillna("") if machines else ""
     if (study.codebook["variable"] == DEFAULT_VARIABLE).all():
@@ -68,37 +82,59 @@ def study_workbook(study: Study) -> bytes:
     return workbook_bytes({"readings": long_table(study), "codebook": study.codebook})
 
 
-def batch_workbook(study: Study, sentences: ArrayLike, coder: str, round: str) -> bytes:
-    """A workbook for one coder to fill in, which imports again with no mapping.
-
-    A row with no mark is unread. A mark under `none` says that it was read and that no code applies.
+def _decisions(study: Study) -> pd.DataFrame:
+    """A file does not say what came first within a round. So it gets the round that a decision is known to be of,
+    and lacks one that a later reading of the same round has unseated.
     """
-    codebook = study.codebook[in_force(study.codebook, round)]
-    columns = _sentence_columns(study, np.asarray(sentences, np.int64))
-    marks = [*(header_for("code", code) for code in codebook["code"]), NONE_COLUMN]
-    sheet = pd.DataFrame({**columns, "round": round, "coder": coder, **dict.fromkeys(marks, ""), "random": "yes"})
-    sheet = sheet[["document", "sentence", "round", "coder", "text", *marks, "random"]]
-    hints = [
-        "Type x if this code applies." if kind == ANY else f"Type x under exactly one code of {variable}."
-        for variable, kind in zip(codebook["variable"], codebook["kind"], strict=True)
-    ]
-    hints.append("Type x if you read the sentence and no code applies. A row with no x counts as not read.")
-    target = io.BytesIO()
-    with _workbook(target) as book:
-        page = _write_sheet(book, "coding", sheet)
-        first = sheet.columns.get_loc("text") + 1
-        page.freeze_panes(1, first)
-        for column, hint in enumerate(hints, first):
-            rule = {"validate": "list", "source": ["x"], "input_message": hint[:255], "show_error": False}
-            page.data_validation(1, column, max(len(sheet), 1), column, rule)
-        _write_sheet(book, REFERENCE_SHEET, codebook)
-    return target.getvalue()
+    decisions, (dated, _) = study.decisions, dated_decisions(study)
+    if decisions.empty:
+        return decisions
+    round = pd.Series(np.array(dated.rounds, object)[dated.round], dated.stored["decision"].to_numpy())[decisions.index]
+    coded = coding(study, tuple(study.rounds), (*study.coders_of_kind(HUMAN), ADJUDICATED))
+    row = pd.Index(coded.sentences).get_indexer(decisions["sentence"])
+    in_last_round = round.to_numpy() == np.array(coded.rounds, object)[coded.round[row]]
+    unseated = in_last_round & (coded.contradicted != MISSING).any(1)[row] & (decisions["time"] != "").to_numpy()
+    for i in np.flatnonzero(unseated):
+        variable, decides = decisions[["variable", "decides"]].iloc[i]
+        own = study.codebook["code"] == decides if decides else study.codebook["variable"] == variable
+        unseated[i] = (coded.contradicted[row[i], own] != MISSING).any()
+    decisions = decisions.assign(round=decisions["round"].where(in_last_round, round.array))[~unseated]
+    return decisions.drop_duplicates(["sentence", "variable", "round", "decides", "time"], keep="last")
 
 
-def _sentence_columns(study: Study, numbers: ArrayLike) -> dict[str, Any]:
-    rows = study.sentences.take(np.asarray(numbers)).reset_index(drop=True)
-    random = rows["random"].map({True: "yes", False: ""})
-    return {"document": rows["document"], "sentence": rows["name"], "text": rows["text"], "random": random}
+def _design(study: Study, rows: pd.DataFrame) -> dict[str, Any]:
+    """For readings and decisions, all that it takes to count them the same way without the codebook."""
+    book = study.codebook
+
+    def not_judged(key: str) -> str:
+        variable, round, unread = key.split("\x1f", 2)
+        missing = ~in_force(book, round) | book["code"].isin(split_codes(unread))
+        return join_codes(book["code"][missing & (book["variable"] == variable)])
+
+    variables = book.groupby("variable").agg(
+        kind=("kind", "first"), within=("within", "first"), order=("code", join_codes)
+    )
+    keys = rows["variable"] + "\x1f" + rows["round"] + "\x1f" + rows["unread"]
+    coder = rows["coder"].isin(study.coders["coder"][study.coders["left_out"]])
+    round = rows["round"].isin(study.settings.left_out_rounds)
+    described = {
+        "variable_kind": variables["kind"].replace(ANY, ""),
+        "variable_within": variables["within"],
+        "variable_order": variables["order"].where(variables["kind"] == ORDERED, ""),
+    }
+    return {
+        **{name: rows["variable"].map(cells).fillna("") for name, cells in described.items()},
+        "not_judged": each(keys, not_judged).where(rows["decides"] == "", ""),
+        "left_out_as": cells_of(np.column_stack([coder, round]), ["coder", "round"]).array,
+    }
+
+
+def _of_sentences(study: Study) -> pd.DataFrame:
+    sentences, random = study.sentences, study.sentences["random"].to_numpy().copy()
+    for batch in batches(study):
+        random[batch.sentences] |= batch.is_sample
+    own = {"document": sentences["document"], "sentence": sentences["name"], "text": sentences["text"]}
+    return portable.batch_cells(study).assign(**own, random=cells_of(random[:, None], ["yes"]))
 
 
 def _guarded(column: pd.Series) -> pd.Series:
@@ -113,22 +149,29 @@ def _guarded(column: pd.Series) -> pd.Series:
 
 
 @contextmanager
-def _workbook(target: io.BytesIO) -> Iterator[Any]:
+def new_workbook(target: io.BytesIO) -> Iterator[Any]:
     import xlsxwriter
 
     with xlsxwriter.Workbook(target, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         yield book
 
 
-def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> Any:
+def write_sheet(
+    book: Any,
+    name: str,
+    frame: pd.DataFrame,
+    widths: Mapping[str, int] = _WIDTHS,
+    formats: Mapping[str, Any] | None = None,
+) -> Any:
+    """Text wraps in the columns that are given a width."""
     if len(frame) > EXCEL_ROWS:
         raise CodecurveError(f"{len(frame):,} rows do not fit in Excel's {EXCEL_ROWS:,}. Export a CSV instead.")
     page = book.add_worksheet(name)
-    bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
+    bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#EEF2F6"})
     page.freeze_panes(1, 0)
     for column, (header, cells) in enumerate(frame.items()):
-        wide = header in _WIDE_COLUMNS
-        page.set_column(column, column, 70 if wide else max(10, len(str(header)) + 2), wrapped if wide else None)
+        look = book.add_format({"text_wrap": header in widths, "valign": "top", **(formats or {}).get(str(header), {})})
+        page.set_column(column, column, widths.get(str(header), max(10, len(str(header)) + 4)), look)
         page.write_string(0, column, str(header), bold)
         for row, cell in enumerate(cells.astype(object).where(cells.notna(), "").tolist(), 1):
             if not isinstance(cell, str):

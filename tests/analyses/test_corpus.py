@@ -19,7 +19,7 @@ from codecurve.analyses import batch
 from codecurve.errors import CodecurveError
 from codecurve.experiments import autocoding
 from codecurve.simulation import simulate
-from codecurve.study.model import join_codes, table
+from codecurve.study.terms import join_codes, table
 
 MADE = simulate(replace(LAB, documents=40, uncoded=80, sentences=20, years=(2001, 2002), random=True))
 STUDY = MADE.study

@@ -8,10 +8,10 @@ import pytest
 
 import codecurve
 from builders import study_of
-from codecurve.analyses.disagreements import confusions, queue
+from codecurve.coding.disagreements import confusions, queue
 from codecurve.errors import CodecurveError
 from codecurve.study.adjudication import decide
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 
 def pairs(*said, round=1, coders="ab", start=0):

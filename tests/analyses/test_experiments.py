@@ -19,7 +19,7 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.simulation import simulate
 from codecurve.stats.paired import Replicates
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 SMALL = replace(LAB, documents=24, sentences=20)
 MADE = simulate(SMALL)

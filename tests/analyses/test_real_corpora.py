@@ -9,7 +9,7 @@ from benchmarks.studies import coded_only, corpus
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 pytestmark = pytest.mark.usefixtures("shared")
 FINAL_LABELS_ONLY = ["claudette", "disapere-102", "f1000rd"]

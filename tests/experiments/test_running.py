@@ -20,7 +20,7 @@ from codecurve.experiments.jobs import Jobs
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.adjudication import decide
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 STUDY = simulate(Recipe("small", many_codes(9), documents=24, sentences=15, uncoded=10, adjudicated=True)).study
 CODED = coding(STUDY)

@@ -11,7 +11,7 @@ import openpyxl
 from codecurve.importing.contents import open_files
 from codecurve.importing.files import File
 from codecurve.importing.pipeline import plan, propose
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 from codecurve.study.model import Study
 
 

@@ -15,7 +15,7 @@ from codecurve import importing
 from codecurve.errors import CodecurveError
 from codecurve.importing import files, naming
 from codecurve.importing.files import File
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 from importing.helpers import archive, csv_file, imported, json_lines, planned, qdpx, selection, text_file, workbook
 
 HEADER = "sentence,coder,text,codes\n"

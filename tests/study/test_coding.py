@@ -4,7 +4,7 @@ import pytest
 from builders import study_of
 from codecurve.errors import CodecurveError, Conflict
 from codecurve.study.adjudication import decide, retract
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 
 ONE_OF = {"code": ["x", "y", "z"], "kind": "one"}
 

@@ -7,7 +7,7 @@ from builders import study_of
 from codecurve.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.adjudication import decide, retract
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 from importing.helpers import judged
 
 

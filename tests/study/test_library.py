@@ -8,9 +8,9 @@ from builders import study_of
 from codecurve.errors import CodecurveError, NotAllowed
 from codecurve.study import store
 from codecurve.study.adjudication import decide
-from codecurve.study.coding import coding
+from codecurve.study.labels import coding
 from codecurve.study.library import Library
-from codecurve.study.model import Settings
+from codecurve.study.terms import Settings
 
 ROWS = [("d", 1, 1, "a", "x"), ("d", 1, 1, "b", "")]
 MORE = [*ROWS, ("e", 1, 2, "a", "x"), ("e", 1, 2, "b", "")]

@@ -13,8 +13,9 @@ from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.experiments.pool import Pool
 from codecurve.stats.paired import Replicates, interpolation
-from codecurve.study.coding import Coding
-from codecurve.study.model import ADJUDICATED, Study
+from codecurve.study.labels import Coding
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count, listed
 
 LEAST_POSITIVES = 50
@@ -61,7 +62,7 @@ class Advantage(Trained):
                 "high": net.interval[1][0],
                 **_verdicts(gap, net, budgets, positives, doubt),
                 "kappa": _mean_agreement(coded, train),
-                "adjudication_increase": prevalence - defined_mean(ratio(coded.yes[train], coded.readers[train]), 0),
+                "adjudication_increase": prevalence - defined_mean(ratio(coded.yes[train], coded.judges[train]), 0),
                 "prevalence": prevalence,
                 "difficulty": study.codebook["difficulty"],
                 "training_positives": positives.round().astype(int),
@@ -148,7 +149,7 @@ def _positives(coded: Coding, agreed: Array, train: Array, test: Array) -> pd.Da
     for part, sentences in ("training", train), ("evaluation", test):
         inside = np.isin(rows.sentence, sentences)
         sources = {ADJUDICATED: agreed[sentences]}
-        sources |= {coded.coders[i]: rows.labels[inside & (rows.coder == i)] for i in np.unique(rows.coder[inside])}
+        sources |= {coded.coders[i]: rows.overall[inside & (rows.coder == i)] for i in np.unique(rows.coder[inside])}
         for coder, labels in sources.items():
             yes, read = (labels == 1).sum(0), (labels != MISSING).sum(0)
             columns = {"part": part, "coder": coder, "positives": yes, "sentences": read, "share": ratio(yes, read)}

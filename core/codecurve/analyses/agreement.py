@@ -8,11 +8,13 @@ import pandas as pd
 
 from codecurve.analyses.base import ANY_CODE, Analysis, Result, option
 from codecurve.arrays import MISSING, Array
+from codecurve.coding import revisions
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.stats.agreement import coefficients
-from codecurve.study.coding import Coding, Readings, exclusive_variables
-from codecurve.study.model import ANY, ORDERED, Study
+from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
+from codecurve.study.model import Study
+from codecurve.study.terms import ORDERED
 from codecurve.wording import count, listed
 
 _MOST_PAIRS = 2000
@@ -40,9 +42,14 @@ class Agreement(Analysis):
         overall = _overall(coded)
         table, tables, notes = overall, {}, []
         if self.by == "round":
+            changed = revisions.first_rounds(study)
             table = rounds_table(coded)
+            table["definition_changed"] = pd.MultiIndex.from_frame(table[["code", "round"]]).isin(
+                changed.itertuples(False)
+            )
             tables["heat-map"] = _with_mean(table)
             notes += _drift(table) if table["round"].nunique() > 1 else []
+            notes += _changed_definitions(changed)
         elif self.by == "pair":
             table = pd.concat([agreement_table(coded, rows).assign(pair=pair) for pair, rows in _pairs(coded)])
         if self.by:
@@ -51,6 +58,12 @@ class Agreement(Analysis):
             tables["overall"] = overall
         if machines := study.coders_of_kind("machine"):
             notes.append(f"Machine coders never count toward reliability: {listed(machines)}.")
+        notes += [
+            f"{line} Send them out again on the Batches page, or with draw --again."
+            for line in revisions.summary(study)
+        ]
+        if (coded.parents >= 0).any():
+            notes.append("A staged code is scored on the sentences where two or more coders found its parent.")
         headline = _headline(overall[overall["code"].isin(study.codes)], bar)
         return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=_METHOD)
 
@@ -77,8 +90,8 @@ def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
         return pd.DataFrame({"code": names, **found})
 
     names, ratings = coded.codes, rows.labels
-    if (free := (book["kind"] == ANY).to_numpy()).any():
-        names, ratings = [*names, ANY_CODE], np.column_stack([ratings, ratings[:, free].max(1)])
+    if (any_at_all := any_code(coded.study, ratings)) is not None:
+        names, ratings = [*names, ANY_CODE], np.column_stack([ratings, any_at_all])
     parts = [scored(names, ratings)]
     for variable, columns in exclusive_variables(coded.study).items():
         labels = rows.labels[:, columns]
@@ -142,6 +155,14 @@ def _drift(by_round: pd.DataFrame) -> list[str]:
         if codes
     ]
     return notes or ["No code's change from the first round to the last exceeds its interval."]
+
+
+def _changed_definitions(changed: pd.DataFrame) -> list[str]:
+    when = [f"from round {name}" if isinstance(name, str) else "after the last round" for name in changed["round"]]
+    return [
+        f"A new definition holds {time} for {listed(codes.tolist(), 8)}."
+        for time, codes in changed["code"].groupby(when)
+    ]
 
 
 def _headline(table: pd.DataFrame, bar: float) -> str:

@@ -7,19 +7,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import MACRO, MICRO, Result, Trained, option
+from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, Result, Trained, option
+from codecurve.analyses.curve import repeated_texts
 from codecurve.arrays import MISSING, Array, sum_by
 from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
-from codecurve.study.coding import Coding, machine_labels
-from codecurve.study.model import MACHINE, Study
+from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE
 from codecurve.wording import count, listed
 
 CLASSIFIER = "(classifier)"
 _DOUBTS_SHOWN = 200
-_ROWS_PER_BATCH = 200_000
+_ROWS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +41,13 @@ class Autocode(Trained):
         found = fit(experiment, coded)
         labels, bar = coded.reference(self.seed), study.settings.f1_bar if self.bar is None else self.bar
 
-        own = quality(coded, rows, found["decisions"], labels[rows], bar).assign(words=[*found["words"], "", ""])
+        truth = coded.for_testing(self.seed)
+        own = quality(coded, rows, found["decisions"], truth[rows], bar).assign(words=[*found["words"], "", ""])
         tables = [own.assign(coder=CLASSIFIER)]
         for machine in study.coders["coder"][(study.coders["kind"] == MACHINE) & ~study.coders["left_out"]]:
             theirs = machine_labels(study, machine)[coded.sentences]
             scored = quality(
-                coded, np.arange(len(coded)), theirs == 1, np.where(theirs == MISSING, MISSING, labels), bar
+                coded, np.arange(len(coded)), theirs == 1, np.where(theirs == MISSING, MISSING, truth), bar
             )
             scored = scored[scored["sentences"] > 0].assign(coder=machine, words="")
             tables.append(scored if len(scored) > 3 else scored.iloc[:1])  # one code needs no averages
@@ -69,16 +72,18 @@ class Autocode(Trained):
                 f"{count(uncoded, 'sentence')} were coded by machine. Machine codes never replace or count as human "
                 "ones."
                 if uncoded
-                else "Every sentence with text is hand-coded. Import uncoded documents to have them coded."
+                else "Every sentence with text is hand-coded. Import uncoded documents to have them coded.",
+                *repeated_texts(experiment.sample(coded)),
+                *_stage_notes(coded),
             ],
             method=method,
-            batches=partial(_machine_codes, coded, labels, found, usable),
+            pieces=partial(_machine_codes, coded, labels, found, usable),
         )
 
 
 def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
     """Decisions on `rows` of the coding, scored against the reference labels and against single coders."""
-    group, groups = jackknife_groups(coded.document[rows])
+    group, groups = jackknife_groups(coded.twins[rows])
     by_group = sum_by(group, decision_counts(says_yes, truth), groups)
     by_group = by_group[by_group[:, 3].any(1)]
     hits, predicted, positives, judged = all_and_without_each(by_group).transpose(1, 0, 2)
@@ -86,9 +91,14 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     margin, lead_margin = (t_quantile(len(by_group)) * np.sqrt(jackknife_variance(v[1:])) for v in (f1, f1 - floor))
     # With a handful of hits, the jackknife has too little to go on.
     clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
-    reasons = [np.isnan(f1[0]), ~clear, f1[0] < bar]
-    why = np.select(reasons, ["no positive to check against", 'not clearly above "always yes"', f"below {bar:g}"], "")
-    humans = coded.yes[rows] * (truth >= 0), coded.readers[rows] * (truth >= 0)
+    reasons = {
+        "read on a selected part only": np.append(coded.selective, [False, False]),
+        "no positive to check against": np.isnan(f1[0]),
+        'not clearly above "always yes"': ~clear,
+        f"below {bar:g}": f1[0] < bar,
+    }
+    why = np.select(list(reasons.values()), list(reasons), "")
+    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0)
     return pd.DataFrame(
         {
             "code": [*coded.codes, MICRO, MACRO],
@@ -107,14 +117,23 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     )
 
 
+def _stage_notes(coded: Coding) -> list[str]:
+    notes = []
+    if (coded.parents >= 0).any():
+        notes.append("A staged code is learnt and applied only within its parent. Its F1 includes the parent's errors.")
+    if selective := [code for code, partly in zip(coded.codes, coded.selective, strict=True) if partly]:
+        notes.append(f"No sentence was given {listed(selective)}. {SELECTIVE_ADVICE}")
+    return notes
+
+
 def _machine_codes(coded: Coding, labels: Array, found: Arrays, usable: Array) -> Iterator[pd.DataFrame]:
-    """A row per sentence and code that has no human label."""
+    """A row per sentence and code that has no human label. A code read on a selected part is not extended."""
     rest, names = found["rest"], coded.study.sentences
     by_hand = pd.Index(coded.sentences).get_indexer(rest)
-    step, codes = max(1, _ROWS_PER_BATCH // len(coded.codes)), pd.Series(coded.codes)
+    step, codes = max(1, _ROWS_AT_ONCE // len(coded.codes)), pd.Series(coded.codes)
     for start in range(0, max(len(rest), 1), step):
         known = by_hand[start : start + step]
-        row, code = np.nonzero((known < 0)[:, None] | (labels[known] == MISSING))
+        row, code = np.nonzero(((known < 0)[:, None] | (labels[known] == MISSING)) & ~coded.selective)
         row += start
         yield pd.DataFrame(
             {

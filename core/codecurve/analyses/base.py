@@ -10,11 +10,15 @@ import pandas as pd
 
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
-from codecurve.study.coding import Coding, coding
+from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
 from codecurve.wording import count, join_list, listed
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
+SELECTIVE_ADVICE = (
+    "That was read on a selected part only. If the part is where another code applies, name that code under "
+    '"within" in the codebook.'
+)
 LEARNERS = {
     "recommended": "a class-balanced linear SVM (squared hinge, C = {c:g}) on TF-IDF of word and letter n-grams and "
     "the neighbouring sentences' words, thresholded to predict the training rate of positives",
@@ -42,7 +46,7 @@ class Result:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # further tables, by name
     notes: list[str] = field(default_factory=list)
     # Output too long to hold as one table, which then takes the place of `table` in commands and Python.
-    batches: Callable[[], Iterator[pd.DataFrame]] | None = None
+    pieces: Callable[[], Iterator[pd.DataFrame]] | None = None
 
     def output(self, name: str = "") -> Iterator[pd.DataFrame]:
         """The main output, or one of the further tables, in one or more pieces."""
@@ -50,7 +54,7 @@ class Result:
             raise CodecurveError(
                 f'There is no table "{name}". The further tables are: {", ".join(self.tables) or "none"}.'
             )
-        return self.batches() if self.batches and not name else iter([self.tables[name] if name else self.table])
+        return self.pieces() if self.pieces and not name else iter([self.tables[name] if name else self.table])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,10 +85,16 @@ class Analysis:
         """Compute the result. `fit` runs an experiment, or finds it in the cache."""
         raise NotImplementedError
 
+    def answer(self, study: Study) -> Study:
+        """The study with any answer that these settings give to a question of its own, which it should keep."""
+        return study
+
     def coding(self, study: Study) -> Coding:
         found = coding(study, self.rounds, self.coders)
         if not len(found) or not found.codes:
-            raise NotEnoughData("Nothing has been coded by hand here yet. Import coded sentences first.")
+            raise NotEnoughData(
+                "Nothing has been coded by hand here yet. Import coded sentences, or draw a first batch."
+            )
         return found
 
     def result(self, coded: Coding, **parts: Any) -> Result:
@@ -152,4 +162,6 @@ def scope(coded: Coding) -> str:
     if rounds:
         parts.append(f"round{'s' * (len(rounds) > 1)} {listed(rounds, most=12)}")
     parts.append(f"coded by {listed(coded.coders, most=8)}" if coded.coders else "final labels only")
+    if hunted := int(coded.hunted.sum()):
+        parts.append(f"{'all' if hunted == len(coded) else f'{hunted:,}'} chosen by a search, and so not typical")
     return ("Simulated data: " if coded.study.settings.simulated else "") + "; ".join(parts) + "."

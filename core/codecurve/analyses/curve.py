@@ -12,7 +12,7 @@ from codecurve.experiments.base import Arrays, Fit, Sample
 from codecurve.experiments.curve import CurveExperiment
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.wording import count, percent
 
@@ -71,7 +71,7 @@ class Curve(Curved):
         margin = t_quantile(len(points.found["positives"])) * np.hypot(points.error, points.spread)
         best = points.f1[-1] if points.complete else np.full(len(names), np.nan)
         shares = ratio(points.f1, best)
-        labels = coded.yes[sample.rows], coded.readers[sample.rows]
+        labels = coded.yes[sample.rows], (coded.judges * coded.typical[:, None])[sample.rows]
         human = against_single_coders(*labels)
         table = long_table(
             names,
@@ -148,7 +148,7 @@ def measure(experiment: CurveExperiment, coded: Coding, fit: Fit) -> Points:
     sample = experiment.sample(coded)
     experiment.training_sizes(sample)  # say at once what is missing
     found = fit(experiment, coded)
-    labels, (group, groups) = coded.reference(experiment.seed)[sample.rows], jackknife_groups(sample.document)
+    labels, (group, groups) = coded.for_testing(experiment.seed)[sample.rows], jackknife_groups(sample.document)
     sizes, counts, positives = found["sizes"], found["by_group"].astype(float), found["positives"]
     runs = with_averages(found["by_run"][:, :, 0], found["by_run"][:, :, 1], positives.sum(0))
     f1, spread = runs.mean(0), runs.std(0, ddof=min(1, len(runs) - 1))
@@ -182,7 +182,7 @@ def long_table(names: list[str], step: str, steps: Array, **columns: Array | int
 
 
 def unit_of(sample: Sample) -> str:
-    return "document" if sample.documents < len(sample.rows) else "sentence"
+    return "document" if sample.coded.documents < len(sample.coded) else "sentence"
 
 
 def _paper_table(points: Points, shares: Array) -> pd.DataFrame:
@@ -206,9 +206,19 @@ def _notes(points: Points) -> list[str]:
         )
     if failed:
         notes.append(f"{count(failed, 'fit')} failed on a small training set, and counted as predicting no.")
-    text, odd = pd.factorize(sample.sentences.texts)[0], sample.document % 2 == 1
-    if twice := np.isin(text, np.intersect1d(text[odd], text[~odd])).sum():
+    return notes + repeated_texts(sample)
+
+
+def repeated_texts(sample: Sample) -> list[str]:
+    notes, unit = [], unit_of(sample)
+    if copies := len(np.unique(sample.coded.document[sample.rows])) - sample.documents:
         notes.append(
-            f"{count(twice, 'sentence')} ({percent(twice / len(text))}) have the same text as one in the other half."
+            f"Counted with an earlier one that has the same text, and never tested against it: {count(copies, unit)}."
+        )
+    text = pd.factorize(sample.texts)[0]
+    if recurring := (pd.Series(sample.document).groupby(text).transform("nunique") > 1).sum():
+        notes.append(
+            f"{count(recurring, 'sentence')} ({percent(recurring / len(text))}) recur in different documents. "
+            "They stay, as new documents will have them too."
         )
     return notes

@@ -2,43 +2,54 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import Result, Trained, option
-from codecurve.analyses.prevalence import (
-    AGREED,
-    attribute_groups,
-    sentence_shares,
-    single_source,
-    unsettled,
-    with_group,
-)
-from codecurve.arrays import MISSING, Array, defined_mean, ratio
+from codecurve.analyses import hand_values
+from codecurve.analyses.base import SELECTIVE_ADVICE, Result, Trained, option
+from codecurve.analyses.groups import attribute_groups, with_group
+from codecurve.analyses.prevalence import with_shares_of_parents
+from codecurve.arrays import MISSING, Array, defined_mean
+from codecurve.coding import samples
+from codecurve.coding.drawing import beyond_every_draw
 from codecurve.errors import CodecurveError
 from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
 from codecurve.experiments.base import Fit
-from codecurve.stats.prevalence import Share, adjusted_count, corrected_share, share
-from codecurve.study.coding import Coding, machine_labels
-from codecurve.study.model import MACHINE, Study
-from codecurve.wording import count
+from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected
+from codecurve.stats.hand_values import HandValues
+from codecurve.stats.prevalence import adjusted_count
+from codecurve.study import origins
+from codecurve.study.batches import batches
+from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE, RANDOM
+from codecurve.wording import count, listed
 
-LEAST_RANDOM_DOCUMENTS = 5
+# What a row rests on.
+COUNTED, SAMPLED, PART = "all hand-coded", "random sample", "random sample of a part"
+TOO_FEW, NO_SAMPLE, UNCHECKED = "too small a sample", "no random sample", "unchecked: the machine's figure"
+SELECTIVE, UNREAD = "read on a selected part only", "not read"
+_DRAW = "For an interval, draw 20 to 30 documents at random on the Batches page and code them."
+_WAITING = 'A random batch counts from the top of each list down to where rows have neither a code nor "none".'
 
 
 @dataclass(frozen=True)
 class _Evidence:
     """One code over some sentences of the study."""
 
-    by_hand: Array  # NaN where nobody read it
+    hand: HandValues
+    row: Array  # each sentence's position in the coding, or -1
     expected: Array  # the machine's probability, out of fold where hand-coded
     says_yes: Array  # the machine's decision; NaN where it gave none
-    random: Array
     document: Array
+    hunted: Array
+    draws: list[Draw]
 
     def take(self, rows: Array) -> "_Evidence":
-        return _Evidence(*(values[rows] for values in vars(self).values()))
+        arrays = {name: values[rows] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+        return _Evidence(hand=self.hand, draws=[draw.take(rows) for draw in self.draws], **arrays)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,50 +60,52 @@ class Estimate(Trained):
 
     sample: str = option(
         "",
-        "How the hand-coded documents were chosen. By default, as each is marked in the study.",
+        "For coding that came in no batch: it was drawn at random from all that the study holds. Or claim no sample.",
         choices=("", "random", "other"),
     )
     by: str = option("", "A row per value of an attribute such as year.")
     machine: str = option("", "Correct this imported machine coder's labels, in place of the classifier's.")
 
+    def answer(self, study: Study) -> Study:
+        return origins.declare(study, origins.marked_random(study)) if self.sample == "random" else study
+
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, everything = self.coding(study), np.arange(len(study.sentences))
-        group, names = attribute_groups(study, self.by, everything) if self.by else (everything[:0], [])
-        rows, source = single_source(coded)
-        shares = sentence_shares(rows, len(coded))
-        machine = _imported(coded, self.machine, shares) if self.machine else self._classifier(coded, fit)
-        random = (
-            np.full(len(everything), self.sample == "random") if self.sample else study.sentences["random"].to_numpy()
-        )
-        members = [np.flatnonzero(group == i) for i in range(len(names))]
+        coded, everything = self.coding(study), np.arange(len(study.ids))
+        groups = attribute_groups(study, self.by, everything) if self.by else {}
+        drawn = origins.declare(study, origins.to_declare(study)) if self.sample == "random" else study
+        machine = _imported(coded, self.machine) if self.machine else self._classifier(coded, fit)
+        row = pd.Index(coded.sentences).get_indexer(everything)
+        hunted = (row >= 0) & coded.hunted[row]
 
-        overall, groups = [], []
-        for code, (expected, says_yes) in enumerate(machine):
-            by_hand = np.full(len(everything), np.nan)
-            by_hand[coded.sentences] = shares[:, code]
+        overall, by_group = [], []
+        each_code = hand_values.per_code([coded]), machine, samples.draws(self.coding(drawn)), coded.selective
+        for hand, (expected, says_yes), draws, selective in zip(*each_code, strict=True):
             # Where the machine is silent, any constant keeps the estimate unbiased.
-            expected = np.where(np.isnan(expected), np.nan_to_num(defined_mean(by_hand)), expected)
-            evidence = _Evidence(by_hand, expected, says_yes, random, study.document)
-            overall.append(_row(evidence))
-            groups.append([_row(evidence.take(inside)) for inside in members])
+            expected = np.where(np.isnan(expected), _smoothed_mean(hand.value), expected)
+            evidence = _Evidence(
+                hand, row, expected, says_yes, study.document, hunted, draws * (self.sample != "other")
+            )
+            overall.append(_row(evidence, selective))
+            by_group.append([_row(evidence.take(inside), selective) for inside in groups.values()])
 
-        def tabled(found: list[dict[str, float]]) -> pd.DataFrame:
-            return pd.DataFrame([{"code": code, **row} for code, row in zip(coded.codes, found, strict=True)])
+        def tabled(found: list[dict[str, Any]]) -> pd.DataFrame:
+            rows = [{"code": code, **row} for code, row in zip(coded.codes, found, strict=True)]
+            return with_shares_of_parents(pd.DataFrame(rows), coded.parents)
 
         table = whole = tabled(overall)
         if self.by:
             table = with_group(
-                {name: tabled([found[i] for found in groups]) for i, name in enumerate(names)}, self.by, 4
+                {name: tabled([own[i] for own in by_group]) for i, name in enumerate(groups)}, self.by, 4
             )
-        labels = "the agreed labels" if source == AGREED else "the mean of the coders' readings"
-        all_coded = len(coded) == len(everything)
+        labels = hand_values.DESCRIPTIONS[hand_values.source(coded)]
         return self.result(
             coded,
-            headline=_headline(whole, all_coded) + unsettled(coded),
+            headline=_headline(drawn, whole),
             table=table,
             tables={"overall": whole} if self.by else {},
-            notes=_notes(whole, table, labels, all_coded),
-            method=self._method(study, labels, claimed=bool(whole["low"].notna().any())),
+            notes=[f"The estimate is of what coding everything by hand would give, using {labels}."]
+            + (self._notes(drawn, whole) + (self._group_notes(table) if self.by else [])),
+            method=self._method(study, labels, whole),
         )
 
     def _classifier(self, coded: Coding, fit: Fit) -> Iterator[tuple[Array, Array]]:
@@ -100,101 +113,139 @@ class Estimate(Trained):
         sample = coded.sentences[experiment.sample(coded).rows]
         found = fit(experiment, coded)
         for code in range(len(coded.codes)):
-            expected, says_yes = np.full((2, len(coded.study.sentences)), np.nan)
-            expected[found["rest"]], says_yes[found["rest"]] = (
-                found["rest_expected"][:, code] / SCALE,
-                found["rest_decisions"][:, code],
-            )
+            expected, says_yes = np.full((2, len(coded.study.ids)), np.nan)
+            expected[found["rest"]] = found["rest_expected"][:, code] / SCALE
+            says_yes[found["rest"]] = found["rest_decisions"][:, code]
             expected[sample], says_yes[sample] = found["probability"][:, code], found["decisions"][:, code]
             yield expected, says_yes
 
-    def _method(self, study: Study, labels: str, claimed: bool) -> str:
+    def _notes(self, study: Study, whole: pd.DataFrame) -> list[str]:
+        basis, notes = whole.groupby("basis")["code"].agg(list), []
+        if list(basis.index) == [COUNTED]:
+            notes.append("Every sentence is hand-coded. Import uncoded documents to estimate beyond them.")
+        elif (marked := origins.marked_random(study)).any() and self.sample != "other":
+            documents = count(len(np.unique(study.document[marked])), "document")
+            notes.append(
+                f"Marked as drawn at random, but not from what: {documents}. Was that draw from all "
+                f"{count(len(marked), 'sentence')} that the study now holds? If so, say it once with --sample random, "
+                "or on the Prevalence page. Until then they support no interval."
+            )
+        elif whole["low"].isna().all() and NO_SAMPLE in basis:
+            waiting = any(batch.chosen == RANDOM for batch in batches(study)) and self.sample != "other"
+            advice = _WAITING if waiting else _DRAW
+            notes.append(f"No method is safe without a random sample, so two corrections stand side by side. {advice}")
+        if PART in basis:
+            notes.append("For the whole study, draw from the rest: on the Batches page, or with draw --rest.")
+        if SELECTIVE in basis:
+            notes.append(f"There is no figure for {listed(basis[SELECTIVE])}. {SELECTIVE_ADVICE}")
+        return notes
+
+    def _group_notes(self, table: pd.DataFrame) -> list[str]:
+        notes = []
+        if groups := unchecked_groups(table):
+            notes.append(
+                f"Unchecked, as no hand-coded sample speaks for them: {listed(groups, 8)}. Those rows are "
+                "the machine's own figures. Draw some on the Batches page, "
+                f'or with draw --among "{self.by}={groups[0]}".'
+            )
+        if (table["basis"] == TOO_FEW).any():
+            notes.append(f"A row with fewer than {LEAST_UNITS} random hand-coded documents has no interval.")
+        return notes
+
+    def _method(self, study: Study, labels: str, whole: pd.DataFrame) -> str:
         machine = (
             f"Predictions were the labels of {self.machine}, each replaced by its rate of being a yes by hand."
             if self.machine
             else f"Probabilities were cross-fitted over five folds of documents. {self.learner_method(study)}"
         )
         interval = (
-            "Only documents drawn at random entered the correction; other hand-coded sentences count as they were "
-            "coded. 95% intervals are Wilson's, from a jackknife over those documents with a finite-population "
-            "correction."
-            if claimed
+            "Only sentences drawn at random entered the correction, by their probability of being drawn; those coded "
+            "before a draw count in it as they were coded. 95% intervals are Wilson's, from a jackknife over each "
+            "draw's units with a finite-population correction."
+            if whole["low"].notna().any()
             else "The hand-coded documents are not known to be a random sample, so no confidence level is claimed."
         )
         return (
-            f"Prevalence over all {count(len(study.sentences), 'sentence')} was estimated by prediction-powered "
-            f"inference: the mean predicted probability, plus the mean error against {labels} on hand-coded "
-            f"sentences. {interval} {machine}"
+            f"Prevalence over {count(whole['sentences'].max(), 'sentence')} was estimated by prediction-powered "
+            f"inference: the mean predicted probability, plus the mean error against {labels}. {interval} {machine}"
         )
 
 
-def _imported(coded: Coding, name: str, shares: Array) -> Iterator[tuple[Array, Array]]:
+def unchecked_groups(table: pd.DataFrame) -> list[str]:
+    """Of a table by group, those for which only the machine speaks."""
+    return table.iloc[:, 4][table["basis"] == UNCHECKED].unique().tolist()
+
+
+def _imported(coded: Coding, name: str) -> Iterator[tuple[Array, Array]]:
     if name not in (machines := coded.study.coders_of_kind(MACHINE)):
         raise CodecurveError(f'There is no machine coder "{name}". This study has: {", ".join(machines) or "none"}.')
-    for labels, by_hand in zip(machine_labels(coded.study, name).T, shares.T, strict=True):
-        rates = [defined_mean(by_hand[labels[coded.sentences] == label]) for label in (0, 1, MISSING)]
+    for labels, hand in zip(machine_labels(coded.study, name).T, hand_values.per_code([coded]), strict=True):
+        own = labels[coded.sentences]
+        rates = [_smoothed_mean(hand.value[coded.typical & (own == label)]) for label in (0, 1, MISSING)]
         yield np.array(rates)[labels], np.where(labels == MISSING, np.nan, labels)
 
 
-def _row(evidence: _Evidence) -> dict[str, float]:
-    read = ~np.isnan(evidence.by_hand)
-    drawn = read & evidence.random
-    random_documents = len(np.unique(evidence.document[drawn]))
-    # With too few random documents, all hand-coded ones stand in for them, and nothing is claimed.
-    claimed = random_documents >= LEAST_RANDOM_DOCUMENTS or read.all()
-    sample = drawn if claimed else read
-    # Sentences coded for some other reason are known exactly. The sample speaks for all the others.
-    known, others = read & ~sample, ~read | sample
-    values, document = evidence.by_hand[sample, None], evidence.document[sample]
-    sampled = min(ratio(random_documents, len(pd.unique(evidence.document[others]))), ratio(sample.sum(), others.sum()))
-    unsampled = np.array([1 - np.nan_to_num(sampled)])
-    expected = defined_mean(evidence.expected[others, None], 0)
+def _smoothed_mean(values: Array) -> float:
+    """Half a yes and half a no more keep it from 0 and 1, which no sample can prove."""
+    return min(float((np.nansum(values) + 0.5) / ((~np.isnan(values)).sum() + 1)), 1.0)
 
-    def of_all(found: Share) -> list[float]:
-        parts = [part[0] if others.any() else 0 for part in (found.estimate, found.low, found.high)]
-        totals = [(evidence.by_hand[known].sum() + part * others.sum()) / len(read) for part in parts]
-        return totals if claimed else [totals[0], np.nan, np.nan]
 
-    corrected = corrected_share(values, evidence.expected[sample, None], document, expected, unsampled)
-    raw, checked = defined_mean(evidence.says_yes), read & ~np.isnan(evidence.says_yes)
+def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
+    hand, row, draws = evidence.hand, evidence.row, evidence.draws
+    by_hand = np.where(row >= 0, hand.value[row], np.nan)
+    read = ~np.isnan(by_hand)
+    found = corrected(hand, row, evidence.expected, draws)
+    claimed = not np.isnan(found.share)
+    if claimed:
+        whole = not np.isnan(found.values).any()
+        basis = COUNTED if read.all() else TOO_FEW if np.isnan(found.low) else SAMPLED if whole else PART
+    elif selective or np.isnan(hand.value).all():
+        basis = SELECTIVE if selective else UNREAD
+    else:  # the hand-coded sentences stand in for a sample, and nothing is claimed
+        stand_in = read & ~evidence.hunted
+        draws = [
+            Draw(np.ones(len(row), bool), np.zeros(len(row), bool), stand_in * stand_in.mean(), np.arange(len(row)))
+        ]
+        found = corrected(hand, row, evidence.expected, draws)
+        basis = UNCHECKED if np.isnan(found.share) else NO_SAMPLE
+    level = np.full(len(row), _smoothed_mean(by_hand[found.sampled]))
+    alone = corrected(hand, row, level, draws * (basis not in (SELECTIVE, UNREAD)))
+    part = ~np.isnan(found.values) | (not claimed)
+    raw = np.array(np.nan) if basis in (SELECTIVE, UNREAD) else defined_mean(evidence.says_yes[part])
+    checked = found.sampled & ~np.isnan(evidence.says_yes)
     return {
-        **dict(zip(["prevalence", "low", "high"], of_all(corrected), strict=True)),
-        **dict(zip(["hand_only", "hand_low", "hand_high"], of_all(share(values, document, unsampled)), strict=True)),
+        "prevalence": np.where(read, by_hand, evidence.expected).mean() if basis == UNCHECKED else found.share,
+        "low": found.low if claimed else np.nan,
+        "high": found.high if claimed else np.nan,
+        "hand_only": alone.share,
+        "hand_low": alone.low if claimed else np.nan,
+        "hand_high": alone.high if claimed else np.nan,
         "raw_count": float(raw),
-        "adjusted_count": np.nan
-        if claimed
-        else float(adjusted_count(evidence.by_hand[checked], evidence.says_yes[checked], raw)),
-        "random_documents": random_documents,
-        "hand_coded": int(read.sum()),
-        "sentences": len(read),
+        "adjusted_count": float(adjusted_count(by_hand[checked], evidence.says_yes[checked], raw))
+        if basis in (NO_SAMPLE, TOO_FEW)
+        else np.nan,
+        "random_documents": len(np.unique(evidence.document[found.sampled])) * claimed,
+        "hand_coded": int(read[part].sum()),
+        "sentences": int(part.sum()),
+        "of_sentences": len(row),
+        "basis": basis,
     }
 
 
-def _headline(table: pd.DataFrame, all_coded: bool) -> str:
+def _headline(study: Study, table: pd.DataFrame) -> str:
     if table["prevalence"].isna().all():
-        return "No code was judged by hand in these rounds."
-    top = table.loc[table["prevalence"].idxmax()]
-    corpus = count(top["sentences"], "sentence")
-    lead = f"Across all {corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
-    if top["hand_coded"] == top["sentences"]:
+        return "No code was judged by hand on enough of these sentences to speak for the corpus."
+    sure = table[table["low"].notna()] if table["low"].notna().any() else table
+    top = sure.loc[sure["prevalence"].idxmax()]
+    corpus, rest = f"Across all {count(top['sentences'], 'sentence')}", ""
+    if (others := top["of_sentences"] - top["sentences"]) > 0:
+        later = beyond_every_draw(study).sum() == others
+        corpus = f"Among the {count(top['sentences'], 'sentence')} that could be drawn"
+        why = "came after the draw or lay outside it" if later else "could not be drawn"
+        rest = f" It does not speak for the other {others:,}, which {why}."
+    lead = f"{corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
+    if top["basis"] == COUNTED and top["low"] == top["high"]:
         return f"{lead}. All are hand-coded, so this is a count."
-    if np.isnan(top["low"]) and all_coded:
-        rest = count(top["sentences"] - top["hand_coded"], "sentence")
-        return f"{lead}. This is a count, but for {rest} without a coder's own reading of it."
     if np.isnan(top["low"]):
-        return f"{lead}. This has no confidence level, as too few hand-coded documents were drawn at random."
-    return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%})."
-
-
-def _notes(whole: pd.DataFrame, table: pd.DataFrame, labels: str, all_coded: bool) -> list[str]:
-    notes = [f"The estimate is of what coding everything by hand would give, using {labels}."]
-    if all_coded:
-        notes.append("Every sentence is hand-coded. Import uncoded documents to estimate beyond them.")
-    elif whole["low"].isna().all():
-        notes.append(
-            "No method is safe when the documents were chosen some other way, so two corrections stand side by side. "
-            "For an interval, draw 20 to 30 documents at random on the Plan page and code them."
-        )
-    elif table["low"].isna().any():
-        notes.append(f"A row with fewer than {LEAST_RANDOM_DOCUMENTS} random hand-coded documents has no interval.")
-    return notes
+        return f"{lead}. This has no confidence level, as too little of the coding is a known random sample.{rest}"
+    return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%}).{rest}"

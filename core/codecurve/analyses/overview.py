@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from codecurve.analyses import hand_values
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
-from codecurve.analyses.prevalence import Prevalence, unsettled
+from codecurve.analyses.prevalence import Prevalence
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit, Pending
 from codecurve.study.model import Study
@@ -72,8 +73,8 @@ class Overview(Trained):
             )
         ready = not {"autocode", "forecast"} & set(waiting)
         table["next_step"] = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
-        if caveat := unsettled(coded):
-            notes.append(f"About prevalence:{caveat}")
+        if hand_values.source(coded) == hand_values.PARTLY:
+            notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
         method = (
             f"The next step is the first that applies. Revise a code whose reliability is under {bar:g}, unless its "
             "interval reaches that; have two coders read more where reliability is unmeasured, or is under the "

@@ -7,10 +7,10 @@ import pandas as pd
 
 from codecurve.analyses.agreement import unreliable_codes
 from codecurve.analyses.base import Result, option
-from codecurve.analyses.batch import uncoded_documents
 from codecurve.analyses.curve import Curved, Points, unit_of
 from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
 from codecurve.arrays import MISSING, Array, defined_mean
+from codecurve.coding.drawing import free_sentences
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending
@@ -18,8 +18,9 @@ from codecurve.stats.forecast import HORIZON, extend
 from codecurve.stats.intervals import jackknife_variance
 from codecurve.stats.paired import Replicates
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
-from codecurve.study.coding import Coding
-from codecurve.study.model import ANY, Study
+from codecurve.study.labels import Coding
+from codecurve.study.model import Study
+from codecurve.study.terms import ANY
 from codecurve.wording import count, listed
 
 STRATEGIES = {
@@ -75,7 +76,10 @@ class Plan(Curved):
             del options[EITHER]
         names = [name for name in options if losses is not None or name == SINGLE]
         tried = [(name, bought) for name in names for bought in options[name]]
-        table = _compare(points, chosen, now, tried, losses)
+        # New documents are as long as those that are left to draw, of which some may be partly coded.
+        free = study.document[free_sentences(study)]
+        left = len(np.unique(free))
+        table = _compare(points, chosen, now, tried, losses, len(free) / left if left else now.total / sample.documents)
         table.insert(1, "hours", hours)
         table["description"] = table["strategy"].map(STRATEGIES)
         table["cost"] = hours * self.hourly_cost
@@ -92,8 +96,8 @@ class Plan(Curved):
             notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
         elif len(close := table[table["within_noise"] & ~table["recommended"]]):
             notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
-        if pick["new_documents"] > (uncoded := len(uncoded_documents(study))):
-            notes.append(f"The study has {count(uncoded, f'uncoded {unit_of(sample)}')}, so this needs more texts.")
+        if pick["new_documents"] > left:
+            notes.append(f"The study has {count(left, unit_of(sample))} left to draw, so this needs more texts.")
         some = f" over {len(matter)} of {len(coded.codes)} codes" * (len(matter) < len(coded.codes))
         headline = _headline(pick, unit_of(sample), self.hours, some)
         if revise := [code for code in unreliable_codes(coded) if code in matter]:
@@ -146,7 +150,12 @@ def _pair_disputes(coded: Coding, rows: Array) -> float:
 
 
 def _compare(
-    points: Points, chosen: Array, now: Holdings, tried: list[tuple[str, Holdings]], losses: Replicates | None
+    points: Points,
+    chosen: Array,
+    now: Holdings,
+    tried: list[tuple[str, Holdings]],
+    losses: Replicates | None,
+    per_new: float,
 ) -> pd.DataFrame:
     per_document, held = now.total / points.sample.documents, [now, *(now + bought for _, bought in tried)]
     totals = np.array([after.total for after in held])
@@ -169,9 +178,9 @@ def _compare(
             "low": (f1 - np.hypot(centre - low, 1.64 * doubt)).clip(0, 1),
             "high": (f1 + np.hypot(high - centre, 1.64 * doubt)).clip(0, 1),
             "f1_now": f1[0],
-            "new_documents": ((totals - now.total) / per_document).round().astype(int),
-            "coded_once": [round(max(after.single - now.single, 0) / per_document) for after in held],
-            "reliability_check": [int(np.ceil(after.checked / per_document)) for after in held],
+            "new_documents": ((totals - now.total) / per_new).round().astype(int),
+            "coded_once": [round(max(after.single - now.single, 0) / per_new) for after in held],
+            "reliability_check": [int(np.ceil(after.checked / per_new)) for after in held],
             "second_coded": [round(max(now.single - after.single, 0) / per_document) for after in held],
             "within_noise": f1[best] - f1 <= np.fmax(noise, _TOO_SMALL_TO_MATTER),
         }

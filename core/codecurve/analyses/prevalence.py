@@ -1,28 +1,37 @@
 """How common is each code in what was coded by hand?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import ANY_CODE, Analysis, Result, option
-from codecurve.arrays import MISSING, Array, ratio, sum_by
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.analyses import hand_values
+from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, Analysis, Result, option
+from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
+from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
+from codecurve.arrays import MISSING, Array, defined_mean, ratio, sum_by
+from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
+from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.prevalence import share, share_of_counts
-from codecurve.study.coding import Coding, Readings
-from codecurve.study.model import ADJUDICATED, Study, natural_order
+from codecurve.study import stages
+from codecurve.study.labels import Coding, Readings, coding
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count, listed, percent
 
-MOST_GROUPS = 200
-_CLEAR_SHIFT = 0.02
-AGREED, READINGS = "agreed labels", "mean of coders"
 _METHOD = (
     "Prevalence is the share of hand-coded sentences that carry a code, from {source}. 95% intervals are Wilson's, on "
     "the effective sample size from a leave-one-document-out jackknife."
 )
+_NOTES = {
+    READINGS: "Nothing is adjudicated, so a sentence counts as its readings' mean. Counts are rounded.",
+    PARTLY: "Not every sentence has an agreed label, so these are estimates of what adjudicating all would give. They "
+    "take the settled disagreements to be typical of the open ones. The coders' own mean stands beside them.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,128 +45,148 @@ class Prevalence(Analysis):
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
-        rows, source = single_source(coded)
-        table = overall = _table(coded, rows).assign(source=source)
-        notes = []
-        if source == READINGS and (coded.adjudicated != MISSING).any():
-            agreed = _table(coded, _as_readings(coded.agreed))
+        source, typical = hand_values.source(coded), np.flatnonzero(coded.typical)
+        by_attribute = self.by not in ("", "coder", "round") and not self.together
+        groups = attribute_groups(study, self.by, coded.sentences[typical]) if by_attribute else {}
+        overall, *parts = _tables([coded], [typical, *(typical[rows] for rows in groups.values())], source == PARTLY)
+        table = overall = overall.assign(source=source)
+        if source == PARTLY:
+            agreed = _own_table(coded, _as_readings(coded.agreed), agreed_with_any(coded))
             overall["adjudicated_prevalence"] = agreed["prevalence"]
-            overall["adjudicated_coverage"] = agreed["of_sentences"] / len(coded)
-            notes.append(
-                "Not every sentence has an agreed label, so each counts as the mean of its coders' readings. Mixing "
-                "the two would make a change in how you code look like a trend. Counts are rounded."
-            )
-            if unread := int((coded.readers.max(1) == 0).sum()):
-                notes.append(f"Left out: {count(unread, 'sentence')} with a final label but no coder's own reading.")
-        elif source == READINGS and (coded.readers > 1).any():
-            notes.append("Nothing is adjudicated, so a sentence counts as its readings' mean. Counts are rounded.")
+            overall["adjudicated_coverage"] = agreed["of_sentences"] / len(typical)
         if self.together:
-            table = _together(coded, rows)
+            rows = _as_settled(coded)
+            table = _together(coded, rows.take(coded.typical[rows.sentence]))
+        elif self.by == "coder":
+            table = with_group(_by_coder(coded), self.by, 6)
+        elif self.by == "round":
+            table = with_group(self._by_round(coded, source == PARTLY), self.by, 6)
         elif self.by:
-            parts = dict(self._groups(coded, rows))
-            table = with_group({name: _table(coded, part) for name, part in parts.items()}, self.by, 6)
-        described = "the agreed labels" if source == AGREED else "the mean of each sentence's human readings"
+            table = with_group(dict(zip(groups, parts, strict=True)), self.by, 6)
         return self.result(
             coded,
-            headline=_pair_headline(table) if self.together else _headline(overall.iloc[:-1]) + unsettled(coded),
+            headline=_pair_headline(table)
+            if self.together
+            else _headline(overall[: len(coded.codes)][~coded.selective]),
             table=table,
             tables={} if table is overall else {"overall": overall},
-            notes=notes,
-            method=_METHOD.format(source=described),
+            notes=_notes(coded, source),
+            method=_METHOD.format(source=hand_values.DESCRIPTIONS[source]),
         )
 
-    def _groups(self, coded: Coding, rows: Readings) -> Iterator[tuple[str, Readings]]:
-        if self.by == "coder":
-            yield from ((name, coded.latest.take(coded.latest.coder == i)) for i, name in enumerate(coded.coders))
-            if (coded.adjudicated != MISSING).any():
-                yield ADJUDICATED, _as_readings(coded.agreed)
-        elif self.by == "round":
-            if not any(coded.rounds):
-                raise NotEnoughData("This study has no rounds. Import the files with a round for each.")
-            for i in np.unique(coded.round):
-                yield coded.rounds[i] or "(none)", rows.take(coded.round[rows.sentence] == i)
-        else:
-            group, names = attribute_groups(coded.study, self.by, coded.sentences)
-            yield from ((name, rows.take(group[rows.sentence] == i)) for i, name in enumerate(names))
+    def _by_round(self, coded: Coding, with_mean: bool) -> dict[str, pd.DataFrame]:
+        """Each round from its own readings. All share the rates of adjudication, or it would look like a trend."""
+        if not any(coded.rounds):
+            raise NotEnoughData("This study has no rounds. Import the files with a round for each.")
+        rounds = [coding(coded.study, (name,), self.coders) for name in coded.rounds]
+        starts = np.cumsum([0, *map(len, rounds)])
+        groups = [start + np.flatnonzero(own.typical) for own, start in zip(rounds, starts, strict=False)]
+        return dict(zip([name or NO_VALUE for name in coded.rounds], _tables(rounds, groups, with_mean), strict=True))
 
 
-def single_source(coded: Coding) -> tuple[Readings, str]:
-    """The agreed labels if every judged sentence has them, and otherwise the coders' own. Never a mixture."""
-    if ((coded.agreed != MISSING) | (coded.readers == 0)).all():
-        return _as_readings(coded.agreed), AGREED
-    return coded.latest, READINGS
+def _notes(coded: Coding, source: str) -> list[str]:
+    notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
+    if hunted := int((~coded.typical).sum()):
+        notes.append(f"Left out, as a search chose them: {count(hunted, 'sentence')}.")
+    if (coded.parents >= 0).any():
+        notes.append(
+            "A staged code's prevalence is its share of all sentences. Its share of the parent stands beside it."
+        )
+    if selective := [code for code, partly in zip(coded.codes, coded.selective, strict=True) if partly]:
+        notes.append(f"The share of {listed(selective)} is not one of all sentences. {SELECTIVE_ADVICE}")
+    return notes
 
 
-def unsettled(coded: Coding) -> str:
-    """Where the coders' mean stands in for agreed labels that are clearly different, a sentence that says so."""
-    if single_source(coded)[1] == AGREED:
-        return ""
-    known = (coded.agreed != MISSING) & (coded.readers > 0)
-    shift = np.nan_to_num(ratio(((coded.agreed - coded.yes / coded.readers.clip(1)) * known).sum(0), known.sum(0)))
-    code, lacking = abs(shift).argmax(), ((coded.agreed == MISSING) & (coded.readers > 0)).any(1).sum()
-    if abs(shift[code]) < _CLEAR_SHIFT:
-        return ""
-    return (
-        f" These are the coders' means, with {count(lacking, 'sentence')} yet to be agreed; adjudication so far moves "
-        f"{coded.codes[code]} by {100 * shift[code]:+.0f} points."
+def _tables(codings: Sequence[Coding], groups: Sequence[Array], with_mean: bool) -> list[pd.DataFrame]:
+    """A table for each group of the codings' sentences, which follow one another."""
+    starts = np.cumsum([0, *map(len, codings)])
+    settled = [_as_settled(coded) for coded in codings]
+    rows = Readings(
+        np.concatenate([own.sentence + start for own, start in zip(settled, starts, strict=False)]),
+        np.concatenate([own.coder for own in settled]),
+        np.concatenate([own.round for own in settled]),
+        *[np.concatenate([with_any(coded, own.labels) for coded, own in zip(codings, settled, strict=True)])] * 2,
     )
+    values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
+    document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
+    tables = _counted(codings[0].study, values, groups, rows, document)
+    if with_mean:
+        means = np.concatenate(
+            [_means(coded.latest, with_any(coded, coded.latest.overall), len(coded)) for coded in codings]
+        )
+        tables = [
+            table.assign(coders_mean=defined_mean(means[own], 0)) for table, own in zip(tables, groups, strict=True)
+        ]
+    return tables
 
 
-def sentence_shares(rows: Readings, sentences: int) -> Array:
-    """[sentence, code]: the share of its readings that say yes; NaN if it has none."""
-    yes, read = (rows.per_sentence(marks, sentences) for marks in (rows.labels == 1, rows.labels != MISSING))
-    return ratio(yes, read.astype(np.float32))
+def _by_coder(coded: Coding) -> dict[str, pd.DataFrame]:
+    own = {name: coded.latest.take(coded.latest.coder == i) for i, name in enumerate(coded.coders)}
+    tables = {name: _own_table(coded, rows, with_any(coded, rows.overall)) for name, rows in own.items()}
+    if (coded.adjudicated != MISSING).any():
+        tables[ADJUDICATED] = _own_table(coded, _as_readings(coded.agreed), agreed_with_any(coded))
+    return tables
 
 
-def attribute_groups(study: Study, attribute: str, sentences: Array) -> tuple[Array, list[str]]:
-    """Each sentence's position among the attribute's values, and those values in natural order."""
-    known = {name.casefold(): name for name in study.attributes}
-    if attribute.casefold() not in known:
-        there = listed(list(known.values()), most=12) or "none; import a column such as year with the sentences"
-        raise CodecurveError(f'There is no attribute "{attribute}". This study has: {there}.')
-    values = study.attributes[attribute if attribute in study.attributes else known[attribute.casefold()]].take(
-        sentences
-    )
-    names = values.unique().tolist()
-    if len(names) > MOST_GROUPS:
-        raise NotEnoughData(f'"{attribute}" has {len(names):,} values, and at most {MOST_GROUPS} can be compared.')
-    names.sort(key=natural_order)
-    return pd.Index(names).get_indexer(values), [name or "(none)" for name in names]
+def _own_table(coded: Coding, rows: Readings, labels: Array) -> pd.DataFrame:
+    """From one label per sentence, as it is."""
+    document = coded.document[rows.sentence]
+    values = (HandValues.exactly(np.where(column == MISSING, np.nan, column), document) for column in labels.T)
+    typical = np.flatnonzero(coded.typical[rows.sentence])
+    return _counted(coded.study, values, [typical], _as_readings(labels), document)[0]
 
 
-def with_group(tables: dict[str, pd.DataFrame], by: str, position: int) -> pd.DataFrame:
-    """Stack the groups' tables, with their names in a column at `position`."""
-    table = pd.concat(tables.values(), ignore_index=True)
-    names = np.repeat(list(tables), [len(part) for part in tables.values()])
-    table.insert(position, f"by {by}" if by in table else by, names)
-    return table
+def _counted(
+    study: Study, values: Iterable[HandValues], groups: Sequence[Array], rows: Readings, document: Array
+) -> list[pd.DataFrame]:
+    found: list[list[dict[str, object]]] = [[] for _ in groups]
+    for hand in values:
+        for own, inside in zip(found, groups, strict=True):
+            estimate, read = share(hand, inside), hand.value[inside]
+            counts = {"sentences": round(np.nansum(read)), "of_sentences": int((~np.isnan(read)).sum())}
+            own.append({"prevalence": estimate.estimate, "low": estimate.low, "high": estimate.high, **counts})
+    tables = []
+    for own, inside in zip(found, groups, strict=True):
+        table = pd.DataFrame(own).astype(dict.fromkeys(["prevalence", "low", "high"], float))
+        table.insert(0, "code", [*study.codes, ANY_CODE][: len(table)])
+        table["documents"], table["of_documents"] = _documents(rows.take(np.isin(rows.sentence, inside)), document)
+        table = table[["code", "sentences", "documents", "prevalence", "low", "high", "of_sentences", "of_documents"]]
+        tables.append(with_shares_of_parents(table, study.parents))
+    return tables
+
+
+def with_shares_of_parents(table: pd.DataFrame, parents: Array) -> pd.DataFrame:
+    """Where the study has staged codes, add `within_parent` to a table whose first rows are the codes."""
+    if (parents < 0).all():
+        return table
+    shares = table["prevalence"].to_numpy()[: len(parents)]
+    within = np.where(parents >= 0, ratio(shares, shares[parents]).clip(max=1), np.nan)
+    return table.assign(within_parent=pd.Series(within))
+
+
+def _documents(rows: Readings, document: Array) -> tuple[Array, Array]:
+    """How many documents carry each code, and of how many. One counts as the share of its coders who found it there."""
+    by_coder = pd.DataFrame(rows.labels).groupby([document[rows.sentence], rows.coder]).max()
+    documents = by_coder.where(by_coder != MISSING).groupby(level=0).mean()
+    return documents.sum().round().astype(int).to_numpy(), documents.count().to_numpy()
+
+
+def _means(rows: Readings, labels: Array, sentences: int) -> Array:
+    return ratio(*(rows.per_sentence(marks, sentences) for marks in (labels == 1, labels != MISSING)))
 
 
 def _as_readings(labels: Array) -> Readings:
     nobody = np.zeros(len(labels), int)
-    return Readings(np.arange(len(labels)), nobody, nobody, labels)
+    return Readings(np.arange(len(labels)), nobody, nobody, labels, labels)
 
 
-def _table(coded: Coding, rows: Readings) -> pd.DataFrame:
-    labels = np.column_stack([rows.labels, rows.labels.max(1)])
-    sentences, sentence = np.unique(rows.sentence, return_inverse=True)
-    values = sentence_shares(Readings(sentence, rows.coder, rows.round, labels), len(sentences))
-    found = share(values, coded.document[sentences])
-    # A document counts as the share of its coders who found the code anywhere in it.
-    by_coder = pd.DataFrame(labels).groupby([coded.document[rows.sentence], rows.coder]).max()
-    documents = by_coder.where(by_coder != MISSING).groupby(level=0).mean()
-    return pd.DataFrame(
-        {
-            "code": [*coded.codes, ANY_CODE],
-            "sentences": np.nansum(values, 0, dtype=float).round().astype(int),
-            "documents": documents.sum().round().astype(int).to_numpy(),
-            "prevalence": found.estimate,
-            "low": found.low,
-            "high": found.high,
-            "of_sentences": (~np.isnan(values)).sum(0),
-            "of_documents": documents.count().to_numpy(),
-        }
-    )
+def _as_settled(coded: Coding) -> Readings:
+    """Each coder's labels, with every decision in the place of what they had said."""
+    rows, unread = coded.latest, np.setdiff1d(np.arange(len(coded)), coded.latest.sentence)
+    sentence, coder = np.append(rows.sentence, unread), np.append(rows.coder, np.zeros(len(unread), int))
+    own, decided = np.vstack([rows.overall, coded.adjudicated[unread]]), coded.adjudicated[sentence]
+    labels = stages.of_all(np.where(decided != MISSING, decided, own), coded.parents)
+    return Readings(sentence, coder, coder, labels, labels).take(np.argsort(sentence, kind="stable"))
 
 
 def _together(coded: Coding, rows: Readings) -> pd.DataFrame:

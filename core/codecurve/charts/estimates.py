@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from codecurve.charts.style import (
@@ -80,7 +81,8 @@ def heat_map(
     width = min(max(WIDTH // max(len(across), 1), 18), 110)
     angle = 0 if max(map(len, across), default=0) * 8 < width else -45 if width > 30 else -90
     numbers = table[value].map(lambda found: "–" if pd.isna(found) else format(found, f"z{number}"))
-    base = alt.Chart(table[["code", column, value, *details]].assign(shown=numbers)).encode(
+    marked = table.get("marked", False)
+    base = alt.Chart(table[["code", column, value, *details]].assign(shown=numbers, marked=marked)).encode(
         in_order(column, across, alt.X, title=axis, orient="top", labelAngle=angle),
         in_order("code", codes),
         tooltip=tips(table, "code", column, value, *details, number=number),
@@ -94,30 +96,39 @@ def heat_map(
     )
     cell = alt.selection_point(name="cell", fields=["code", column])
     layers = [base.mark_rect(stroke="white", invalid="show").encode(color=fill).add_params(cell)]
+    ink = alt.when(alt.datum[value] > 0.62).then(alt.value("white")).otherwise(alt.value("#14202B"))
+    if np.any(marked):
+        arrow = base.mark_point(shape="triangle-right", filled=True, size=90, opacity=1, xOffset=5 - width / 2)
+        layers.append(arrow.encode(color=ink).transform_filter(alt.datum.marked))
     if width >= 40:
-        ink = alt.when(alt.datum[value] > 0.62).then(alt.value("white")).otherwise(alt.value("#14202B"))
         layers.append(base.mark_text(fontSize=14).encode(text="shown:N", color=ink))
     return finished(alt.layer(*layers).properties(width=width * len(across), height=min(_ROW, width + 6) * len(codes)))
 
 
 def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
-    """Prevalence per group, a panel per code. Groups that are numbers, such as years, are joined by a line."""
+    """Prevalence per group, a panel per code. Groups that are numbers, such as years, are joined by a line.
+
+    A figure that no hand coding has checked is hollow, and off the line.
+    """
     title = str(table.columns[column])
     data = table[["code", "prevalence", "low", "high"]].assign(group=table.iloc[:, column])
+    data["basis"] = table.get("basis", "hand-coded")
+    unchecked = alt.FieldOneOfPredicate("basis", [basis for basis in data["basis"].unique() if "unchecked" in basis])
     groups = data["group"].unique().tolist()
     angle = 0 if sum(len(group) + 1 for group in groups) <= 30 else -45 if len(groups) <= 5 else -90
     base = alt.Chart().encode(
         in_order("group", groups, alt.X, title=title, labelAngle=angle, labelOverlap=len(groups) > 18, labelLimit=160),
         code_colour(codes, codebook),
-        tooltip=tips(data, "code", "group", "prevalence", "low", "high", number=".1%"),
+        tooltip=tips(data, "code", "group", "prevalence", "low", "high", "basis", number=".1%"),
     )
     y = alt.Y("prevalence:Q", axis=alt.Axis(title="Share of sentences", format="%", tickCount=4))
     layers = [
-        base.mark_circle(size=100, opacity=1).encode(y),
+        base.mark_circle(size=100, opacity=1).encode(y).transform_filter(~unchecked),
+        base.mark_point(size=90, opacity=1).encode(y).transform_filter(unchecked),
         base.mark_rule(strokeWidth=3, opacity=0.5).encode(y="low:Q", y2="high:Q"),
     ]
     if title != "coder" and all(group.isdecimal() for group in groups):
-        layers.append(base.mark_line(strokeWidth=2).encode(y))
+        layers.append(base.mark_line(strokeWidth=2).encode(y).transform_filter(~unchecked))
     return finished(panels(alt.layer(*layers), data, codes).resolve_scale(y="independent"))
 
 

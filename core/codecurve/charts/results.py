@@ -27,13 +27,16 @@ def agreement(result: Result, threshold: float) -> Chart:
     if by == "round":
         means = result.tables["heat-map"].rename(columns={"mean": "estimate"})[["code", "estimate"]]
         table = pd.concat([table, means.assign(round="(mean)")]).fillna({"note": ""})
+        table["marked"] = table["definition_changed"].eq(True)
     short = " or ".join(result.table["coefficient"].unique()).capitalize()
     return estimates.heat_map(
         table,
         by,
         "estimate",
         short,
-        "Round" if by == "round" else "Pair of coders",
+        "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
+        if by == "round"
+        else "Pair of coders",
         ["low", "high", "sentences", "note"],
     )
 
@@ -46,7 +49,7 @@ def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
         )
     if "overall" in result.tables:
         return estimates.by_group(table, 6, _shown(result, codes), codebook)
-    marks = {"adjudicated_prevalence": "Where there is an agreed label"} if "adjudicated_prevalence" in table else None
+    marks = {"coders_mean": "The coders' own mean"} if "coders_mean" in table else None
     title = "Share of hand-coded sentences, with 95% interval"
     return estimates.intervals(
         table, "prevalence", title, codebook, marks=marks, number=".1%", details=["sentences", "documents"]
@@ -62,7 +65,10 @@ def estimate(result: Result, codes: Sequence[str] = ()) -> Chart:
         "raw_count": "Machine's raw count",
         "adjusted_count": "Count adjusted by error rates",
     }
-    title = "Share of all sentences" + (", with 95% interval" if table["low"].notna().any() else "")
+    title = "Share of " + (
+        "all sentences" if table["sentences"].equals(table["of_sentences"]) else "the sentences that could be drawn"
+    )
+    title += ", with 95% interval" if table["low"].notna().any() else ""
     return estimates.intervals(table, "prevalence", title, codebook, marks=marks, number=".1%")
 
 

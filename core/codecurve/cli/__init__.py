@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from codecurve import __version__
-from codecurve.cli import analyses, serving, studies
+from codecurve.cli import analyses, batches, serving, studies
 from codecurve.cli.output import printable
 from codecurve.errors import CodecurveError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 serving.register(app)
 analyses.register(app)
+batches.register(app)
 studies.register(app)
 
 

@@ -40,12 +40,12 @@ def _command(kind: type[Analysis]) -> Callable[..., None]:
     ) -> None:
         analysis = _analysis(kind, source, output, settings)
         with progress_bar() as report:
-            study = api.resolve(source, api.language_for(analysis))
+            study = api.prepare(source, analysis)
             result = analysis.run(study, Runner(not no_cache, scheduler, report=report))
         tables = result.output(table)
         if output or not sys.stdout.isatty():
             write_csv(tables, output)
-        elif result.batches and not table:
+        elif result.pieces and not table:
             show(result.table)
             note("For the machine codes themselves, add -o FILE.csv.")
         else:

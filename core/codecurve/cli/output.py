@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from codecurve.errors import CodecurveError
 from codecurve.exporting import csv_pieces
 
 _ROWS_ON_A_TERMINAL = 500
@@ -29,6 +30,25 @@ def write_csv(tables: Iterable[pd.DataFrame], path: Path | None) -> None:
     else:
         with path.open("wb") as file:
             file.writelines(csv_pieces(tables))
+
+
+def write_bytes(data: bytes, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        output.write_bytes(data)
+    except OSError as error:
+        raise CodecurveError(f"{output} cannot be written: {error.strerror}.") from error
+    note(f"Wrote {output}.")
+
+
+def give(table: pd.DataFrame, output: Path | None) -> None:
+    if output or not sys.stdout.isatty():
+        write_csv([table], output)
+    else:
+        show(table)
 
 
 def show(table: pd.DataFrame) -> None:

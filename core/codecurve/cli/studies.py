@@ -3,21 +3,24 @@
 Heavy modules are imported inside each command, so that `--help` and the other commands start quickly.
 """
 
-import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from codecurve.cli.output import note, printable
+from codecurve.cli.output import give, note, printable, write_bytes
 from codecurve.errors import CodecurveError
 
 if TYPE_CHECKING:
     from codecurve.importing.receipt import Receipt
     from codecurve.study.library import Library
+    from codecurve.study.model import Study
 
 StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
+Change = Annotated[int | None, Option(metavar="N", help="Its number, from `codecurve history`.")]
+Within = Literal["yes", "no"]
 Blank = Literal["no", "unread"]
 BlankAgreed = Literal["no", "open"]
 Repeats = Literal["last", "combine"]
@@ -31,7 +34,7 @@ Referee = Literal["agreed", "coder", "skip"]
 
 def register(app: typer.Typer) -> None:
     app.command("import")(import_files)
-    for command in export, studies, undo, rename, delete, recover, freeze, backup, restore, download:
+    for command in export, studies, history, undo, redo, rename, delete, recover, freeze, backup, restore, download:
         app.command()(command)
 
 
@@ -53,6 +56,7 @@ def import_files(
     joined: Annotated[Joined | None, Option(help="If a code such as A/B is made of other codes.")] = None,
     checks: Annotated[Checks | None, Option(help="If a column or sheet is unrelated to the coders' choices.")] = None,
     referee: Annotated[Referee | None, Option(help="If a coder hardly ever differs from all the others.")] = None,
+    within: Annotated[Within | None, Option(help="If a variable is filled in only where another code applies.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing
@@ -72,14 +76,15 @@ def import_files(
         "joined": joined,
         "checks": checks,
         "referee": referee,
+        "within": within,
     }
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
-    contents, library = importing.open_paths(files, given), _library()
+    contents, stored = importing.open_paths(files, given), library()
     if show_mapping:
-        now = library.open(study) if study in library.names() else Study(study)
-        _write(propose(now, contents, given).to_json(indent=2).encode() + b"\n", None)
+        now = stored.open(study) if study in stored.names() else Study(study)
+        write_bytes(propose(now, contents, given).to_json(indent=2).encode() + b"\n", None)
     else:
-        _show(importing.add(library, study, contents, given, language), study)
+        _show(importing.add(stored, study, contents, given, language), study)
 
 
 def export(
@@ -92,62 +97,99 @@ def export(
     """Write a study in the long format."""
     from codecurve import exporting
 
-    found = _library().open(study)
+    found = library().open(study)
     if output and output.suffix.lower() == ".xlsx":
         data = exporting.workbook_bytes({"codebook": found.codebook}) if codebook else exporting.study_workbook(found)
     else:
         data = exporting.csv_bytes(found.codebook if codebook else exporting.long_table(found), bom=bool(output))
-    _write(data, output)
+    write_bytes(data, output)
 
 
 def studies() -> None:
     """List the studies, and those in the trash."""
-    library = _library()
-    for name in library.names():
+    for name in library().names():
         typer.echo(printable(name))
-    for deleted_at, name in library.trash():
+    for deleted_at, name in library().trash():
         note(f"In the trash since {deleted_at[:10]}: {name}")
 
 
-def undo(study: StudyName) -> None:
-    """Return a study to just before its last import. Later edits go too; later decisions are kept."""
-    _library().undo_import(study)
-    note(f'"{study}" is as it was before its last import.')
+def history(
+    study: StudyName, output: Annotated[Path | None, Option("--output", "-o", help="Write CSV to this file.")] = None
+) -> None:
+    """List every change to a study, oldest first."""
+    from codecurve.study import history
+
+    give(history.history(library().open(study))[["change", "time", "what", "taken_back"]], output)
+
+
+def undo(study: StudyName, change: Change = None) -> None:
+    """Take back the last import, or any change. All other changes stay."""
+    from codecurve.study import history
+
+    _turn(study, change, history.last_import, history.take_back, "Took back", "no import to undo")
+    note("All other changes stay. `codecurve redo` puts it back.")
+
+
+def redo(study: StudyName, change: Change = None) -> None:
+    """Put back what was last taken back, or any change."""
+    from codecurve.study import history
+
+    _turn(study, change, history.last_taken_back, history.put_back, "Put back", "nothing to put back")
+
+
+def _turn(
+    name: str,
+    change: int | None,
+    usual: Callable[["Study"], int | None],
+    turn: Callable[["Study", int], "Study"],
+    verb: str,
+    lacking: str,
+) -> None:
+    from codecurve.study.history import described
+
+    def turned(study: "Study") -> "Study":
+        if (chosen := usual(study) if change is None else change) is None:
+            raise CodecurveError(f'"{name}" has {lacking}. `codecurve history` lists its changes.')
+        return turn(study, chosen)
+
+    study = library().edit(name, turned)
+    number = int(study.record.column("log", "change")[-1])
+    note(f"{verb} change {number}: {described(study, number)}.")
 
 
 def rename(study: StudyName, new_name: str) -> None:
     """Rename a study."""
-    _library().rename(study, new_name)
+    library().rename(study, new_name)
     note(f'"{study}" is now "{new_name}".')
 
 
 def delete(study: StudyName) -> None:
     """Move a study to the trash."""
-    _library().delete(study)
+    library().delete(study)
     note(f'"{study}" is in the trash. `codecurve recover` brings it back.')
 
 
 def recover(study: StudyName) -> None:
     """Bring a study back from the trash."""
-    _library().recover(study)
+    library().recover(study)
     note(f'"{study}" is back.')
 
 
 def freeze(study: StudyName, frozen_name: str) -> None:
     """Keep a copy that cannot change, so that a paper's links and numbers hold."""
-    _library().freeze(study, frozen_name)
+    library().freeze(study, frozen_name)
     note(f'"{frozen_name}" is a frozen copy of "{study}".')
 
 
 def backup(study: StudyName, file: Path) -> None:
     """Copy a study to one file. The app may be running."""
-    _library().back_up(study, file)
+    library().back_up(study, file)
     note(f'"{study}" is backed up in {file}.')
 
 
 def restore(study: StudyName, file: Path) -> None:
     """Make a backup the study of this name. A study that has the name now goes to the trash."""
-    _library().restore(file, study)
+    library().restore(file, study)
     note(f'"{study}" is restored from {file}.')
 
 
@@ -165,11 +207,11 @@ def download(
         return
     if (chosen := offered.get(corpus.lower())) is None:
         raise CodecurveError(f'There is no corpus "{corpus}". The corpora are: {", ".join(offered)}.')
-    _show(corpora.download(chosen, _library(), study or chosen.name), study or chosen.name)
+    _show(corpora.download(chosen, library(), study or chosen.name), study or chosen.name)
     note(f"Credit: {chosen.credit} {chosen.licence}.")
 
 
-def _library() -> "Library":
+def library() -> "Library":
     from codecurve import demos
 
     return demos.library()
@@ -181,15 +223,3 @@ def _show(receipt: "Receipt", study: str) -> None:
         note(f"  {line}")
     for quote in receipt.quotes[:3]:
         note(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')
-
-
-def _write(data: bytes, output: Path | None) -> None:
-    if output is None:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
-    try:
-        output.write_bytes(data)
-    except OSError as error:
-        raise CodecurveError(f"{output} cannot be written: {error.strerror}.") from error
-    note(f"Wrote {output}.")

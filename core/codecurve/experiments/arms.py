@@ -7,11 +7,11 @@ import numpy as np
 
 from codecurve.arrays import Array
 from codecurve.experiments.base import Arrays, Experiment, Progress, Task
+from codecurve.experiments.blocks import blocks_of
 from codecurve.experiments.pool import FOLDS, Pool, find_pool
-from codecurve.learning import blocks
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.paired import Replicates
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 
 BUDGETS = 20
 _BOOTSTRAP_RUNS = 30
@@ -52,12 +52,22 @@ class ArmsExperiment(Experiment):
         from codecurve.experiments.units import Labelling, arms_shuffle
 
         sample, pool = self.sample(coded), self.pool(coded)
-        learner, arms, agreed = self.prepare(sample), self.arms(pool), coded.reference(self.seed)
-        in_coding, parts = sample.rows[pool.rows], blocks(len(coded.codes))
+        learner, arms = self.prepare(sample), self.arms(pool)
+        in_coding, parts = sample.rows[pool.rows], blocks_of(coded.parents)
+        agreed, truth = coded.for_training(self.seed)[in_coding], coded.for_testing(self.seed)[in_coding]
         first, last = (np.searchsorted(coded.latest.sentence, in_coding, side) for side in ("left", "right"))
         labellings = [
-            Labelling(agreed[in_coding, part], coded.latest.labels[:, part], first, last - first) for part in parts
+            Labelling(
+                agreed[:, part.codes],
+                truth[:, part.codes],
+                part.parents,
+                coded.latest.labels[:, part.codes],
+                first,
+                last - first,
+            )
+            for part in parts
         ]
+        column = np.unique(np.concatenate([part.codes for part in parts]), return_index=True)[1]
         group = np.zeros(len(pool.rows), int)
         group[pool.evaluation] = jackknife_groups(pool.document[pool.evaluation])[0]
 
@@ -93,7 +103,7 @@ class ArmsExperiment(Experiment):
         for run in range(shuffles + _BOOTSTRAP_RUNS):
             by_part = list(islice(results, len(parts)))
             for arm in arms:
-                values = np.concatenate([part[arm] for part in by_part], 2)
+                values = np.concatenate([part[arm] for part in by_part], 2)[..., column]
                 runs[arm].append(values[0].copy())
                 if run < shuffles:
                     totals[arm] = totals[arm] + values[1:]

@@ -11,12 +11,12 @@ from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds, sentences_of
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
-from codecurve.stats.calibration import fit_sigmoids, probabilities
-from codecurve.study.coding import Coding, exclusive_variables
+from codecurve.stats.calibration import fit_sigmoids
+from codecurve.study.labels import Coding, exclusive_variables
 
 FOLDS = 5
 SCALE = 10_000  # probabilities are kept as whole ten-thousandths
-_BATCH = 10_000
+_AT_ONCE = 10_000
 _WORDS_SHOWN = 8
 
 
@@ -42,10 +42,10 @@ class AutocodeExperiment(Experiment):
         return sample
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
-        from codecurve.experiments.units import Coder, code_batch, pool_folds, train_without
+        from codecurve.experiments.units import Classifier, code_sentences, pool_folds, train_without
 
         sample = self.sample(coded)
-        learner, labels = self.prepare(sample).converged(), coded.reference(self.seed)[sample.rows]
+        learner, labels = self.prepare(sample).converged(), coded.for_training(self.seed)[sample.rows]
         fold = deal_folds(sample.documents, FOLDS, self.seed)[sample.document]
         tests = [np.flatnonzero(fold == i) for i in range(FOLDS)]
         rest = _rest(coded, self.seed)
@@ -54,26 +54,30 @@ class AutocodeExperiment(Experiment):
         training = replace(progress, report=lambda share: progress.report(share * weight))
         tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
         models, held_out = zip(*training.each(tasks), strict=True)
-        scores, thresholds = pool_folds(learner, labels, tests, list(held_out[1:]))
+        scores, thresholds = pool_folds(learner, labels, coded.parents, tests, list(held_out[1:]))
         exclusive = list(exclusive_variables(coded.study).values())
-        coder = Coder(learner.scorer(list(models)), thresholds, fit_sigmoids(scores, labels), exclusive)
+        sigmoids, unknown = fit_sigmoids(scores, labels), np.full_like(labels, MISSING)
+        classifier = Classifier(learner.scorer(list(models)), thresholds, sigmoids, exclusive, coded.parents)
         found = {
-            "probability": probabilities(scores, coder.sigmoids),
-            "decisions": coder.decide(scores),
-            "words": _heaviest_words(learner.scorer([models[0]]), sample.sentences, labels),
+            "probability": classifier.probabilities(scores, unknown),
+            "decisions": classifier.decide(scores, unknown),
+            "words": _heaviest_words(learner.scorer([models[0]]), sample.texts, labels),
             "rest": rest,
         }
 
         shape, done = (len(rest), labels.shape[1]), 0
         kept = np.empty(shape, np.uint16), np.empty(shape, bool), np.empty(shape, np.uint16)
         coding = replace(progress, report=lambda share: progress.report(weight + share * (1 - weight)))
-        # A batch has one more sentence at each end, so that every sentence is read with its neighbours.
-        starts = range(0, len(rest), _BATCH)
-        batches = [sentences_of(coded.study, rest[max(start - 1, 0) : start + _BATCH + 1]) for start in starts]
-        for parts in coding.each([(code_batch, coder, batch) for batch in batches]):
+        # A piece has one more sentence at each end, so that every sentence is read with its neighbours.
+        starts = range(0, len(rest), _AT_ONCE)
+        pieces = [rest[max(start - 1, 0) : start + _AT_ONCE + 1] for start in starts]
+        by_hand = np.vstack([coded.reference(self.seed), unknown[:1]])  # the last row is for the uncoded
+        row_of = pd.Index(coded.sentences).get_indexer
+        tasks = [(code_sentences, classifier, sentences_of(coded.study, own), by_hand[row_of(own)]) for own in pieces]
+        for parts in coding.each(tasks):
             for whole, part in zip(kept, parts, strict=True):
-                whole[done : done + _BATCH] = part[int(done > 0) :][:_BATCH]
-            done += _BATCH
+                whole[done : done + _AT_ONCE] = part[int(done > 0) :][:_AT_ONCE]
+            done += _AT_ONCE
         return found | dict(zip(["rest_probability", "rest_decisions", "rest_expected"], kept, strict=True))
 
 
@@ -86,9 +90,9 @@ def _rest(coded: Coding, seed: int) -> Array:
     return numbers[np.argsort(study.document[numbers], kind="stable")]
 
 
-def _heaviest_words(score: Any, sentences: Sentences, labels: Array) -> Array:
+def _heaviest_words(score: Any, texts: pd.Series, labels: Array) -> Array:
     """Each code's best-scoring words, each read as a sentence by itself, among those seen with the code thrice."""
-    found = rough_words(sentences.texts)
+    found = rough_words(texts)
     support = found.matrix().T @ (labels == 1).astype(np.float32)
     used = np.flatnonzero((support >= 3).any(1))
     if not len(used):

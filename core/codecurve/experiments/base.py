@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from codecurve.arrays import Array
 from codecurve.errors import NotEnoughData
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import passes_paper_filter
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 
 if TYPE_CHECKING:
@@ -60,11 +61,11 @@ class Sample:
     """The hand-coded sentences that a classifier can use."""
 
     coded: Coding
-    rows: Array  # positions in the coding
+    rows: Array  # positions in the coding. Documents with the same text stand together, and count as one
 
     @cached_property
     def document(self) -> Array:
-        return np.unique(self.coded.document[self.rows], return_inverse=True)[1]
+        return np.unique(self.coded.twins[self.rows], return_inverse=True)[1]
 
     @property
     def documents(self) -> int:
@@ -72,7 +73,17 @@ class Sample:
 
     @cached_property
     def sentences(self) -> Sentences:
-        return sentences_of(self.coded.study, self.coded.sentences[self.rows])
+        study, numbers = self.coded.study, self.coded.sentences[self.rows]
+        if not len(self.coded.neighbours):
+            return sentences_of(study, numbers)
+        # A lone coded sentence is read with its neighbours, as an uncoded one will be.
+        around = np.concatenate([numbers, self.coded.neighbours])
+        order = np.lexsort((around, study.document[around]))
+        return replace(sentences_of(study, around[order]), wanted=np.argsort(order)[: len(numbers)])
+
+    @property
+    def texts(self) -> pd.Series:
+        return self.coded.texts.take(self.rows).reset_index(drop=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +110,8 @@ class Experiment:
                 usable = usable & passes_paper_filter(coded.texts, self.language)
             if not usable.any():
                 raise NotEnoughData("A classifier needs the text of the coded sentences. Import it with the codes.")
-            coded.memo[key] = Sample(coded, np.flatnonzero(usable))
+            rows = np.flatnonzero(usable)
+            coded.memo[key] = Sample(coded, rows[np.argsort(coded.twins[rows], kind="stable")])
         return coded.memo[key]
 
     def prepare(self, sample: Sample) -> "Learner":

@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import re
+import sys
 import uuid
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,7 @@ import numpy as np
 from codecurve import paths
 from codecurve.arrays import digest
 from codecurve.experiments.base import Arrays, Experiment
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 
 _DEFAULT_MEGABYTES = 2000
 
@@ -71,6 +74,15 @@ def _read(path: Path, size: int) -> Arrays:
 
 @cache
 def _engine() -> str:
+    """All of our code and data, Python's version, and that of every library that we ask for."""
     package = Path(__file__).parents[1]
-    sources = [path for name in ("experiments", "learning", "stats", "study") for path in (package / name).glob("*.py")]
-    return digest(*(path.read_bytes() for path in sorted(sources)))
+    files = sorted([*package.rglob("*.py"), *paths.DATA.glob("*.txt")])
+    libraries = {re.split(r"[^\w.-]", requirement)[0] for requirement in metadata.requires("codecurve") or []}
+    return digest(*(path.read_bytes() for path in files), sys.version, *map(_version, sorted(libraries)))
+
+
+def _version(library: str) -> str:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # an extra that is not installed
+        return ""

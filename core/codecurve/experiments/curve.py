@@ -8,9 +8,10 @@ import numpy as np
 from codecurve.arrays import Array, sum_by
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
-from codecurve.learning import blocks
+from codecurve.experiments.blocks import blocks_of
 from codecurve.stats.intervals import jackknife_groups
-from codecurve.study.coding import Coding
+from codecurve.study import stages
+from codecurve.study.labels import Coding
 
 _EVERY_SIZE_UP_TO = 60
 _LEAVE_ONE_OUT_UP_TO = 120
@@ -56,9 +57,11 @@ class CurveExperiment(Experiment):
             early = replace(self, repeats=1, sizes=tuple(sizes[[0, 1, 3, 5, 8]]), reference=False)
             progress.preview(early.run(coded, replace(progress, report=lambda share: None, preview=None)))
 
-        learner, labels = self.prepare(sample), coded.reference(self.seed)[sample.rows]
+        learner = self.prepare(sample)
+        labels, truth = coded.for_training(self.seed)[sample.rows], coded.for_testing(self.seed)[sample.rows]
         group, groups = jackknife_groups(sample.document)
-        parts = blocks(labels.shape[1])
+        parts = blocks_of(coded.parents)
+        of_parts = [(labels[:, part.codes], truth[:, part.codes], part.parents) for part in parts]
         tasks: list[Task] = []
         for repeat in range(self.repeats):
             # Each order is random, but five in a row are rotations of one another. Every document then comes
@@ -67,29 +70,29 @@ class CurveExperiment(Experiment):
             for half in 0, 1:
                 order = rng.permutation(np.arange(half, sample.documents, 2))
                 order = np.roll(order, len(order) * repeat // 5)
-                tasks += [
-                    (curve_half, learner, labels[:, part], sample.document, order, sizes, group) for part in parts
-                ]
+                tasks += [(curve_half, learner, *own, sample.document, order, sizes, group) for own in of_parts]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
         tasks += [(held_out_scores, learner, labels, test) for test in tests]
 
         results = progress.each(tasks)
-        found = {"sizes": sizes, "positives": sum_by(group, labels == 1, groups), "degenerate": np.zeros(2, int)}
+        found = {"sizes": sizes, "positives": sum_by(group, truth == 1, groups), "degenerate": np.zeros(2, int)}
         runs, total = [], np.zeros((groups, len(sizes), 2, labels.shape[1]))
         for _ in range(self.repeats):
-            counts = np.zeros_like(total)
-            for part, (tallied, degenerate) in zip(parts * 2, islice(results, 2 * len(parts)), strict=True):
-                counts[..., part] += tallied
+            halves = np.zeros((2, *total.shape))
+            for i, (tallied, degenerate) in enumerate(islice(results, 2 * len(parts))):
+                halves[i // len(parts)][..., parts[i % len(parts)].codes] = tallied
                 found["degenerate"] = found["degenerate"] + degenerate
+            counts = halves.sum(0)
             runs.append(counts.sum(0))
             total += counts
             found |= {"by_run": np.array(runs), "by_group": (total / len(runs)).astype(np.float32)}
             if progress.preview:
                 progress.preview(dict(found))
         if scores := list(results):
-            pooled, thresholds = pool_folds(learner, labels, tests, scores)
-            found |= {"decisions": pooled > thresholds, "reference_size": np.array(self._reference_size(sample))}
+            pooled, thresholds = pool_folds(learner, labels, coded.parents, tests, scores)
+            decisions = stages.of_all(pooled > thresholds, coded.parents)
+            found |= {"decisions": decisions, "reference_size": np.array(self._reference_size(sample))}
         return found
 
     def _folds(self, sample: Sample) -> Array:

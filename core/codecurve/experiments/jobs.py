@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from codecurve.experiments.base import Arrays, Cancelled, Experiment, Progress
 from codecurve.experiments.cache import Cache
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 
 _AT_ONCE = 4
 _FINISHED_KEPT = 6  # so that a result still arrives where the cache cannot be written

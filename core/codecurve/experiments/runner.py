@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from codecurve.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.cache import Cache, key_of
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, sum_by
+from codecurve.arrays import MISSING, Array, sum_by
 from codecurve.experiments.autocoding import SCALE
 from codecurve.experiments.base import in_turn
 from codecurve.experiments.pool import Pool
@@ -20,10 +20,18 @@ from codecurve.learning.scoring import average_precision, tally, thresholds_at_r
 from codecurve.stats.accuracy import f1
 from codecurve.stats.calibration import probabilities
 from codecurve.stats.intervals import all_and_without_each
+from codecurve.study import stages
 
 
 def curve_half(
-    learner: Learner, labels: Array, document: Array, order: Array, sizes: Array, group: Array
+    learner: Learner,
+    labels: Array,
+    truth: Array,
+    parents: Array,
+    document: Array,
+    order: Array,
+    sizes: Array,
+    group: Array,
 ) -> tuple[Array, Array]:
     """Train on `order`, one half's documents, and count on the other half. Also count the degenerate fits."""
     rows, ends = in_turn(document, order[: sizes[-1]])
@@ -31,8 +39,8 @@ def curve_half(
     scores = learner.grow(rows, labels[rows], ends[sizes - 1], test)
     counts, codes = class_counts(labels[rows], ends[sizes - 1]), labels.shape[1]
     degenerate = np.array([(counts.min(1)[:, :codes] == 0).sum(), np.isnan(scores[:, 0, :codes]).sum()])
-    cuts = _thresholds(scores, counts, learner.by_rate)
-    return tally(scores, cuts, labels[test], group[test], group.max() + 1), degenerate
+    cuts = _thresholds(scores, counts, learner.by_rate, parents)
+    return tally(scores, cuts, truth[test], group[test], group.max() + 1), degenerate
 
 
 def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
@@ -42,12 +50,14 @@ def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
     return np.hstack(parts)[:, :codes]
 
 
-def pool_folds(learner: Learner, labels: Array, tests: list[Array], scores: list[Array]) -> tuple[Array, Array]:
+def pool_folds(
+    learner: Learner, labels: Array, parents: Array, tests: list[Array], scores: list[Array]
+) -> tuple[Array, Array]:
     """Every row's out-of-fold scores, and one threshold per code for all of them."""
     pooled = np.empty(labels.shape, np.float32)
     pooled[np.concatenate(tests)] = np.concatenate(scores)
     counts = np.stack([(labels == 0).sum(0), (labels == 1).sum(0)])
-    return pooled, _thresholds(pooled[None], counts[None], learner.by_rate)[0]
+    return pooled, _thresholds(pooled[None].copy(), counts[None], learner.by_rate, parents)[0]
 
 
 def train_without(learner: Learner, labels: Array, test: Array) -> tuple[Any, Array]:
@@ -58,27 +68,38 @@ def train_without(learner: Learner, labels: Array, test: Array) -> tuple[Any, Ar
 
 
 @dataclass(frozen=True)
-class Coder:
+class Classifier:
     """A trained classifier. All of it is fixed beforehand, so no sentence's codes depend on the rest of a batch."""
 
     score: Scorer  # the final model's codes, then each fold's
     thresholds: Array
     sigmoids: Array
     exclusive: list[Array]  # the columns of each exactly-one variable
+    parents: Array
 
-    def decide(self, scores: Array) -> Array:
+    def decide(self, scores: Array, by_hand: Array) -> Array:
+        """[sentence, code]. A staged code is applied only where its parent is, by hand if a human has judged that."""
         margins = scores - self.thresholds
         decisions = margins > 0
         for columns in self.exclusive:
             decisions[:, columns] = margins[:, columns].argmax(1)[:, None] == np.arange(len(columns))
-        return decisions
+        return self._staged(decisions, by_hand)
+
+    def probabilities(self, scores: Array, by_hand: Array) -> Array:
+        return self._staged(probabilities(scores, self.sigmoids), by_hand)
+
+    def _staged(self, values: Array, by_hand: Array) -> Array:
+        for code in stages.children(self.parents):
+            parent = self.parents[code]
+            values[:, code] *= np.where(by_hand[:, parent] == MISSING, values[:, parent], by_hand[:, parent] == 1)
+        return values
 
 
-def code_batch(coder: Coder, sentences: Sentences) -> tuple[Array, Array, Array]:
+def code_sentences(classifier: Classifier, sentences: Sentences, by_hand: Array) -> tuple[Array, Array, Array]:
     """The final model's probabilities and decisions, and the folds' mean probability."""
-    scores = coder.score(sentences).reshape(len(sentences.texts), -1, len(coder.thresholds))
-    chances = probabilities(scores, coder.sigmoids) * SCALE
-    return chances[:, 0].round(), coder.decide(scores[:, 0]), chances[:, 1:].mean(1).round()
+    scores = classifier.score(sentences).reshape(len(sentences.texts), -1, len(classifier.thresholds))
+    final, *folds = (classifier.probabilities(own, by_hand) * SCALE for own in scores.transpose(1, 0, 2))
+    return final.round(), classifier.decide(scores[:, 0], by_hand), np.mean(folds, 0).round()
 
 
 @dataclass(frozen=True)
@@ -86,6 +107,8 @@ class Labelling:
     """The ways to label a pool's rows. Row i was read in `readings[first[i] : first[i] + readers[i]]`."""
 
     agreed: Array
+    truth: Array  # what every arm is scored against
+    parents: Array
     readings: Array
     first: Array
     readers: Array
@@ -134,12 +157,12 @@ def arms_shuffle(
             labels, steps = labelling.labels(arm, rows, turn[pool.document[rows]]), steps.clip(max=len(rows))
             scores = learner.grow(pool.rows[rows], labels, steps, pool.rows[test])
             if metric == "equal-rates":  # every arm says yes as often as the agreed training labels do
-                cuts = _thresholds(scores, class_counts(labelling.agreed[rows], np.full_like(steps, len(rows))), True)
+                counts, by_rate = class_counts(labelling.agreed[rows], np.full_like(steps, len(rows))), True
             else:
-                cuts = _thresholds(scores, class_counts(labels, steps), learner.by_rate and metric == "f1")
-            scored[arm].append((scores, cuts))
+                counts, by_rate = class_counts(labels, steps), learner.by_rate and metric == "f1"
+            scored[arm].append((scores, _thresholds(scores, counts, by_rate, labelling.parents)))
 
-    truth, groups, everyone = labelling.agreed, group.max() + 1, np.concatenate(tests)
+    truth, groups, everyone = labelling.truth, group.max() + 1, np.concatenate(tests)
     if metric == "average-precision":
         pooled = {arm: np.concatenate([scores for scores, _ in folds], 1) for arm, folds in scored.items()}
         return {arm: average_precision(s, truth[everyone], group[everyone], groups) for arm, s in pooled.items()}
@@ -152,12 +175,23 @@ def arms_shuffle(
     return values
 
 
-def _thresholds(scores: Array, counts: Array, by_rate: bool) -> Array:
-    return thresholds_at_rate(scores, counts) if by_rate else np.zeros((len(scores), scores.shape[2]), np.float32)
+def _thresholds(scores: Array, counts: Array, by_rate: bool, parents: Array) -> Array:
+    """[step, lane]. A staged code is ruled out, in `scores` itself, wherever its parent is not predicted."""
+    cuts = thresholds_at_rate(scores, counts) if by_rate else np.zeros((len(scores), scores.shape[2]), np.float32)
+    for code in stages.children(parents):
+        for step, own in enumerate(scores):
+            inside = own[:, parents[code]] > cuts[step, parents[code]]
+            if by_rate and inside.any():
+                cuts[step, code] = thresholds_at_rate(own[None, inside, code, None], counts[None, step, :, code, None])[
+                    0, 0
+                ]
+            own[~inside, code] = -np.inf
+    return cuts
 
 
 def warm_up() -> None:
     """Compile the kernels that most experiments use, or load them from disk."""
     learner = prepare("svm", Sentences(pd.Series(["yes", "no"]), np.zeros(2, bool)), "none", 1.0)
     both = np.arange(2)
-    curve_half(learner, np.array([[1], [0]], np.int8), both, both[:1], both[1:], both)
+    labels = np.array([[1], [0]], np.int8)
+    curve_half(learner, labels, labels, np.array([-1]), both, both[:1], both[1:], both)

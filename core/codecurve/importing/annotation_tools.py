@@ -12,7 +12,7 @@ from codecurve.importing.documents import Coded, Document, Project
 from codecurve.importing.files import File
 from codecurve.importing.offsets import COUNTINGS, Counting, best_counting
 from codecurve.importing.sheets import cell_text
-from codecurve.study.model import ADJUDICATED, DEFAULT_VARIABLE
+from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
 from codecurve.wording import count, listed
 
 Record = dict[str, Any]

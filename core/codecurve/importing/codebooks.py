@@ -9,12 +9,14 @@ from codecurve.importing.naming import check_limit
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
 from codecurve.study.editing import set_codebook
-from codecurve.study.model import ANY, COLUMNS, DEFAULT_VARIABLE, Study
+from codecurve.study.model import Study
+from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE
 from codecurve.wording import count, listed
 
 _COLUMN_OF = {words.plain(column): column for column in COLUMNS["codebook"]} | {
     **dict.fromkeys(["codename", "name", "label", "category", "コード"], "code"),
     **dict.fromkeys(["description", "meaning", "定義"], "definition"),
+    **{"example": "examples", "exclusion": "exclusions"},
 }
 
 
@@ -42,6 +44,8 @@ def apply_codebook(study: Study, sheet: Sheet, receipt: Receipt) -> Study:
         for variable, code in zip(variables, given["code"], strict=True)
     ]
     given["code"] = names
+    if "within" in given:
+        given["within"] = each(given["within"], lambda name: known.get(fold(name), name))
     if (twice := each(given["code"], fold).duplicated()).any():
         row = twice.idxmax()
         raise CodecurveError(f'{sheet}, row {row} defines "{given.at[row, "code"]}" a second time. Keep one row.')
@@ -61,7 +65,7 @@ def apply_codebook(study: Study, sheet: Sheet, receipt: Receipt) -> Study:
         raise CodecurveError(f"{sheet}: {error}") from error
     receipt.sources.append(f"{sheet}: a codebook of {count(len(given), 'code')}.")
     new = changed.codebook[~changed.codebook["code"].isin(study.codes) & (changed.codebook["first_round"] == "")]
-    if late := new["code"][new["variable"].isin(study.readings["variable"].unique())].tolist():
+    if len(new) and (late := new["code"][new["variable"].isin(study.readings["variable"].unique())].tolist()):
         receipt.note(f"Earlier readings count as no for {listed(late)}. If they were added later, set a first round.")
     return changed
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from codecurve.cells import fold
+from codecurve.cells import GUIDE_SHEET, fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import sheets, words
 from codecurve.importing.codebooks import is_codebook
 from codecurve.importing.documents import Project, from_document
 from codecurve.importing.files import File
 from codecurve.importing.sheets import Sheet
+from codecurve.importing.workbooks import is_workbook
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
@@ -31,8 +32,10 @@ class Contents:
 
     tables: list[Sheet] = field(default_factory=list)
     codebooks: list[Sheet] = field(default_factory=list)
+    workbooks: list[Sheet] = field(default_factory=list)  # of our own batches
     projects: list[Project] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
 
     @property
     def columns(self) -> list[str]:
@@ -44,7 +47,7 @@ class Contents:
 
 
 def open_files(files: Sequence[File], encoding: str = "", header: bool | None = None) -> Contents:
-    contents = Contents()
+    contents = Contents(files=[file.name for file in files])
     for file in [member for given in files for member in _members(given, contents)]:
         found = _open(file, encoding, header)
         if file.suffix not in _BINARY and not (encoding or file.data.isascii() or "utf" in str(file.encoding)):
@@ -60,6 +63,11 @@ def open_files(files: Sequence[File], encoding: str = "", header: bool | None = 
         found = [sheet for sheet in found if not sheet.hidden]
         contents.codebooks += filter(is_codebook, found)
         tables = [sheet for sheet in found if not is_codebook(sheet)]
+        if own := list(filter(is_workbook, tables)):
+            contents.workbooks += own
+            added = [sheet for sheet in tables if sheet not in own and sheet.name != GUIDE_SHEET]
+            contents.notes += [f"Skipped {sheet}, which is no part of the batch." for sheet in added]
+            continue
         main = max(tables, key=lambda sheet: sheet.rows.size, default=None)
         for sheet in tables:
             _refuse_passages(sheet)

@@ -19,6 +19,7 @@ from codecurve.importing.pipeline import plan, propose
 from codecurve.importing.receipt import Receipt
 from codecurve.study.library import Library
 from codecurve.study.model import Study
+from codecurve.study.record import START
 
 _PATIENCE_SECONDS = 30
 
@@ -49,10 +50,17 @@ def download(corpus: Corpus, library: Library, name: str) -> Receipt:
         raise CodecurveError(f'A study named "{name}" exists already. Rename or delete it first.')
     file = _fetch(corpus)
     contents = (
-        Contents(sheets.from_records(file, _flat(file, **corpus.nested))) if corpus.nested else open_files([file])
+        Contents(sheets.from_records(file, _flat(file, **corpus.nested)), files=[file.name])
+        if corpus.nested
+        else open_files([file])
     )
-    study, receipt = plan(Study(name), contents, propose(Study(name), contents, corpus.mapping), corpus.language)
-    library.create(study.with_settings(credit=f"{corpus.credit} {corpus.licence}."))
+    study = (
+        Study(name)
+        .with_settings(credit=f"{corpus.credit} {corpus.licence}.")
+        .closed(START, f"Downloaded {corpus.title}")
+    )
+    study, receipt = plan(study, contents, propose(study, contents, corpus.mapping), corpus.language)
+    library.create(study)
     return receipt
 
 

@@ -13,11 +13,11 @@ import pandas as pd
 
 from codecurve.cells import fold, tidy
 from codecurve.errors import CodecurveError
-from codecurve.importing import batch
-from codecurve.importing.batch import Batch
+from codecurve.importing import incoming
 from codecurve.importing.files import File
+from codecurve.importing.incoming import Incoming
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import join_codes, table
+from codecurve.study.terms import join_codes, table
 from codecurve.wording import count, listed
 
 RULE = "A sentence gets a passage's code if at least half of it lies in the passage, or half of the passage in it."
@@ -127,7 +127,7 @@ def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int
     return [i for i, size in shared.items() if 2 * size >= min(passage, spans[i][1] - spans[i][0])]
 
 
-def to_batch(project: Project, language: str, receipt: Receipt) -> Batch:
+def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
     mapping = receipt.mapping
     has_passages = any(coded.start is not None for d in project.documents for _, coded in d.coded())
     split = not project.tasks or (has_passages if mapping.split is None else mapping.split)
@@ -150,9 +150,9 @@ def to_batch(project: Project, language: str, receipt: Receipt) -> Batch:
     _describe(project, split, receipt)
     rows = pd.DataFrame(labels, columns=["unit", "coder", "variable", "codes"]).assign(round=mapping.round_name)
     attributes = pd.DataFrame([document.attributes for document in project.documents], dtype="str").fillna("")
-    return Batch(
-        batch.units(pd.DataFrame(units, columns=["document", "name", "text"]).assign(source=project.source)),
-        batch.labels(rows),
+    return Incoming(
+        incoming.units(pd.DataFrame(units, columns=["document", "name", "text"]).assign(source=project.source)),
+        incoming.labels(rows),
         attributes.take(np.repeat(np.arange(len(sizes)), sizes)).reset_index(drop=True),
         project.codes,
         project.exclusive,

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
-from codecurve.cells import each, fold, name_in
+from codecurve.cells import DESIGN_COLUMNS, each, fold, name_in
 from codecurve.errors import CodecurveError
-from codecurve.importing import batch, words
-from codecurve.importing.batch import Batch
+from codecurve.importing import incoming, words
+from codecurve.importing.incoming import Incoming
 from codecurve.importing.mapping import Mapping
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.model import ADJUDICATED, HUMAN, MACHINE, join_codes, table
+from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, cells_of, join_codes, table
 from codecurve.wording import count, listed
 
 # The variable of columns that are named only for their coders.
@@ -25,7 +25,7 @@ UNNAMED_VARIABLE = "label"
 _NO, _YES, _BLANK, _NOT_READ, _OTHER = range(5)
 
 
-def to_batch(sheet: Sheet, mapping: Mapping, receipt: Receipt) -> Batch:
+def to_incoming(sheet: Sheet, mapping: Mapping, receipt: Receipt) -> Incoming:
     return _Layout(sheet, mapping, receipt).read()
 
 
@@ -45,27 +45,37 @@ class _Layout:
         self.sheet, self.mapping, self.receipt = sheet, mapping, receipt
         self.missing = {words.value_of(fold(word)) for word in mapping.missing}
         self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
-        self.own = [name for name in ("coder_kind", "decides", "decided_at") if mapping.is_long_format]
+        self.own = ["coder_kind", "decides", "decided_at", "not_judged", *DESIGN_COLUMNS] * mapping.is_long_format
         self.unread = 0  # cells of categories
         self.declared: list[str] = []
         self.exclusive: set[str] = set()
         self.coder, self.round = self._coder_and_round()
 
-    def read(self) -> Batch:
+    def read(self) -> Incoming:
         labels = self._labels()
         random = each(self.sheet["random"], self._state, "int8")
         is_flag = not (random == _OTHER).any()
         taken = {*map(fold, self.mapping.columns), *self.own, *["random"] * is_flag}
         rows = self.sheet.rows.reset_index(drop=True)
         attributes = {name_in("attribute", name): rows[name] for name in rows if fold(name) not in taken}
-        return Batch(
-            self._units().assign(random=(random == _YES).to_numpy() & is_flag),
+        design = self._design()
+        # Of a sentence that was dealt, the export says more than that it was drawn at random.
+        marked = (random == _YES).to_numpy() & is_flag & (design.empty or (design["dealt_in"] == "").to_numpy())
+        return Incoming(
+            self._units().assign(random=marked),
             labels,
             pd.DataFrame({name: cells for name, cells in attributes.items() if (cells != "").any()}),
             table("codebook", {"code": self.declared, "variable": [""] * len(self.declared)}),
             frozenset(self.exclusive),
             self._machines(),
+            design,
         )
+
+    def _design(self) -> pd.DataFrame:
+        if not self.own or not any(map(self.sheet.has, DESIGN_COLUMNS)):
+            return pd.DataFrame()
+        cells = {name: self.sheet[name] for name in (*DESIGN_COLUMNS, "variable")}
+        return pd.DataFrame(cells | {"coder": self.coder, "round": self.round}).reset_index(drop=True)
 
     def _refuse(self, rows: pd.Series, problem: str, cells: pd.Series | None = None) -> None:
         if rows.any():
@@ -108,7 +118,7 @@ class _Layout:
         self._refuse((name == "") & (text == ""), "has neither a sentence id nor a text. Fill one in, or remove it.")
         columns = {"document": document, "name": name, "text": text, "source": str(sheet), "row": sheet.rows.index}
         occurrence = self._occurrence(document, text) if (name == "").any() else 0
-        return batch.units({**columns, "occurrence": occurrence, "loose": not sheet.has(mapping.document)})
+        return incoming.units({**columns, "occurrence": occurrence, "loose": not sheet.has(mapping.document)})
 
     def _ids(self, column: str) -> pd.Series:
         cells = self.sheet[column]
@@ -125,7 +135,7 @@ class _Layout:
 
     def _occurrence(self, document: pd.Series, text: pd.Series) -> Array:
         """Which of a document's identical texts each row means: for each coder, the first is the first."""
-        same = pd.Series(pd.factorize(batch.text_key(document, text))[0])
+        same = pd.Series(pd.factorize(incoming.text_key(document, text))[0])
         if not same.duplicated().any():
             return np.zeros(len(same), int)
         who = each(self.coder, fold) + "\x1f" + self.round + "\x1f" + self.sheet[self.mapping.variable]
@@ -182,7 +192,7 @@ class _Layout:
         parts += [self._category(*entry) for entry in categories]
         if self.unread:
             self.receipt.note(f"{self.sheet}: {count(self.unread, 'blank or missing cell')} counted as not read.")
-        return pd.concat(parts, ignore_index=True) if parts else batch.labels()
+        return pd.concat(parts, ignore_index=True) if parts else incoming.labels()
 
     def _variable_of(self, column: str) -> str:
         name = self.headers.get(fold(column), ("", ""))[1]
@@ -196,9 +206,10 @@ class _Layout:
         self._refuse((coders == "") & (codes != ""), "has no coder. Name the coder in that row.", codes)
         if self.own:
             columns |= {"decides": self.sheet["decides"], "time": self.sheet["decided_at"]}
+            columns["unread"] = self.sheet["not_judged"]
         given = {"unit": np.arange(len(codes)), "round": self.round, "coder": coders, "codes": codes}
         rows = pd.DataFrame({**given, "note": self.sheet[self.mapping.note], **columns})
-        return batch.labels(rows[read & (coders != "")])
+        return incoming.labels(rows[read & (coders != "")])
 
     def _blank_is_no(self, blank: pd.Series, where: str) -> bool:
         if not blank.any():
@@ -294,18 +305,10 @@ class _Layout:
         judged = (states <= _YES) | (blank & np.where(in_doubt, is_no, ~untouched[:, None] | agreed[:, None]))
         if unread := int((~judged.any(1)).sum()) * (not coder):
             self.receipt.note(f"{self.sheet}: {count(unread, 'row')} with no mark, counted as not read.")
-        codes, covers = (_joined(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
+        codes, covers = (cells_of(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
         if len(names) == 1 and self.sheet.has(self.mapping.variable):  # each row names the code that it marks
             named = each(self.sheet[self.mapping.variable], lambda name: name and join_codes([name]))
             codes, covers = named.where(codes != "", ""), named.where(covers != "", "")
         else:
             self.declared += names
         return self._rows(coder, covers != "", codes, covers=covers, blank=untouched & agreed)
-
-
-def _joined(chosen: Array, names: list[str]) -> pd.Series:
-    """For each row of a table of booleans, the cell that lists its names."""
-    packed = np.ascontiguousarray(np.packbits(chosen, axis=1))
-    _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    cells = [join_codes([names[i] for i in np.flatnonzero(chosen[row])]) for row in first]
-    return pd.Series(cells, dtype="str").take(which)

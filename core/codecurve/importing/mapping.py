@@ -16,7 +16,7 @@ _COLUMN_FIELDS = (
 # These describe one set of files, and would be wrong for the next.
 _THIS_TIME = (
     *("encoding", "header", "round_name", "coder_name", "read_by"),
-    *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee"),
+    *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee", "within"),
 )
 CHOICES = {
     "coders": ("column", "headers", "files", "sheets"),
@@ -29,6 +29,7 @@ CHOICES = {
     "joined": ("", "split", "keep"),
     "checks": ("", "skip", "keep"),
     "referee": ("", "agreed", "coder", "skip"),
+    "within": ("", "yes", "no"),
 }
 
 
@@ -73,6 +74,7 @@ class Mapping:
     joined: str = ""
     checks: str = ""
     referee: str = ""
+    within: str = ""
 
     @property
     def coding_columns(self) -> tuple[str, ...]:

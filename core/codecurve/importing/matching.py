@@ -8,24 +8,29 @@ import pandas as pd
 from codecurve.arrays import Array
 from codecurve.cells import comparable, fold
 from codecurve.errors import CodecurveError
-from codecurve.importing.batch import Batch, text_key
+from codecurve.importing.incoming import Incoming, text_key
 from codecurve.importing.receipt import Receipt
-from codecurve.study.editing import mark_random
-from codecurve.study.model import Study, table
+from codecurve.study import writing
+from codecurve.study.model import Study
+from codecurve.study.terms import table
 from codecurve.wording import count, listed
 
 
-def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, Array]:
-    """The study with the batch's sentences, texts and attributes, and each unit's sentence number."""
-    units, sentences = batch.units, study.sentences
+def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, Array]:
+    """The study with the import's sentences and texts, and each unit's sentence number."""
+    units, sentences = incoming.units, study.sentences
     units = units.assign(**{column: _with_zeros(sentences[column], units, column) for column in ("document", "name")})
-    batch = replace(batch, units=units)
-    units = units.assign(document=_documents_of_loose_ids(sentences, batch))
-    number = np.zeros(len(units), np.int64)
     named = (units["name"] != "").to_numpy()
+    if named.all():  # a small file then costs little, however large the study
+        sentences = sentences[sentences["name"].isin(units["name"].unique())] if len(sentences) else sentences
+    ids, held_texts = study.ids[sentences.index], sentences["text"].reset_index(drop=True)
+    sentences, incoming = sentences.reset_index(drop=True), replace(incoming, units=units)
+    units = units.assign(document=_documents_of_loose_ids(sentences, incoming))
+    number = np.zeros(len(units), np.int64)
     if named.any():
-        sentences, number[named] = _append(sentences, _by_name(sentences), units[named], _by_name(units[named]))
-        sentences = _with_texts(sentences, batch, number, named)
+        own = units if named.all() else units[named]
+        sentences, number[named] = _append(sentences, _by_name(sentences), own, _by_name(own))
+        sentences = _with_texts(sentences, incoming, number, named)
     if not named.all():
         known, rest = len(sentences), units[~named]
         held = text_key(sentences["document"], sentences["text"])
@@ -33,10 +38,14 @@ def add_sentences(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, 
         keys = text_key(rest["document"], rest["text"]) + "\x1f" + rest["occurrence"].astype("str")
         sentences, number[~named] = _append(sentences, held, rest, keys)
         sentences = _with_names(sentences, known)
-    attributes = _with_attributes(study.attributes, len(sentences), batch.attributes, number, receipt)
-    study = replace(study, sentences=sentences, attributes=attributes)
+
+    filled = np.flatnonzero(sentences["text"][: len(ids)] != held_texts)
+    study = writing.with_mentions(study, study.numbers(ids[filled]), sentences["text"].take(filled))
+    study, new = writing.with_sentences(study, sentences[len(ids) :])
+    number = study.numbers(np.concatenate([ids, new])[number])
     if units["random"].any():
-        study = mark_random(study, number[units["random"].to_numpy()])
+        marked = np.isin(study.document, study.document[number[units["random"].to_numpy()]])
+        study = writing.with_random_marks(study, np.flatnonzero(marked & ~study.sentences["random"]), True)
     return study, number
 
 
@@ -68,9 +77,9 @@ def _append(
     return pd.concat([sentences, added], ignore_index=True) if new.any() else sentences, number[which[len(known) :]]
 
 
-def _documents_of_loose_ids(sentences: pd.DataFrame, batch: Batch) -> pd.Series:
+def _documents_of_loose_ids(sentences: pd.DataFrame, incoming: Incoming) -> pd.Series:
     """A file of codes may give only sentence ids, where the file of texts also gives their documents."""
-    units = batch.units
+    units = incoming.units
     loose = units["loose"] & (units["name"] != "")
     if not loose.any():
         return units["document"]
@@ -83,7 +92,7 @@ def _documents_of_loose_ids(sentences: pd.DataFrame, batch: Batch) -> pd.Series:
     bare = rows[rows["text"] == ""].merge(known.drop_duplicates("name")[["name", "document"]], on="name")
     if len(unclear := bare[bare["name"].isin(known["name"][known["name"].duplicated()])]):
         raise CodecurveError(
-            f'{batch.place(unclear["index"].iloc[0])}: several documents have a sentence "{unclear["name"].iloc[0]}". '
+            f'{incoming.place(unclear["index"].iloc[0])}: several documents have a sentence "{unclear["name"].iloc[0]}". '
             "Add a column that names the document."
         )
     same_text = rows[rows["text"] != ""].merge(known.drop_duplicates(["name", "text"]), on=["name", "text"])
@@ -99,8 +108,8 @@ def _first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
     return pd.Series(values.array.take(first, allow_fill=True, fill_value=""))
 
 
-def _with_texts(sentences: pd.DataFrame, batch: Batch, number: Array, named: Array) -> pd.DataFrame:
-    given, number = batch.units["text"][named], number[named]
+def _with_texts(sentences: pd.DataFrame, incoming: Incoming, number: Array, named: Array) -> pd.DataFrame:
+    given, number = incoming.units["text"][named], number[named]
     text = sentences["text"]
     if (text == "").any():
         text = text.mask(text == "", _first_given(given, number, len(sentences)))
@@ -109,9 +118,9 @@ def _with_texts(sentences: pd.DataFrame, batch: Batch, number: Array, named: Arr
     if (differs := comparable(given[unlike]) != comparable(held[unlike])).any():
         unit = differs.idxmax()
         raise CodecurveError(
-            f'{batch.place(unit)}: the sentence "{batch.units.at[unit, "name"]}" reads "{given[unit][:80]}", but '
-            f'the same id already stands for "{held[unit][:80]}". Correct the text, give it its own id or, if ids '
-            "start again in each document, say which column names the document."
+            f'{incoming.place(unit)}: the sentence "{incoming.units.at[unit, "name"]}" reads "{given[unit][:80]}", '
+            f'but the same id already stands for "{held[unit][:80]}". Correct the text, give it its own id or, if '
+            "ids start again in each document, say which column names the document."
         )
     return sentences.assign(text=text)
 
@@ -126,24 +135,25 @@ def _with_names(sentences: pd.DataFrame, first_new: int) -> pd.DataFrame:
     return sentences
 
 
-def _with_attributes(
-    held: pd.DataFrame, size: int, given: pd.DataFrame, number: Array, receipt: Receipt
-) -> pd.DataFrame:
-    columns = {str(name): values.reindex(range(size), fill_value="") for name, values in held.items()}
-    spelling = {fold(name): name for name in columns}
+def attribute_values(study: Study, given: pd.DataFrame, number: Array, receipt: Receipt) -> dict[str, pd.Series]:
+    """For each attribute, the values of the files that are to stand, indexed by sentence."""
+    local, sentences = pd.factorize(number)
+    spelling = {fold(name): name for name in study.attribute_types}
+    columns: dict[str, pd.Series] = {}
     differing = []
     for header, values in given.items():
         name = spelling.setdefault(fold(str(header)), str(header))
-        merged = _first_given(values, number, size)
-        if name in columns:
-            keep = merged == "" if receipt.mapping.conflicts == "replace" else columns[name] != ""
-            merged = merged.mask(keep, columns[name])
-        columns[name] = merged
-        other = (values != "").to_numpy() & (values.array != merged.array.take(number))
+        merged = own = _first_given(values, local, len(sentences))
+        if name in study.attribute_types and receipt.mapping.conflicts != "replace":
+            held = study.attributes[name].take(sentences).reset_index(drop=True)
+            merged = held.where(held != "", own)
+        standing = own.set_axis(sentences)[((own != "") & (own == merged)).to_numpy()]
+        columns[name] = columns[name].combine_first(standing) if name in columns else standing
+        other = (values != "").to_numpy() & (values.array != merged.array.take(local))
         if other.any():
-            differing.append(f'"{name}" ({count(len(np.unique(number[other])), "sentence")})')
+            differing.append(f'"{name}" ({count(len(np.unique(local[other])), "sentence")})')
     if given.shape[1]:
         receipt.note(f"Kept as attributes, not as codes: {listed([str(name) for name in given], 12)}.")
     if differing:
         receipt.note(f"Rows of one sentence differ in {listed(differing, 8)}. The first value was kept.")
-    return pd.DataFrame(columns)
+    return columns

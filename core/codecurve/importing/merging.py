@@ -1,4 +1,4 @@
-"""Add a batch to a study. Nothing that the study holds is replaced without an answer that says so."""
+"""Add what came in to a study. It is all one change."""
 
 from dataclasses import replace
 
@@ -6,64 +6,129 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
+from codecurve.cells import each
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.batch import Batch, as_set
-from codecurve.importing.matching import add_sentences
-from codecurve.importing.naming import check_limit, settle_names
+from codecurve.importing.conflicts import READING, add_labels
+from codecurve.importing.design import with_design
+from codecurve.importing.incoming import Incoming, as_set
+from codecurve.importing.matching import add_sentences, attribute_values
+from codecurve.importing.naming import LIMITS, check_limit, settle_names
 from codecurve.importing.receipt import Receipt
+from codecurve.importing.stages import note_strays
 from codecurve.importing.variables import add_codes
-from codecurve.study.editing import in_force
-from codecurve.study.model import ADJUDICATED, ANY, HUMAN, MACHINE, Study, join_codes, natural_order, split_codes, table
+from codecurve.study import writing
+from codecurve.study.batches import batches
+from codecurve.study.model import Study
+from codecurve.study.origins import hand_coded
+from codecurve.study.terms import (
+    ADJUDICATED,
+    ANY,
+    HUMAN,
+    MACHINE,
+    in_force,
+    join_codes,
+    natural_order,
+    split_codes,
+    table,
+)
 from codecurve.wording import count, listed
 
-_READING = ["sentence", "variable", "round", "coder"]
 _PREVIEW_SENTENCES = 12
 
 
-def merge(study: Study, batch: Batch, receipt: Receipt) -> Study:
-    known = len(study.sentences)
-    batch = settle_names(study, batch, receipt)
-    study, number = add_sentences(study, batch, receipt)
-    study = _add_coders(study, batch, receipt)
-    _check_size(study, batch, number)
-    study, rows = add_codes(study, batch, receipt)
+def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Study:
+    incoming = settle_names(before, incoming, receipt)
+    study, number = add_sentences(before, incoming, receipt)
+    attributes = attribute_values(study, incoming.attributes, number, receipt)
+    study = _add_coders(study, incoming, receipt)
+    _check_size(study, incoming, number)
+    incoming = _in_their_batches_rounds(study, incoming, number)
+    study, rows = add_codes(study, incoming, receipt)
     rows["sentence"] = number[rows["unit"]]
-    rows = _without_repeats(study, _without_undecided(study, rows, batch, receipt), batch, receipt)
-    _check_codes(study, rows, batch, receipt)
+    rows = _without_repeats(study, _without_undecided(study, rows, incoming, receipt), incoming, receipt)
+    _check_codes(study, rows, incoming, receipt)
     agreed = (rows["coder"] == ADJUDICATED).to_numpy()
     if len(stray := rows[~agreed & (rows["decides"] != "")]):
-        raise CodecurveError(f'{batch.place(stray["unit"].iloc[0])}: only "{ADJUDICATED}" rows can fill "decides".')
+        raise CodecurveError(f'{incoming.place(stray["unit"].iloc[0])}: only "{ADJUDICATED}" rows can fill "decides".')
     _describe(study, rows, number, receipt)
-    receipt.new_sentences = len(study.sentences) - known
-    return _add_labels(study, rows[~agreed], rows[agreed], receipt)
+    receipt.new_sentences = len(study.ids) - len(before.ids)
+
+    rows = _with_unread_settled(study, rows)
+    study, repeated = add_labels(study, rows[~agreed], rows[agreed], receipt)
+    study = with_design(before, study, incoming, number, receipt)
+    note_strays(study, rows["sentence"].unique(), receipt)
+    held = study.attributes
+    news = (name not in held or (held[name].take(own.index) != own).any() for name, own in attributes.items())
+    if not study.record.under_way and not any(news):
+        return study
+    # An import holds all that its files say, known or not. It then stays whole if an earlier one is taken back.
+    for name, values in attributes.items():
+        study = writing.with_attribute(study, name, values.index.to_numpy(), values)
+    study = writing.with_decisions_again(writing.with_readings(study, repeated.readings), repeated.decisions)
+    return writing.with_mentions(study, np.setdiff1d(number, rows["sentence"])) if len(before.ids) else study
 
 
-def _add_coders(study: Study, batch: Batch, receipt: Receipt) -> Study:
-    receipt.coders = sorted(set(batch.labels["coder"].unique()) - {ADJUDICATED}, key=natural_order)
+def _in_their_batches_rounds(study: Study, incoming: Incoming, number: Array) -> Incoming:
+    """A reading that names no round, of a sentence that was dealt to its coder, is of that batch's round."""
+    labels = incoming.labels
+    if not batches(study) or not (undated := (labels["round"] == "").to_numpy()).any():
+        return incoming
+    dealt = pd.concat([batch.dealt.assign(round=batch.round) for batch in batches(study)])
+    rows = pd.DataFrame({"sentence": number[labels["unit"]], "coder": labels["coder"]})[undated].reset_index()
+    rows = rows.merge(dealt.drop_duplicates(["sentence", "coder"], keep="last"))
+    # Sentences that were sent out again have readings already, and the file that those came in may be given again.
+    held = study.readings_of(rows["sentence"].unique()).query("round == ''")
+    given = rows.assign(codes=as_set(labels["codes"].take(rows["index"])).array).merge(held, on=["sentence", "coder"])
+    if len(rows) and (given["codes_x"] == as_set(given["codes_y"])).groupby(given["index"]).any().sum() == len(rows):
+        return incoming
+    round = rows.set_index("index")["round"].reindex(labels.index).fillna(labels["round"])
+    return replace(incoming, labels=labels.assign(round=round))
+
+
+def _with_unread_settled(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """A row need not say of a code that it is unread where the codebook does. If it must, the code is not applied."""
+    if not (rows["unread"] != "").any():
+        return rows
+
+    def beyond_the_codebook(key: str) -> str:
+        round, cell = key.split("\x1f", 1)
+        active = set(study.codebook["code"][in_force(study.codebook, round)])
+        return join_codes(code for code in split_codes(cell) if code in active)
+
+    def judged(key: str) -> str:
+        applied, unread = map(split_codes, key.split("\x1f", 1))
+        return join_codes(code for code in applied if code not in unread)
+
+    unread = each(rows["round"] + "\x1f" + rows["unread"], beyond_the_codebook)
+    return rows.assign(unread=unread, codes=each(rows["codes"] + "\x1f" + unread, judged))
+
+
+def _add_coders(study: Study, incoming: Incoming, receipt: Receipt) -> Study:
+    receipt.coders = sorted(set(incoming.labels["coder"].unique()) - {ADJUDICATED}, key=natural_order)
     new = table("coders", {"coder": [name for name in receipt.coders if name not in set(study.coders["coder"])]})
     coders = pd.concat([study.coders, new], ignore_index=True)
-    machine = coders["coder"].isin(batch.machines) & coders["coder"].isin(receipt.coders)
+    machine = coders["coder"].isin(incoming.machines) & coders["coder"].isin(receipt.coders)
     if machine.any():
         receipt.note(f"Machines, which never count toward agreement: {listed(coders['coder'][machine].tolist(), 6)}.")
     for name in new["coder"]:
-        if name not in batch.machines and (words.names_a_machine(name) or words.agreed_rank(name)):
+        if name not in incoming.machines and (words.names_a_machine(name) or words.agreed_rank(name)):
             receipt.note(
                 f'"{name}" counts as a human coder. If it is not, mark it as a machine or name it {ADJUDICATED}.'
             )
-    return replace(study, coders=coders.assign(kind=coders["kind"].mask(machine, MACHINE)))
+    return writing.with_coders(study, coders.assign(kind=coders["kind"].mask(machine, MACHINE)))
 
 
-def _check_size(study: Study, batch: Batch, number: Array) -> None:
-    by_hand, people = np.zeros(len(study.sentences), bool), [*study.coders_of_kind(HUMAN), ADJUDICATED]
-    by_hand[study.readings["sentence"][study.readings["coder"].isin(people)]] = True
-    by_hand[study.decisions["sentence"]] = True
-    by_hand[number[batch.labels["unit"][batch.labels["coder"].isin(people)]]] = True
+def _check_size(study: Study, incoming: Incoming, number: Array) -> None:
+    if len(study.ids) <= min(LIMITS["hand-coded sentences"], LIMITS["uncoded sentences"]):
+        return
+    by_hand, people = hand_coded(study), [*study.coders_of_kind(HUMAN), ADJUDICATED]
+    by_hand[number[incoming.labels["unit"][incoming.labels["coder"].isin(people)]]] = True
     check_limit("hand-coded sentences", int(by_hand.sum()))
     check_limit("uncoded sentences", int((~by_hand).sum()))
 
 
-def _without_undecided(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Receipt) -> pd.DataFrame:
+def _without_undecided(study: Study, rows: pd.DataFrame, incoming: Incoming, receipt: Receipt) -> pd.DataFrame:
     """A blank agreed label decides nothing where the coders agree. Elsewhere it may mean that no code applies."""
     if not rows["blank"].any():
         return rows
@@ -77,7 +142,7 @@ def _without_undecided(study: Study, rows: pd.DataFrame, batch: Batch, receipt: 
         answer = receipt.ask(
             "blank_agreed",
             f"The agreed label is blank for {count(rows['sentence'][in_doubt].nunique(), 'sentence')} that no two "
-            f"coders agree on, the first in {batch.place(rows['unit'][in_doubt].iloc[0])}. What does that mean?",
+            f"coders agree on, the first in {incoming.place(rows['unit'][in_doubt].iloc[0])}. What does that mean?",
             open="It has not been decided",
             no="It was decided that no code applies",
         )
@@ -85,8 +150,8 @@ def _without_undecided(study: Study, rows: pd.DataFrame, batch: Batch, receipt: 
     return rows[~rows["blank"] | in_doubt]
 
 
-def _without_repeats(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Receipt) -> pd.DataFrame:
-    key = rows.groupby([*_READING, "decides", "time"], sort=False).ngroup()
+def _without_repeats(study: Study, rows: pd.DataFrame, incoming: Incoming, receipt: Receipt) -> pd.DataFrame:
+    key = rows.groupby([*READING, "decides", "time"], sort=False).ngroup()
     if not key.duplicated().any():
         return rows
     distinct = ~pd.DataFrame({"key": key, "codes": rows["codes"]}).duplicated()
@@ -97,8 +162,8 @@ def _without_repeats(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Re
         first, second = (row for _, row in rows[distinct & (key == key[differs].iloc[0])].head(2).iterrows())
         answer = receipt.ask(
             "repeats",
-            f'{batch.place(second["unit"])} contradicts {batch.place(first["unit"])}: "{first["coder"]}" coded one '
-            f'sentence twice in a round, as "{first["codes"]}" and as "{second["codes"]}". '
+            f'{incoming.place(second["unit"])} contradicts {incoming.place(first["unit"])}: "{first["coder"]}" coded '
+            f'one sentence twice in a round, as "{first["codes"]}" and as "{second["codes"]}". '
             "If a column tells these rows apart, map it as the coder, document or round. Otherwise, which is right?",
             last="The later row corrects the earlier one",
             combine="Both: each row gives one of the sentence's codes",
@@ -112,13 +177,13 @@ def _without_repeats(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Re
     return rows[~key.duplicated()]
 
 
-def _check_codes(study: Study, rows: pd.DataFrame, batch: Batch, receipt: Receipt) -> None:
+def _check_codes(study: Study, rows: pd.DataFrame, incoming: Incoming, receipt: Receipt) -> None:
     book = study.codebook
     exclusive = rows[rows["variable"].isin(book["variable"][book["kind"] != ANY])].drop_duplicates("codes")
     for unit, variable, cell in exclusive[["unit", "variable", "codes"]].to_numpy():
         if len(split_codes(cell)) > 1:
             raise CodecurveError(
-                f'{batch.place(unit)} has "{cell}", but "{variable}" takes exactly one code. '
+                f'{incoming.place(unit)} has "{cell}", but "{variable}" takes exactly one code. '
                 f'Keep one, or set the variable\'s kind to "{ANY}" in the codebook.'
             )
     if (book[["first_round", "last_round"]] != "").any(axis=None):
@@ -150,80 +215,3 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     preview = sentences.take(first).join(cells.reset_index(["round", "coder"])).fillna("")
     preview = preview.rename(columns={"name": "sentence"})[["document", "sentence", "round", "coder", "codes", "text"]]
     receipt.preview = preview.loc[:, (preview != "").any()].reset_index(drop=True)
-
-
-def _add_labels(study: Study, readings: pd.DataFrame, decisions: pd.DataFrame, receipt: Receipt) -> Study:
-    held = study.readings.reset_index(names="number")
-    pairs = readings.reset_index().merge(held, on=_READING, suffixes=("", "_held")) if len(held) else None
-    changed = held.iloc[:0] if pairs is None else pairs[as_set(pairs["codes"]) != as_set(pairs["codes_held"])]
-    decisions, overruled = _against_decisions(study, decisions)
-    conflicts = pd.concat([changed, overruled]) if len(changed) or len(overruled) else changed
-    replacing = len(conflicts) > 0 and _ask_about(study, conflicts, receipt) == "replace"
-
-    kept = study.readings.copy()
-    if pairs is not None:
-        readings = readings.drop(pairs["index"])
-        noted = pairs[
-            (pairs["note"] != "") & (replacing | (~pairs.index.isin(changed.index) & (pairs["note_held"] == "")))
-        ]
-        kept.loc[noted["number"], "note"] = noted["note"].to_numpy()
-    past = [study.adjudications]
-    if replacing and len(changed):
-        kept.loc[changed["number"], "codes"] = changed["codes"].to_numpy()
-    if replacing and len(overruled):
-        # A decision on one code leaves the rest of an earlier, whole decision standing.
-        gone = overruled[(overruled["decides"] == "") | (overruled["decides_held"] != "")].drop_duplicates("number")
-        past.append(table("adjudications", gone[["sentence", "variable"]].assign(retracts=gone["number"])))
-    elif len(overruled):
-        decisions = decisions.drop(overruled["index"].unique())
-    return replace(
-        study,
-        readings=pd.concat([kept, table("readings", readings)], ignore_index=True),
-        adjudications=pd.concat([*past, table("adjudications", decisions)], ignore_index=True),
-    )
-
-
-def _against_decisions(study: Study, decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The incoming decisions that the study lacks, and each pair in which one contradicts a standing decision."""
-    held = study.decisions.reset_index(names="number")
-    if held.empty or decisions.empty:
-        return decisions, decisions.iloc[:0]
-    pairs = decisions.reset_index().merge(held, on=["sentence", "variable", "round"], suffixes=("", "_held"))
-    same = (pairs["decides"] == pairs["decides_held"]) & (as_set(pairs["codes"]) == as_set(pairs["codes_held"]))
-    present = pairs["index"][same & ((pairs["time"] == "") | (pairs["time"] == pairs["time_held"]))].unique()
-    pairs = pairs[~pairs["index"].isin(present)]
-
-    def contradicts(ours: str, theirs: str, cell: str, held_cell: str) -> bool:
-        differing = set(split_codes(cell)) ^ set(split_codes(held_cell))
-        return any(ours in ("", code) and theirs in ("", code) for code in differing)
-
-    cases = pairs[["decides", "decides_held", "codes", "codes_held"]].to_numpy()
-    return decisions.drop(present), pairs[np.array([contradicts(*case) for case in cases], bool)]
-
-
-def _ask_about(study: Study, conflicts: pd.DataFrame, receipt: Receipt) -> str:
-    sentences = study.sentences.take(conflicts["sentence"]).reset_index(drop=True)
-    receipt.conflicts = pd.DataFrame(
-        {
-            "document": sentences["document"],
-            "sentence": sentences["name"],
-            **{name: conflicts[name].to_numpy() for name in ("round", "coder")},
-            "in the study": conflicts["codes_held"].to_numpy(),
-            "in the file": conflicts["codes"].to_numpy(),
-            "text": sentences["text"],
-        }
-    )
-    examples = [
-        f'{coder} on "{f"{document} {name}".strip()}" has "{new}" for "{old}"'
-        for document, name, _, coder, old, new, _ in receipt.conflicts.head(3).to_numpy()
-    ]
-    labels = count(len(conflicts), "label")
-    answer = receipt.ask(
-        "conflicts",
-        f"The files conflict with the study in {labels} of the same coder, sentence and round: {'; '.join(examples)}. "
-        "If this is a new round of coding, name the round instead. Otherwise, which should stand?",
-        keep="Keep what the study has",
-        replace="Replace it with the files",
-    )
-    receipt.note(f"{'Replaced' if answer == 'replace' else 'Skipped, as the study has other codes'}: {labels}.")
-    return answer

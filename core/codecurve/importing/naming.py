@@ -10,9 +10,10 @@ import pandas as pd
 from codecurve.cells import each, fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.batch import Batch, code_uses
+from codecurve.importing.incoming import Incoming, code_uses
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import ADJUDICATED, Study, join_codes, split_codes
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED, join_codes, split_codes
 from codecurve.wording import listed
 
 LIMITS = {"hand-coded sentences": 1_000_000, "uncoded sentences": 20_000_000, "codes": 2_000, "coders": 5_000}
@@ -26,8 +27,8 @@ def check_limit(what: str, number: int) -> None:
         )
 
 
-def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
-    labels, mapping = batch.labels, receipt.mapping
+def settle_names(study: Study, incoming: Incoming, receipt: Receipt) -> Incoming:
+    labels, mapping = incoming.labels, receipt.mapping
     coder = _speller(labels["coder"], [ADJUDICATED, *study.coders["coder"]], receipt, mapping.rename_coders)
     coders = each(labels["coder"], coder)
     check_limit("coders", len({*coders.unique(), *study.coders["coder"]} - {ADJUDICATED}))
@@ -38,11 +39,15 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
         variable=each(labels["variable"], variable),
     )
     if (labels["coder"] == "").any():
-        receipt.note(f"Skipped, as the mapping says: {listed(batch.labels['coder'][coders == ''].unique().tolist())}.")
+        receipt.note(
+            f"Skipped, as the mapping says: {listed(incoming.labels['coder'][coders == ''].unique().tolist())}."
+        )
         labels = labels[labels["coder"] != ""].reset_index(drop=True)
-    declared = batch.codes.assign(variable=each(batch.codes["variable"], variable))
+    declared = incoming.codes.assign(variable=each(incoming.codes["variable"], variable))
     cells = _split_joined(labels["codes"], [*study.codes, *declared["code"], *mapping.rename_codes], receipt)
-    exclusive = frozenset(map(variable, batch.exclusive)) - set(labels["variable"][cells != labels["codes"]].unique())
+    exclusive = frozenset(map(variable, incoming.exclusive)) - set(
+        labels["variable"][cells != labels["codes"]].unique()
+    )
     labels = labels.assign(codes=cells)
     code = _code_names(study, labels, declared, exclusive, receipt)
 
@@ -54,11 +59,14 @@ def settle_names(study: Study, batch: Batch, receipt: Receipt) -> Batch:
     labels = labels.assign(
         codes=each(prefix + labels["codes"], renamed),
         covers=each(prefix + labels["covers"], renamed),
+        unread=each(prefix + labels["unread"], renamed),
         decides=each(prefix + labels["decides"], lambda key: code.get(tuple(key.split("\x1f", 1)), "")),  # type: ignore[arg-type]
     ).loc[lambda now: (now["covers"] != "") | (labels["covers"] == "")]
     declared["code"] = pd.array([code[key] for key in zip(declared["variable"], declared["code"], strict=True)], "str")
-    machines = frozenset(map(coder, [*batch.machines, *mapping.machines]))
-    return replace(batch, labels=labels, codes=declared[declared["code"] != ""], exclusive=exclusive, machines=machines)
+    machines = frozenset(map(coder, [*incoming.machines, *mapping.machines]))
+    return replace(
+        incoming, labels=labels, codes=declared[declared["code"] != ""], exclusive=exclusive, machines=machines
+    )
 
 
 def _split_joined(cells: pd.Series, known: list[str], receipt: Receipt) -> pd.Series:
@@ -112,7 +120,7 @@ def _speller(
 def _code_names(
     study: Study, labels: pd.DataFrame, declared: pd.DataFrame, exclusive: frozenset[str], receipt: Receipt
 ) -> dict[tuple[str, str], str]:
-    """The study's name for each variable and code in the batch: `Tone: 1`, where `1` would be unclear or taken."""
+    """The study's name for each variable and code that came in: `Tone: 1`, where `1` would be unclear or taken."""
     uses: Counter[tuple[str, str]] = Counter(zip(declared["variable"], declared["code"], strict=True))
     uses += code_uses(labels)
     if len(uses) > 5 * LIMITS["codes"]:  # far past it, whatever spellings turn out to be one code

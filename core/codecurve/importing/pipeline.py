@@ -1,4 +1,4 @@
-"""From opened files to a changed study: settle on a mapping, read them as one batch, and merge it."""
+"""From opened files to a changed study: settle on a mapping, read them as one table, and merge it."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,19 +7,23 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
-from codecurve.importing import documents, layout, vetting
-from codecurve.importing.batch import Batch, combine
+from codecurve.importing import documents, layout, vetting, workbooks
 from codecurve.importing.codebooks import apply_codebook
 from codecurve.importing.contents import Contents
 from codecurve.importing.documents import Document, Project
 from codecurve.importing.guessing import guess
 from codecurve.importing.guessing.sample import names_an_id
+from codecurve.importing.incoming import Incoming, combine
 from codecurve.importing.language import checked_language, guess_language
 from codecurve.importing.mapping import CODING_FIELDS, Mapping, parse
 from codecurve.importing.merging import merge
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.model import ADJUDICATED, Study
+from codecurve.importing.stages import with_stages
+from codecurve.study.history import kind_of
+from codecurve.study.model import Study
+from codecurve.study.record import IMPORT
+from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count, listed
 
 _ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
@@ -76,21 +80,32 @@ def _plan(study: Study, contents: Contents, mapping: Mapping, language: str | No
     study = study.with_settings(language=_language(study, contents, mapping, language))
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, mapping))
-    batches = [documents.to_batch(project, study.settings.language, receipt) for project in contents.projects]
-    batches += [_table_batch(sheet, study.settings.language, receipt) for sheet in tables]
-    if len((batch := combine(batches)).units):
-        study = merge(study, batch, receipt)
+    parts = [documents.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
+    parts += [_from_table(sheet, study.settings.language, receipt) for sheet in tables]
+    parts += [workbooks.to_incoming(sheet, study, receipt) for sheet in contents.workbooks]
+    if len((incoming := combine(parts)).units):
+        study = merge(study, incoming, receipt)
+        if (contents.tables or contents.projects) and not any(sheet.has("within") for sheet in contents.codebooks):
+            study = with_stages(before, study, receipt)
     elif not contents.codebooks:
         raise CodecurveError("The files hold no sentences. Check that each column has the right role.")
     if unknown := [name for names in mapping.read_by.values() for name in names if name not in receipt.document_names]:
         raise CodecurveError(f'"read_by" names the document "{unknown[0]}", which the files lack.')
     receipt.language = study.settings.language
     receipt.codes = receipt.codes or study.codes * bool(contents.codebooks)
-    if len(before.sentences) or before.codes:
-        from codecurve.study.store import differ  # slow to load, and a first import always changes something
+    receipt.changes_nothing = not study.record.under_way
+    if receipt.changes_nothing:
+        return before, receipt
+    what = f"Imported {listed(contents.files, 12)}: {receipt.summary}"
+    return _with_language_again(_remember(study, mapping)).closed(IMPORT, what), receipt
 
-        receipt.changes_nothing = not differ(before, study)
-    return (before if receipt.changes_nothing else _remember(study, mapping)), receipt
+
+def _with_language_again(study: Study) -> Study:
+    """A language that an import found should outlast that import, while later ones stand."""
+    rows = [row for row in study.record.standing("settings").to_pylist() if row["setting"] == "language"]
+    if not rows or kind_of(study, rows[-1]["change"]) != IMPORT:
+        return study
+    return study.holding(study.record.setting("settings", [{"setting": "language", "json": rows[-1]["json"]}]))
 
 
 def _check_columns(given: Mapping, contents: Contents) -> None:
@@ -153,16 +168,22 @@ def _language(study: Study, contents: Contents, mapping: Mapping, given: str | N
         return study.settings.language
     whole = [document.text for project in contents.projects for document in project.documents]
     return guess_language(
-        pd.concat([pd.Series(whole, dtype="str"), *(sheet[mapping.text] for sheet in contents.tables)])
+        pd.concat(
+            [
+                pd.Series(whole, dtype="str"),
+                *(sheet[mapping.text] for sheet in contents.tables),
+                *(sheet["text"] for sheet in contents.workbooks),
+            ]
+        )
     )
 
 
-def _table_batch(sheet: Sheet, language: str, receipt: Receipt) -> Batch:
+def _from_table(sheet: Sheet, language: str, receipt: Receipt) -> Incoming:
     mapping, coded = receipt.mapping, _has_coding(sheet, receipt.mapping)
     if not coded and not any(map(sheet.has, (mapping.text, *mapping.sentence))):
         if sheet.name:
             receipt.note(f"Skipped {sheet}, which has none of the mapped columns.")
-            return Batch()
+            return Incoming()
         # A file of texts may well name its columns otherwise than the files of codes do.
         own = guess([sheet])
         mapping = replace(mapping, document=own.document, sentence=own.sentence, text=own.text)
@@ -177,8 +198,8 @@ def _table_batch(sheet: Sheet, language: str, receipt: Receipt) -> Batch:
     skipped = f" Skipped {listed(sheet.skipped)}." if sheet.skipped else ""
     receipt.sources.append(f"{sheet}: {count(len(sheet.rows), 'row')}{'' if coded else ', with no codes'}.{skipped}")
     if mapping.split and not coded and sheet.has(mapping.text):
-        return documents.to_batch(_as_project(sheet, mapping), language, receipt)
-    return layout.to_batch(sheet, mapping, receipt)
+        return documents.to_incoming(_as_project(sheet, mapping), language, receipt)
+    return layout.to_incoming(sheet, mapping, receipt)
 
 
 def _as_project(sheet: Sheet, mapping: Mapping) -> Project:

@@ -13,7 +13,7 @@ from codecurve.errors import CodecurveError
 from codecurve.importing.documents import Coded, Document, Project
 from codecurve.importing.files import File
 from codecurve.importing.offsets import Counting, best_counting
-from codecurve.study.model import table
+from codecurve.study.terms import table
 from codecurve.wording import count, listed
 
 

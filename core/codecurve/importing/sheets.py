@@ -20,7 +20,7 @@ from codecurve.cells import fold, tidy, unguard
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.files import File
-from codecurve.study.model import join_codes
+from codecurve.study.terms import join_codes
 from codecurve.wording import count
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

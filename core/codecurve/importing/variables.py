@@ -6,39 +6,39 @@ import numpy as np
 import pandas as pd
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.batch import Batch, code_uses
+from codecurve.importing.incoming import Incoming, code_uses
 from codecurve.importing.receipt import Receipt
-from codecurve.study.editing import in_force, set_codebook
-from codecurve.study.model import ANY, DEFAULT_VARIABLE, ONE, Study, join_codes, natural_order, split_codes, table
+from codecurve.study.editing import set_codebook
+from codecurve.study.model import Study
+from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, in_force, join_codes, natural_order, split_codes, table
 from codecurve.wording import count, listed
 
 
-def add_codes(study: Study, batch: Batch, receipt: Receipt) -> tuple[Study, pd.DataFrame]:
-    """The study with the batch's new codes, and the batch's labels as one row per variable."""
-    labels = batch.labels
-    mentioned = _mentioned(batch)
-    new = _new_codes(study, mentioned, batch.exclusive)
+def add_codes(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, pd.DataFrame]:
+    """The study with the import's new codes, and the import's labels as one row per variable."""
+    labels = incoming.labels
+    mentioned = _mentioned(incoming)
+    new = _new_codes(study, mentioned, incoming.exclusive)
     own_variable = _not_looked_for(study, new, labels, receipt)
-    book = pd.concat([study.codebook, new], ignore_index=True)
+    book = pd.concat([study.codebook, new], ignore_index=True) if len(new) else study.codebook
     # A code that was set apart is still judged by the rows that name the variable it came with.
     judged_with = dict(zip(book["code"], book["variable"], strict=True))
-    book = _set_apart(book, own_variable)
-    if not book.equals(study.codebook):
-        study = set_codebook(study, book)
+    if len(new):
+        study = set_codebook(study, _set_apart(book, own_variable))
     if partly_read := _partly_read(study.codebook, labels):
         study = set_codebook(study, _set_apart(study.codebook, partly_read))
         receipt.note(f"Not every reading judged {listed(partly_read, 6)}, so each is a variable of its own.")
     receipt.codes = study.codebook["code"][study.codebook["code"].isin(mentioned["code"])].tolist()
-    return study, _per_variable(study.codebook, batch, judged_with, receipt)
+    return study, _per_variable(study.codebook, incoming, judged_with, receipt)
 
 
-def _mentioned(batch: Batch) -> pd.DataFrame:
-    """The batch's codes and their variables: those it lists in their order, then the others in natural order."""
-    found = [(code, variable) for variable, code in code_uses(batch.labels)]
-    place = {variable: i for i, variable in enumerate(batch.labels["variable"].unique())}
+def _mentioned(incoming: Incoming) -> pd.DataFrame:
+    """The incoming's codes and their variables: those it lists in their order, then the others in natural order."""
+    found = [(code, variable) for variable, code in code_uses(incoming.labels)]
+    place = {variable: i for i, variable in enumerate(incoming.labels["variable"].unique())}
     ordered = sorted(found, key=lambda pair: (place[pair[1]], _category_order(pair[0]), pair[0]))
     used = table("codebook", pd.DataFrame(ordered, columns=["code", "variable"]))
-    codes = pd.concat([batch.codes, used], ignore_index=True)
+    codes = pd.concat([incoming.codes, used], ignore_index=True)
     codes["variable"] = codes.groupby("code")["variable"].transform("max")
     return codes.drop_duplicates("code")
 
@@ -54,6 +54,8 @@ def _category_order(code: str) -> tuple[int, float, list[object]]:
 def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str]) -> pd.DataFrame:
     book = study.codebook
     new = mentioned[~mentioned["code"].isin(study.codes)].reset_index(drop=True)
+    if new.empty:
+        return new
     # A new code with no variable joins that of the known codes it came with, if they have just one.
     unplaced = mentioned["code"][mentioned["variable"] == ""]
     beside = book["variable"][book["code"].isin(unplaced)].unique()
@@ -66,6 +68,8 @@ def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str])
 
 def _not_looked_for(study: Study, new: pd.DataFrame, labels: pd.DataFrame, receipt: Receipt) -> list[str]:
     """Ask about codes that earlier readings do not know. Set their first round, or return those that have none."""
+    if new.empty:
+        return []
     earlier = pd.concat([rows[["variable", "round"]] for rows in (study.readings, study.decisions)]).drop_duplicates()
     late = new["variable"].isin(earlier["variable"]) & (new["kind"] == ANY)
     if not late.any():
@@ -99,7 +103,7 @@ def _set_apart(book: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
 
 def _partly_read(book: pd.DataFrame, labels: pd.DataFrame) -> list[str]:
     """The codes that must leave their variable, because some readings judged them and not the rest, or the reverse."""
-    cases = labels.loc[labels["covers"] != "", ["covers", "round"]].drop_duplicates()
+    cases = labels.loc[(labels["covers"] != "") & ~labels["as_dealt"], ["covers", "round"]].drop_duplicates()
     if cases.empty:
         return []
     active = {name: in_force(book, name) for name in cases["round"].unique()}
@@ -117,8 +121,10 @@ def _partly_read(book: pd.DataFrame, labels: pd.DataFrame) -> list[str]:
     return apart
 
 
-def _per_variable(book: pd.DataFrame, batch: Batch, judged_with: dict[str, str], receipt: Receipt) -> pd.DataFrame:
-    labels = batch.labels
+def _per_variable(
+    book: pd.DataFrame, incoming: Incoming, judged_with: dict[str, str], receipt: Receipt
+) -> pd.DataFrame:
+    labels = incoming.labels
     home = dict(zip(book["code"], book["variable"], strict=True))
     place = {code: i for i, code in enumerate(home)}
     exclusive = set(book["variable"][book["kind"] != ANY])
@@ -127,25 +133,29 @@ def _per_variable(book: pd.DataFrame, batch: Batch, judged_with: dict[str, str],
     for code, variable in judged_with.items():
         family[variable][home[code]] = None
 
-    keys = ["variable", "covers", "decides", "codes"]
+    keys = ["variable", "covers", "decides", "codes", "unread", "as_dealt"]
     case = labels.groupby(keys, sort=False).ngroup()
     parts = []
-    for i, (unit, variable, covers, decides, cell) in enumerate(
+    for i, (unit, variable, covers, decides, cell, unread, as_dealt) in enumerate(
         labels.loc[~case.duplicated(), ["unit", *keys]].to_numpy()
     ):
         codes = sorted(split_codes(cell), key=place.__getitem__)
         if decides and set(codes) - {decides}:
-            raise CodecurveError(f'{batch.place(unit)} decides "{decides}", but its codes are "{cell}". Correct one.')
+            raise CodecurveError(
+                f'{incoming.place(unit)} decides "{decides}", but its codes are "{cell}". Correct one.'
+            )
+        skipped = set(home) - set(split_codes(covers)) if as_dealt and covers else set(split_codes(unread))
         judged = [home[code] for code in ([decides] if decides else split_codes(covers))]
         judged = judged or (list(family.get(variable, [variable])) if variable else everything)
         for target in dict.fromkeys([*judged, *(home[code] for code in codes)]):
             applied = [code for code in codes if home[code] == target]
             # A blank is not a category. It is kept only where the file names the variable, as our export does.
             if applied or target not in exclusive or variable or len(everything) == 1:
-                parts.append((i, target, join_codes(applied)))
+                own = sorted((code for code in skipped if home[code] == target), key=place.__getitem__)
+                parts.append((i, target, join_codes(applied), join_codes(own)))
     if len(set(everything) - exclusive) > 1 and ((labels["variable"] == "") & (labels["covers"] == "")).any():
         receipt.note("These files name no variable, so each reading counts for every variable of the codebook.")
-    plan = pd.DataFrame(parts, columns=["case", "variable", "codes"]).astype(
-        {"case": int, "variable": "str", "codes": "str"}
+    plan = pd.DataFrame(parts, columns=["case", "variable", "codes", "unread"]).astype(
+        {"case": int, "variable": "str", "codes": "str", "unread": "str"}
     )
-    return labels.drop(columns=["variable", "codes", "covers"]).assign(case=case).merge(plan, on="case")
+    return labels.drop(columns=["variable", "codes", "covers", "unread"]).assign(case=case).merge(plan, on="case")

@@ -11,12 +11,13 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.batch import as_set
 from codecurve.importing.guessing.headers import CODERS_AGREE, agreement
+from codecurve.importing.incoming import as_set
 from codecurve.importing.mapping import Mapping
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
-from codecurve.study.model import ADJUDICATED, HUMAN, Study
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED, HUMAN
 from codecurve.wording import listed
 
 _SENTENCES, _CODERS = 5_000, 12
@@ -95,11 +96,12 @@ def without_referee(before: Study, chosen: pd.DataFrame, receipt: Receipt) -> Ma
 def choices(before: Study, after: Study) -> pd.DataFrame:
     """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
     readings = after.readings[after.readings["coder"].isin(after.coders_of_kind(HUMAN))]
-    decisions = after.decisions.loc[len(before.adjudications) :].assign(coder=ADJUDICATED)
-    new = pd.concat([readings.loc[len(before.readings) :, "sentence"], decisions["sentence"]]).unique()[:_SENTENCES]
+    decisions = after.decisions[after.decisions["since"] >= before.record.next_change].assign(coder=ADJUDICATED)
+    new = readings["sentence"][readings["since"] >= before.record.next_change]
+    new = pd.concat([new, decisions["sentence"]]).unique()[:_SENTENCES]
     readings = readings[readings["sentence"].isin(new)]
     busiest = readings["coder"].isin(readings["coder"].value_counts().index[:_CODERS])
-    rows = pd.concat([readings[busiest], decisions[decisions["sentence"].isin(new)]])
+    rows = pd.concat([readings[busiest], decisions[decisions["sentence"].isin(new)]], ignore_index=True)
     rows["choice"] = pd.factorize(as_set(rows["codes"]))[0]
     if len(rows):
         rows = rows[rows["variable"] == rows.groupby("variable")["choice"].agg(_variety).idxmax()]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from codecurve.cells import fold, tidy
-from codecurve.study.model import ADJUDICATED
+from codecurve.study.terms import ADJUDICATED
 
 _YES = "1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √"
 _NO = "0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否"
@@ -39,7 +39,7 @@ _AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "[ck]onsens(u
 _CODER = re.compile("coder|annotator|rater|codeur|kodierer|judge|labell?er|observer|コーダー", re.IGNORECASE)
 _MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_ROUND_IN_NAME = re.compile(r"(?<![^\W_])(?:round|iteration|wave|ronde|runde|batch)[ _.-]*(\d+)", re.IGNORECASE)
+_ROUND_IN_NAME = re.compile(r"(?<![^\W_])(?:round|iteration|wave|ronde|runde|incoming)[ _.-]*(\d+)", re.IGNORECASE)
 _DOCUMENT_IN_NAME = re.compile(
     r"(?<![^\W_])(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)", re.IGNORECASE
 )

@@ -22,6 +22,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 class Sentences:
     texts: pd.Series
     follows: Array  # whether each comes straight after the one above it, in the same document
+    wanted: Array | None = None  # the rows to learn from, if the others are there only as their neighbours
 
 
 class Vectoriser(Protocol):

@@ -161,7 +161,8 @@ def _score(model: Any, texts: list[str]) -> Array:
 
 def prepare(learner: Any, sentences: Sentences, language: str, c: float) -> Learner:
     if not isinstance(learner, str):
-        return Pipeline(learner, sentences.texts.to_numpy(object))
+        texts = sentences.texts.to_numpy(object)
+        return Pipeline(learner, texts if sentences.wanted is None else texts[sentences.wanted])
     kind = WordsAndLetters if learner == "recommended" else BinaryWords
     with _vectorising:  # experiments that start together wait for one set of features, and share it
         return Linear(learner, c, *_vectorise(kind, sentences, language))
@@ -169,7 +170,8 @@ def prepare(learner: Any, sentences: Sentences, language: str, c: float) -> Lear
 
 @lru_cache(maxsize=2)
 def _vectorise(kind: Any, sentences: Sentences, language: str) -> tuple[Vectoriser, sp.csr_array]:
-    return kind.fit(sentences, language)
+    vectoriser, x = kind.fit(sentences, language)
+    return vectoriser, x if sentences.wanted is None else x[sentences.wanted]
 
 
 def signs(labels: Array) -> Array:

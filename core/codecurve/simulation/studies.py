@@ -1,7 +1,6 @@
 """A recipe and a seed in; a study and its truth out."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 from string import ascii_uppercase
 
 import numpy as np
@@ -12,7 +11,11 @@ from codecurve.simulation.coders import Marks, draw_marks
 from codecurve.simulation.corpus import Corpus, draw_corpus
 from codecurve.simulation.recipes import Recipe
 from codecurve.simulation.text import write_sentences
-from codecurve.study.model import Settings, Study, join_codes, table
+from codecurve.study.model import Study
+from codecurve.study.origins import declare
+from codecurve.study.record import START
+from codecurve.study.terms import Settings, cells_of, table
+from codecurve.study.writing import assembled
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ def simulate(recipe: Recipe, seed: int = 0, *, text: bool = True) -> Simulation:
     coders = [f"Coder {ascii_uppercase[i] if recipe.coders <= 26 else i + 1}" for i in range(recipe.coders)]
     codebook = [(code.name, code.definition, code.difficulty) for code in recipe.codes]
     readings = _labelled(recipe, marks.sentence, marks.round, marks.applied) | {"coder": _take(coders, marks.coder)}
-    study = Study(
+    study = assembled(
         recipe.name,
         Settings(language="en", simulated=True),
         sentences=_sentences(recipe, corpus, write_sentences(recipe, corpus, for_text) if text else ""),
@@ -39,8 +42,10 @@ def simulate(recipe: Recipe, seed: int = 0, *, text: bool = True) -> Simulation:
         codebook=table("codebook", pd.DataFrame(codebook, columns=["code", "definition", "difficulty"])),
         coders=table("coders", {"coder": coders}),
         readings=table("readings", readings),
-        adjudications=_adjudications(recipe, corpus, marks) if recipe.adjudicated else table("adjudications"),
-    )
+        decisions=_decisions(recipe, corpus, marks) if recipe.adjudicated else None,
+    ).closed(START, "Simulated the study")
+    if recipe.random:
+        study = declare(study, corpus.document < recipe.documents)
     return Simulation(study, corpus.truth)
 
 
@@ -57,7 +62,7 @@ def _one_sentence_each(recipe: Recipe) -> Recipe:
 
 def _sentences(recipe: Recipe, corpus: Corpus, text: list[str] | str) -> pd.DataFrame:
     number = np.arange(len(corpus.document))
-    columns = {"text": text, "random": recipe.random & (corpus.document < recipe.documents)}
+    columns: dict[str, object] = {"text": text}
     if recipe.has_documents:
         documents = len(corpus.year)
         names = [f"{recipe.name}-{i + 1:0{len(str(documents))}}" for i in range(documents)]
@@ -74,23 +79,20 @@ def _attributes(recipe: Recipe, corpus: Corpus) -> pd.DataFrame:
     return attributes
 
 
-def _adjudications(recipe: Recipe, corpus: Corpus, marks: Marks) -> pd.DataFrame:
+def _decisions(recipe: Recipe, corpus: Corpus, marks: Marks) -> pd.DataFrame:
     sentence, first, readers = np.unique(marks.sentence, return_index=True, return_counts=True)
     differs = (marks.applied != marks.applied[first.repeat(readers)]).any(1)
     disputed = np.unique(marks.sentence[differs & (marks.round == 0)])
     settled = (readers > 1) & ~np.isin(sentence, disputed[::-1][: recipe.left_open])
     sentence, round_ = sentence[settled], marks.round[first[settled]]
-    return table("adjudications", _labelled(recipe, sentence, round_, corpus.truth[sentence]))
+    return table("decisions", _labelled(recipe, sentence, round_, corpus.truth[sentence]))
 
 
 def _labelled(recipe: Recipe, sentence: Array, round_: Array, applied: Array) -> dict[str, object]:
-    """The columns that readings and adjudications share. Each distinct set of codes is written once."""
-    packed = np.packbits(applied, axis=1)
-    _, first, which = np.unique(packed.view(f"S{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    names = [code.name for code in recipe.codes]
-    cells = [join_codes(compress(names, row.tolist())) for row in applied[first]]
+    """The columns that readings and decisions share."""
+    cells = cells_of(applied, [code.name for code in recipe.codes])
     rounds = [str(i + 1) for i in range(recipe.rounds)] or [""]
-    return {"sentence": sentence, "round": _take(rounds, round_), "codes": _take(cells, which)}
+    return {"sentence": sentence, "round": _take(rounds, round_), "codes": cells}
 
 
 def _take(values: list[str], positions: Array) -> pd.api.extensions.ExtensionArray:

@@ -17,7 +17,6 @@ class _Units:
     last: Array
     group: Array
     coders: Array  # per variable
-    lone: Array  # [variable, category]: ratings of units that one coder rated
 
 
 def coefficients(
@@ -49,9 +48,7 @@ def coefficients(
     )
     margin = t_quantile((shares.sum(2) > 0).sum(0)) * np.sqrt(variance)
 
-    # Fleiss needs the same number of coders on every unit. Otherwise take Gwet's form, which counts lone ratings.
-    uneven = readers.max(1, initial=0) * shared != readers.sum(1)
-    usage = shares.sum(0) + units.lone * uneven[:, None]
+    usage = shares.sum(0)
     usage = ratio(usage, usage.sum(1, keepdims=True))
     observed, pooled = ratio(agreeing, shared), coincidences.sum(0)
 
@@ -107,7 +104,6 @@ def _gather(unit: Array, coder: Array, ratings: Array, document: Array, categori
         last=kept((last % categories)[..., None] == kinds),
         group=jackknife_groups(document[starts][keep])[0],
         coders=np.array([np.count_nonzero(np.bincount(coder[column])) for column in counted.T]),
-        lone=(counts * ~shared[..., None]).sum(0),
     )
 
 

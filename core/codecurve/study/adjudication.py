@@ -1,68 +1,71 @@
-"""Decisions on disagreements. They are only ever appended, and never touch a reading."""
+"""Decisions on disagreements. Each is a change of its own, and none touches a reading."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
-
+import numpy as np
 import pandas as pd
 
+from codecurve.arrays import MISSING
 from codecurve.errors import CodecurveError, Conflict
-from codecurve.study.model import ANY, Study, join_codes, natural_order, split_codes, table
+from codecurve.study import answers, catalogue, writing
+from codecurve.study.model import Study
+from codecurve.study.record import DECISION, NONE, now
+from codecurve.study.terms import ANY, join_codes, natural_order
 
 
-def decide(study: Study, sentence: int, code: str, applies: bool, *, seen: int, note: str = "") -> Study:
-    """Settle whether a code applies to a sentence. For an exactly-one variable, name the category that does.
+def decide(
+    study: Study, sentence: int, code: str, applies: bool, *, seen: int, note: str = "", round: str | None = None
+) -> Study:
+    """Settle whether a code applies to the sentence with this id. Of an exactly-one variable, name the one that does.
 
-    `seen` is how many adjudications the study had when this person was shown the sentence. If the same question
-    has been settled since, that is a Conflict, and the other person's decision stands.
+    `seen` is the record's next change when this person was shown the sentence. If the same question has been settled
+    since, that is a Conflict, and the other person's decision stands. The round is by default the sentence's latest.
     """
-    if code not in study.codes or not 0 <= sentence < len(study.sentences):
+    number, variable, columns = _question(study, sentence, code)
+    yes_or_no = variable["kind"] == ANY
+    if not yes_or_no and not applies:
+        raise CodecurveError(f'"{variable["name"]}" takes exactly one code. Choose the one that applies.')
+    if seen < study.record.next_change:
+        held = answers.decisions(study.record, np.array([sentence]))
+        since = held.labels[held.stored["since"].to_numpy() >= seen][:, columns]
+        if len(since := since[(since != MISSING).any(1)]):
+            outcome = _outcome(study.codes[columns[since[-1].argmax()]], since[-1].max() == 1)
+            raise Conflict(f"Someone else decided this sentence first: {outcome}. Their decision stands.")
+    if round is None:
+        coded = (study.record.standing(rows, np.array([sentence])) for rows in ("readings", "decisions"))
+        round = max((name for rows in coded for name in rows["round"].to_pylist()), key=natural_order, default="")
+    row = {"sentence": number, "variable": variable["name"], "round": round, "note": note, "time": now()}
+    row |= {"decides": code if yes_or_no else "", "codes": join_codes([code] if applies else [])}
+    decided = writing.with_decisions(study, pd.DataFrame([row]))
+    return decided.closed(DECISION, f"Decided that {_outcome(code, applies)} to {_named(study, number)}")
+
+
+def reopen(study: Study, sentence: int, code: str) -> Study:
+    """Set aside every decision on this question, whether it was made here or imported."""
+    number, variable, columns = _question(study, sentence, code)
+    held = answers.decisions(study.record, np.array([sentence]))
+    ids = held.stored["decision"].to_numpy()[(held.labels[:, columns] != MISSING).any(1)]
+    if not len(ids):
+        raise Conflict("That question is open already.")
+    reopened = writing.with_reopenings(study, ids.tolist(), [[study.codes[i] for i in columns]] * len(ids))
+    asked = code if variable["kind"] == ANY else variable["name"]
+    return reopened.closed(DECISION, f'Reopened "{asked}" for {_named(study, number)}')
+
+
+def _question(study: Study, sentence: int, code: str) -> tuple[int, dict[str, str], list[int]]:
+    """The sentence's number, the code's variable, and the positions of the codes that are settled with it."""
+    codes = catalogue.codes(study.record)
+    known = code in codes.id_of and 0 <= sentence < len(study.record["sentences"])
+    if not known or (number := int(study.numbers(np.array(sentence)))) == NONE:
         raise CodecurveError(f'The code "{code}" or its sentence is no longer in this study.')
-    entry = study.codebook.iloc[study.codes.index(code)]
-    if entry["kind"] != ANY and not applies:
-        raise CodecurveError(f'"{entry["variable"]}" takes exactly one code. Choose the one that applies.')
-    decides = code if entry["kind"] == ANY else ""
-    since = study.decisions.loc[seen:]
-    since = since[(since["sentence"] == sentence) & (since["variable"] == entry["variable"])]
-    if len(since := since[since["decides"].isin(["", decides])]):
-        theirs = split_codes(since["codes"].iloc[-1])
-        outcome = f'"{code}" {"applies" if code in theirs else "does not apply"}' if decides else join_codes(theirs)
-        raise Conflict(f"Someone else decided this sentence first: {outcome}. Their decision stands.")
-    readings = study.readings[study.readings["sentence"] == sentence]
-    latest_round = max(readings["round"], key=natural_order, default="")
-    codes = join_codes([code] if applies else [])
-    return _append(
-        study,
-        sentence=sentence,
-        variable=entry["variable"],
-        round=latest_round,
-        decides=decides,
-        codes=codes,
-        note=note,
-    )
+    homes, place = codes.values("variable"), codes.names.index(code)
+    variable = catalogue.variables(study.record)[homes[place]]
+    together = [i for i, home in enumerate(homes) if home == homes[place]]
+    return number, variable, [place] if variable["kind"] == ANY else together
 
 
-def retract(study: Study, sentence: int, number: int) -> Study:
-    """Take back the decision with this number."""
-    if study.decisions["sentence"].get(number) != sentence:
-        raise Conflict("That decision has been taken back already.")
-    return _append(study, sentence=sentence, variable=study.decisions["variable"][number], retracts=number)
+def _outcome(code: str, applies: bool) -> str:
+    return f'"{code}" {"applies" if applies else "does not apply"}'
 
 
-def carry_over(now: Study, first_new: int, before: Study) -> Study:
-    """Add to `before`, an earlier state of `now`, the adjudications numbered `first_new` and up."""
-    made = now.decisions.loc[first_new:]
-    named = {code for cell in made["codes"].unique() for code in split_codes(cell)} | set(made["decides"]) - {""}
-    if (made["sentence"] >= len(before.sentences)).any() or not named <= set(before.codes):
-        raise CodecurveError(
-            "Undoing the import would lose decisions made since on its sentences or codes. "
-            "Take those back on the Adjudicate page first."
-        )
-    retractions = now.adjudications.loc[first_new:]
-    retractions = retractions[retractions["retracts"].between(0, len(before.adjudications) - 1)]
-    return replace(before, adjudications=pd.concat([before.adjudications, retractions, made], ignore_index=True))
-
-
-def _append(study: Study, **values: object) -> Study:
-    values["time"] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-    row = table("adjudications", {column: [value] for column, value in values.items()})
-    return replace(study, adjudications=pd.concat([study.adjudications, row], ignore_index=True))
+def _named(study: Study, number: int) -> str:
+    document, name = (study.sentences[column].iat[number] for column in ("document", "name"))
+    return f"sentence {name}" + (f" of {document}" if document else "")

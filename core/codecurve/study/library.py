@@ -3,26 +3,30 @@
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from codecurve import paths
 from codecurve.arrays import digest
 from codecurve.errors import CodecurveError, NotAllowed
 from codecurve.study import store
-from codecurve.study.adjudication import carry_over
+from codecurve.study.checks import check
 from codecurve.study.model import Study
+from codecurve.study.record import EDIT, START, Record
 
 SUFFIX = ".duckdb"
 _PATIENCE_SECONDS = 120
 _LONGEST_NAME_BYTES = 200
 _STUDIES_KEPT = 6
+_NOT_SAVED = "The change could not be saved, and the study is as it was."
 
 _loaded: OrderedDict[Path, Study] = OrderedDict()
 _loaded_lock = threading.Lock()
@@ -39,63 +43,53 @@ class Library:
     def open(self, name: str) -> Study:
         """The study as it is now. While it has not changed, the same object is returned."""
         with self._file(name) as path:
-            study = store.load(path, name, _loaded.get(path))
-        with _loaded_lock:
-            _loaded[path] = study
-            _loaded.move_to_end(path)
-            if len(_loaded) > _STUDIES_KEPT:
-                _loaded.popitem(last=False)
-        return study
+            known = _loaded.get(path)
+            with store.opened(path) as file:
+                record, outdated = file.read(known.record if known else None), file.format < store.FORMAT
+            if outdated:
+                store.migrate(path, record)
+            return _kept(path, known if known and known.record is record else Study(name, record))
 
-    def create(self, study: Study) -> None:
+    def query(self, name: str, sql: str, values: Sequence[Any] = ()) -> pd.DataFrame:
+        """Ask the SQL views of a study that has been opened."""
+        with self._file(name) as path, store.opened(path) as file:
+            return file.query(sql, values).to_pandas()
+
+    def create(self, study: Study, what: str = "Started the study") -> None:
+        """`what` describes the change that is under way, if there is one."""
         with self._editing(study.name):
-            store.create(self._free_path(study.name), study)
+            self._create(study.closed(START, what))
 
     def edit(self, name: str, change: Callable[[Study], Study]) -> Study:
-        """Apply a change to the study as it is now, all or nothing. Edits take turns, so none is overwritten."""
+        """Add to the study as it is now, all or nothing. Edits take turns, so none is overwritten."""
         with self._editing(name):
-            return self._apply(name, change, undo_point=None)
+            return self._apply(name, change)
 
     def add(self, name: str, change: Callable[[Study], Study]) -> Study:
-        """Like `edit`, for an import: it creates the study if need be, and can be undone."""
+        """Like `edit`, but it starts the study if need be."""
         with self._editing(name):
-            if name in self.names():
-                return self._apply(name, change, undo_point=True)
-            path, empty = self._free_path(name), Study(name)
-            store.create(path, change(empty), undo_point=empty)
-            return self.open(name)
-
-    def can_undo_import(self, name: str) -> bool:
-        with self._file(name) as path:
-            return store.has_undo_point(path)
-
-    def undo_import(self, name: str) -> Study:
-        """Go back to before the last import. Decisions made in the app since then are kept."""
-        with self._editing(name):
-            if not self.can_undo_import(name):
-                raise CodecurveError(f'"{name}" has no import to undo.')
-            with self._file(name) as path:
-                before, imported = store.load_undo_point(path, name)
-            return self._apply(name, lambda now: carry_over(now, imported, before), undo_point=False)
+            return self._apply(name, change) if name in self.names() else self._create(change(Study(name)))
 
     def freeze(self, name: str, frozen_name: str) -> None:
-        self.create(replace(self.open(name).with_settings(frozen=True), name=frozen_name))
+        frozen = self.open(name).with_settings(frozen=True).closed(EDIT, f'Frozen as a copy of "{name}"')
+        self.create(replace(frozen, name=frozen_name))
 
     def back_up(self, name: str, target: Path) -> None:
         if target.exists():
             raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
-        store.create(target, self.open(name))
+        store.create(target, self.open(name).record, f"The backup {target} could not be written.", bind_views=True)
 
     def restore(self, backup: Path, name: str) -> None:
         """Make a backup the study `name`. A study that has the name now goes to the trash."""
         with self._editing(name):
             if not backup.is_file():
                 raise CodecurveError(f"There is no file {backup}.")
-            study = store.load(backup, name)
+            with store.opened(backup) as file:
+                record = file.read()
             with self._lock(name, "file"):
                 if name in self.names():
                     _move(self._path(name), self._trash_path(name))
-                store.create(self._free_path(name), study)
+                store.create(self._free_path(name), record, _NOT_SAVED)
 
     def rename(self, name: str, new_name: str) -> None:
         with self._editing(name):
@@ -120,13 +114,21 @@ class Library:
                 raise CodecurveError(f'There is no "{name}" in the trash.')
             _move(self.home / "trash" / times[0] / self._path(name).name, self._free_path(name))
 
-    def _apply(self, name: str, change: Callable[[Study], Study], undo_point: bool | None) -> Study:
+    def _create(self, study: Study) -> Study:
+        path = self._free_path(study.name)
+        check(Record(), study)
+        store.create(path, study.record, _NOT_SAVED)
+        return _kept(path, study)
+
+    def _apply(self, name: str, change: Callable[[Study], Study]) -> Study:
         old = self._unfrozen(name)
         new = change(old)
-        if store.differ(old, new) or undo_point is False:
-            with self._file(name) as path:
-                store.save(path, old, new, undo_point=undo_point)
-        return self.open(name)
+        if not (rows := new.record.since(old.record)):
+            return old
+        check(old.record, new)
+        with self._file(name) as path, store.opened(path, write=True, failure=_NOT_SAVED) as file:
+            file.append(rows)
+            return _kept(path, new)
 
     def _unfrozen(self, name: str) -> Study:
         study = self.open(name)
@@ -173,6 +175,15 @@ class Library:
                 yield
         except Timeout as error:
             raise CodecurveError(f'"{name}" is busy with another change. Try again in a moment.') from error
+
+
+def _kept(path: Path, study: Study) -> Study:
+    with _loaded_lock:
+        _loaded[path] = study
+        _loaded.move_to_end(path)
+        if len(_loaded) > _STUDIES_KEPT:
+            _loaded.popitem(last=False)
+    return study
 
 
 def _move(source: Path, target: Path) -> None:

@@ -1,7 +1,6 @@
-"""A study as a value: a few tables that are replaced, never changed in place."""
+"""A study: the read-only view of a record, in the tables that analyses and pages use."""
 
-import re
-from collections.abc import Iterable, Mapping
+import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,139 +8,125 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, digest
-from codecurve.wording import join_list, split_list
-
-ADJUDICATED = "adjudicated"
-DEFAULT_VARIABLE = "codes"
-HUMAN, MACHINE = "human", "machine"
-ANY, ONE, ORDERED = "any", "one", "ordered"
-
-# Each table's columns and their values when not given. No cell is ever null.
-COLUMNS: dict[str, dict[str, Any]] = {
-    # A sentence's number is its row. With no document name it is a document of its own.
-    # `random` says that its document was drawn at random for coding.
-    "sentences": {"document": "", "name": "", "text": "", "random": False},
-    # Row order is the order of the codes, and of an ordered variable's categories. Names are unique in a study.
-    "codebook": {
-        "code": "",
-        "variable": DEFAULT_VARIABLE,
-        "kind": ANY,
-        "definition": "",
-        "difficulty": "",
-        "first_round": "",
-        "last_round": "",
-    },
-    "coders": {"coder": "", "kind": HUMAN, "left_out": False},
-    # One row per sentence, variable, round and coder. `codes` is written by join_codes.
-    "readings": {"sentence": 0, "variable": DEFAULT_VARIABLE, "round": "", "coder": "", "codes": "", "note": ""},
-    # Append-only, and a decision's number is its row. `decides` names one code, or is empty for the whole
-    # variable. A row that `retracts` another (by number; else -1) takes it back and decides nothing.
-    "adjudications": {
-        "sentence": 0,
-        "variable": DEFAULT_VARIABLE,
-        "round": "",
-        "decides": "",
-        "codes": "",
-        "note": "",
-        "time": "",
-        "retracts": -1,
-    },
-}
-_DTYPES: dict[type, Any] = {str: "str", int: "int64", bool: "bool"}
-
-
-def table(name: str, columns: Mapping[str, Any] | pd.DataFrame | None = None) -> pd.DataFrame:
-    """One of a study's tables, with its absent columns filled in and every column in its proper type."""
-    given = pd.DataFrame(columns).reset_index(drop=True)
-    defaults = COLUMNS[name]
-    filled = given.assign(**{column: value for column, value in defaults.items() if column not in given})
-    return filled[list(defaults)].astype({column: _DTYPES[type(value)] for column, value in defaults.items()})
-
-
-def join_codes(codes: Iterable[str]) -> str:
-    """Write codes in one cell: `Safety;Wealth`. A name that holds a semicolon or a quote is quoted."""
-    return join_list(codes, ";")
-
-
-def split_codes(cell: str) -> list[str]:
-    return split_list(cell, ";")
-
-
-def natural_order(name: str) -> list[Any]:
-    """A sort key that puts round 2 before round 10."""
-    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"([0-9]{1,18})", name))]
-
-
-@dataclass(frozen=True)
-class Settings:
-    language: str = "none"  # an ISO 639-1 code, or "none" for plain words
-    simulated: bool = False
-    credit: str = ""  # who made a public corpus, and its licence
-    frozen: bool = False
-    left_out_rounds: tuple[str, ...] = ()
-    reliability_threshold: float = 0.667
-    f1_bar: float = 0.5  # the least F1 at which the lab would use machine codes
-    mapping: str = ""  # the last import's mapping, as JSON
+from codecurve.arrays import Array
+from codecurve.study import answers, catalogue, corpus
+from codecurve.study.record import Record, derived
+from codecurve.study.terms import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """`terms.COLUMNS` describes its tables. Each is made when it is first needed, and must not be changed."""
+
     name: str
-    settings: Settings = field(default_factory=Settings)
-    sentences: pd.DataFrame = field(default_factory=lambda: table("sentences"))
-    # A text column per attribute and a row per sentence, "" where it has none.
-    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    codebook: pd.DataFrame = field(default_factory=lambda: table("codebook"))
-    coders: pd.DataFrame = field(default_factory=lambda: table("coders"))
-    readings: pd.DataFrame = field(default_factory=lambda: table("readings"))
-    adjudications: pd.DataFrame = field(default_factory=lambda: table("adjudications"))
+    record: Record = field(default_factory=Record)
 
     def __repr__(self) -> str:
-        return f"<Study {self.name!r}: {len(self.sentences):,} sentences, {len(self.codebook)} codes>"
+        return f"<Study {self.name!r}: {len(self.ids):,} sentences, {len(self.codes)} codes>"
 
-    def with_settings(self, **changes: Any) -> "Study":
-        return replace(self, settings=replace(self.settings, **changes))
+    @property
+    def settings(self) -> Settings:
+        return _settings(self.record)
 
-    @cached_property
-    def codes(self) -> list[str]:
-        return self.codebook["code"].tolist()
+    def with_settings(self, **values: Any) -> "Study":
+        """As part of the change that is under way."""
+        changed = {name: value for name, value in values.items() if value != getattr(self.settings, name)}
+        versions = [{"setting": name, "json": json.dumps(value)} for name, value in changed.items()]
+        return self.holding(self.record.setting("settings", versions))
 
-    @cached_property
-    def rounds(self) -> list[str]:
-        """Every round in order. Readings with no round come first, under the name ""."""
-        return sorted({*self.readings["round"].unique(), *self.decisions["round"].unique()}, key=natural_order)
+    def holding(self, record: Record) -> "Study":
+        return self if record is self.record else replace(self, record=record)
 
-    def coders_of_kind(self, kind: str) -> list[str]:
-        return self.coders.loc[self.coders["kind"] == kind, "coder"].tolist()
+    def closed(self, kind: str, what: str) -> "Study":
+        """End the change that is under way, if any, with the words that the history gives it."""
+        record = self.record
+        return self.holding(record.logging(record.next_change, True, kind, what)) if record.under_way else self
 
-    @cached_property
-    def decisions(self) -> pd.DataFrame:
-        """The adjudications that have not been taken back, oldest first, indexed by their numbers."""
-        rows = self.adjudications
-        return rows[(rows["retracts"] < 0) & ~rows.index.isin(rows["retracts"])]
+    @property
+    def sentences(self) -> pd.DataFrame:
+        return corpus.sentences(self.record)
 
-    @cached_property
+    @property
+    def ids(self) -> Array:
+        """Each sentence's id in the record. Its number changes when an import is taken back, and its id never does."""
+        return corpus.ids(self.record)
+
+    def numbers(self, ids: Array) -> Array:
+        """The numbers of the sentences with these ids; -1 for one that is gone."""
+        return corpus.numbers(self.record)[ids]
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """A text column per attribute and a row per sentence, "" where it has none."""
+        return corpus.attributes(self.record)
+
+    @property
+    def attribute_types(self) -> dict[str, str]:
+        return {found["name"]: found["type"] for found in self.record.current("attributes").values() if found["stands"]}
+
+    @property
     def document(self) -> Array:
         """Each sentence's document, numbered in order of first appearance."""
-        names = self.sentences["document"]
-        named = pd.factorize(names)[0]
-        return pd.factorize(np.where(names == "", -1 - np.arange(len(names)), named))[0]
+        return corpus.document(self.record)
 
-    @cached_property
+    @property
     def previous(self) -> Array:
         """The number of the sentence before each one in its document, or -1."""
-        order = np.argsort(self.document, kind="stable")
-        follows = np.flatnonzero(np.diff(self.document[order]) == 0)
-        previous = np.full(len(order), -1)
-        previous[order[follows + 1]] = order[follows]
-        return previous
+        return corpus.previous(self.record)
+
+    @property
+    def corpus_fingerprint(self) -> str:
+        return corpus.fingerprint(self.record)
+
+    @property
+    def codebook(self) -> pd.DataFrame:
+        return catalogue.codebook(self.record)
+
+    @property
+    def codes(self) -> list[str]:
+        return catalogue.codes(self.record).names
 
     @cached_property
-    def corpus_fingerprint(self) -> str:
-        return digest(self.document, self.sentences["text"])
+    def parents(self) -> Array:
+        """For each code, the position of the code that it applies within, or -1."""
+        return pd.Index(self.codes, dtype="str").get_indexer(self.codebook["within"])
+
+    @property
+    def coders(self) -> pd.DataFrame:
+        return catalogue.coder_table(self.record)
+
+    def coders_of_kind(self, kind: str) -> list[str]:
+        found = catalogue.coders(self.record)
+        return [name for name, own in zip(found.names, found.values("kind"), strict=True) if own == kind]
+
+    @property
+    def rounds(self) -> list[str]:
+        """Every round in order. Readings with no round come first, under the name ""."""
+        return answers.rounds(self.record)
+
+    @property
+    def readings(self) -> pd.DataFrame:
+        return answers.all_readings(self.record)
+
+    def readings_of(self, sentences: Array) -> pd.DataFrame:
+        return answers.reading_table(self.record, answers.readings(self.record, sentences=self.ids[sentences]))
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """Those that have not been taken back or reopened, oldest first, indexed by their ids."""
+        return answers.all_decisions(self.record)
+
+    def decisions_on(self, sentences: Array) -> pd.DataFrame:
+        return answers.decision_table(self.record, answers.decisions(self.record, self.ids[np.asarray(sentences)]))
 
     @cached_property
     def memo(self) -> dict[object, Any]:
         """Values derived from this study, which live exactly as long as it does."""
         return {}
+
+
+@derived("settings")
+def _settings(record: Record) -> Settings:
+    values = {row["setting"]: json.loads(row["json"]) for row in record.standing("settings").to_pylist()}
+    lists: dict[str, Any] = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+    return Settings(**values | lists)

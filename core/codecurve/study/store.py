@@ -1,119 +1,132 @@
-"""One study in one DuckDB file. This is the only module that writes SQL.
+"""One record in one DuckDB file. Rows are inserted, and never updated or deleted.
 
-A connection locks out every other process, so each call opens the file briefly. The Library serialises the calls.
+An open file locks out every other process, so each use of it is brief. The Library makes them take turns.
 """
 
-import json
-import uuid
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from codecurve.errors import CodecurveError
-from codecurve.study.model import COLUMNS, Settings, Study, table
+from codecurve.study import format1, sql
+from codecurve.study.record import TABLES, Record, Rows
 
-# Step i takes a file from format i to format i + 1, in one transaction. Never edit a released step.
-MIGRATIONS = [
-    """
-    CREATE TABLE format (version INTEGER NOT NULL);
-    INSERT INTO format VALUES (0);
-    CREATE TABLE revisions (part TEXT NOT NULL, revision TEXT NOT NULL);
-    CREATE TABLE settings (json TEXT NOT NULL);
-    CREATE TABLE sentences (number BIGINT, document TEXT, name TEXT, text TEXT, random BOOLEAN);
-    CREATE TABLE attributes (number BIGINT, name TEXT, sentence BIGINT, value TEXT);
-    CREATE TABLE codebook (number BIGINT, code TEXT, variable TEXT, kind TEXT, definition TEXT, difficulty TEXT,
-                           first_round TEXT, last_round TEXT);
-    CREATE TABLE coders (number BIGINT, coder TEXT, kind TEXT, left_out BOOLEAN);
-    CREATE TABLE readings (number BIGINT, sentence BIGINT, variable TEXT, round TEXT, coder TEXT, codes TEXT,
-                           note TEXT);
-    CREATE TABLE adjudications (number BIGINT, sentence BIGINT, variable TEXT, round TEXT, decides TEXT, codes TEXT,
-                                note TEXT, time TEXT, retracts BIGINT);
-    """,
-]
-FORMAT = len(MIGRATIONS)
-PARTS = ("settings", "attributes", *COLUMNS)
-# The schema that holds a copy of every part as it was before the last import.
-_UNDO = "before_import"
+FORMAT = 2
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
 
 Connection = duckdb.DuckDBPyConnection
+# Starting DuckDB takes twenty times as long as attaching a file to it, so idle engines are kept.
+_idle: list[Connection] = []
 
 
-def load(path: Path, name: str, known: Study | None = None) -> Study:
-    """Read a study. The parts of `known` that are still current are not read again."""
-    with _connect(path) as db:
-        outdated = _version(db, path) < FORMAT
-        if not outdated:
-            revisions = dict(db.execute("SELECT part, revision FROM revisions").fetchall())
-            known = known or Study(name)
-            stale = [part for part in PARTS if known.memo.get("revisions", {}).get(part) != revisions[part]]
-            study = replace(known, **{part: _read(db, "main", part) for part in stale}) if stale else known
-            study.memo["revisions"] = revisions
-            return study
-    with _connect(path, write=True) as db:
-        _migrate(db, _version(db, path))
-    return load(path, name)
+@dataclass(frozen=True)
+class File:
+    """A study's file while it is open."""
+
+    db: Connection
+    path: Path
+
+    @cached_property
+    def format(self) -> int:
+        version = self.db.execute("SELECT version FROM format").fetchall()[0][0]
+        if version > FORMAT:
+            raise CodecurveError(
+                f"{self.path.name} was saved by a newer codecurve (format {version}; this one reads up to {FORMAT}), "
+                "and was left untouched. Upgrade codecurve to open it."
+            )
+        return version
+
+    def read(self, known: Record | None = None) -> Record:
+        """The record, in whatever format. Of a `known` earlier state of it, only what is new is read."""
+        if self.format < FORMAT:
+            return format1.converted(self.query)
+        steps = len(known["log"]) if known else 0
+        # Another study may have taken this file's place, so the last step that we know must be there too.
+        tokens = (
+            self.db.execute(f"SELECT token FROM record.log WHERE step >= {steps - 1}").fetchmany(2) if steps else []
+        )
+        if not known or not tokens or tokens[0][0] != known["log"]["token"][-1].as_py():
+            return Record({name: self._rows(name) for name in TABLES})
+        if len(tokens) == 1:
+            return known
+        new = {"log": self.query(f"FROM record.log WHERE step >= {steps}").cast(TABLES["log"].schema)}
+        if new["log"]["kind"].null_count < len(new["log"]):
+            new |= {name: self._rows(name, known.next_change) for name in TABLES if name != "log"}
+        return known.extended({name: rows for name, rows in new.items() if len(rows)})
+
+    def append(self, rows: Rows) -> None:
+        """All of them or none."""
+        self.db.begin()
+        for name, new in rows.items():
+            self.db.from_arrow(new).insert_into(f"record.{name}")
+        self.db.commit()
+
+    def query(self, text: str, values: Sequence[Any] = ()) -> pa.Table:
+        return self.db.sql(text, params=list(values) or None).to_arrow_table()
+
+    def _rows(self, name: str, first_change: int = 0) -> pa.Table:
+        later = f" WHERE change >= {first_change}" if first_change else ""
+        return self.query(f"FROM record.{name}{later}").cast(TABLES[name].schema)
 
 
-def create(path: Path, study: Study, undo_point: Study | None = None) -> None:
-    """Write a new file, which appears whole or not at all."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+@contextmanager
+def opened(path: Path, write: bool = False, failure: str = "") -> Iterator[File]:
+    """`failure` says what it means if DuckDB cannot go on. By default, that the file is damaged."""
     try:
-        with _connect(draft, write=True) as db:
-            _migrate(db, 0)
-            if undo_point is not None:
-                for part in PARTS:
-                    _write(db, part, None, undo_point)
-                _keep_undo_point(db, study)
-            for part in PARTS:
-                _write(db, part, None, study)
-            db.execute("CHECKPOINT")
+        db = _idle.pop()
+    except IndexError:
+        db = duckdb.connect(config=_CONFIG)
+        db.execute("SET arrow_large_buffer_size = true")
+    try:
+        name = str(path).replace("'", "''")
+        db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}); USE study")
+        yield File(db, path)
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0]
+        if "set lock" in cause:
+            raise CodecurveError(f"Another program has {path.name} open. Close it there and try again.") from error
+        damaged = f"{path.name} is damaged or is not a study, and was left untouched. Restore it from a backup."
+        raise CodecurveError(f"{failure or damaged} ({cause})") from error
+    finally:
+        try:
+            db.execute("USE memory; DETACH study")
+            _idle.append(db)
+        except duckdb.Error:  # what was committed is in the write-ahead log, even if it could not be folded in
+            db.close()
+
+
+def create(path: Path, record: Record, failure: str, bind_views: bool = False) -> None:
+    """Write a new file, which appears whole or not at all."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        _remove(draft)  # a crash may have left one
+        with opened(draft, write=True, failure=failure) as file:
+            file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views)}; COMMIT")
+            file.append({name: rows for name, rows in record.tables.items() if len(rows)})
+            file.db.execute("CHECKPOINT")
         log_of(path).unlink(missing_ok=True)
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
-        log_of(draft).unlink(missing_ok=True)
+        _remove(draft)
 
 
-def save(path: Path, old: Study, new: Study, *, undo_point: bool | None = None) -> None:
-    """Store what differs, in one transaction. `undo_point` keeps `old` for undo (True) or drops it (False)."""
-    with _connect(path, write=True) as db:
-        db.begin()
-        if undo_point is not None:
-            db.execute(f"DROP SCHEMA IF EXISTS {_UNDO} CASCADE")
-        if undo_point:
-            _keep_undo_point(db, new)
-        for part in differ(old, new):
-            _write(db, part, old, new)
-        db.commit()
-
-
-def differ(old: Study, new: Study) -> list[str]:
-    """The parts in which two states of a study differ."""
-    pairs = {part: (getattr(old, part), getattr(new, part)) for part in PARTS}
-    return [part for part, (a, b) in pairs.items() if not (a is b or (a == b if part == "settings" else a.equals(b)))]
-
-
-def has_undo_point(path: Path) -> bool:
-    with _connect(path) as db:
-        return bool(db.execute("FROM duckdb_schemas() WHERE schema_name = ?", [_UNDO]).fetchall())
-
-
-def load_undo_point(path: Path, name: str) -> tuple[Study, int]:
-    """The study before its last import, and how many adjudications it had just after."""
-    with _connect(path) as db:
-        before = replace(Study(name), **{part: _read(db, _UNDO, part) for part in PARTS})
-        return before, db.execute(f"SELECT adjudications FROM {_UNDO}.imported").fetchall()[0][0]
+def migrate(path: Path, record: Record) -> None:
+    """Put this record, read from a file of an older format, in that file's place."""
+    failure = f"{path.name} could not be brought up to this version's format, and is as it was."
+    if log_of(path).exists():  # the old file must be whole by itself, for the moment before it is replaced
+        with opened(path, write=True, failure=failure) as file:
+            file.db.execute("CHECKPOINT")
+    create(path, record, failure)
 
 
 def log_of(path: Path) -> Path:
@@ -121,81 +134,7 @@ def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 
-@contextmanager
-def _connect(path: Path, write: bool = False) -> Iterator[Connection]:
-    try:
-        with duckdb.connect(path, read_only=not write, config=_CONFIG) as db:
-            yield db
-    except (duckdb.Error, KeyError, IndexError, TypeError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        if "set lock" in cause:
-            raise CodecurveError(f"Another program has {path.name} open. Close it there and try again.") from error
-        if write:
-            raise CodecurveError(f"The change could not be saved, and the study is as it was. {cause}") from error
-        raise CodecurveError(
-            f"{path.name} is damaged or is not a study, and was left untouched. Restore it from a backup. ({cause})"
-        ) from error
-
-
-def _version(db: Connection, path: Path) -> int:
-    version = db.execute("SELECT version FROM format").fetchall()[0][0]
-    if version > FORMAT:
-        raise CodecurveError(
-            f"{path.name} was saved by a newer codecurve (format {version}; this one reads up to {FORMAT}), "
-            "and was left untouched. Upgrade codecurve to open it."
-        )
-    return version
-
-
-def _migrate(db: Connection, version: int) -> None:
-    for reached, step in enumerate(MIGRATIONS[version:], version + 1):
-        db.execute(f"BEGIN; {step}; UPDATE format SET version = {reached}; COMMIT")
-
-
-def _keep_undo_point(db: Connection, imported: Study) -> None:
-    db.execute(f"CREATE SCHEMA {_UNDO}")
-    db.execute(f"CREATE TABLE {_UNDO}.imported AS SELECT {len(imported.adjudications)} AS adjudications")
-    for part in PARTS:
-        db.execute(f"CREATE TABLE {_UNDO}.{part} AS FROM main.{part}")
-
-
-def _read(db: Connection, schema: str, part: str) -> Any:
-    if part == "settings":
-        stored = json.loads(db.execute(f"SELECT json FROM {schema}.settings").fetchall()[0][0])
-        return Settings(**stored | {name: tuple(value) for name, value in stored.items() if isinstance(value, list)})
-    rows = db.sql(f"FROM {schema}.{part}").to_arrow_table().to_pandas()
-    if not rows["number"].is_monotonic_increasing:
-        rows = rows.sort_values("number")
-    if part == "attributes":
-        columns = rows.groupby("name", sort=False)["value"]
-        return pd.DataFrame({name: values.reset_index(drop=True) for name, values in columns})
-    return table(part, rows)
-
-
-def _write(db: Connection, part: str, old: Study | None, new: Study) -> None:
-    if part == "settings":
-        db.execute("DELETE FROM settings; INSERT INTO settings VALUES (?)", [json.dumps(asdict(new.settings))])
-    else:
-        rows, before = _rows(new, part), None if old is None else _rows(old, part)
-        kept = len(before) if before is not None and rows.iloc[: len(before)].equals(before) else 0
-        db.execute(f"DELETE FROM {part} WHERE number >= ?", [kept])
-        if len(rows) > kept:
-            db.register("incoming", _arrow(rows.iloc[kept:], first_number=kept))
-            db.execute(f"INSERT INTO {part} BY NAME FROM incoming")
-    db.execute("DELETE FROM revisions WHERE part = ?", [part])
-    db.execute("INSERT INTO revisions VALUES (?, ?)", [part, uuid.uuid4().hex])
-
-
-def _rows(study: Study, part: str) -> pd.DataFrame:
-    if part != "attributes":
-        return table(part, getattr(study, part))
-    columns = [
-        pd.DataFrame({"name": name, "sentence": values.index, "value": values})
-        for name, values in study.attributes.items()
-    ]
-    return pd.concat(columns, ignore_index=True) if columns else pd.DataFrame()
-
-
-def _arrow(rows: pd.DataFrame, first_number: int) -> pa.Table:
-    # DuckDB reads Arrow text in place, where it would copy a data frame's string by string.
-    return pa.Table.from_pandas(rows.assign(number=first_number + np.arange(len(rows))), preserve_index=False)
+def _remove(path: Path) -> None:
+    for part in path, log_of(path):
+        with contextlib.suppress(FileNotFoundError):
+            part.unlink()

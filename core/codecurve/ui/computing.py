@@ -15,7 +15,7 @@ from codecurve.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Pending
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.jobs import Job, Jobs
-from codecurve.study.coding import Coding
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.ui import session, text
 

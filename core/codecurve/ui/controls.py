@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
+from codecurve.study.editing import change_setting
 from codecurve.ui import session
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -78,7 +79,7 @@ def forget_choices() -> None:
 
 
 def _keep(name: str, value: float) -> None:
-    session.edit(lambda study: study.with_settings(**{name: value}))
+    session.edit(lambda study: change_setting(study, name, value))
 
 
 def _described(kind: type[Analysis], name: str) -> dict[str, Any]:

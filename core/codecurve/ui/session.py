@@ -1,9 +1,10 @@
 """The visitor and the study that they are looking at. The sidebar sets these before a page runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from codecurve import demos, sharing
@@ -51,6 +52,11 @@ def scope() -> dict[str, Any]:
 def training() -> dict[str, Any]:
     """The sidebar's settings for every analysis that trains a classifier."""
     return scope() | st.session_state["_training"]
+
+
+def query(sql: str, values: Sequence[Any] = ()) -> pd.DataFrame:
+    """Ask the current study's SQL views."""
+    return library().query(study().name, sql, values)
 
 
 def flash(message: str, kind: str = "success") -> None:

@@ -6,7 +6,8 @@ import streamlit as st
 
 from codecurve.analyses.base import LEARNERS
 from codecurve.errors import CodecurveError
-from codecurve.study.model import HUMAN, Study
+from codecurve.study.model import Study
+from codecurve.study.terms import HUMAN
 from codecurve.ui import controls, session
 
 _LEARNER_HELP = (

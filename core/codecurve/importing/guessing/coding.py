@@ -14,7 +14,7 @@ from codecurve.importing.guessing.identity import free_columns
 from codecurve.importing.guessing.sample import Sample, separator_in
 from codecurve.importing.layout import listed_codes
 from codecurve.importing.mapping import Mapping
-from codecurve.study.model import ADJUDICATED
+from codecurve.study.terms import ADJUDICATED
 
 # What a spreadsheet works out from the coders' columns.
 _WORKED_OUT = re.compile(r"majority|vote|\btie|^(diff|differ(s|ent|ence)?|(dis)?agree(ment)?|(mis)?match|same)\W*$")

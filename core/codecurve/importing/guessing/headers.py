@@ -10,7 +10,7 @@ import pandas as pd
 from codecurve.cells import fold
 from codecurve.importing import words
 from codecurve.importing.guessing.sample import Sample
-from codecurve.study.model import ADJUDICATED
+from codecurve.study.terms import ADJUDICATED
 
 _BREAK = re.compile(r"[\s_.:/|\-]+")
 _SLOT = re.compile(r"(code|label|slot|theme|tag|category|topic|value|コード)?s?\d*")

@@ -7,10 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.arrays import digest
+from codecurve.coding import revisions
 from codecurve.errors import Conflict
 from codecurve.study import editing
-from codecurve.study.model import ANY, DEFAULT_VARIABLE, ONE, ORDERED, Study
-from codecurve.ui import session, text
+from codecurve.study.model import Study
+from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED
+from codecurve.ui import results, session, text
 from codecurve.ui.data import common
 from codecurve.wording import count, listed
 
@@ -22,10 +24,11 @@ def show() -> None:
     book = study.codebook
     text.headline(f"{count(len(book), 'code')} in {count(book['variable'].nunique(), 'variable')}.")
     table = book.assign(order=book.index + 1.0)
-    options: dict[str, Any] = {"hide_index": True, "column_config": _columns(), "placeholder": ""}
+    options: dict[str, Any] = {"hide_index": True, "column_config": _columns(study.codes), "placeholder": ""}
     options["column_order"] = list(options["column_config"])
     if not session.can_edit():
         st.dataframe(table, **options)
+        _earlier_wording(study)
         return
     text.small("Double-click a cell to edit it, or add a code in the last row. A codebook can also be imported.")
     key = f"data-codebook-{digest(study.name, book.to_numpy().tolist())}"
@@ -36,9 +39,18 @@ def show() -> None:
     save = partial(_save, seen=book, edited=edited.sort_values("order", kind="stable").drop(columns="order"))
     common.button("Save the codebook", session.edit, save, "Saved.", type="primary", disabled=not ready)
     common.renaming("code", study.codes, _rename)
+    _earlier_wording(study)
 
 
-def _columns() -> dict[str, Any]:
+def _earlier_wording(study: Study) -> None:
+    for line in revisions.summary(study):
+        text.alert(f"{line} The Batches page can send them out again.", "warning")
+    versions = revisions.versions(study)
+    if len(changed := versions[versions["code"].duplicated(keep=False)]):
+        results.table(changed.sort_values("code", kind="stable"), "definitions", "Definitions that have changed")
+
+
+def _columns(codes: list[str]) -> dict[str, Any]:
     column = st.column_config.TextColumn
     return {
         "order": st.column_config.NumberColumn(
@@ -50,6 +62,11 @@ def _columns() -> dict[str, Any]:
         "kind": st.column_config.SelectboxColumn(
             "A sentence takes", options=list(_KINDS), format_func=_KINDS.__getitem__, default=ANY, required=True
         ),
+        "within": st.column_config.SelectboxColumn(
+            "Only within", options=["", *codes], help="The code that must apply before this variable is judged."
+        ),
+        "examples": column("Examples"),
+        "exclusions": column("Exclusions", help="What looks like it, but does not count."),
         "difficulty": column("Difficulty", help="Your own rating, such as easy or hard."),
         "first_round": column("First round", help="Before it, the code is missing, not a no."),
         "last_round": column("Last round", help="After it, the code is missing, not a no."),
@@ -64,6 +81,8 @@ def _with_row_identity(edited: pd.DataFrame, known: int, deleted: list[int]) -> 
 
 def _new_codes_are_settled(study: Study, edited: pd.DataFrame) -> bool:
     new = edited.loc[edited.index >= len(study.codebook)].fillna({"code": "", "first_round": ""})
+    if new.empty:
+        return True
     late = new["code"][(new["first_round"] == "") & new["variable"].isin(study.readings["variable"].unique())]
     if not (names := list(filter(None, late))):
         return True

@@ -2,64 +2,64 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from codecurve.errors import NotEnoughData
 from codecurve.study import editing
-from codecurve.study.model import ADJUDICATED, HUMAN, MACHINE, Study, natural_order
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, natural_order
 from codecurve.ui import controls, results, session, text
 from codecurve.ui.data import common
 from codecurve.wording import count, listed
 
+# A sentence with no document is its own.
+_DOCUMENT = "(document, if(document = '', sentence_id, -1))"
+_READERS = """SELECT count(*) AS read, count(*) FILTER (readers > 1) AS twice
+    FROM (SELECT count(DISTINCT coder) AS readers FROM read_by WHERE coder_kind = 'human' GROUP BY sentence_id)"""
+
 
 def show() -> None:
     study = session.study()
-    if study.readings.empty and study.decisions.empty:
+    if not study.rounds:
         raise NotEnoughData("Nobody has coded anything in this study yet. Import the coders' files.")
-    read = _read(study)
-    humans = study.coders_of_kind(HUMAN)
-    readers = read[read["coder"].isin(humans)].groupby("sentence")["coder"].nunique()
-    text.headline(
-        f"{count(len(humans), 'human coder')} read {count(len(readers), 'sentence')}, "
-        f"{(readers > 1).sum():,} of them twice or more."
-    )
+    read, twice = session.query(_READERS).iloc[0]
+    humans = count(len(study.coders_of_kind(HUMAN)), "human coder")
+    text.headline(f"{humans} read {count(read, 'sentence')}, {twice:,} of them twice or more.")
     _scope(study)
     views = {"round": "By round", **({"document": "By document"} if (study.sentences["document"] != "").any() else {})}
     by = controls.choice("Who read what", "read", views, label_visibility="collapsed")
-    results.table(_by_round(study, read) if by == "round" else _by_document(study, read), "readers", "Who read what")
+    results.table(_by_round() if by == "round" else _by_document(), "readers", "Who read what")
 
 
-def _read(study: Study) -> pd.DataFrame:
-    rows = pd.concat([study.readings, study.decisions.assign(coder=ADJUDICATED)])[["coder", "round", "sentence"]]
-    return rows.drop_duplicates().assign(document=lambda rows: study.document[rows["sentence"]])
+def _by_round() -> pd.DataFrame:
+    table = session.query(
+        f"""SELECT coder, coder_kind AS kind, round, count(*) AS sentences, count(DISTINCT {_DOCUMENT}) AS documents
+        FROM read_by JOIN sentences USING (sentence_id) GROUP BY ALL"""
+    )
+    keys = [
+        (coder == ADJUDICATED, natural_order(coder), natural_order(round))
+        for coder, round in table[["coder", "round"]].to_numpy()
+    ]
+    return table.take(sorted(range(len(table)), key=keys.__getitem__))
 
 
-def _by_round(study: Study, read: pd.DataFrame) -> pd.DataFrame:
-    table = read.groupby(["coder", "round"]).agg(sentences=("sentence", "size"), documents=("document", "nunique"))
-    table = table.loc[
-        sorted(table.index, key=lambda key: (key[0] == ADJUDICATED, *map(natural_order, key)))
-    ].reset_index()
-    table.insert(1, "kind", table["coder"].map(study.coders.set_index("coder")["kind"]).fillna("agreed label"))
-    return table
-
-
-def _by_document(study: Study, read: pd.DataFrame) -> pd.DataFrame:
-    table = read.groupby(["document", "round", "coder"])["sentence"].agg(read="size", first="min").reset_index()
-    about = study.sentences.take(table.pop("first")).reset_index(drop=True)
-    return table.assign(
-        sentences=np.bincount(study.document)[table["document"]],
-        document=about["document"].mask(about["document"] == "", about["name"]),
-        random=about["random"].map({True: "yes", False: ""}),
+def _by_document() -> pd.DataFrame:
+    return session.query(
+        f"""WITH sized AS (SELECT *, count(*) OVER (PARTITION BY {_DOCUMENT}) AS sentences FROM sentences)
+        SELECT if(document = '', sentence, document) AS document, round, coder, count(*) AS read, sentences
+        FROM read_by JOIN sized USING (sentence_id) GROUP BY ALL ORDER BY min(sentence_id), round, coder"""
     )
 
 
 def _scope(study: Study) -> None:
     names, machines = study.coders["coder"].tolist(), study.coders_of_kind(MACHINE)
-    coders, rounds = study.coders["coder"][study.coders["left_out"]].tolist(), list(study.settings.left_out_rounds)
+    coders, rounds = (
+        study.coders["coder"][study.coders["left_out"]].tolist(),
+        [name for name in study.rounds if name in study.settings.left_out_rounds],
+    )
     place = st.empty()  # always there, so that the expander below stays open when this line appears
-    if left_out := [*coders, *(f"round {name}" for name in rounds)]:
+    if left_out := editing.left_out(study):
         with place:
             text.small(f"Left out of the analyses, unless the sidebar asks for them: {listed(left_out, 8)}.")
     if not session.can_edit():

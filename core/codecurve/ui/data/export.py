@@ -27,7 +27,7 @@ def show() -> None:
         "Readings as CSV",
         lambda: exporting.csv_bytes(exporting.long_table(study)),
         "readings.csv",
-        "The long format: every reading, agreed label and uncoded sentence.",
+        "The long format: every reading, agreed label, uncoded sentence and batch.",
     )
     _offer(
         "Codebook as CSV",
@@ -39,7 +39,7 @@ def show() -> None:
         "Backup",
         lambda: _backup(library, study.name),
         f"backup{SUFFIX}",
-        'The study with its settings and its history of decisions. "codecurve restore" brings it back.',
+        'The study with its settings and its whole history. "codecurve restore" brings it back, and R can query it.',
     )
     if study.settings.mapping not in ("", "{}"):
         about = 'How the last files were read, for "codecurve import --mapping".'

@@ -16,9 +16,13 @@ from codecurve.importing.files import File
 from codecurve.importing.mapping import Mapping, corrected
 from codecurve.importing.pipeline import plan, propose
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import MACHINE, Study
+from codecurve.study import history
+from codecurve.study.model import Study
+from codecurve.study.record import IMPORT
+from codecurve.study.terms import MACHINE
 from codecurve.ui import session, text
 from codecurve.ui.data import common, mapping_form
+from codecurve.ui.data.history import turn_button
 
 _CONFLICTS_SHOWN = 1000
 
@@ -167,17 +171,22 @@ def _import(draft: _Draft, name: str, study: Study | None) -> None:
 
 
 def _last_import() -> None:
-    study, library = session.study_or_none(), session.library()
-    if not study or not session.can_edit() or not library.can_undo_import(study.name):
+    study = session.study_or_none()
+    if not study or not session.can_edit():
         return
     name, receipt = st.session_state.get("data-receipt", ("", None))
-    if name == study.name:
+    last, gone = history.last_import(study), history.last_taken_back(study)
+    undone = gone is not None and history.kind_of(study, gone) == IMPORT and gone > (last or 0)
+    if name == study.name and last and not undone:
         st.subheader("What was read", anchor=False)
         text.small(*receipt.lines)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        undo = partial(library.undo_import, study.name), "The last import was undone."
-        common.button("Undo the last import", common.attempt, *undo, icon=":material/undo:")
-        text.small("The study returns to just before it. Edits made since then go too; adjudications are kept.")
+    for change, label in (last, "Undo the last import"), (gone if undone else None, "Put the import back"):
+        if change is not None:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                turn_button(
+                    change, change != last, label, icon=":material/undo:" if change == last else ":material/redo:"
+                )
+                text.small(f"{history.described(study, change)}. All other changes stay.")
 
 
 def _corpora() -> None:

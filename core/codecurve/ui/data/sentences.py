@@ -1,18 +1,24 @@
-"""Sentences: search the texts, and see who gave which codes. Only one page of rows is ever built."""
+"""Sentences: search the texts, and see who gave which codes. The study's SQL views give one page of rows at a time."""
 
-import numpy as np
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from codecurve.arrays import Array
 from codecurve.cells import header_for
-from codecurve.study.model import ADJUDICATED, Study, split_codes
+from codecurve.coding import search
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED
 from codecurve.ui import controls, session, text
 from codecurve.ui.data import common
 from codecurve.wording import count
 
 _PAGE = 100
 _WHICH = {"all": "All", "coded": "Coded", "uncoded": "Uncoded"}
+_CODED = "sentence_id IN (SELECT sentence_id FROM read_by)"
+_LABELS = f"""
+    SELECT sentence_id, coder, round, code, label, 0 AS decision FROM readings
+    UNION ALL SELECT sentence_id, '{ADJUDICATED}', round, code, label, decision FROM decisions"""
 
 
 def show() -> None:
@@ -23,49 +29,56 @@ def show() -> None:
         code = controls.select("With the code", "with", study.codes, "Any")
         which = controls.choice("Which", "which", _WHICH, label_visibility="collapsed")
         page = st.number_input("Page", 1, key="page", bind="query-params", width=130)
-    found = np.flatnonzero(_matching(study, words.strip()) & _chosen(study, code, which))
+    found = _matching(study, words.strip(), code, which)
     first = min(page - 1, max(len(found) - 1, 0) // _PAGE) * _PAGE
     with top:
-        of_all = "" if len(found) == len(study.sentences) else f"{len(found):,} of "
-        text.headline(f"{of_all}{count(len(study.sentences), 'sentence')}.")
-    if len(shown := found[first : first + _PAGE]):
+        of_all = "" if len(found) == len(study.ids) else f"{len(found):,} of "
+        text.headline(f"{of_all}{count(len(study.ids), 'sentence')}.")
+    if len(shown := found[first : first + _PAGE].tolist()):
         common.rows(_rows(study, shown), most=5, row_height=76)
         text.small(f"Rows {first + 1:,} to {first + len(shown):,}. Double-click a cell to read all of it.")
 
 
-def _matching(study: Study, words: str) -> Array:
-    if not words:
-        return np.ones(len(study.sentences), bool)
-    last, found = study.memo.get(_matching, ("", None))
-    if last != words:  # turning a page does not search again
-        rows = study.sentences
-        found = rows["text"].str.contains(words, case=False, regex=False) | (rows["document"] == words)
-        study.memo[_matching] = words, (found := (found | (rows["name"] == words)).to_numpy())
+def _matching(study: Study, *asked: Any) -> pd.Series:
+    """The ids of the sentences. Turning a page does not search again."""
+    last, found = study.memo.get(_matching, (None, None))
+    if last != asked:
+        words, code, which = asked
+        conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
+        if words:
+            wanted = search.alternatives(words)
+            in_text = [" AND ".join(["contains(lower(text), ?)"] * len(own)) for own in wanted]
+            conditions.append(f"({' OR '.join([*in_text, '? IN (document, sentence)'])})")
+            values += [*(word for own in wanted for word in own), words]
+        if code:
+            conditions.append(f"sentence_id IN (SELECT sentence_id FROM ({_LABELS}) WHERE code = ? AND label = 1)")
+            values.append(code)
+        sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)} ORDER BY 1"
+        study.memo[_matching] = asked, (found := session.query(sql, values)["sentence_id"])
     return found
 
 
-def _chosen(study: Study, code: str | None, which: str) -> Array:
-    coded, carries = np.zeros((2, len(study.sentences)), bool)
-    for rows in study.readings, study.decisions:
-        coded[rows["sentence"]] = True
-        if code:
-            cells = [cell for cell in rows["codes"].unique() if code in split_codes(cell)]
-            carries[rows["sentence"][rows["codes"].isin(cells)]] = True
-    return (carries | (not code)) & ((which == "all") | (coded == (which == "coded")))
-
-
-def _rows(study: Study, numbers: Array) -> pd.DataFrame:
-    readings, decisions = (rows[rows["sentence"].isin(numbers)] for rows in (study.readings, study.decisions))
-    said: dict[int, dict[str, list[str]]] = {number: {} for number in numbers}
-    labels = pd.concat([readings.assign(decides=""), decisions.assign(coder=ADJUDICATED)])
-    recoded = labels.groupby("sentence")["round"].transform("nunique") > 1
-    for (sentence, coder, round, decides, cell), again in zip(
-        labels[["sentence", "coder", "round", "decides", "codes"]].to_numpy(), recoded, strict=True
+def _rows(study: Study, ids: list[int]) -> pd.DataFrame:
+    these = f"sentence_id IN ({', '.join(map(str, ids))})"
+    labels = session.query(
+        f"FROM ({_LABELS}) WHERE {these} ORDER BY coder = '{ADJUDICATED}', coder, round, decision, code"
+    )
+    labels = labels.drop_duplicates(["sentence_id", "coder", "round", "code"], keep="last")
+    recoded = labels.groupby("sentence_id")["round"].transform("nunique") > 1
+    who = labels["coder"].mask(recoded & (labels["round"] != ""), labels["coder"] + " (round " + labels["round"] + ")")
+    said: dict[int, dict[str, list[str]]] = {id: {} for id in ids}
+    lone = (labels["coder"] == ADJUDICATED) & (labels.groupby("decision")["code"].transform("size") == 1)
+    for id, name, code, label, alone in zip(
+        labels["sentence_id"], who, labels["code"], labels["label"], lone, strict=True
     ):
-        who = f"{coder} (round {round})" if again and round else coder
-        said[sentence].setdefault(who, []).extend(split_codes(cell) or [f"not {decides}"] * bool(decides))
-    codes = [" | ".join(f"{who}: {', '.join(own) or 'no code'}" for who, own in said[n].items()) for n in numbers]
-    table = study.sentences.take(numbers).drop(columns="random").rename(columns={"name": "sentence"})
-    attributes = study.attributes.rename(columns=lambda name: header_for("attribute", name)).reindex(numbers)
-    table = table.assign(codes=codes).join(attributes)
+        said[id].setdefault(name, []).extend([code] if label else [f"not {code}"] * alone)
+    codes = [" | ".join(f"{name}: {', '.join(own) or 'no code'}" for name, own in said[id].items()) for id in ids]
+    table = session.query(f"FROM sentences WHERE {these} ORDER BY 1").set_index("sentence_id").assign(codes=codes)
+    attributes = session.query(f"FROM attributes WHERE {these}").pivot(
+        index="sentence_id", columns="attribute", values="value"
+    )
+    attributes = attributes.reindex(columns=list(study.attribute_types)).rename(
+        columns=lambda name: header_for("attribute", name)
+    )
+    table = table.join(attributes).fillna("")
     return table.loc[:, (table != "").any()]

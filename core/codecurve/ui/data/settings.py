@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from codecurve.study import editing
+from codecurve.study import editing, origins
 from codecurve.study.library import Library
-from codecurve.study.model import ADJUDICATED, HUMAN, Study
+from codecurve.study.model import Study
 from codecurve.ui import session, text
 from codecurve.ui.data import common
 from codecurve.wording import count
@@ -35,34 +35,35 @@ def show() -> None:
 
 
 def _set_language(language: str) -> None:
-    session.edit(partial(Study.with_settings, language=language), "The language is changed.")
+    session.edit(partial(editing.change_setting, name="language", value=language), "The language is changed.")
 
 
 def _sample(study: Study) -> None:
-    coded = pd.concat([study.readings, study.decisions.assign(coder=ADJUDICATED)])
-    coded = coded.loc[coded["coder"].isin([*study.coders_of_kind(HUMAN), ADJUDICATED]), ["sentence", "round"]]
-    if coded.empty:
+    """For coding that came in no batch: the lab says what of it was drawn at random."""
+    if not session.can_edit() or not (unknown := origins.of_unknown_origin(study)).any():
         return
-    numbers = coded["sentence"].to_numpy()
-    documents = np.unique(study.document[numbers])
-    random = np.isin(documents, study.document[study.sentences["random"]]).sum()
-    with st.expander(f"Drawn at random: {random:,} of {count(len(documents), 'hand-coded document')}"):
-        text.small("Only documents that were drawn at random support a confidence interval for the whole corpus.")
-        if not session.can_edit():
-            return
-        names = study.sentences["document"].take(numbers)
-        offered = names[names != ""].unique()[:_DOCUMENTS_OFFERED].tolist()
+    with st.expander(f"Coded outside any batch: {count(len(np.unique(study.document[unknown])), 'document')}"):
+        text.small(
+            "Only a random sample supports an interval for the whole corpus. If you drew some of these at random, from "
+            "all that the study now holds, say so here. It can be taken back under History."
+        )
+        coded = pd.concat([study.readings, study.decisions])[["sentence", "round"]]
+        coded = coded[unknown[coded["sentence"]]]
+        names = study.sentences["document"].take(coded["sentence"]).to_numpy()
+        offered = pd.unique(names[names != ""])[:_DOCUMENTS_OFFERED].tolist()
         with st.container(horizontal=True):
             rounds = st.multiselect("Those coded in the rounds", list(filter(None, study.rounds)), placeholder="All")
             chosen = st.multiselect("Only these documents", offered, placeholder="All")
-        sentences = numbers[
-            (coded["round"].isin(rounds).to_numpy() | (not rounds)) & (names.isin(chosen) | (not chosen))
-        ]
-        these = count(len(np.unique(study.document[sentences])), "document")
-        with st.container(horizontal=True):
-            for label, drawn in (f"Mark {these} as drawn at random", True), ("Mark them as chosen otherwise", False):
-                mark = partial(editing.mark_random, sentences=sentences, random=drawn)
-                common.button(label, session.edit, mark, f"Marked {these}.")
+        wanted = (coded["round"].isin(rounds).to_numpy() | (not rounds)) & (np.isin(names, chosen) | (not chosen))
+        ids = study.ids[coded["sentence"][wanted]]
+        these = count(len(np.unique(study.document[study.numbers(ids)])), "document")
+
+        def declare(now: Study) -> Study:
+            return origins.declare(now, np.isin(now.ids, ids) & origins.of_unknown_origin(now))
+
+        common.button(
+            f"Mark {these} as drawn at random", session.edit, declare, f"Marked {these}.", disabled=not len(ids)
+        )
 
 
 def _manage(study: Study, library: Library) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array
-from codecurve.study.coding import Coding, Readings, exclusive_variables
+from codecurve.study.labels import Coding, Readings, exclusive_variables
+from codecurve.study.stages import lineage
 
 NOTHING = "(no code)"
 
@@ -35,17 +36,24 @@ def queue(coded: Coding, code: int | None = None, round: int | None = None, code
     elif coders:
         rows = rows.take(np.isin(rows.sentence, rows.sentence[theirs]))
     yes, no = (rows.per_sentence(rows.labels == label, len(coded)) > 0 for label in (1, 0))
-    disputed = yes & no & (code is None or np.arange(len(coded.codes)) == code)
+    # A decision that a later reading unseated, or a stage that no coder reached, is a question for those who read it.
+    undisputed = coded.questions & ((coded.contradicted != MISSING) | (coded.readers == 0))
+    undisputed &= np.isin(np.arange(len(coded)), rows.sentence)[:, None] | (round is None and not coders)
+    ruled_out = coded.disputed & ~coded.questions
+    disputed = ((yes & no & ~ruled_out) | undisputed) & (code is None or np.arange(len(coded.codes)) == code)
     still_open = disputed & coded.open
     for codes in exclusive_variables(coded.study).values():
         for marks in disputed, still_open:
             marks[:, codes[0]], marks[:, codes[1:]] = marks[:, codes].any(1), False
-    sentence, first_code = np.nonzero(disputed)
+    # A parent is asked before what lies within it.
+    order = np.argsort([len(lineage(coded.parents, code)) for code in range(len(coded.codes))], kind="stable")
+    sentence, place = np.nonzero(disputed[:, order])
+    first_code = order[place]
     return Queue(sentence, first_code, still_open[sentence, first_code], rows)
 
 
 def remaining(coded: Coding) -> pd.DataFrame:
-    disputed, still_open = coded.disputed.sum(0), coded.open.sum(0)
+    disputed, still_open = coded.questions.sum(0), coded.open.sum(0)
     return pd.DataFrame({"code": coded.codes, "open": still_open, "settled": disputed - still_open})
 
 

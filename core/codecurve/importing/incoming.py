@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.cells import comparable, each
-from codecurve.study.model import join_codes, split_codes, table
+from codecurve.study.terms import filled, join_codes, split_codes, table
 
 # A row of a file. With no `name`, a sentence is its document, text and occurrence. `loose` says that the file has
 # no place for a document, so that the name may belong to a sentence in any.
@@ -24,7 +24,8 @@ _UNITS = {
     "row": 0,
 }
 # One coder's labels for a unit. They judge the codes in `covers`; or else `variable`; or else every variable.
-# `blank` marks an empty agreed label, which may mean "none" or "not decided".
+# `blank` marks an empty agreed label, which may mean "none" or "not decided". `unread` are codes that they did not
+# judge. A label that is `as_dealt` comes from our own workbook, which may lack a code that was added since.
 _LABELS = {
     "unit": 0,
     "round": "",
@@ -36,19 +37,21 @@ _LABELS = {
     "note": "",
     "time": "",
     "blank": False,
+    "unread": "",
+    "as_dealt": False,
 }
 
 
 def units(columns: Any = None) -> pd.DataFrame:
-    return _filled(_UNITS, columns)
+    return filled(_UNITS, columns)
 
 
 def labels(columns: Any = None) -> pd.DataFrame:
-    return _filled(_LABELS, columns)
+    return filled(_LABELS, columns)
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Incoming:
     units: pd.DataFrame = field(default_factory=units)
     labels: pd.DataFrame = field(default_factory=labels)
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row per unit
@@ -57,6 +60,8 @@ class Batch:
     # The variables that take exactly one category.
     exclusive: frozenset[str] = frozenset()
     machines: frozenset[str] = frozenset()
+    # From our own export, indexed by unit: the DESIGN_COLUMNS, with the row's variable, coder and round.
+    design: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def place(self, unit: int) -> str:
         """Where a unit stands in its file, for a message."""
@@ -77,7 +82,9 @@ def as_set(cells: pd.Series) -> pd.Series:
 def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:
     """How many rows name each variable and code."""
     uses: Counter[tuple[str, str]] = Counter()
-    for column in "codes", "covers", "decides":
+    for column in "codes", "covers", "decides", "unread":
+        if not (labels[column] != "").any():
+            continue
         rows = labels.loc[labels[column] != "", ["variable", column]]
         for (variable, cell), times in rows.value_counts(sort=False).to_dict().items():
             for code in [cell] if column == "decides" else split_codes(cell):
@@ -85,23 +92,20 @@ def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:
     return uses
 
 
-def combine(batches: Sequence[Batch]) -> Batch:
-    if len(batches) <= 1:
-        return batches[0] if batches else Batch()
-    starts = np.cumsum([0, *(len(batch.units) for batch in batches)])
-    shifted = [b.labels.assign(unit=b.labels["unit"] + start) for b, start in zip(batches, starts, strict=False)]
-    attributes = [batch.attributes.reindex(range(len(batch.units))) for batch in batches]
-    return Batch(
-        pd.concat([batch.units for batch in batches], ignore_index=True),
+def combine(parts: Sequence[Incoming]) -> Incoming:
+    if len(parts) <= 1:
+        return parts[0] if parts else Incoming()
+    starts = np.cumsum([0, *(len(incoming.units) for incoming in parts)])
+    shifted = [b.labels.assign(unit=b.labels["unit"] + start) for b, start in zip(parts, starts, strict=False)]
+    attributes = [incoming.attributes.reindex(range(len(incoming.units))) for incoming in parts]
+    return Incoming(
+        pd.concat([incoming.units for incoming in parts], ignore_index=True),
         pd.concat(shifted, ignore_index=True),
         pd.concat(attributes, ignore_index=True).fillna(""),
-        pd.concat([batch.codes for batch in batches], ignore_index=True),
-        frozenset().union(*(batch.exclusive for batch in batches)),
-        frozenset().union(*(batch.machines for batch in batches)),
+        pd.concat([incoming.codes for incoming in parts], ignore_index=True),
+        frozenset().union(*(incoming.exclusive for incoming in parts)),
+        frozenset().union(*(incoming.machines for incoming in parts)),
+        pd.concat(
+            [part.design.set_axis(part.design.index + start) for part, start in zip(parts, starts, strict=False)]
+        ),
     )
-
-
-def _filled(defaults: dict[str, Any], columns: Any) -> pd.DataFrame:
-    given = pd.DataFrame(columns).reset_index(drop=True)
-    given = given.assign(**{name: value for name, value in defaults.items() if name not in given})
-    return given[list(defaults)].astype({name: type(value).__name__ for name, value in defaults.items()})

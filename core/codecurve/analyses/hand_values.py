@@ -1,0 +1,67 @@
+"""Each code's hand values, for one coding or for several rounds' side by side."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from codecurve.arrays import MISSING, Array
+from codecurve.stats.hand_values import HandValues, hand_values, of_all_sentences
+from codecurve.study import stages
+from codecurve.study.labels import Coding, any_code
+
+AGREED, READINGS, PARTLY = "agreed labels", "mean of coders", "partly adjudicated"
+DESCRIPTIONS = {
+    AGREED: "the agreed labels",
+    READINGS: "the mean of each sentence's human readings",
+    PARTLY: "the agreed labels, with what is not yet adjudicated counted as adjudication has gone so far",
+}
+
+
+def source(coded: Coding) -> str:
+    if ((coded.agreed != MISSING) | (coded.readers == 0)).all():
+        return AGREED
+    return READINGS if (coded.adjudicated == MISSING).all() else PARTLY
+
+
+def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
+    """For each code in turn, among all sentences. The codings' sentences follow one another."""
+    yes, readers, decided = (
+        np.concatenate([getattr(c, name) for c in codings]) for name in ("yes", "readers", "adjudicated")
+    )
+    document, adjudicating = _documents(codings), _adjudicating(codings)
+    for code in range(yes.shape[1]):
+        line = stages.lineage(codings[0].parents, code)
+        found, *later = (hand_values(yes[:, i], readers[:, i], decided[:, i], document, adjudicating) for i in line)
+        for within in later:
+            found = of_all_sentences(found, within)
+        yield found
+
+
+def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
+    parts = []
+    for coded in codings:
+        if (said := any_code(coded.study, coded.latest.labels)) is None:
+            return None
+        counts = (coded.latest.per_sentence(marks, len(coded)) for marks in (said == 1, said != MISSING))
+        decided = np.where((coded.adjudicated != MISSING).any(1), agreed_with_any(coded)[:, -1], MISSING)
+        parts.append((*counts, decided))
+    yes, readers, decided = map(np.concatenate, zip(*parts, strict=True))
+    return hand_values(yes, readers, decided, _documents(codings), _adjudicating(codings))
+
+
+def with_any(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array:
+    """labels[row, code], with a last column for any code at all where the study has such a row."""
+    found = any_code(coded.study, labels, open_questions)
+    return labels if found is None else np.column_stack([labels, found])
+
+
+def agreed_with_any(coded: Coding) -> Array:
+    return with_any(coded, coded.agreed, (coded.agreed == MISSING) & (coded.readers > 0))
+
+
+def _documents(codings: Sequence[Coding]) -> Array:
+    return np.concatenate([coded.study.document[coded.sentences] for coded in codings])
+
+
+def _adjudicating(codings: Sequence[Coding]) -> bool:
+    return any((coded.disputed & (coded.adjudicated != MISSING)).any() for coded in codings)

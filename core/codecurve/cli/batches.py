@@ -1,0 +1,118 @@
+"""The commands that send a lab's work out, and say how much of it is back."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+from codecurve.cli.output import give, note, write_bytes, write_csv
+from codecurve.cli.studies import StudyName, library
+from codecurve.errors import CodecurveError
+from codecurve.wording import split_list
+
+if TYPE_CHECKING:
+    from codecurve.study.batches import Batch
+    from codecurve.study.model import Study
+
+Output = Annotated[Path | None, Option("--output", "-o", help="A .zip of workbooks, one for each coder, or a .csv.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(draw)
+    app.command()(batches)
+
+
+def draw(
+    study: StudyName,
+    coders: Annotated[
+        str, Option(metavar="A,B", help="Who gets it. By default, all of the study's human coders.")
+    ] = "",
+    documents: Annotated[int | None, Option(help="How many documents to draw.")] = None,
+    sentences: Annotated[int | None, Option(help="Or how many single sentences.")] = None,
+    twice: Annotated[int | None, Option(help="How many of them go to two coders.")] = None,
+    choose: Annotated[Literal["random"], Option(help="How to choose among those that can be drawn.")] = "random",
+    matching: Annotated[
+        str, Option(metavar="WORDS", help="Only those with all these words. Commas part alternatives.")
+    ] = "",
+    again: Annotated[str, Option(metavar="ROUND", help="Send out again a round's coding, or that of `all`.")] = "",
+    codes: Annotated[
+        str, Option(metavar="A,B", help="With --again: the codes whose new definitions call for it.")
+    ] = "",
+    among: Annotated[str, Option(metavar="NAME=VALUE", help="Only where an attribute has this value.")] = "",
+    rest: Annotated[bool, Option("--rest", help="Only from the text that no earlier draw speaks for.")] = False,
+    seed: Annotated[int, Option(help="Fixes the draw.", max=2**32 - 1)] = 0,
+    output: Output = None,
+) -> None:
+    """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
+    from codecurve.coding import drawing
+    from codecurve.study import history
+    from codecurve.study.batches import batches as all_batches
+
+    _check_target(output)
+    request = drawing.Request(
+        coders=_names(coders),
+        documents=documents,
+        sentences=sentences,
+        twice=twice,
+        matching=matching,
+        again=again,
+        codes=_names(codes),
+        among=among,
+        rest=rest,
+        seed=seed,
+    )
+    drawn = library().edit(study, lambda now: drawing.draw(now, request))
+    batch = all_batches(drawn)[-1]
+    note(f"{history.described(drawn, batch.change)}. It is round {batch.round}.")
+    if not output or output.suffix.lower() != ".zip":
+        note(f"For its workbooks: codecurve batches STUDY --batch {batch.number} -o workbooks.zip")
+    _hand_out(drawn, batch, output)
+
+
+def batches(
+    study: StudyName,
+    withdraw: Annotated[int | None, Option(metavar="BATCH", help="Let what is not back be dealt again.")] = None,
+    batch: Annotated[int | None, Option(help="Give this batch's list or workbooks again.")] = None,
+    output: Output = None,
+) -> None:
+    """Who holds what, and how much of it is back."""
+    from codecurve.coding import progress, revisions
+    from codecurve.study import batches as stored
+
+    _check_target(output)
+    if output and output.suffix.lower() == ".zip" and batch is None:
+        raise CodecurveError("Say whose workbooks to write, as in: --batch 1")
+    found = library().open(study)
+    if withdraw is not None:
+        found = library().edit(study, lambda now: stored.withdraw(now, withdraw))
+        note(f"Batch {withdraw} is withdrawn. What had come back stays, and the rest can be dealt again.")
+    if batch is not None:
+        _hand_out(found, stored.numbered(found, batch), output)
+    else:
+        give(progress.progress(found), output)
+        note("\n".join([progress.summary(found), *revisions.summary(found)]))
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in split_list(text))
+
+
+def _check_target(output: Path | None) -> None:
+    if output and output.suffix.lower() not in (".zip", ".csv"):
+        raise CodecurveError(f"{output.name} must end in .zip, for the workbooks, or in .csv, for a list.")
+    if output and not output.parent.is_dir():
+        raise CodecurveError(f"There is no folder {output.parent} to write {output.name} in.")
+
+
+def _hand_out(study: "Study", batch: "Batch", output: Path | None) -> None:
+    from codecurve.coding.progress import to_code
+    from codecurve.coding.workbooks import workbooks
+
+    if output and output.suffix.lower() == ".zip":
+        write_bytes(workbooks(study, batch), output)
+        if not sys.stdout.isatty():
+            write_csv([to_code(study, batch)], None)
+    else:
+        give(to_code(study, batch), output)

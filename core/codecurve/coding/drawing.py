@@ -1,0 +1,181 @@
+"""Draw the next batch, and deal it to coders."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array, digest
+from codecurve.cells import fold, tidy
+from codecurve.coding import progress, revisions, search
+from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.study import writing
+from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
+from codecurve.study.labels import human_readings
+from codecurve.study.model import Study
+from codecurve.study.origins import hand_coded
+from codecurve.study.record import BATCH
+from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, MATCHING, RANDOM, SENTENCES
+from codecurve.wording import count, listed
+
+EVERY_ROUND = "all"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What to draw, and for whom."""
+
+    coders: tuple[str, ...] = ()  # by default, every human who is not left out
+    documents: int | None = None
+    sentences: int | None = None
+    twice: int | None = None  # how many of them two coders get
+    matching: str = ""
+    again: str = ""  # a round to send out again
+    codes: tuple[str, ...] = ()  # those whose changed definitions call for that; by default, any
+    among: str = ""  # `attribute=value`
+    rest: bool = False  # only from the text that no earlier draw speaks for
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        sizes = [size for size in (self.documents, self.sentences) if size is not None]
+        if len(sizes) > 1 or not (sizes or self.again):
+            raise CodecurveError("Say how many documents to draw, or how many sentences: one of the two.")
+        if min(sizes, default=1) < 1 or (self.twice or 0) < 0 or self.seed < 0:
+            raise CodecurveError("Draw 1 or more. The number for two coders, and the seed, cannot be negative.")
+        if self.codes and not self.again:
+            raise CodecurveError("Codes can be named only for a round that is sent out again.")
+        if self.matching and not search.alternatives(self.matching):
+            raise CodecurveError(f'The search "{self.matching}" has no word in it.')
+
+
+def free_sentences(study: Study) -> Array:
+    """Whether each sentence can be dealt: nobody has coded it, and nobody holds it."""
+    return ~hand_coded(study) & ~progress.held(study)
+
+
+def beyond_every_draw(study: Study) -> Array:
+    """Whether each sentence came after every random draw, or lay outside the part that each was made from."""
+    beyond = np.ones(len(study.ids), bool)
+    for batch in batches(study):
+        beyond &= batch.frame(len(beyond)) == OUTSIDE
+    return beyond
+
+
+def is_first_pilot(study: Study) -> bool:
+    return not hand_coded(study).any()
+
+
+def next_round(study: Study) -> str:
+    if is_first_pilot(study):
+        return "1"
+    return re.sub(r"\d*$", lambda number: str(int(number[0] or 1) + 1), study.rounds[-1], count=1)
+
+
+def draw(study: Study, request: Request) -> Study:
+    """The study with one more batch, which is its last."""
+    team, part, about = _team(study, request), *_part(study, request)
+    candidates = part & (_to_send_again(study, request) if request.again else free_sentences(study))
+    unit = SENTENCES if request.sentences else DOCUMENTS
+    unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
+    wanted = candidates & search.matches(study.sentences["text"], request.matching) if request.matching else candidates
+    units = np.unique(unit_of[wanted])
+    size = _size(request, len(units), unit[:-1])
+
+    number, chosen = next_number(study), AGAIN if request.again else MATCHING if request.matching else RANDOM
+    place = np.full(len(part), -1)
+    place[np.random.default_rng([request.seed, number]).permutation(units)[:size]] = np.arange(size)
+    sentences = np.flatnonzero(candidates & (place[unit_of] >= 0))
+    drawn = pd.DataFrame({"sentence": sentences, "place": place[unit_of][sentences]})
+    dealt = _dealt(study, request, drawn, team).assign(probability=size / len(units) if chosen == RANDOM else np.nan)
+    frame = np.select([candidates, part], [DRAWABLE, PASSED_OVER], OUTSIDE) * (chosen == RANDOM)
+    key = digest(number, request, study.sentences["name"].take(sentences), len(part))[:12]
+    batch = Batch(key, chosen, unit, next_round(study), request.seed, about, dealt, runs_of(frame))
+
+    holders = [name for name in team if name in set(dealt["coder"])]
+    new = [name for name in holders if name not in set(study.coders["coder"])]
+    study = with_batch(writing.with_coders(study, pd.DataFrame({"coder": new})), batch)
+    how = " ".join(filter(None, ["at random" if chosen == RANDOM else "", about]))
+    return study.closed(BATCH, f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}")
+
+
+def _team(study: Study, request: Request) -> list[str]:
+    spelling = {fold(name): name for name in study.coders["coder"]}
+    working = study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]]
+    team = [spelling.get(fold(name), tidy(name)) for name in request.coders] or working.tolist()
+    if not team or len({*map(fold, team)} - {"", ADJUDICATED}) < len(team):
+        raise CodecurveError("Name the coders who are to get the batch, each of them once.")
+    if others := [name for name in team if name in spelling.values() and name not in set(working)]:
+        raise CodecurveError(f'"{others[0]}" is a machine or is left out, so their readings would not count.')
+    if request.twice and len(team) < 2:
+        raise CodecurveError("It takes two coders to code something twice. Name another.")
+    return team
+
+
+def _part(study: Study, request: Request) -> tuple[Array, str]:
+    """The sentences that the draw is about, and the words for them and for its search."""
+    part, words = np.ones(len(study.ids), bool), []
+    if request.again:
+        words.append("to code again" + f", from round {request.again}" * (request.again != EVERY_ROUND))
+    if request.matching:
+        words.append(f'that match "{request.matching}"')
+    if request.rest:
+        part &= beyond_every_draw(study)
+        words.append("from the text that no earlier draw speaks for")
+    if request.among:
+        name, _, value = map(tidy, request.among.partition("="))
+        column = next((column for column in study.attributes if fold(column) == fold(name)), None)
+        if column is None:
+            there = listed(list(study.attributes), 12) or "none"
+            raise CodecurveError(f'There is no attribute "{name}". Write it as year=2016. This study has: {there}.')
+        values = study.attributes[column]
+        part &= values.isin([own for own in values.unique() if fold(own) == fold(value)]).to_numpy()
+        words.append(f"where {column} is {value or 'blank'}")
+    return part, " ".join(words)
+
+
+def _to_send_again(study: Study, request: Request) -> Array:
+    """The round's sentences that were coded under an older definition or, if none was, all of them."""
+    read = human_readings(study)
+    rounds = [i for i, name in enumerate(read.rounds) if fold(name) == fold(request.again)]
+    if not rounds and request.again != EVERY_ROUND:
+        there = ", ".join([*filter(None, study.rounds), EVERY_ROUND])
+        raise CodecurveError(f'"{study.name}" has no round "{request.again}". Choose from: {there}.')
+    if unknown := [code for code in request.codes if code not in study.codes]:
+        raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
+    coded = np.zeros(len(study.ids), bool)
+    coded[read.sentence[np.isin(read.round, rounds) | (not rounds)]] = True
+    outdated = np.zeros(len(study.ids), bool)
+    for code, sentences in revisions.outdated(study).items():
+        outdated[sentences] |= code in (request.codes or study.codes)
+    return (coded & outdated if (coded & outdated).any() else coded) & ~progress.held(study)
+
+
+def _size(request: Request, available: int, unit: str) -> int:
+    asked = request.documents or request.sentences or available
+    if not available:
+        if request.matching:
+            raise NotEnoughData(f'Nothing that is left to draw matches "{request.matching}".')
+        raise NotEnoughData("Nothing is left to draw here: all is coded, or out with a coder. Import more documents.")
+    # Nobody knows beforehand how much a search will find.
+    if asked > available and not (request.matching or request.again):
+        raise CodecurveError(f"Draw from 1 to {count(available, unit)}: that many are neither coded nor out.")
+    if (request.twice or 0) > asked:
+        raise CodecurveError(f"{request.twice:,} cannot go to two coders, of a batch of {count(asked, unit)}.")
+    return min(asked, available)
+
+
+def _dealt(study: Study, request: Request, drawn: pd.DataFrame, team: list[str]) -> pd.DataFrame:
+    """A row per sentence and coder, in the order to be coded. Units go round the team, and the first to two each."""
+    names, place = np.array(team, object), drawn["place"].to_numpy()
+    parts = [drawn.assign(coder=names[place % len(team)])]
+    if request.twice is not None:
+        parts.append(drawn.assign(coder=names[(place + 1) % len(team)])[place < request.twice])
+    elif is_first_pilot(study):
+        parts = [drawn.assign(coder=name) for name in team]
+    elif request.again:  # to those who read it before, since only a coder's own new reading replaces their old one
+        read = human_readings(study)
+        before = pd.DataFrame({"sentence": read.sentence, "coder": study.coders["coder"].array.take(read.coder)})
+        before = drawn.merge(before[before["coder"].isin(team)].drop_duplicates())
+        parts = [before, parts[0][~drawn["sentence"].isin(before["sentence"])]]
+    return pd.concat(parts).astype({"coder": "str"}).sort_values(["place", "sentence"], kind="stable")

@@ -1,0 +1,78 @@
+"""Which readings were made under a definition that has since been changed."""
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import MISSING, Array
+from codecurve.study import catalogue
+from codecurve.study.batches import batches
+from codecurve.study.history import history
+from codecurve.study.labels import human_readings
+from codecurve.study.model import Study
+from codecurve.study.terms import WORDING
+from codecurve.wording import count, listed
+
+
+def versions(study: Study) -> pd.DataFrame:
+    """Every wording of every code with its date, oldest first."""
+    dated = catalogue.definitions(study.record).merge(history(study)[["change", "time"]], "left")
+    return dated.assign(date=dated["time"].fillna("").str[:10])[["code", "date", *WORDING, "change"]]
+
+
+def outdated(study: Study) -> dict[str, Array]:
+    """For each code whose wording has changed, the sentences that were read for it only before the last change."""
+    if (changes := _changes(study)).empty:
+        return {}
+    read, worded_at, found = human_readings(study), _worded_at(study), {}
+    for code, change in changes.groupby("code", sort=False)["change"].max().items():
+        judged = _in_scope(study) & (read.labels[:, study.codes.index(str(code))] != MISSING)
+        found[str(code)] = np.setdiff1d(read.sentence[judged], read.sentence[judged & (worded_at >= change)])
+    return {code: sentences for code, sentences in found.items() if len(sentences)}
+
+
+def summary(study: Study) -> list[str]:
+    """A sentence that says how much was coded under an older definition, if anything was."""
+    if not (found := outdated(study)):
+        return []
+    sentences = np.unique(np.concatenate(list(found.values())))
+    read = human_readings(study)
+    rounds = [read.rounds[i] for i in np.unique(read.round[np.isin(read.sentence, sentences) & _in_scope(study)])]
+    where = f" (round {listed(rounds, 8)})" if all(rounds) else ""
+    codes = [f"{code} ({len(own):,})" if len(found) > 1 else code for code, own in found.items()]
+    was = "was" if len(sentences) == 1 else "were"
+    return [f"{count(len(sentences), 'sentence')}{where} {was} coded under an older definition of {listed(codes, 6)}."]
+
+
+def first_rounds(study: Study) -> pd.DataFrame:
+    """For each change of wording that followed some coding: its `code`, and any first `round` coded under it."""
+    if (changes := _changes(study)).empty:
+        return pd.DataFrame(columns=["code", "round"])
+    read, worded_at = human_readings(study), _worded_at(study)
+    rows = [
+        (code, read.rounds[read.round[under].min()] if under.any() else None)
+        for code, change in zip(changes["code"], changes["change"], strict=True)
+        if not (under := worded_at >= change).all()
+    ]
+    return pd.DataFrame(rows, columns=["code", "round"]).drop_duplicates()
+
+
+def _changes(study: Study) -> pd.DataFrame:
+    found = catalogue.definitions(study.record)
+    return found[found["revises"]]
+
+
+def _in_scope(study: Study) -> Array:
+    read = human_readings(study)
+    left_out = np.isin(read.rounds, study.settings.left_out_rounds)[read.round]
+    return ~left_out & ~study.coders["left_out"].to_numpy()[read.coder]
+
+
+def _worded_at(study: Study) -> Array:
+    """For each human reading, the change whose codebook its coder had: its batch's draw, or else its import."""
+    read, coders = human_readings(study), pd.Index(study.coders["coder"])
+    changes = read.since.copy()
+    for batch in batches(study):
+        dealt = batch.dealt["sentence"].to_numpy() * len(coders) + coders.get_indexer(batch.dealt["coder"])
+        theirs = np.isin(read.sentence * len(coders) + read.coder, dealt[batch.dealt["coder"] != ""])
+        changes[theirs & (read.since > batch.change)] = batch.change
+    return changes

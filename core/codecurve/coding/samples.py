@@ -1,0 +1,98 @@
+"""What of a study's random batches has come back as a sample, code by code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import MISSING, Array
+from codecurve.stats.corrected import Draw
+from codecurve.study import stages
+from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
+from codecurve.study.labels import NEARLY_ALL, Coding
+from codecurve.study.terms import DECLARED, DOCUMENTS
+
+
+@dataclass(frozen=True, eq=False)
+class _Pooled:
+    """One or more batches that are one draw."""
+
+    first: Batch
+    frame: Array
+    sentences: Array  # all that they dealt
+    sampled: Array  # [dealt sentence, code]
+
+
+def draws(coded: Coding) -> Iterator[list[Draw]]:
+    """For each code in turn, the draws that have a sample of it."""
+    study, pooled = coded.study, _pooled(coded)
+    frames = [(part.frame == DRAWABLE, part.frame == PASSED_OVER) for part in pooled]
+    for code in range(len(coded.codes)):
+        found = []
+        for part, (drawable, passed_over) in zip(pooled, frames, strict=True):
+            first, sample = part.first.dealt, part.sentences[part.sampled[:, code]]
+            unit = study.document if part.first.unit == DOCUMENTS else np.arange(len(drawable))
+            probability = np.zeros(len(drawable))
+            # The stored probabilities, times finished over dealt.
+            probability[sample] = first["probability"].iat[0] * len(np.unique(unit[sample])) / first["place"].nunique()
+            if len(sample):
+                found.append(Draw(drawable, passed_over, probability.clip(max=1) * drawable, unit))
+        yield found
+
+
+def in_sample(coded: Coding, batch: Batch) -> Array:
+    """[sentence of the batch, code]: it lies in the finished top part of a coder's list, and was read for the code."""
+    position = pd.Index(coded.sentences).get_indexer(batch.sentences)
+
+    def of_batch(marks: Array) -> Array:
+        return np.where(position[:, None] >= 0, marks[position], False)
+
+    judged = of_batch(coded.judged)
+    if batch.chosen == DECLARED:  # its order is unknown
+        sampled = judged & of_batch(coded.read_throughout)
+    else:
+        sampled = np.zeros_like(judged)
+        for _, own in batch.dealt.groupby("coder"):
+            rows = pd.Index(batch.sentences).get_indexer(own["sentence"])
+            sampled[rows] |= _top_part(judged[rows], own["place"].to_numpy()) & judged[rows]
+    read_within = of_batch((coded.readers > 0) | (coded.adjudicated != MISSING))
+    for code in stages.children(coded.parents):
+        # A later stage has its parent's sample, once most of what the parent lets through has been read for it.
+        inside = sampled[:, coded.parents[code]]
+        sampled[:, code] = inside & (read_within[inside, code].sum() >= (~judged[inside, code]).sum())
+    return sampled
+
+
+def _top_part(read: Array, place: Array) -> Array:
+    """[row of a list, code]: whether its unit lies above the point where the coder stopped.
+
+    That is where read rows most outweigh unread ones, so a row skipped by mistake does not end the sample, and rows
+    picked out further down do not join it.
+    """
+    score = np.where(read, 1, -round(NEARLY_ALL / (1 - NEARLY_ALL))).cumsum(0)
+    stop = np.vstack([np.zeros_like(score[:1]), score]).argmax(0)
+    return place[:, None] < np.append(place, place[-1] + 1)[stop]
+
+
+def _pooled(coded: Coding) -> list[_Pooled]:
+    pooled: list[_Pooled] = []
+    for batch in batches(coded.study):
+        if not batch.is_sample:
+            continue
+        part = _Pooled(batch, batch.frame(len(coded.study.ids)), batch.sentences, in_sample(coded, batch))
+        if pooled and _continues(last := pooled[-1], part):
+            both = np.concatenate([last.sentences, part.sentences]), np.vstack([last.sampled, part.sampled])
+            pooled[-1] = _Pooled(last.first, last.frame, *both)
+        else:
+            pooled.append(part)
+    return pooled
+
+
+def _continues(earlier: _Pooled, later: _Pooled) -> bool:
+    """Whether a draw was made from just what an earlier one left: nothing was chosen or imported between them."""
+    left = np.ones(len(earlier.frame), bool)
+    left[earlier.sentences] = False
+    same_kind = (earlier.first.unit, earlier.first.chosen) == (later.first.unit, later.first.chosen)
+    same_scope = np.array_equal(earlier.frame == OUTSIDE, later.frame == OUTSIDE)
+    return same_kind and same_scope and np.array_equal(earlier.frame[left], later.frame[left])

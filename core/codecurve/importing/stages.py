@@ -1,0 +1,61 @@
+"""Ask about a variable that was filled in exactly where another code is yes."""
+
+import numpy as np
+
+from codecurve.arrays import MISSING
+from codecurve.importing.receipt import Receipt
+from codecurve.study import answers
+from codecurve.study.editing import set_codebook
+from codecurve.study.labels import coding
+from codecurve.study.model import Study
+from codecurve.study.stages import within_parents
+from codecurve.wording import count, listed
+
+_LEAST_CASES = 5
+# Coders leave a cell blank now and then, and more rarely fill in one too many.
+_BLANK_INSIDE, _FILLED_OUTSIDE = 0.1, 0.02
+
+
+def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
+    """Only a variable's first readings are asked about."""
+    book = study.codebook
+    unstaged = book["variable"][book["within"] == ""].unique()
+    if book["variable"].nunique() < 2 or not (new := _first_read(before, study, set(unstaged))):
+        return study
+    labels, parents = coding(study, tuple(study.rounds)).latest.labels, {}
+    for variable in new:
+        own = (book["variable"] == variable).to_numpy()
+        filled = (labels[:, own] != MISSING).any(1)
+        inside, yes, outside = (labels[filled] == 1).sum(0), (labels == 1).sum(0), (labels[~filled] == 0).sum(0)
+        fits = (inside >= (1 - _BLANK_INSIDE) * yes) & (inside >= (1 - _FILLED_OUTSIDE) * filled.sum())
+        if (fits := fits & ~own & (np.minimum(inside, outside) >= _LEAST_CASES)).any():
+            parents[variable] = study.codes[np.where(fits, 2 * inside - yes, -1).argmax()]
+    if not parents:
+        return study
+    found = [f'"{variable}" is filled in only where "{parent}" applies' for variable, parent in parents.items()]
+    answer = receipt.ask(
+        "within",
+        f"{listed(found, 6)}. Is that a stage of the coding?",
+        yes="Yes: it does not apply elsewhere, so its share of all sentences is known",
+        no="No: it was just not read elsewhere, and gets no figure for the whole corpus",
+    )
+    within = book["variable"].map(parents).fillna(book["within"])
+    return set_codebook(study, book.assign(within=within)) if answer == "yes" else study
+
+
+def note_strays(study: Study, sentences: np.ndarray, receipt: Receipt) -> None:
+    """Say how many staged codes on these sentences do not count, because their coder said no to the parent."""
+    if (study.parents >= 0).any():
+        labels = answers.readings(study.record, sentences=study.ids[sentences]).labels
+        if strays := int(((labels == 1) & (within_parents(labels, study.parents) == MISSING)).any(1).sum()):
+            receipt.note(
+                f"In {count(strays, 'reading')} a code was given although its parent was not. It does not count."
+            )
+
+
+def _first_read(before: Study, study: Study, variables: set[str]) -> list[str]:
+    asked = [set(own.record.standing("readings")["question"].unique().to_pylist()) for own in (before, study)]
+    if asked[0] == asked[1]:
+        return []
+    known = set(before.readings["variable"].unique()) if asked[0] else set()
+    return [name for name in study.codebook["variable"].unique() if name in variables - known]

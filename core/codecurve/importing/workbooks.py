@@ -1,0 +1,68 @@
+"""A coder's workbook of one of our own batches. Its layout is known, so nothing is guessed and nothing asked."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from codecurve.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
+from codecurve.errors import CodecurveError
+from codecurve.importing import layout, words
+from codecurve.importing.incoming import Incoming
+from codecurve.importing.mapping import Mapping
+from codecurve.importing.receipt import Receipt
+from codecurve.importing.sheets import Sheet
+from codecurve.study.model import Study
+from codecurve.study.terms import split_codes
+from codecurve.wording import count, listed
+
+_ROLES = {name: name for name in ("document", "text", "round", "coder", "note")} | {"sentence": ["sentence"]}
+
+
+def is_workbook(sheet: Sheet) -> bool:
+    return all(map(sheet.has, (BATCH_COLUMN, "sentence", "coder")))
+
+
+def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
+    home = dict(zip(map(fold, study.codes), study.codebook["variable"], strict=True))
+    home |= {fold(old): home[fold(new)] for old, new in receipt.mapping.rename_codes.items() if fold(new) in home}
+    own = {*WORKBOOK_COLUMNS, *_ROLES, NONE_COLUMN, "codes"}
+    headers = [header for header in sheet.rows if fold(header) not in own]
+    categories = [h for h in headers if fold(h).endswith(ONE_OF) and name_in("code", h) == h]
+    marks = [h for h in headers if h not in categories and (fold(name_in("code", h)) in home or not home)]
+    if added := [h for h in headers if h not in (*categories, *marks) and (sheet[h] != "").any()]:
+        receipt.note(f"Skipped, as the study has no such code: the column {listed(added)} of {sheet}.")
+
+    # Choosing a category shows that the row was read, as a mark under "none" does.
+    chosen = (sheet.rows[categories] != "").any(axis=1) & (sheet.rows[marks] == "").all(axis=1)
+    none = sheet[NONE_COLUMN].mask(chosen, "x")
+    sheet = replace(sheet, rows=sheet.rows.rename(columns=lambda h: fold(h) if fold(h) in own else h).assign(none=none))
+    mapping = Mapping(
+        lists=("codes",) * sheet.has("codes"),
+        categories=tuple(categories),
+        marks=tuple(marks),
+        headers={header: ("", header[: -len(ONE_OF)]) for header in categories},
+        none=NONE_COLUMN,
+        ignore=(*WORKBOOK_COLUMNS, *headers),
+        missing=(),
+        blank="unread" if sheet.has("codes") else "no",
+    ).updated(_ROLES)
+    found = layout.to_incoming(sheet, mapping, Receipt(mapping))
+    labels = found.labels.assign(as_dealt=True)
+    if home and categories:
+        labels["variable"] = _variables(found, sheet, home)
+    read = labels["unit"].nunique()
+    receipt.sources.append(
+        f"{sheet}: batch {sheet[BATCH_COLUMN].iat[0]}, with {read:,} of {count(len(sheet.rows), 'row')} coded."
+    )
+    return replace(found, labels=labels)
+
+
+def _variables(found: Incoming, sheet: Sheet, home: dict[str, str]) -> pd.Series:
+    """The variable that each chosen category has today. A category that the study lacks is a typing slip."""
+    labels = found.labels
+    chosen = labels["variable"] != ""
+    now = each(labels["codes"][chosen], lambda cell: home.get(fold(words.value_of(split_codes(cell)[0])), ""))
+    if (now == "").any():
+        unit, variable, cell = labels.loc[(now == "").idxmax(), ["unit", "variable", "codes"]]
+        raise CodecurveError(f'{found.place(unit)}: "{cell}" is not a choice for {variable}. Choose one from the list.')
+    return labels["variable"].mask(chosen, now)

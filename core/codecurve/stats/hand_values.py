@@ -1,0 +1,106 @@
+"""What adjudicating everything would give, sentence by sentence, for one code of which only a part is adjudicated.
+
+1. A settled or unanimous sentence counts as its label.
+2. An open split counts as the share of yes among the settled splits of its kind (k of n), with two pseudo-decisions
+   at k/n.
+3. A single reading is multiplied by what 1 and 2 make of the coders' mean, on the sentences that several read.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from codecurve.arrays import MISSING, Array, ratio, sum_by
+from codecurve.stats.intervals import jackknife_groups
+
+PSEUDO_DECISIONS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class HandValues:
+    """Each sentence's value, and what it takes to carry the error of the estimated rates into an interval."""
+
+    value: Array  # [sentence]; NaN where it was not read
+    document: Array
+    slope: Array  # [sentence, rate]: how the value moves with each rate
+    pull: Array  # [sentence, rate]: how the sentence moved each rate
+    least: Array  # [rate]: the variance that so few decisions must leave, however alike they were
+    doubt: Array  # [sentence]: the variance of its eventual label about its value
+
+    @classmethod
+    def exactly(cls, value: Array, document: Array) -> "HandValues":
+        nothing = np.zeros((len(value), 0))
+        return cls(value, document, nothing, nothing, np.zeros(0), np.zeros(len(value)))
+
+    def rate_variance(self, rows: Array, weight: Array, unit: Array, deviation: Array) -> float:
+        """What the rates add to the variance of a total of `weight` times the values of `rows`.
+
+        `deviation` is each row's share of that total's sampling error, and `unit` (from 0) what it was sampled with.
+        """
+        if not len(self.least):
+            return 0.0
+        gradient = weight @ self.slope[rows]
+        together = np.bincount(unit, deviation) @ np.bincount(unit, self.pull[rows] @ gradient)
+        return max(float(gradient @ self._covariance @ gradient + 2 * together), 0.0)
+
+    @cached_property
+    def _covariance(self) -> Array:
+        group, groups = jackknife_groups(self.document)
+        pulls = sum_by(group, self.pull, groups)
+        covariance = pulls.T @ pulls * groups / max(groups - 1, 1)
+        return covariance + np.diag((self.least - covariance.diagonal()).clip(0))
+
+
+def hand_values(yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool) -> HandValues:
+    """From counts per sentence, and its decision or MISSING.
+
+    With nothing adjudicated this is the coders' mean, and with everything the agreed label. Unless the lab is
+    `adjudicating`, the coders' mean is what is asked for, and has no error of this kind.
+    """
+    mean, settled = ratio(yes, readers), decided != MISSING
+    value, several = np.where(settled, decided, mean), readers >= 2
+    split, single = (yes > 0) & (yes < readers), (readers == 1) & ~settled
+    if not (settled & several).any() and not adjudicating:
+        return HandValues.exactly(value, document)
+
+    kind = readers.astype(np.int64) * (readers.max() + 1) + yes
+    kinds = np.unique(kind[split & ~settled])
+    slope, pull = np.zeros((2, len(value), len(kinds) + 1))
+    least, doubt = np.zeros(len(kinds) + 1), np.zeros(len(value))
+    scale = mean[several].sum() + 1
+    for i, alike in enumerate(kind == each for each in kinds):
+        known, still_open = alike & settled, alike & ~settled
+        weight = known.sum() + PSEUDO_DECISIONS
+        rate = (decided[known].sum() + PSEUDO_DECISIONS * mean[alike][0]) / weight
+        value[still_open], doubt[still_open], least[i] = rate, rate * (1 - rate), rate * (1 - rate) / (weight + 1)
+        slope[still_open, i], slope[single, i] = 1, mean[single] * still_open.sum() / scale
+        pull[known, i] = (decided[known] - rate) / weight
+
+    factor = (value[several].sum() + 1) / scale
+    surprise = (value - factor * mean)[several]
+    value[single], slope[single, -1], pull[several, -1] = factor * mean[single], mean[single], surprise / scale
+    # One coder stands further from the agreed label than their mean does.
+    doubt[single] = np.mean(surprise**2 + doubt[several] + (mean * (1 - mean))[several]) if several.any() else 0
+    return HandValues(value, document, slope, pull, least, doubt)
+
+
+def of_all_sentences(parent: HandValues, within: HandValues) -> HandValues:
+    """A staged code's values among all sentences, from its parent's there and its own within the parent.
+
+    Where the parent applies and the code is not read yet, it counts as its share of the parent elsewhere.
+    """
+    outer, read = np.nan_to_num(parent.value), ~np.isnan(within.value)
+    share = ratio((outer * np.nan_to_num(within.value)).sum(), outer[read].sum()) if outer.any() else 0.0
+    inner = np.where(read, within.value, share)
+    known = np.nan_to_num(inner)
+    return HandValues(
+        value=parent.value * inner,
+        document=parent.document,
+        slope=np.column_stack([parent.slope * known[:, None], within.slope * outer[:, None], outer * ~read]),
+        pull=np.column_stack(
+            [parent.pull, within.pull, np.nan_to_num(ratio(outer * (inner - share), outer[read].sum()))]
+        ),
+        least=np.concatenate([parent.least, within.least, [0]]),
+        doubt=parent.doubt * known**2 + outer * np.where(read, within.doubt, (known * (1 - known)).clip(0)),
+    )

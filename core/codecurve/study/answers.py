@@ -1,0 +1,209 @@
+"""What the standing readings and decisions of a record say about each of today's codes.
+
+A row keeps the question that was asked. Moving, merging and renaming codes or coders is worked out here, on reading,
+so no edit rewrites a row and any of them can be taken back.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codecurve.arrays import MISSING, Array
+from codecurve.study import catalogue, corpus
+from codecurve.study.record import NONE, Record, derived
+from codecurve.study.terms import cells_of, natural_order, table
+
+_MEANING = (*corpus.SENTENCE_TABLES, *catalogue.CODE_TABLES, "looked_for")
+READING_TABLES = (*_MEANING, "coders", "readings")
+DECISION_TABLES = (*_MEANING, "decisions", "reopenings")
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A row per sentence, coder and round, sorted so; or a row per decision, oldest first."""
+
+    sentence: Array  # its number
+    coder: Array  # a position among the study's coders; NONE for a decision
+    round: Array  # a position in `rounds`
+    rounds: list[str]
+    labels: Array  # [row, code]
+    stored: pa.Table  # the record's rows behind these, oldest first
+    row: Array  # for each of those, its row here
+    variables: Array  # [question, variable]: which of today's variables each question has become
+
+    def latest(self, column: str) -> pa.ChunkedArray:
+        """For each row, the value in the last of its stored rows."""
+        last = np.zeros(len(self.sentence), int)
+        last[self.row] = np.arange(len(self.row))
+        return self.stored[column].take(last)
+
+    @cached_property
+    def since(self) -> Array:
+        return self.latest("since").to_numpy()
+
+
+@derived("readings", "decisions")
+def rounds(record: Record) -> list[str]:
+    names = {
+        name for rows in ("readings", "decisions") for name in pc.unique(record.standing(rows)["round"]).to_pylist()
+    }
+    return sorted(names, key=natural_order)
+
+
+def readings(record: Record, coders: Array | None = None, sentences: Array | None = None) -> Answers:
+    """Of all coders or those at these positions, on all sentences or those with these ids."""
+    stored, position = record.standing("readings", sentences), catalogue.coders(record).position
+    if coders is not None and not (wanted := np.isin(position, coders)[stored["coder"].to_numpy()]).all():
+        stored = stored.filter(wanted)
+    since = stored["since"].to_numpy()
+    if (np.diff(since) < 0).any():
+        order = np.argsort(since, kind="stable")
+        stored, since = stored.take(order), since[order]
+    sentence, coder = corpus.numbers(record)[stored["sentence"].to_numpy()], position[stored["coder"].to_numpy()]
+    round, names = _rounds_of(stored)
+    _, first, row = np.unique((sentence * len(position) + coder) * len(names) + round, True, True)
+    labels = _merged(record, _labels(record, stored, row, len(first), since))
+    return Answers(sentence[first], coder[first], round[first], names, labels, stored, row, _variables(record))
+
+
+def decisions(record: Record, sentences: Array | None = None) -> Answers:
+    stored = record.standing("decisions", sentences)
+    if (np.diff(ids := stored["decision"].to_numpy()) <= 0).any():  # some were said again, or made out of turn
+        ids, first = np.unique(ids, return_index=True)
+        stored = stored.take(first)
+    row, (round, names) = np.arange(len(stored)), _rounds_of(stored)
+    # Decisions differ in what they judge only if a code was added between them.
+    additions = np.unique([0, *record.standing("looked_for")["change"].to_pylist()])
+    era = additions[additions.searchsorted(stored["since"].to_numpy(), "right") - 1]
+    labels = _labels(record, stored, row, len(row), era)
+    decision, code = (record.standing("reopenings")[name].to_numpy() for name in ("decision", "code"))
+    held = np.isin(decision, ids)
+    labels[ids.searchsorted(decision[held]), code[held]] = MISSING
+    sentence, nobody = corpus.numbers(record)[stored["sentence"].to_numpy()], np.full(len(row), NONE)
+    return Answers(sentence, nobody, round, names, _merged(record, labels), stored, row, _variables(record))
+
+
+@derived(*READING_TABLES)
+def all_readings(record: Record) -> pd.DataFrame:
+    return reading_table(record, readings(record))
+
+
+@derived(*DECISION_TABLES)
+def all_decisions(record: Record) -> pd.DataFrame:
+    return decision_table(record, decisions(record))
+
+
+def reading_table(record: Record, found: Answers) -> pd.DataFrame:
+    stored, columns = _by_variable(record, found)
+    coders = pd.array(catalogue.coders(record).names, "str")
+    return table("readings", columns | {"coder": coders.take(found.coder[found.row[stored]])})
+
+
+def decision_table(record: Record, found: Answers) -> pd.DataFrame:
+    """Indexed by the decisions' ids. One that was made on a variable since divided has a row for each part."""
+    stored, columns = _by_variable(record, found)
+    rows, codes = found.stored.select(["decision", "question", "time"]).take(stored), catalogue.codes(record)
+    names = [*codes.names, ""]
+    asked = record["questions"].select(["whole", "codes"]).to_pylist()
+    named = ["" if question["whole"] else names[codes.position[question["codes"][0]]] for question in asked]
+    decides = pd.Series(pd.array(named, "str").take(rows["question"].to_numpy()))
+    columns |= {"decides": decides, "unread": columns["unread"].where(decides == "", "")}
+    whole = table("decisions", columns | {"time": pd.Series(rows["time"], dtype="str")})
+    reopened = np.isin(rows["decision"].to_numpy(), record.standing("reopenings")["decision"].to_numpy())
+    return whole.set_axis(rows["decision"].to_numpy())[columns["judges"] | ~reopened]
+
+
+def _rounds_of(stored: pa.Table) -> tuple[Array, list[str]]:
+    names = sorted(pc.unique(stored["round"]).to_pylist(), key=natural_order)
+    return pc.index_in(stored["round"], pa.array(names, pa.large_string())).to_numpy(), names
+
+
+def judged_codes(record: Record, question: int, since: int) -> list[int]:
+    """The ids of the codes that an answer to a question judges, if it dates from this change."""
+    asked, things = _questions(record)[question], catalogue.codes(record).things
+    absorbed = [code for code in asked["absorbed"] if things[code]["merged_into"] != NONE]
+    return [*asked["codes"], *absorbed, *(code for code, change in asked["added"] if since < change)]
+
+
+@derived("questions", "looked_for")
+def _questions(record: Record) -> list[dict[str, Any]]:
+    questions = [question | {"added": []} for question in record["questions"].to_pylist()]
+    for row in record.standing("looked_for").to_pylist():
+        questions[row["question"]]["added"].append((row["code"], row["change"]))
+    return questions
+
+
+def _labels(record: Record, stored: pa.Table, row: Array, rows: int, since: Array) -> Array:
+    """[row, code's id]. Where stored rows share a row here, the later overrules the earlier, code by code."""
+    ids, questions = len(catalogue.codes(record).things), len(record["questions"])
+    answer, distinct = pd.factorize(stored["answer"].to_numpy())
+    lists = record["answers"]["codes"].take(distinct)
+    applied = np.zeros((len(distinct), ids), np.int8)
+    applied[pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists).to_numpy()] = 1
+
+    labels = np.full((rows, ids), MISSING, np.int8)
+    asked = since.astype(np.int64) * questions + stored["question"].to_numpy()
+    order = np.argsort(asked, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(asked[order])) + 1) if len(order) else []:
+        when, question = divmod(int(asked[alike[0]]), questions)
+        judged = np.unique(judged_codes(record, question, when)).astype(int)
+        if len(judged) == ids:
+            labels[row[alike]] = applied[answer[alike]]
+        else:
+            labels[np.ix_(row[alike], judged)] = applied[np.ix_(answer[alike], judged)]
+    return labels
+
+
+def _merged(record: Record, by_id: Array) -> Array:
+    """[row, code]: a merged code applies wherever one of its parts did."""
+    codes = catalogue.codes(record)
+    labels = by_id if codes.ids == list(range(by_id.shape[1])) else by_id[:, codes.ids]
+    for id, code in codes.things.items():
+        if code["merged_into"] != NONE and (column := codes.position[id]) != NONE:
+            labels[:, column] = np.maximum(labels[:, column], by_id[:, id])
+    return labels
+
+
+@derived(*catalogue.CODE_TABLES, "questions", "looked_for")
+def _variables(record: Record) -> Array:
+    codes = catalogue.codes(record)
+    home = np.array(codes.values("variable"), int)
+    found = np.zeros((len(record["questions"]), len(record["variables"])), bool)
+    for question, variable in enumerate(record.column("questions", "variable")):
+        columns = codes.position[judged := judged_codes(record, question, 0)]
+        found[question, home[columns[columns != NONE]] if judged else variable] = True
+    return found
+
+
+def _by_variable(record: Record, found: Answers) -> tuple[Array, dict[str, pd.Series]]:
+    """For each row and variable that it answers: its last stored row, and the columns that both tables have."""
+    codes, variables = catalogue.codes(record), catalogue.variables(record)
+    stored, variable = np.nonzero(found.variables[found.stored["question"].to_numpy()])
+    last = ~pd.Index(found.row[stored] * len(variables) + variable).duplicated("last")
+    stored, variable = stored[last], variable[last]
+    row, home = found.row[stored], np.array(codes.values("variable"), int)
+
+    applied, unread, judges = [cells_of(np.zeros((0, 0)), [])], [cells_of(np.zeros((0, 0)), [])], [np.zeros(0, bool)]
+    for id in np.unique(variable):
+        own = np.flatnonzero(home == id)
+        labels, names = found.labels[np.ix_(row[variable == id], own)], [codes.names[i] for i in own]
+        applied.append(cells_of(labels == 1, names))
+        unread.append(cells_of(labels == MISSING, names))
+        judges.append((labels != MISSING).any(1))
+    back = np.argsort(np.argsort(variable, kind="stable"))
+    rows = found.stored.select(["round", "note", "since"]).take(stored)
+    return stored, {
+        "sentence": pd.Series(found.sentence[row]),
+        "variable": pd.Series(pd.array([variables[id]["name"] for id in range(len(variables))], "str").take(variable)),
+        "codes": pd.Series(pd.concat(applied).array.take(back)),
+        "unread": pd.Series(pd.concat(unread).array.take(back)),
+        "judges": np.concatenate(judges)[back],
+        "round": pd.Series(rows["round"], dtype="str"),
+        "note": pd.Series(rows["note"], dtype="str"),
+        "since": pd.Series(rows["since"].to_numpy()),
+    }

@@ -1,0 +1,134 @@
+"""The batches of a study: how each was chosen, from what, and who holds which sentence."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array
+from codecurve.errors import CodecurveError
+from codecurve.study import catalogue, corpus
+from codecurve.study.model import Study
+from codecurve.study.record import BATCH, NONE, Record, derived
+from codecurve.study.terms import DECLARED, RANDOM
+
+# What a random draw has to do with a sentence. It speaks for those that it could have drawn, and for those that it
+# passed over only because they were coded or out already.
+OUTSIDE, DRAWABLE, PASSED_OVER = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    key: str  # tells it from any other, in an export too
+    chosen: str
+    unit: str
+    round: str
+    seed: int
+    about: str  # the words searched for, or the part of the study that was drawn from
+    # `sentence`, `coder`, `place` and `probability`, in the order to be coded. The sentences of a unit share a place.
+    dealt: pd.DataFrame
+    # For a random draw, its runs of sentences: `first`, `last` and `status`.
+    runs: pd.DataFrame = field(default_factory=lambda: runs_of(np.zeros(0, np.int8)))
+    withdrawn: bool = False
+    number: int = 0  # these two are given when it is added to a study
+    change: int = 0
+
+    @property
+    def is_sample(self) -> bool:
+        return self.chosen in (RANDOM, DECLARED)
+
+    @cached_property
+    def sentences(self) -> Array:
+        return self.dealt["sentence"].unique()
+
+    def frame(self, sentences: int) -> Array:
+        """OUTSIDE, DRAWABLE or PASSED_OVER, for each of the study's sentences."""
+        return _frame_of(self.runs, sentences)
+
+
+def runs_of(frame: Array) -> pd.DataFrame:
+    edges = np.flatnonzero(np.diff(frame, prepend=NONE, append=NONE))
+    runs = pd.DataFrame({"first": edges[:-1], "last": edges[1:] - 1, "status": frame[edges[:-1]].astype(int)})
+    return runs[runs["status"] != OUTSIDE]
+
+
+def _frame_of(runs: pd.DataFrame, sentences: int) -> Array:
+    first, last, status = runs.to_numpy(int).T
+    steps = np.zeros(sentences + 1, np.int8)
+    steps[first] += status.astype(np.int8)
+    steps[last + 1] -= status.astype(np.int8)
+    return steps.cumsum(dtype=np.int8)[:-1]
+
+
+def batches(study: Study) -> list[Batch]:
+    """Oldest first."""
+    return _batches(study.record)
+
+
+def numbered(study: Study, number: int) -> Batch:
+    if found := [batch for batch in batches(study) if batch.number == number]:
+        return found[0]
+    there = ", ".join(str(batch.number) for batch in batches(study)) or "none"
+    raise CodecurveError(f'"{study.name}" has no batch {number}. It has: {there}.')
+
+
+def next_number(study: Study) -> int:
+    return max(study.record.next_id("batches"), 1)
+
+
+def with_batch(study: Study, batch: Batch) -> Study:
+    """As part of the change that is under way. Its coders must be in the study."""
+    number, dealt = next_number(study), batch.dealt
+    about = {name: getattr(batch, name) for name in ("key", "chosen", "unit", "round", "seed", "about", "withdrawn")}
+    by_id = np.zeros(len(study.record["sentences"]), np.int8)
+    by_id[study.ids] = batch.frame(len(study.ids))
+    runs = runs_of(by_id)
+    record = study.record.setting("batches", [{"batch": number, **about}])
+    record = record.adding(
+        "frames", batch=number, first=runs["first"], last=runs["last"], drawable=runs["status"] == DRAWABLE
+    )
+    coder = dealt["coder"].map(catalogue.coders(record).id_of | {"": NONE})
+    columns = {"sentence": study.ids[dealt["sentence"]], "place": dealt["place"], "probability": dealt["probability"]}
+    return study.holding(record.adding("assignments", batch=number, coder=coder, **columns))
+
+
+def withdraw(study: Study, number: int) -> Study:
+    """Let what is not back be dealt again. What is back stays, and counts as it did."""
+    if (batch := numbered(study, number)).withdrawn or batch.chosen == DECLARED:
+        raise CodecurveError(f"Batch {number} is not out, so it cannot be withdrawn.")
+    changed = study.holding(study.record.setting("batches", [{"batch": number, "withdrawn": True}]))
+    return changed.closed(BATCH, f"Withdrew batch {number}")
+
+
+@derived(*corpus.SENTENCE_TABLES, "coders", "batches", "frames", "assignments")
+def _batches(record: Record) -> list[Batch]:
+    if not len(record["batches"]):
+        return []
+    coders, numbers = catalogue.coders(record), corpus.numbers(record)
+    rows, runs = record.standing("assignments").to_pandas(), record.standing("frames").to_pandas()
+    names = np.array([*coders.names, ""], object)[coders.position[rows["coder"]]]
+    rows = rows.assign(sentence=numbers[rows["sentence"]], coder=pd.array(names, "str"))
+    rows = rows.drop_duplicates(["batch", "sentence", "coder"]).sort_values(["place", "sentence"], kind="stable")
+    found = []
+    for number, batch in record.current("batches").items():
+        if record.stands[batch["change"]]:
+            dealt = rows.loc[rows["batch"] == number, ["sentence", "coder", "place", "probability"]]
+            about = {name: value for name, value in batch.items() if name not in ("batch", "stands")}
+            own = _runs_now(record, runs[runs["batch"] == number])
+            found.append(Batch(**about, number=number, dealt=dealt.reset_index(drop=True), runs=own))
+    return found
+
+
+def _runs_now(record: Record, stored: pd.DataFrame) -> pd.DataFrame:
+    """The stored runs of ids, as runs of today's numbers."""
+    runs = stored[["first", "last"]].assign(status=np.where(stored["drawable"], DRAWABLE, PASSED_OVER))
+    numbers = corpus.numbers(record)
+    if len(corpus.ids(record)) == len(numbers):
+        return runs
+    frame = _frame_of(runs, len(numbers))
+    # Of an import that was taken back, only what was dealt remains. It no longer stands for anything else.
+    brought_by = record.column("sentences", "change")
+    thinned = np.isin(brought_by, brought_by[(frame == DRAWABLE) & (numbers == NONE)])
+    frame[thinned & (frame == DRAWABLE)] = PASSED_OVER
+    return runs_of(frame[corpus.ids(record)])

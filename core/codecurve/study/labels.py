@@ -1,0 +1,425 @@
+"""From readings and decisions to labels: what counts as yes, no, unread or not applicable, and which label is ours."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import MISSING, Array, digest
+from codecurve.cells import comparable
+from codecurve.errors import CodecurveError
+from codecurve.study import answers, stages
+from codecurve.study.answers import Answers
+from codecurve.study.batches import batches
+from codecurve.study.model import Study
+from codecurve.study.record import Record, derived
+from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MATCHING, in_force
+
+_SCOPES_KEPT = 8
+# A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Rows of labels sorted by sentence. `sentence`, `coder` and `round` are positions in a Coding's lists."""
+
+    sentence: Array
+    coder: Array
+    round: Array
+    labels: Array  # [row, code]; missing where the code was not read, and where this coder said no to its parent
+    overall: Array  # the same among all sentences: no where this coder said no to its parent
+
+    def take(self, rows: Array) -> "Readings":
+        labels = self.labels[rows]
+        overall = labels if self.overall is self.labels else self.overall[rows]
+        return Readings(self.sentence[rows], self.coder[rows], self.round[rows], labels, overall)
+
+    def per_sentence(self, values: Array, sentences: int, combine: np.ufunc = np.add) -> Array:
+        """Combine each sentence's rows of `values`; 0 for a sentence that has none."""
+        combined = np.zeros((sentences, *values.shape[1:]), np.int16)
+        starts = np.flatnonzero(np.diff(self.sentence, prepend=-1))
+        if len(starts):
+            combined[self.sentence[starts]] = combine.reduceat(values, starts, dtype=np.int16)
+        return combined
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    """The part of a Coding that a decision does not change."""
+
+    sentences: Array  # their numbers in the study
+    document: Array  # numbered from 0 in coding order; a document's sentences are adjacent
+    first_round: Array  # each sentence's earliest round
+    round: Array  # and its latest
+    rounds: list[str]
+    coders: list[str]
+    by_round: Readings  # a row per sentence, coder and round
+    latest: Readings  # a row per sentence and coder
+    yes: Array  # [sentence, code]: how many humans applied the code
+    readers: Array  # how many judged it
+    judges: Array  # how many judged it, or said no to its parent
+
+
+@dataclass(frozen=True, eq=False)
+class Coding(_Read):
+    """The sentences that a human read or adjudicated, in coding order. Machines are not in it."""
+
+    study: Study
+    adjudicated: Array  # [sentence, code]: the decision that stands
+    contradicted: Array  # the decision that no longer does, because a later reading differs from it
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    @property
+    def codes(self) -> list[str]:
+        return self.study.codes
+
+    @property
+    def parents(self) -> Array:
+        return self.study.parents
+
+    @property
+    def documents(self) -> int:
+        return int(self.document.max(initial=-1)) + 1
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        return self.study.sentences["text"].take(self.sentences).reset_index(drop=True)
+
+    @cached_property
+    def disputed(self) -> Array:
+        """[sentence, code]: the humans differed, whether or not it has been adjudicated since."""
+        return (self.yes > 0) & (self.yes < self.readers)
+
+    @cached_property
+    def questions(self) -> Array:
+        """[sentence, code]: what there is to adjudicate, or was. Nothing is asked within a parent that is a no."""
+        asked = self.disputed | (self.contradicted != MISSING)
+        for code in stages.children(self.parents):
+            parent = self.parents[code]
+            # A meeting can find a parent that no coder did, and then nobody has judged what is within it.
+            asked[:, code] |= (self.adjudicated[:, parent] == 1) & (self.readers < self.judges.clip(max=1))[:, code]
+            asked[:, code] &= self.agreed[:, parent] != 0
+        return asked
+
+    @cached_property
+    def open(self) -> Array:
+        return self.questions & (self.adjudicated == MISSING)
+
+    @cached_property
+    def agreed(self) -> Array:
+        """[sentence, code]: the adjudicated label, else that of two or more unanimous humans, else missing."""
+        unanimous = np.where((self.readers >= 2) & ~self.disputed, self.yes > 0, np.int8(MISSING))
+        agreed = np.where(self.adjudicated != MISSING, self.adjudicated, unanimous)
+        for code in stages.children(self.parents):
+            in_doubt = self.disputed[:, self.parents[code]] & (agreed[:, self.parents[code]] == MISSING)
+            agreed[in_doubt & (agreed[:, code] == 1), code] = MISSING
+        return stages.of_all(agreed, self.parents)
+
+    def reference(self, seed: int = 0) -> Array:
+        """[sentence, code]: adjudicated, else the majority; a tie goes to one coder, chosen per document.
+
+        A staged code is a no wherever its parent is.
+        """
+        rows = self.latest
+        pairs = pd.factorize(self.document[rows.sentence] * len(self.coders) + rows.coder)[0]
+        draw = np.random.default_rng(seed).random(len(pairs))[pairs]
+        rank = np.empty(len(draw), np.int16)
+        rank[np.lexsort((draw, rows.sentence))] = 1 + np.arange(len(draw)) - rows.sentence.searchsorted(rows.sentence)
+        top_yes, top_no = (
+            rows.per_sentence((rows.labels == label) * rank[:, None], len(self), np.maximum) for label in (1, 0)
+        )
+        vote = np.where(2 * self.yes == self.readers, top_yes > top_no, 2 * self.yes > self.readers)
+        for columns in exclusive_variables(self.study).values():
+            support = self.yes[:, columns] + top_yes[:, columns] / (len(self.coders) + 1)
+            vote[:, columns] = (support == support.max(1, keepdims=True)) & (support > 0)
+        voted = np.where(self.readers > 0, vote, np.int8(MISSING))
+        return stages.of_all(np.where(self.adjudicated != MISSING, self.adjudicated, voted), self.parents)
+
+    def for_training(self, seed: int) -> Array:
+        """The reference labels as a classifier learns them: a staged code only within its parent."""
+        return stages.within_parents(self.reference(seed), self.parents)
+
+    def for_testing(self, seed: int) -> Array:
+        """The reference labels that a classifier is scored against: end to end, and on typical sentences only."""
+        return np.where(self.typical[:, None], self.reference(seed), np.int8(MISSING))
+
+    @cached_property
+    def judged(self) -> Array:
+        """[sentence, code]: a human judged it, or said no to its parent."""
+        return (self.judges > 0) | (stages.of_all(self.adjudicated, self.parents) != MISSING)
+
+    @cached_property
+    def hunted(self) -> Array:
+        """Whether each sentence was coded because it matched a search. Those train a classifier, and test nothing."""
+        hunted = np.zeros(len(self.study.ids), bool)
+        for batch in batches(self.study):
+            if batch.chosen == MATCHING or batch.is_sample:
+                hunted[batch.sentences] = batch.chosen == MATCHING
+        return hunted[self.sentences]
+
+    @cached_property
+    def typical(self) -> Array:
+        """The sentences that figures rest on: all but the hunted ones, unless those are all or nothing is uncoded."""
+        return ~self.hunted | self.hunted.all() | (len(self) == len(self.study.ids))
+
+    @cached_property
+    def read_throughout(self) -> Array:
+        """[sentence, code]: the code was read on nearly all sentences that were first coded in this one's round."""
+        cohorts = pd.DataFrame(self.judged).groupby(self.first_round).mean().reindex(range(len(self.rounds)))
+        return (cohorts.to_numpy() >= NEARLY_ALL)[self.first_round]
+
+    @cached_property
+    def selective(self) -> Array:
+        """For each code, whether it was read on a selected part only, with no parent to say which."""
+        found = 2 * (self.judged & self.read_throughout).sum(0) < self.judged.sum(0)
+        for code in stages.children(self.parents):
+            found[code] = found[self.parents[code]]
+        return found
+
+    @cached_property
+    def twins(self) -> Array:
+        """Each sentence's document, where documents with the same text are one. No split may part them."""
+        study = self.study
+        numbers = np.flatnonzero(np.isin(study.document, study.document[self.sentences]))
+        texts = pd.factorize(comparable(study.sentences["text"].take(numbers)).str.casefold())[0]
+        place = pd.Series(texts).groupby(study.document[numbers]).cumcount().to_numpy()
+        content = np.zeros(study.document.max(initial=-1) + 1, np.uint64)
+        np.add.at(content, study.document[numbers], pd.util.hash_array(texts * len(texts) + place + 1))
+        return pd.factorize(content[study.document[self.sentences]])[0]
+
+    @cached_property
+    def neighbours(self) -> Array:
+        """The numbers of the uncoded sentences that stand next to a coded one."""
+        coded, previous = _positions(self.study, self.sentences) >= 0, self.study.previous
+        edges = np.flatnonzero((previous >= 0) & (coded != coded[previous]))
+        return np.unique(np.where(coded[edges], previous[edges], edges))
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """Values derived from this coding, which live exactly as long as it does."""
+        return {}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that training and testing on these sentences can depend on."""
+        rows = self.latest
+        follows = self.study.previous[self.sentences[1:]] == self.sentences[:-1]
+        variables = self.study.codebook[["code", "variable", "kind", "within"]].to_numpy().tolist()
+        labels = rows.sentence, rows.coder, rows.labels, self.adjudicated, self.contradicted, self.typical
+        texts = self.texts, follows, self.twins, self.neighbours, self.study.sentences["text"].take(self.neighbours)
+        return digest(variables, self.rounds, self.document, self.round, *texts, *labels)
+
+
+def exclusive_variables(study: Study) -> dict[str, Array]:
+    """The columns of each variable that takes exactly one of its codes."""
+    book = study.codebook
+    return {name: np.flatnonzero(book["variable"] == name) for name in book["variable"][book["kind"] != ANY].unique()}
+
+
+def any_code(study: Study, labels: Array, open_questions: Array | None = None) -> Array | None:
+    """[row]: whether any code of the any-of-several variables applies; None if there is no such code.
+
+    With none that does, a question that is still open leaves it unknown.
+    """
+    if not (free := (study.codebook["kind"] == ANY).to_numpy()).any():
+        return None
+    found = labels[:, free].max(1)
+    return found if open_questions is None else np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)
+
+
+def coding(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, ...] = ()) -> Coding:
+    """Select rounds and human coders. With none named, take all that the study has not left out."""
+    scopes = study.memo.setdefault(Coding, {})
+    if (found := scopes.get((rounds, coders))) is None:
+        if len(scopes) >= _SCOPES_KEPT:
+            scopes.clear()
+        found = scopes[rounds, coders] = _build(study, rounds, coders)
+    return found
+
+
+def machine_labels(study: Study, coder: str) -> Array:
+    """[sentence of the study, code]: one machine coder's latest labels."""
+    rows = _counted(study, answers.readings(study.record, np.flatnonzero(study.coders["coder"] == coder)))
+    return stages.of_all(_last_known(rows.sentence, rows.labels, len(study.ids)), study.parents)
+
+
+def human_readings(study: Study) -> Answers:
+    """Those of every human and round, with a code missing outside its rounds."""
+    return _in_study_rounds(study, _human_readings(study.record))
+
+
+def dated_decisions(study: Study) -> tuple[Answers, Array]:
+    """The decisions, with `round` as a position in the study's. One that came with no round has that of the latest
+    readings that it could have known. Also, for each, whether a later reading of the same round could unseat it.
+    """
+    rows, read = _in_study_rounds(study, _counted(study, answers.decisions(study.record))), human_readings(study)
+    round = rows.round.copy()
+    if len(study.rounds) > 1 and study.rounds[0] == "":
+        decision, reading = _pairs(rows.sentence, read.sentence, round == 0)
+        earliest = pd.Series(read.since[reading]).groupby(decision).transform("min").to_numpy()
+        known = read.since[reading] <= np.maximum(rows.since[decision], earliest)
+        np.maximum.at(round, decision[known], read.round[reading[known]])
+    # Files come in any order. Only of a decision made here do we know which readings it was made on.
+    return replace(rows, round=round), (pd.Series(rows.stored["time"], dtype="str") != "").to_numpy()
+
+
+@derived(*answers.READING_TABLES)
+def _human_readings(record: Record) -> Answers:
+    study = Study("", record)
+    return _counted(study, answers.readings(record, np.flatnonzero(study.coders["kind"] == HUMAN)))
+
+
+def _in_study_rounds(study: Study, rows: Answers) -> Answers:
+    if rows.rounds == study.rounds:
+        return rows
+    return replace(rows, round=pd.Index(study.rounds).get_indexer(rows.rounds)[rows.round], rounds=study.rounds)
+
+
+def _counted(study: Study, rows: Answers) -> Answers:
+    """A code is missing outside its rounds, and a blank is not a category of an exactly-one variable."""
+    book, labels = study.codebook, rows.labels
+    for columns in exclusive_variables(study).values():
+        labels[np.ix_(labels[:, columns].max(1) < 1, columns)] = MISSING
+    active = np.array([in_force(book, name) for name in rows.rounds], bool).reshape(len(rows.rounds), len(book))
+    return rows if active.all() else replace(rows, labels=np.where(active[rows.round], labels, np.int8(MISSING)))
+
+
+def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> Coding:
+    humans = study.coders["kind"] == HUMAN
+    for what, asked, known in ("round", rounds, study.rounds), ("human coder", coders, study.coders_of_kind(HUMAN)):
+        if unknown := [name for name in asked if name not in known and name != ADJUDICATED]:
+            there = ", ".join(filter(None, known)) or "none"
+            raise CodecurveError(f'"{study.name}" has no {what} "{unknown[0]}". It has: {there}.')
+    left_out = study.settings.left_out_rounds
+    round_counts = np.array([name in rounds if rounds else name not in left_out for name in study.rounds], bool)
+    coder_counts = (study.coders["coder"].isin(coders) if coders else humans & ~study.coders["left_out"]).to_numpy()
+
+    read, (decided, made_here) = human_readings(study), dated_decisions(study)
+    counts = round_counts[read.round] & coder_counts[read.coder]
+    first_of_coder = np.diff((read.sentence * len(coder_counts) + read.coder)[counts], prepend=-1) != 0
+    readers = np.bincount(read.sentence[counts][first_of_coder], minlength=len(study.ids))[decided.sentence]
+    # A decision with no round of its own follows its sentence's readings.
+    follows = (pd.Series(decided.stored["round"], dtype="str") == "").to_numpy() & np.isin(
+        decided.sentence, read.sentence
+    )
+    in_scope = round_counts[decided.round] & (~follows | (readers > 0))
+    if coders and ADJUDICATED not in coders:  # asking for one coder means that coder's own labels
+        in_scope &= readers >= 2
+
+    alone = in_scope & (readers == 0)
+    key = digest(study.rounds, round_counts, coder_counts, decided.sentence[alone], decided.round[alone])
+    if (part := (kept := _read_parts(study.record)).get(key)) is None:
+        if len(kept) >= _SCOPES_KEPT:
+            kept.clear()
+        part = kept[key] = _read_part(study, read, counts, decided.sentence[alone], decided.round[alone])
+    adjudicated, contradicted = _standing(study, part, read, counts, decided, in_scope, made_here)
+    return Coding(**vars(part), study=study, adjudicated=adjudicated, contradicted=contradicted)
+
+
+@derived(*answers.READING_TABLES)
+def _read_parts(record: Record) -> dict[str, _Read]:
+    return {}
+
+
+def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_rounds: Array) -> _Read:
+    """Of the readings that count, and of the sentences that have only a decision."""
+    rounds, round = np.unique(np.concatenate([read.round[counts], their_rounds]), return_inverse=True)
+    spans = pd.Series(round).groupby(np.concatenate([read.sentence[counts], unread])).agg(["min", "max"])
+    numbers, document = spans.index.to_numpy(np.int64), study.document[spans.index]
+    order = np.lexsort((numbers, document, spans["max"].groupby(document).transform("min")))
+    coders, coder = np.unique(read.coder[counts], return_inverse=True)
+    sentence = _positions(study, numbers[order])[read.sentence[counts]]
+    labels = read.labels if counts.all() else read.labels[counts]
+    rows = Readings(sentence, coder, round[: len(coder)], labels, labels).take(np.argsort(sentence, kind="stable"))
+    by_round, latest = _by_round(rows, study.parents), _latest(rows, study.parents)
+    readers = latest.per_sentence(latest.labels != MISSING, len(order))
+    return _Read(
+        sentences=numbers[order],
+        document=pd.factorize(document[order])[0],
+        first_round=spans["min"].to_numpy()[order],
+        round=spans["max"].to_numpy()[order],
+        rounds=[study.rounds[i] for i in rounds],
+        coders=study.coders["coder"].take(coders).tolist(),
+        by_round=by_round,
+        latest=latest,
+        yes=latest.per_sentence(latest.labels == 1, len(order)),
+        readers=readers,
+        judges=readers if latest.overall is latest.labels else latest.per_sentence(latest.overall >= 0, len(order)),
+    )
+
+
+def _by_round(rows: Readings, parents: Array) -> Readings:
+    """Where a coder said no to the parent, the child is not applicable: neither a no nor unread."""
+    return replace(
+        rows, labels=stages.within_parents(rows.labels, parents), overall=stages.of_all(rows.labels, parents)
+    )
+
+
+def _latest(rows: Readings, parents: Array) -> Readings:
+    """Each coder's last word on each code. A no to a parent ends what they had said within it."""
+    ends = np.ones(len(rows.sentence), bool)
+    ends[:-1] = (np.diff(rows.sentence) != 0) | (np.diff(rows.coder) != 0)
+    marked = _by_round(rows, parents)
+    if ends.all():
+        return marked
+    outside = np.int8(2)
+    labels = np.where(marked.labels != marked.overall, outside, marked.labels)
+    labels = _last_known(np.cumsum(ends) - ends, labels, int(ends.sum()))
+    labels[labels == outside] = MISSING
+    return _by_round(Readings(rows.sentence[ends], rows.coder[ends], rows.round[ends], labels, labels), parents)
+
+
+def _standing(
+    study: Study, part: _Read, read: Answers, counts: Array, decided: Answers, in_scope: Array, made_here: Array
+) -> tuple[Array, Array]:
+    """[sentence, code] twice: the last decision where no later reading contradicts it, and where one does."""
+    last_round, last_change = np.full((2, len(study.ids)), -1)
+    np.maximum.at(last_round, read.sentence[counts], read.round[counts])
+    np.maximum.at(last_change, read.sentence[counts], read.since[counts].astype(int))
+    since = np.where(made_here, decided.since, study.record.next_change)
+    followed = (last_round[decided.sentence] > decided.round) | (last_change[decided.sentence] > since)
+    decision, reading = _pairs(decided.sentence, read.sentence, in_scope & followed)
+    same_round = read.round[reading] == decided.round[decision]
+    later = np.where(same_round, read.since[reading] > since[decision], read.round[reading] > decided.round[decision])
+    decision, reading = (rows[later & counts[reading]] for rows in (decision, reading))
+
+    said = stages.within_parents(read.labels[reading], study.parents)
+    differs = (said != MISSING) & (decided.labels[decision] != MISSING) & (said != decided.labels[decision])
+    for columns in exclusive_variables(study).values():
+        differs[:, columns] = differs[:, columns].any(1, keepdims=True) & (decided.labels[decision][:, columns] >= 0)
+    pair, code = np.nonzero(differs)
+    labels = decided.labels.copy()
+    labels[decision[pair], code] += 2  # a label that is carried along, but no longer stands
+    order = np.flatnonzero(in_scope)[np.argsort(decided.round[in_scope], kind="stable")]
+    last = _last_known(_positions(study, part.sentences)[decided.sentence[order]], labels[order], len(part.sentences))
+    return np.where(last < 2, last, np.int8(MISSING)), np.where(last < 2, np.int8(MISSING), last - 2)
+
+
+def _pairs(decided: Array, read: Array, wanted: Array) -> tuple[Array, Array]:
+    """Each wanted row of `decided` with each row of `read`, which is sorted, that has the same sentence."""
+    rows = np.flatnonzero(wanted)
+    starts, ends = (read.searchsorted(decided[rows], side) for side in ("left", "right"))
+    lengths = ends - starts
+    return rows.repeat(lengths), np.arange(lengths.sum()) + (ends - lengths.cumsum()).repeat(lengths)
+
+
+def _positions(study: Study, sentences: Array) -> Array:
+    positions = np.full(len(study.ids), -1)
+    positions[sentences] = np.arange(len(sentences))
+    return positions
+
+
+def _last_known(target: Array, labels: Array, targets: int) -> Array:
+    """[target, code]: the last label that is not missing among each target's rows."""
+    merged = np.full((targets, labels.shape[1]), MISSING, np.int8)
+    once = np.bincount(target, minlength=targets)[target] == 1
+    merged[target[once]] = labels[once]
+    row, code = np.nonzero(labels[~once] != MISSING)
+    row = np.flatnonzero(~once)[row]
+    merged[target[row], code] = labels[row, code]  # of several values for one cell, the last is kept
+    return merged

@@ -1,0 +1,115 @@
+"""The parts of the Batches page: what is out, and drawing more."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from codecurve.coding import drawing, progress, revisions
+from codecurve.coding.workbooks import workbooks
+from codecurve.exporting import csv_bytes
+from codecurve.study import history
+from codecurve.study.batches import batches, next_number, withdraw
+from codecurve.study.model import Study
+from codecurve.study.terms import DECLARED, DOCUMENTS, HUMAN, SENTENCES
+from codecurve.ui import controls, results, session, text
+from codecurve.ui.data import common
+from codecurve.wording import count
+
+_BOUND: dict[str, Any] = {"bind": "query-params"}
+_USUAL = {DOCUMENTS: 20, SENTENCES: 300}
+_MOST_VALUES = 200
+REST = "Text that no draw speaks for"
+RANDOMLY, SEARCH, AGAIN = HOW = "At random", "Matching a search", "A round again"
+
+
+def show_batches(study: Study) -> None:
+    """The buttons for one batch, and the table of all."""
+    if dealt := {f"Batch {batch.number}": batch for batch in batches(study)[::-1] if batch.chosen != DECLARED}:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            key = f"batches-shown-{study.name}-{next_number(study)}"
+            batch = dealt[st.selectbox("Batch", list(dealt), key=key, width=130, label_visibility="collapsed")]
+            name = f"batch-{batch.number}"
+            results.download("Download the workbooks", partial(workbooks, study, batch), f"{name}.zip", type="primary")
+            results.download("Download the list", lambda: csv_bytes(progress.to_code(study, batch)), f"{name}.csv")
+            if session.can_edit() and not batch.withdrawn and not progress.is_back(study, batch).all():
+                done = f"Batch {batch.number} is withdrawn. What had come back stays, and the rest can be dealt again."
+                change = partial(withdraw, number=batch.number)
+                common.button("Withdraw", session.edit, change, done, key=f"withdraw-{batch.number}")
+        text.small("Send each coder their workbook. When it comes back, even part-filled, import it on the Data page.")
+    if batches(study):
+        results.table(progress.progress(study), "batches", "Who holds what")
+
+
+def show_outdated(study: Study) -> None:
+    if lines := revisions.summary(study):
+        text.alert(" ".join(lines), "warning")
+        if session.can_edit():
+            controls.preset("Send them out again", {"how": AGAIN, "again": drawing.EVERY_ROUND})
+
+
+def show_drawing(study: Study) -> None:
+    pilot = drawing.is_first_pilot(study)
+    st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        how = controls.choice("Choose", "how", {name: name for name in HOW[: 2 if pilot else 3]})
+        unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
+        if how == SEARCH:
+            why = "Every word must occur. Commas part alternatives: tax cut, levy"
+            st.text_input("Words", key="matching", placeholder="Words to search for", help=why, **_BOUND)
+        elif how == AGAIN:
+            controls.select("Round", "again", [drawing.EVERY_ROUND, *filter(None, study.rounds)])
+        else:
+            controls.select("From", "from", list(_parts(study)), "All that is left")
+
+    free = drawing.free_sentences(study)
+    left = len(set(study.document[free].tolist())) if unit == DOCUMENTS else int(free.sum())
+    usual = None if how == AGAIN else max(min(_USUAL[unit], left), 1)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.number_input("How many", 1, value=None, placeholder=str(usual or "All"), key="size", width=150, **_BOUND)
+        twice = "Everyone gets all" if pilot else "As before" if how == AGAIN else "0"
+        st.number_input("Of them, for two coders", 0, value=None, placeholder=twice, key="twice", width=230, **_BOUND)
+        humans = study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]].tolist()
+        hint = f"All {len(humans)}, or type names" if humans else "Type each name, then Enter"
+        st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
+    # The key changes with each batch, so a double click draws one.
+    st.button("Draw the batch", f"draw-{next_number(study)}", type="primary", on_click=_draw, args=(how, unit, usual))
+    about = {
+        RANDOMLY: f"{count(left, unit[:-1])} can be drawn: nobody has coded or holds them. Each list is in "
+        "random order, so the part that a coder finishes is a random sample.",
+        SEARCH: "A search finds examples of a rare code for the classifier. What it finds never counts as a sample.",
+        AGAIN: "This sends out what was coded under an older definition or, if nothing was, the whole round. "
+        "Both readings are kept, and the later one counts.",
+    }
+    missing = ["The study has no codebook yet, so coders will have to type their codes."] * (not study.codes)
+    text.small(about[how], *missing)
+
+
+def part_named(attribute: str, value: str) -> str:
+    return f"{attribute} = {value}"
+
+
+def _parts(study: Study) -> dict[str, dict[str, Any]]:
+    """The parts of the study that can be drawn from alone, each with its settings."""
+    parts: dict[str, dict[str, Any]] = (
+        {REST: {"rest": True}} if any(batch.is_sample for batch in batches(study)) else {}
+    )
+    for name, column in study.attributes.items():
+        if len(values := column.unique()) <= _MOST_VALUES:
+            parts |= {part_named(str(name), value): {"among": f"{name}={value}"} for value in sorted(values)}
+    return parts
+
+
+def _draw(how: str, unit: str, usual: int | None) -> None:
+    state, study = st.session_state, session.study()
+    if how == SEARCH and not state["matching"].strip():
+        session.flash("Type the words to search for.", "warning")
+        return
+    settings = {unit: state["size"] or usual, "twice": state["twice"], "coders": tuple(state["team"])}
+    if how == RANDOMLY:
+        settings |= _parts(study).get(state["from"], {})
+    else:
+        settings |= {"matching": state["matching"]} if how == SEARCH else {"again": state["again"]}
+    seed = session.training()["seed"]
+    if drawn := session.edit(lambda now: drawing.draw(now, drawing.Request(**settings, seed=seed))):
+        session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")

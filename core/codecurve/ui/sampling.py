@@ -1,0 +1,45 @@
+"""Under an estimate for the whole corpus: the question or the draw that would give it a sample that it lacks."""
+
+import numpy as np
+import streamlit as st
+
+from codecurve.analyses import estimate
+from codecurve.analyses.base import Result
+from codecurve.analyses.groups import NO_VALUE
+from codecurve.study import origins
+from codecurve.study.model import Study
+from codecurve.ui import batches, links, session, text
+from codecurve.ui.data import common
+from codecurve.wording import count, listed
+
+
+def ask_about_marks(study: Study) -> None:
+    if not session.can_edit() or not (marked := origins.marked_random(study)).any():
+        return
+    documents, everything = count(len(np.unique(study.document[marked])), "document"), count(len(marked), "sentence")
+    text.alert(
+        f"Marked as drawn at random: {documents}. Was that draw from all {everything} that the study now holds?",
+        "warning",
+    )
+    with st.container(horizontal=True):
+        yes = lambda now: origins.declare(now, origins.marked_random(now)), "The study will remember that."
+        common.button("Yes, from all of them", session.edit, *yes)
+        no = origins.disown, "They now count as hand-coded, but not as a sample."
+        common.button("No, more came later", session.edit, *no)
+
+
+def offer_draws(result: Result, by: str) -> None:
+    if not session.can_edit():
+        return
+    whole = result.tables.get("overall", result.table)
+    unchecked = estimate.unchecked_groups(result.table) if by else []
+    if unchecked:
+        text.small(f"Hollow points are unchecked: for {listed(unchecked, 8)} only the machine speaks.")
+    with st.container(horizontal=True):
+        if whole["basis"].isin([estimate.NO_SAMPLE, estimate.TOO_FEW, estimate.UNCHECKED]).any():
+            if st.button("Draw a random batch"):
+                links.switch("batches")
+        elif (whole["basis"] == estimate.PART).any() and st.button("Draw from the rest"):
+            links.switch("batches", **{"from": batches.REST})
+        if unchecked and st.button("Draw some from the first unchecked group"):
+            links.switch("batches", **{"from": batches.part_named(by, unchecked[0].replace(NO_VALUE, ""))})
