@@ -44,9 +44,7 @@ class Agreement(Analysis):
         if self.by == "round":
             changed = revisions.first_rounds(study)
             table = rounds_table(coded)
-            table["definition_changed"] = pd.MultiIndex.from_frame(table[["code", "round"]]).isin(
-                changed.itertuples(False)
-            )
+            table["definition_changed"] = table.merge(changed, "left", indicator=True)["_merge"] == "both"
             tables["heat-map"] = _with_mean(table)
             notes += _drift(table) if table["round"].nunique() > 1 else []
             notes += _changed_definitions(changed)

@@ -221,5 +221,7 @@ def _show(receipt: "Receipt", study: str) -> None:
     note(f'Read {receipt.summary} into "{study}".')
     for line in receipt.lines:
         note(f"  {line}")
+    for question in receipt.optional:
+        note(question.for_a_terminal())
     for quote in receipt.quotes[:3]:
         note(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')

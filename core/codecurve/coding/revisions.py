@@ -46,14 +46,14 @@ def summary(study: Study) -> list[str]:
 def first_rounds(study: Study) -> pd.DataFrame:
     """For each change of wording that followed some coding: its `code`, and any first `round` coded under it."""
     if (changes := _changes(study)).empty:
-        return pd.DataFrame(columns=["code", "round"])
+        return pd.DataFrame(columns=["code", "round"], dtype="str")
     read, worded_at = human_readings(study), _worded_at(study)
     rows = [
         (code, read.rounds[read.round[under].min()] if under.any() else None)
         for code, change in zip(changes["code"], changes["change"], strict=True)
         if not (under := worded_at >= change).all()
     ]
-    return pd.DataFrame(rows, columns=["code", "round"]).drop_duplicates()
+    return pd.DataFrame(rows, columns=["code", "round"], dtype="str").drop_duplicates()
 
 
 def _changes(study: Study) -> pd.DataFrame:

@@ -13,6 +13,7 @@ class Question:
     field: str  # the mapping's field that answers it
     text: str
     options: dict[str, str]  # each answer and what it means
+    required: bool = True  # if not, the import goes on without an answer, in the way that claims the least
 
     def for_a_terminal(self) -> str:
         flag = "--" + self.field.replace("_", "-")
@@ -47,14 +48,18 @@ class Receipt:
         if text not in self.notes:
             self.notes.append(text)
 
-    def ask(self, field: str, text: str, **options: str) -> str:
+    def ask(self, field: str, text: str, required: bool = True, **options: str) -> str:
         """The mapping's answer. Until there is one, the first option stands in, so that a preview can be shown."""
         answers = {answer.replace("_", "-"): meaning for answer, meaning in options.items()}
-        self.questions.setdefault(field, Question(field, text, answers))
+        self.questions.setdefault(field, Question(field, text, answers, required))
         return getattr(self.mapping, field) or next(iter(answers))
 
     @property
     def unanswered(self) -> list[Question]:
+        return [question for question in self._open if question.required]
+
+    @property
+    def _open(self) -> list[Question]:
         return [question for name, question in self.questions.items() if not getattr(self.mapping, name)]
 
     @property
@@ -81,3 +86,8 @@ class Receipt:
         elif self.new_sentences < self.sentences:
             lines.append(f"The study has {self.sentences - self.new_sentences:,} of these sentences already.")
         return lines + self.notes
+
+    @property
+    def optional(self) -> list[Question]:
+        """The open questions that do not stop the import."""
+        return [question for question in self._open if not question.required]

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from codecurve.arrays import MISSING
+from codecurve.arrays import MISSING, Array
 from codecurve.importing.receipt import Receipt
 from codecurve.study import answers
 from codecurve.study.editing import set_codebook
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
+from codecurve.study.origins import hand_coded
 from codecurve.study.stages import within_parents
 from codecurve.wording import count, listed
 
@@ -17,10 +18,12 @@ _BLANK_INSIDE, _FILLED_OUTSIDE = 0.1, 0.02
 
 
 def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
-    """Only a variable's first readings are asked about."""
+    """It is asked with a variable's first readings, and must be answered if there is uncoded text to extend it to."""
     book = study.codebook
     unstaged = book["variable"][book["within"] == ""].unique()
-    if book["variable"].nunique() < 2 or not (new := _first_read(before, study, set(unstaged))):
+    if book["variable"].nunique() < 2:
+        return study
+    if not (new := unstaged.tolist() if receipt.mapping.within else _first_read(before, study, set(unstaged))):
         return study
     labels, parents = coding(study, tuple(study.rounds)).latest.labels, {}
     for variable in new:
@@ -33,17 +36,18 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
     if not parents:
         return study
     found = [f'"{variable}" is filled in only where "{parent}" applies' for variable, parent in parents.items()]
-    answer = receipt.ask(
+    receipt.ask(
         "within",
         f"{listed(found, 6)}. Is that a stage of the coding?",
-        yes="Yes: it does not apply elsewhere, so its share of all sentences is known",
-        no="No: it was just not read elsewhere, and gets no figure for the whole corpus",
+        required=not hand_coded(study).all(),
+        yes="It does not apply elsewhere, so its share of all sentences is known",
+        no="It was just not read elsewhere, and gets no figure for the whole corpus",
     )
     within = book["variable"].map(parents).fillna(book["within"])
-    return set_codebook(study, book.assign(within=within)) if answer == "yes" else study
+    return set_codebook(study, book.assign(within=within)) if receipt.mapping.within == "yes" else study
 
 
-def note_strays(study: Study, sentences: np.ndarray, receipt: Receipt) -> None:
+def note_strays(study: Study, sentences: Array, receipt: Receipt) -> None:
     """Say how many staged codes on these sentences do not count, because their coder said no to the parent."""
     if (study.parents >= 0).any():
         labels = answers.readings(study.record, sentences=study.ids[sentences]).labels
