@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import accuracy, features, importing, pages, yardsticks
+from benchmarks import accuracy, features, importing, pages, record, yardsticks
 from benchmarks.timing import Rows, fresh_home
 
 SPEED: dict[str, Callable[[], Rows]] = {
@@ -13,6 +13,7 @@ SPEED: dict[str, Callable[[], Rows]] = {
     "features": features.features,
     "million": yardsticks.million,
     "importing": importing.imports,
+    "record": record.record,
 }
 ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in accuracy.TABLES}
 TABLES = SPEED | ACCURACY | {"every-combination": partial(features.features, everything=True)}

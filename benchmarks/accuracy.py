@@ -6,6 +6,7 @@ import pandas as pd
 
 import codecurve
 from benchmarks import decisions, intervals
+from benchmarks.draws import draws
 from benchmarks.studies import DOUBLE_WINS, SINGLE_WINS, corpus
 from benchmarks.timing import Rows
 from codecurve.analyses.base import MACRO, MICRO
@@ -94,4 +95,4 @@ def estimate() -> Rows:
         }
 
 
-TABLES = coverage, winners, saving, forecast, plan, autocode, estimate
+TABLES = coverage, winners, saving, forecast, plan, autocode, estimate, draws

@@ -1,7 +1,6 @@
 """Decisions on disagreements. Each is a change of its own, and none touches a reading."""
 
 import numpy as np
-import pandas as pd
 
 from codecurve.arrays import MISSING
 from codecurve.errors import CodecurveError, Conflict
@@ -34,7 +33,7 @@ def decide(
         round = max((name for rows in coded for name in rows["round"].to_pylist()), key=natural_order, default="")
     row = {"sentence": number, "variable": variable["name"], "round": round, "note": note, "time": now()}
     row |= {"decides": code if yes_or_no else "", "codes": join_codes([code] if applies else [])}
-    decided = writing.with_decisions(study, pd.DataFrame([row]))
+    decided = writing.with_decisions(study, {name: [value] for name, value in row.items()})
     return decided.closed(DECISION, f"Decided that {_outcome(code, applies)} to {_named(study, number)}")
 
 

@@ -28,7 +28,8 @@ _LONGEST_NAME_BYTES = 200
 _STUDIES_KEPT = 6
 _NOT_SAVED = "The change could not be saved, and the study is as it was."
 
-_loaded: OrderedDict[Path, Study] = OrderedDict()
+# Each study that was used lately, with the stamp that its file had then.
+_loaded: OrderedDict[Path, tuple[Study, object]] = OrderedDict()
 _loaded_lock = threading.Lock()
 
 
@@ -43,12 +44,14 @@ class Library:
     def open(self, name: str) -> Study:
         """The study as it is now. While it has not changed, the same object is returned."""
         with self._file(name) as path:
-            known = _loaded.get(path)
+            known, stamp = _loaded.get(path, (None, None))
+            if known and stamp == store.stamp(path):
+                return _kept(path, known, stamp)
             with store.opened(path) as file:
                 record, outdated = file.read(known.record if known else None), file.format < store.FORMAT
             if outdated:
                 store.migrate(path, record)
-            return _kept(path, known if known and known.record is record else Study(name, record))
+            return _kept(path, known if known and known.record is record else Study(name, record), store.stamp(path))
 
     def query(self, name: str, sql: str, values: Sequence[Any] = ()) -> pd.DataFrame:
         """Ask the SQL views of a study that has been opened."""
@@ -117,8 +120,9 @@ class Library:
     def _create(self, study: Study) -> Study:
         path = self._free_path(study.name)
         check(Record(), study)
-        store.create(path, study.record, _NOT_SAVED)
-        return _kept(path, study)
+        with self._lock(study.name, "file"):
+            store.create(path, study.record, _NOT_SAVED)
+            return _kept(path, study, store.stamp(path))
 
     def _apply(self, name: str, change: Callable[[Study], Study]) -> Study:
         old = self._unfrozen(name)
@@ -126,9 +130,10 @@ class Library:
         if not (rows := new.record.since(old.record)):
             return old
         check(old.record, new)
-        with self._file(name) as path, store.opened(path, write=True, failure=_NOT_SAVED) as file:
-            file.append(rows)
-            return _kept(path, new)
+        with self._file(name) as path:
+            with store.opened(path, write=True, failure=_NOT_SAVED) as file:
+                file.append(rows)
+            return _kept(path, new, store.stamp(path))
 
     def _unfrozen(self, name: str) -> Study:
         study = self.open(name)
@@ -177,9 +182,9 @@ class Library:
             raise CodecurveError(f'"{name}" is busy with another change. Try again in a moment.') from error
 
 
-def _kept(path: Path, study: Study) -> Study:
+def _kept(path: Path, study: Study, stamp: object) -> Study:
     with _loaded_lock:
-        _loaded[path] = study
+        _loaded[path] = study, stamp
         _loaded.move_to_end(path)
         if len(_loaded) > _STUDIES_KEPT:
             _loaded.popitem(last=False)

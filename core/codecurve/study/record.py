@@ -183,7 +183,7 @@ class Record:
         """The rows whose change stands, or only those among them about these sentences (by id)."""
         rows = self.tables[table]
         if sentences is not None:
-            rows = rows.filter(pc.is_in(rows["sentence"], pa.array(sentences, _ID)))
+            rows = rows.take(np.flatnonzero(np.isin(rows["sentence"].to_numpy(), sentences)))
         return rows if self.stands.all() else rows.filter(self.stands[rows["change"].to_numpy()])
 
     def current(self, table: str) -> dict[Any, dict[str, Any]]:

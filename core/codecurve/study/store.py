@@ -4,6 +4,7 @@ An open file locks out every other process, so each use of it is brief. The Libr
 """
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from codecurve.study import format1, sql
 from codecurve.study.record import TABLES, Record, Rows
 
 FORMAT = 2
+_HEADER_BYTES = 3 * 4096
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -67,8 +69,8 @@ class File:
     def append(self, rows: Rows) -> None:
         """All of them or none."""
         self.db.begin()
-        for name, new in rows.items():
-            self.db.from_arrow(new).insert_into(f"record.{name}")
+        for name, new_rows in rows.items():  # noqa: B007, for DuckDB finds the variable by its name
+            self.db.execute(f"INSERT INTO record.{name} FROM new_rows")
         self.db.commit()
 
     def query(self, text: str, values: Sequence[Any] = ()) -> pa.Table:
@@ -87,6 +89,8 @@ def opened(path: Path, write: bool = False, failure: str = "") -> Iterator[File]
     except IndexError:
         db = duckdb.connect(config=_CONFIG)
         db.execute("SET arrow_large_buffer_size = true")
+        # Each use ends in a checkpoint anyway, so a commit makes it at once and does not write everything twice.
+        db.execute("SET checkpoint_threshold = '1B'; SET auto_checkpoint_skip_wal_threshold = 0")
     try:
         name = str(path).replace("'", "''")
         db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}); USE study")
@@ -127,6 +131,15 @@ def migrate(path: Path, record: Record) -> None:
         with opened(path, write=True, failure=failure) as file:
             file.db.execute("CHECKPOINT")
     create(path, record, failure)
+
+
+def stamp(path: Path) -> object:
+    """Changes whenever the file does. DuckDB's headers count its checkpoints, so a coarse clock cannot hide one."""
+    if log_of(path).exists():
+        return object()
+    with path.open("rb") as file:
+        about = os.fstat(file.fileno())
+        return about.st_ino, about.st_mtime_ns, about.st_size, file.read(_HEADER_BYTES)
 
 
 def log_of(path: Path) -> Path:

@@ -15,8 +15,9 @@ from codecurve.study import answers, catalogue
 from codecurve.study.catalogue import Catalogue
 from codecurve.study.model import Study
 from codecurve.study.record import NONE, Record, derived
-from codecurve.study.terms import ANY, DATE, NUMBER, TEXT, WORDING, Settings, split_codes, table
+from codecurve.study.terms import ANY, COLUMNS, DATE, NUMBER, TEXT, WORDING, Settings, split_codes, table
 
+Columns = dict[str, list[Any]]
 _FORMS = {NUMBER: r"[-+]?\d+(\.\d+)?", DATE: r"\d{4}-\d\d(-\d\d)?([T ].+)?"}
 
 
@@ -138,20 +139,20 @@ def with_readings(study: Study, rows: pd.DataFrame | None) -> Study:
     """Add readings. One of the same sentence, variable, coder and round as an earlier one takes its place."""
     if rows is None or rows.empty:
         return study
-    rows = table("readings", rows)
-    record, columns = _as_stored(study, rows.assign(decides=""))
-    which, names = pd.factorize(rows["coder"])
-    coders = np.array(_known(catalogue.coders(record), names.tolist(), "coder"))
+    given = _as_arrow("readings", rows)
+    record, columns = _as_stored(study, given.append_column("decides", pa.repeat(_arrow(""), len(given))))
+    which, names = _distinct(given, "coder")
+    coders = np.array(_known(catalogue.coders(record), [name for (name,) in names], "coder"))
     return study.holding(record.adding("readings", coder=coders[which], **columns))
 
 
-def with_decisions(study: Study, rows: pd.DataFrame | None, **stored: Array) -> Study:
+def with_decisions(study: Study, rows: pd.DataFrame | Columns | None, **stored: Array) -> Study:
     """Add decisions. A migration gives their `decision` ids and their `change` itself."""
-    if rows is None or rows.empty:
+    if rows is None or not len(rows):
         return study
-    rows = table("decisions", rows)
-    record, columns = _as_stored(study, rows)
-    columns |= {"decision": record.next_id("decisions") + np.arange(len(rows)), "time": rows["time"]}
+    given = _as_arrow("decisions", rows)
+    record, columns = _as_stored(study, given)
+    columns |= {"decision": record.next_id("decisions") + np.arange(len(given)), "time": given["time"]}
     return study.holding(record.adding("decisions", **columns | stored))
 
 
@@ -174,7 +175,22 @@ def with_reopenings(study: Study, decisions: Sequence[int], codes: Sequence[Sequ
     return study.holding(study.record.adding("reopenings", decision=decision, code=code))
 
 
-def _as_stored(study: Study, rows: pd.DataFrame) -> tuple[Record, dict[str, Any]]:
+def _as_arrow(name: str, rows: pd.DataFrame | Columns) -> pa.Table:
+    """`terms.table` without pandas, which would take longer than all else that one decision needs."""
+    length = len(rows["sentence"])
+    return pa.table(
+        {
+            column: pa.array(rows[column]).cast(default.type) if column in rows else pa.repeat(default, length)
+            for column, default in zip(COLUMNS[name], map(_arrow, COLUMNS[name].values()), strict=True)
+        }
+    )
+
+
+def _arrow(value: str | int) -> pa.Scalar:
+    return pa.scalar(value, pa.large_string() if isinstance(value, str) else pa.int64())
+
+
+def _as_stored(study: Study, rows: pa.Table) -> tuple[Record, dict[str, Any]]:
     """The columns that readings and decisions share, and the record with any question or answer that is new."""
     record, codes = study.record, catalogue.codes(study.record)
     sentence, since = rows["sentence"].to_numpy(), rows["since"].to_numpy()
@@ -203,10 +219,9 @@ def _as_stored(study: Study, rows: pd.DataFrame) -> tuple[Record, dict[str, Any]
     }
 
 
-def _distinct(rows: pd.DataFrame, *columns: str) -> tuple[Array, list[list[str]]]:
+def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
     """Each row's position among the distinct values of these columns, and those values."""
-    text = [pa.array(rows[name].array) for name in columns]
-    joined = pc.binary_join_element_wise(*text, pa.scalar("\x1f", pa.large_string()))
+    joined = pc.binary_join_element_wise(*rows.select(columns).columns, _arrow("\x1f"))
     values = pc.unique(joined)
     return pc.index_in(joined, values).to_numpy(), [
         value.split("\x1f", len(columns) - 1) for value in values.to_pylist()
