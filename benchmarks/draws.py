@@ -1,4 +1,4 @@
-"""Do intervals for a whole corpus hold the truth, however the lab's work went? Batches are drawn as a lab draws them."""
+"""Do intervals for a whole corpus hold the truth, however the lab's work went?"""
 
 from collections.abc import Callable
 from dataclasses import replace

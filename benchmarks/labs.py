@@ -81,9 +81,9 @@ class World:
     def grown(self, study: Study) -> Study:
         return writing.with_sentences(study, self.sentences[len(study.ids) :])[0].closed(IMPORT, "Imported more texts")
 
-    def coded(self, study: Study, part: float = 1, **request: Any) -> Study:
+    def coded(self, study: Study, part: float = 1, twice: int = 0, **request: Any) -> Study:
         """Draw a batch, and have each coder finish this top part of their list."""
-        study = draw(study, Request(**{"coders": CODERS, "twice": 0} | request))
+        study = draw(study, Request(coders=CODERS, twice=twice, **request))
         batch, rows = batches(study)[-1], []
         for coder, own in batch.dealt.groupby("coder")["sentence"]:
             sentences, said = own.to_numpy()[: round(part * len(own))], self.said[CODERS.index(str(coder))]

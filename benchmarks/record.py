@@ -40,7 +40,8 @@ def record() -> Rows:
 
 def _unpacked(commit: str, folder: Path) -> Path:
     archive = subprocess.run(["git", "archive", commit, "core", "data"], cwd=ROOT, capture_output=True, check=True)
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
     return folder
 
 

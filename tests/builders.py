@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from codecurve.study import store
+from codecurve.study.model import Study
 from codecurve.study.record import START
 from codecurve.study.terms import ADJUDICATED, split_codes, table
 from codecurve.study.writing import assembled
@@ -24,3 +26,16 @@ def study_of(rows, name="small", codebook=None, machines=()):
         readings=table("readings", readings),
         decisions=table("decisions", rows[decided]),
     ).closed(START, "Written by hand")
+
+
+def contents(study):
+    """All that a study says, with nothing of when it said it."""
+    readings = study.readings.drop(columns="since").sort_values(["sentence", "variable", "round", "coder"])
+    tables = study.sentences, study.attributes, study.codebook, study.coders, readings
+    return study.settings, [own.to_dict("records") for own in (*tables, study.decisions.drop(columns="since"))]
+
+
+def from_disk(library, name):
+    """The study as another process would read it."""
+    with store.opened(library.home / "studies" / f"{name}.duckdb") as file:
+        return Study(name, file.read())

@@ -9,6 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 import codecurve
 from codecurve import demos
 from codecurve.errors import NotAllowed
+from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
 from codecurve.study.model import Study
@@ -83,7 +84,8 @@ def test_editorials_have_work_left_to_do():
     coded = coding(study)
     assert (coded.documents, study.document.max() + 1) == (120, 600)
     assert study.attributes.nunique().to_dict() == {"year": 6, "outlet": 3}
-    assert np.array_equal(np.flatnonzero(study.sentences["random"]), coded.sentences)
+    (declared,) = batches(study)
+    assert np.array_equal(np.sort(declared.sentences), coded.sentences)
     assert 24 <= coded.open.sum() <= 60 and not coded.open[coded.round > 0].any()
 
 

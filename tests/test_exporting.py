@@ -1,6 +1,5 @@
 import csv
 import io
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -9,14 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import codecurve
 from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError
-from codecurve.exporting import batch_workbook, csv_bytes, long_table, study_workbook
+from codecurve.exporting import csv_bytes, long_table, study_workbook
 from codecurve.importing.files import File
-from codecurve.study.adjudication import decide, retract
-from codecurve.study.model import Study
+from codecurve.study import editing
+from codecurve.study.adjudication import decide
+from codecurve.study.history import take_back
+from codecurve.study.record import START
 from codecurve.study.terms import join_codes, table
-from importing.helpers import imported, judged, planned, text_file
+from codecurve.study.writing import assembled
+from importing.helpers import imported, planned, text_file
 
 PLAIN = (
     "document,sentence,round,coder,text,codes,year\r\n"
@@ -86,7 +88,7 @@ def studies(draw):
     rows = [(*key, applied(key[1]), draw(texts)) for key in draw(st.lists(keys, max_size=10, unique=True))]
     rows = table("readings", pd.DataFrame(rows, columns=["sentence", "variable", "round", "coder", "codes", "note"]))
     agreed = rows["coder"] == "adjudicated"
-    study = Study(
+    study = assembled(
         "drawn",
         sentences=table(
             "sentences", {"document": documents, "name": ids, "text": column(texts, len(ids)), "random": random}
@@ -95,22 +97,22 @@ def studies(draw):
         codebook=table("codebook", book),
         coders=table("coders", {"coder": coders, "kind": column(st.sampled_from(["human", "machine"]), len(coders))}),
         readings=table("readings", rows[~agreed]),
-        adjudications=table("adjudications", rows[agreed]),
-    )
+        decisions=table("decisions", rows[agreed]),
+    ).closed(START, "Drawn")
     for code in draw(st.lists(st.sampled_from(codes), max_size=2, unique=True)):
         if kinds[variables[codes.index(code)]] == "any":
-            study = decide(study, 0, code, draw(st.booleans()), seen=len(study.adjudications), note=draw(texts))
-    if len(study.decisions) and draw(st.booleans()):
-        study = retract(study, study.decisions["sentence"].iloc[0], study.decisions.index[0])
+            study = decide(study, 0, code, draw(st.booleans()), seen=study.record.next_change, note=draw(texts))
+    if study.record.next_change > 2 and draw(st.booleans()):
+        study = take_back(study, 2)
     return study
 
 
 def content(study):
     coders = study.coders[study.coders["coder"].isin(study.readings["coder"])]
-    decisions = study.decisions.sort_values("sentence", kind="stable")
+    decisions = study.decisions.drop(columns="since").sort_values("sentence", kind="stable")
     in_order = [study.sentences, study.attributes, study.codebook, decisions]
     return [frame.to_dict("records") for frame in in_order], [
-        set(map(tuple, f.to_numpy())) for f in (coders, study.readings)
+        set(map(tuple, f.to_numpy())) for f in (coders, study.readings.drop(columns="since"))
     ]
 
 
@@ -128,37 +130,31 @@ def test_nor_does_a_workbook(study):
     assert content(imported(File("a.xlsx", study_workbook(study)))) == content(study)
 
 
-@pytest.fixture
-def lab():
-    book = "code,variable,kind,last_round\nA,values,any,\ntext,values,any,\nOld,values,any,1\n"
-    book += "good,tone,one,\nbad,tone,one,\n"
-    rows = "".join(f"d{i // 2},{i},,,=Sentence {i}.,\n" for i in range(6))
-    return imported(
-        text_file("book.csv", book), text_file("a.csv", "document,sentence,round,coder,text,codes\n" + rows)
-    )
+ROUNDS = "sentence,round,coder,codes\n" + "".join(
+    f"{n},{1 + n // 6},{coder},{codes}\n"
+    for n, pair in enumerate([("A", ""), ("", "A"), ("A", "A"), ("", "")] * 2 + [("A;B", "B"), ("B", ""), ("", "")])
+    for coder, codes in zip(("ann", "bo", "cy"), (*pair, "A"), strict=True)
+)
 
 
-def filled(study, *marks):
-    book, data = openpyxl.load_workbook(io.BytesIO(batch_workbook(study, range(4), "ann", "2"))), io.BytesIO()
-    header = [cell.value for cell in book["coding"][1]]
-    assert header[5:] == ["A", "code: text", "good", "bad", "none", "random"]
-    for row, columns in enumerate(marks, 2):
-        for column in columns:
-            book["coding"].cell(row, header.index(column) + 1, "x")
-    book.save(data)
-    return File("renamed by the coder.xlsx", data.getvalue())
-
-
-def test_a_filled_batch_imports_with_no_mapping(lab):
-    file = filled(lab, ["code: text", "bad"], ["none"], [], ["A"])
-    edited = replace(lab, codebook=lab.codebook.assign(definition="Written after the batch went out."))
-    study = imported(file, into=edited)
-    assert judged(study) == {("0", "ann"): "-A +bad -good +text", ("1", "ann"): "-A -text", ("3", "ann"): "+A -text"}
-    assert (study.rounds, study.sentences["random"].tolist()) == (["2"], [True] * 4 + [False] * 2)
-    assert study.codebook.equals(edited.codebook)
-
-
-@pytest.mark.parametrize(("marks", "cause"), [(["good", "bad"], "exactly one"), (["A", "none"], 'both "none" and')])
-def test_a_batch_filled_against_itself_is_refused(lab, marks, cause):
-    with pytest.raises(CodecurveError, match=f"row 2.*{cause}"):
-        planned(filled(lab, marks), into=lab)
+@pytest.mark.parametrize(
+    "exported",
+    [lambda study: File("a.csv", csv_bytes(long_table(study))), lambda study: File("a.xlsx", study_workbook(study))],
+    ids=["the readings alone", "a workbook"],
+)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda study: editing.leave_out(study, [], ["1"]),
+        lambda study: editing.leave_out(study, ["cy"], []),
+        lambda study: editing.revise_codebook(study, study.codebook.assign(first_round=["", "2"])),
+        lambda study: editing.revise_codebook(study, study.codebook.assign(variable=["a", "b"], within=["", "A"])),
+    ],
+    ids=["a round left out", "a coder left out", "a code that began in round 2", "a staged code"],
+)
+def test_an_export_gives_the_same_figures(change, exported):
+    plain = imported(text_file("a.csv", ROUNDS))
+    study = change(plain)
+    assert not codecurve.agreement(study).equals(codecurve.agreement(plain))
+    for analyse in codecurve.agreement, codecurve.prevalence:
+        pd.testing.assert_frame_equal(analyse(imported(exported(study))), analyse(study))

@@ -12,6 +12,7 @@ import codecurve
 from codecurve.errors import CodecurveError
 from codecurve.paths import DATA
 from codecurve.simulation import Code, Recipe, many_codes, recipe, simulate
+from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 
 SMALL = Recipe("small", many_codes(3), documents=12, sentences=10)
@@ -43,13 +44,13 @@ def test_leaving_out_the_text_changes_nothing_else():
     assert np.array_equal(bare.truth, full.truth)
 
 
-def test_only_the_coded_documents_are_read_and_marked_random():
+def test_only_the_coded_documents_are_read_and_declared_a_draw():
     simulation = simulate(replace(SMALL, uncoded=5, rounds=4, random=True))
     coded = coding(simulation.study)
     assert simulation.truth.shape == (170, 3)
     assert (coded.documents, coded.rounds) == (12, ["1", "2", "3", "4"])
     assert np.bincount(coded.round).tolist() == [30] * 4
-    assert np.array_equal(np.flatnonzero(simulation.study.sentences["random"]), coded.sentences)
+    assert np.array_equal(np.sort(batches(simulation.study)[0].sentences), coded.sentences)
 
 
 def test_only_double_coded_sentences_are_adjudicated_and_they_get_the_truth():

@@ -1,7 +1,5 @@
-"""Auto-coding, the whole-corpus estimate and the next batch."""
+"""Auto-coding and the whole-corpus estimate."""
 
-import io
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 
 import codecurve
 from benchmarks import intervals
-from benchmarks.studies import LAB, coded_only
-from codecurve.analyses import batch
-from codecurve.errors import CodecurveError
+from benchmarks.studies import LAB, coded_only, rebuilt
 from codecurve.experiments import autocoding
 from codecurve.simulation import simulate
-from codecurve.study.terms import join_codes, table
+from codecurve.study import writing
+from codecurve.study.record import IMPORT
+from codecurve.study.terms import join_codes
 
 MADE = simulate(replace(LAB, documents=40, uncoded=80, sentences=20, years=(2001, 2002), random=True))
 STUDY = MADE.study
@@ -28,13 +26,9 @@ UNCODED = np.setdiff1d(np.arange(len(MADE.truth)), STUDY.readings["sentence"])
 
 def with_machine(study, labels):
     cells = [join_codes(np.array(study.codes)[row]) for row in labels]
-    readings = table("readings", {"sentence": np.arange(len(labels)), "coder": "llm", "codes": cells})
-    coders = table("coders", {"coder": ["llm"], "kind": "machine"})
-    return replace(
-        study,
-        readings=pd.concat([study.readings, readings], ignore_index=True),
-        coders=pd.concat([study.coders, coders], ignore_index=True),
-    )
+    study = writing.with_coders(study, pd.DataFrame({"coder": ["llm"], "kind": "machine"}))
+    readings = pd.DataFrame({"sentence": np.arange(len(labels)), "coder": "llm", "codes": cells})
+    return writing.with_readings(study, readings).closed(IMPORT, "A machine's labels")
 
 
 @pytest.mark.parametrize(
@@ -54,22 +48,22 @@ def test_only_uncoded_sentences_are_coded_and_about_as_well_as_promised(learner)
 
 
 def test_a_document_gets_the_same_codes_alone_as_in_a_batch(monkeypatch):
-    monkeypatch.setattr(autocoding, "_BATCH", 37)  # so that batches cut through documents
+    monkeypatch.setattr(autocoding, "_AT_ONCE", 37)  # so that batches cut through documents
     together = codecurve.autocode(STUDY, cache=False)
     name = together["document"].iloc[400]
     others = STUDY.sentences.index.isin(UNCODED) & (STUDY.sentences["document"] != name)
     alone = codecurve.autocode(
-        replace(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"].mask(others, "")))
+        rebuilt(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"].mask(others, "")))
     )
     assert alone.equals(together[together["document"] == name].reset_index(drop=True))
 
 
 def test_a_planted_mistake_is_doubted_and_a_planted_word_weighs_most():
     planted = STUDY.sentences["text"].mask(MADE.truth[:, 0], STUDY.sentences["text"] + " zebra")
-    decisions = STUDY.adjudications.copy()
+    decisions = STUDY.decisions.copy()
     slip = decisions.index[decisions["codes"] == "Code 1"][3]
     decisions.loc[slip, "codes"] = ""
-    study = replace(STUDY, sentences=STUDY.sentences.assign(text=planted), adjudications=decisions)
+    study = rebuilt(STUDY, sentences=STUDY.sentences.assign(text=planted), decisions=decisions)
     assert codecurve.autocode(study, table="quality")["words"][0].startswith("zebra")
     assert (
         codecurve.autocode(study, learner="svm", table="doubts").query("code == 'Code 1'")["text"].iloc[0]
@@ -91,8 +85,8 @@ def test_the_headline_averages_only_the_codes_that_are_fit():
 def test_a_corpus_that_is_all_coded_is_not_told_to_draw_more():
     study = simulate(replace(LAB, documents=10, adjudicated=True, left_open=3, random=False)).study
     unread = study.decisions["sentence"].iloc[0]
-    found = codecurve.estimate(replace(study, readings=study.readings[study.readings["sentence"] != unread]))
-    assert "This is a count, but for 1 sentence" in found.attrs["headline"]
+    found = codecurve.estimate(rebuilt(study, readings=study.readings[study.readings["sentence"] != unread]))
+    assert set(found["basis"]) == {"all hand-coded"}
     assert "draw" not in " ".join(found.attrs["notes"])
 
 
@@ -115,20 +109,29 @@ def test_intervals_by_year_cover_the_truth():
 
 
 def test_no_confidence_is_claimed_unless_the_sample_was_random():
-    unmarked = replace(STUDY, sentences=STUDY.sentences.assign(random=False))
+    unmarked = rebuilt(STUDY)
     for found in codecurve.estimate(unmarked), codecurve.estimate(STUDY, sample="other"):
         assert found[["low", "high", "hand_low"]].isna().all(axis=None)
         assert found[["prevalence", "adjusted_count"]].notna().all(axis=None)
     assert codecurve.estimate(unmarked, sample="random").equals(codecurve.estimate(STUDY))
 
 
-def test_documents_picked_for_a_code_do_not_bias_the_estimate():
+@pytest.mark.parametrize("drawn_first", [0, 20, 40])
+def test_documents_picked_for_a_code_do_not_bias_the_estimate(drawn_first):
     made = simulate(replace(LAB, documents=200, sentences=15).with_every_code(clustering=1, clarity=0.3))
-    richest = np.argsort(-np.bincount(made.study.document, made.truth[:, 0]))[:50]
-    drawn = np.random.default_rng(0).choice(np.setdiff1d(range(200), richest), 40, replace=False)
-    study = coded_only(made.study, np.r_[richest, drawn])
-    study = replace(study, sentences=study.sentences.assign(random=np.isin(study.document, drawn)))
-    row = codecurve.estimate(study).iloc[0]
+    richness, order = np.bincount(made.study.document, made.truth[:, 0]), np.random.default_rng(0).permutation(200)
+    first, rest = order[:drawn_first], order[drawn_first:]
+    picked = rest[np.argsort(-richness[rest])[:50]]
+    last = rest[~np.isin(rest, picked)][: 40 - drawn_first]
+    study = coded_only(made.study, np.r_[first, picked, last])
+    round = np.select([np.isin(study.document, first), np.isin(study.document, picked)], ["1", "2"], "3")
+    study = rebuilt(
+        study,
+        sentences=study.sentences.assign(random=np.isin(study.document, np.r_[first, last])),
+        readings=study.readings.assign(round=round[study.readings["sentence"]]),
+        decisions=study.decisions.assign(round=round[study.decisions["sentence"]]),
+    )
+    row = codecurve.estimate(study, sample="random").iloc[0]
     assert row["random_documents"] == 40
     assert row["low"] < made.truth[:, 0].mean() < row["high"] < codecurve.prevalence(study)["prevalence"][0]
 
@@ -137,21 +140,9 @@ def test_a_small_group_has_no_interval_and_a_census_has_no_error():
     few = STUDY.attributes.assign(
         year=np.where(np.isin(STUDY.document, [0, 1, 2, 3, *STUDY.document[UNCODED[:99]]]), "few", "many")
     )
-    found = codecurve.estimate(replace(STUDY, attributes=few), by="year").set_index("year")
+    found = codecurve.estimate(rebuilt(STUDY, attributes=few), by="year", sample="random").set_index("year")
     assert found["low"]["few"].isna().all()
     assert found["low"]["many"].notna().all()
     whole = simulate(replace(LAB, documents=10))
     for column in "prevalence", "low", "high":
         assert codecurve.estimate(whole.study)[column].to_numpy() == pytest.approx(whole.truth.mean(0))
-
-
-def test_a_batch_is_drawn_from_unread_documents_and_shared_out():
-    drawn = batch.draw(STUDY, documents=9, twice=3, coders=["a", "b", "c"])
-    documents = [np.unique(STUDY.document[sentences]) for sentences in drawn.values()]
-    assert [len(theirs) for theirs in documents] == [4, 4, 4]
-    assert sorted(np.unique(np.concatenate(documents), return_counts=True)[1]) == [1] * 6 + [2] * 3
-    assert np.isin(np.concatenate(list(drawn.values())), UNCODED).all()
-    assert batch.next_round(STUDY) == "7"
-    assert len(zipfile.ZipFile(io.BytesIO(batch.workbooks(STUDY, drawn, "7"))).namelist()) == 3
-    with pytest.raises(CodecurveError, match="80 documents"):
-        batch.draw(STUDY, 81, 0, ["a"])

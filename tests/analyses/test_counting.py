@@ -1,12 +1,11 @@
 """Agreement, prevalence and the queue of disagreements, on studies small enough to work out by hand."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import codecurve
+from benchmarks.studies import rebuilt
 from builders import study_of
 from codecurve.coding.disagreements import confusions, queue
 from codecurve.errors import CodecurveError
@@ -69,20 +68,71 @@ def test_an_ordered_variable_gets_ordinal_alpha():
     assert ordinal["alpha"] == pytest.approx(1 - 9 * 4 * 3.5**2 / (48 * 3.5**2 + 18 * 7**2))
 
 
-def test_prevalence_never_mixes_agreed_labels_with_readings():
+def test_prevalence_goes_from_the_coders_mean_to_the_agreed_share_as_splits_are_settled():
     partly = decide(study_of(CHANCE), 2, "x", True, seen=0)
-    row = codecurve.prevalence(partly).iloc[0]
-    assert (row["source"], row["prevalence"], row["sentences"]) == ("mean of coders", 0.5, 2)
-    assert (row["adjudicated_prevalence"], row["adjudicated_coverage"]) == pytest.approx((2 / 3, 0.75))
-    assert (
-        codecurve.prevalence(partly)
-        .attrs["headline"]
-        .endswith("1 sentence yet to be agreed; adjudication so far moves x by +17 points.")
+    before, during, after = (
+        codecurve.prevalence(study).iloc[0]
+        for study in (study_of(CHANCE), partly, decide(partly, 3, "x", True, seen=0))
     )
-    settled = codecurve.prevalence(decide(partly, 3, "x", True, seen=0))
-    assert "agreed" not in settled.attrs["headline"] + codecurve.prevalence(study_of(CHANCE)).attrs["headline"]
-    row = settled.iloc[0]
-    assert (row["source"], row["prevalence"], row["sentences"], row["documents"]) == ("agreed labels", 0.75, 3, 2)
+    assert (before["source"], before["prevalence"]) == ("mean of coders", 0.5)
+    # The open split counts as one yes and two pseudo-decisions at a half, of three.
+    assert (during["source"], during["prevalence"]) == ("partly adjudicated", pytest.approx((2 + 2 / 3) / 4))
+    assert during[["coders_mean", "adjudicated_prevalence", "adjudicated_coverage"]].tolist() == pytest.approx(
+        [0.5, 2 / 3, 0.75]
+    )
+    assert after[["source", "prevalence", "sentences", "documents"]].tolist() == ["agreed labels", 0.75, 3, 2]
+
+
+def test_one_single_coded_sentence_hardly_moves_a_settled_prevalence():
+    rows = pairs(*[("x", ""), ("x", "x"), ("", "")] * 100)
+    rows += [(f"d{i // 2}", i, 1, "adjudicated", "x") for i in range(0, 300, 3)]
+    settled, more = (codecurve.prevalence(study_of(rows + extra)).iloc[0] for extra in ([], [("e", 1, 1, "a", "")]))
+    assert (settled["prevalence"], more["prevalence"]) == pytest.approx((200 / 300, 200 / 301))
+    assert more["coders_mean"] == pytest.approx(150 / 301)
+
+
+def test_each_round_has_the_prevalence_of_its_own_readings():
+    study = study_of(pairs(("x", "x"), ("x", ""), ("", "")) + pairs(("", ""), ("", ""), round=2))
+    rows = codecurve.prevalence(study, by="round").query("code == 'x'")
+    assert rows[["round", "of_sentences", "prevalence"]].to_numpy().tolist() == [["1", 3, 0.5], ["2", 2, 0]]
+
+
+def test_an_open_dispute_is_not_counted_as_no_code():
+    study = study_of(pairs(("x", "x"), ("", ""), ("x", "y"), ("x", ""), ("x;y", "x")))
+    study = decide(study, 3, "x", False, seen=0)
+    row = codecurve.prevalence(study, by="coder").query("code == '(any code)' and coder == 'adjudicated'").iloc[0]
+    assert (row["sentences"], row["of_sentences"]) == (2, 4)
+
+
+def test_any_code_means_the_same_in_agreement_and_prevalence():
+    book = {"code": ["x", "good", "bad"], "variable": ["codes", "tone", "tone"], "kind": ["any", "one", "one"]}
+    study = study_of(pairs(("x", "x"), ("", "x"), ("", "")), codebook=book)
+    tones = study.readings.assign(variable="tone", codes="good")
+    study = rebuilt(study, readings=pd.concat([study.readings, tones]))
+    assert codecurve.agreement(study).set_index("code")["percent_agreement"]["(any code)"] == pytest.approx(2 / 3)
+    assert codecurve.prevalence(study).set_index("code")["prevalence"]["(any code)"] == 0.5
+
+
+def test_the_figures_of_the_shared_cases(shared):
+    def case(name):
+        return codecurve.read(shared / "cases" / "studies" / f"{name}.csv", language="none")
+
+    first = codecurve.prevalence(case("recoded"), by="round").query("round == '1'").set_index("code")
+    assert first["of_sentences"]["Justice"] == 20
+    assert first["prevalence"][["Justice", "Safety"]].tolist() == pytest.approx([0.3, 0.325])
+    assert "1" in set(codecurve.prevalence(case("redo"), by="round")["round"])
+
+    for name in "ac1-lone", "ac1-lone-plus-one":
+        row = codecurve.agreement(case(name)).iloc[0]
+        assert (row["scott_fleiss"], row["gwet_ac1"]) == pytest.approx((0.6, 0.6), abs=0.08)
+
+    study = case("small")
+    coded, wealth = coding(study), study.codes.index("Wealth")
+    disputed = coded.sentences[coded.open[:, wealth] & (coded.round == 1)]
+    for i, sentence in enumerate(disputed):
+        study = decide(study, sentence, "Wealth", i > 0, seen=0)
+    row = codecurve.prevalence(study, by="coder").query("code == '(any code)' and coder == 'adjudicated'").iloc[0]
+    assert (len(disputed), row["sentences"], row["of_sentences"]) == (10, 28, 29)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +141,7 @@ def test_prevalence_never_mixes_agreed_labels_with_readings():
 )
 def test_prevalence_by_group(by, expected):
     study = study_of(pairs(("x", "x"), ("x", ""), round=2) + pairs(("x", ""), ("", ""), round=10, start=2))
-    study = replace(study, attributes=pd.DataFrame({"year": ["2011", "2011", "999", "999"]}))
+    study = rebuilt(study, attributes=pd.DataFrame({"year": ["2011", "2011", "999", "999"]}))
     table = codecurve.prevalence(study, by=by).query("code == 'x'")
     assert list(zip(table[by], table["prevalence"], strict=True)) == list(expected.items())
 

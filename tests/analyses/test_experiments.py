@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import codecurve
 from benchmarks import intervals
-from benchmarks.studies import DOUBLE_WINS, LAB, SINGLE_WINS
+from benchmarks.studies import DOUBLE_WINS, LAB, SINGLE_WINS, rebuilt
 from codecurve.analyses import overview
 from codecurve.analyses.advantage import _verdicts
 from codecurve.errors import CodecurveError, NotEnoughData
@@ -48,8 +48,8 @@ def test_a_pipeline_that_fails_on_small_sizes_is_counted():
 
 @pytest.mark.parametrize("learner", ["svm", "nb", "recommended"])
 def test_labels_that_are_noise_cannot_be_learnt(learner):
-    shuffled = MADE.study.adjudications.assign(codes=np.random.default_rng(0).choice(["Code 1", ""], len(MADE.truth)))
-    study = replace(MADE.study, adjudications=shuffled.astype({"codes": "str"}))
+    shuffled = MADE.study.decisions.assign(codes=np.random.default_rng(0).choice(["Code 1", ""], len(MADE.truth)))
+    study = rebuilt(MADE.study, decisions=shuffled.astype({"codes": "str"}))
     assert (
         codecurve.curve(study, learner=learner, repeats=2).query("code == 'Code 1'")["precision"].tail(5).max() < 0.58
     )
@@ -193,12 +193,12 @@ def test_the_overviews_rules(changes, step):
 @pytest.mark.parametrize("learner", ["recommended", "svm", "nb"])
 def test_a_code_alone_scores_as_it_does_among_others(learner):
     study = MADE.study
-    alone = replace(
+    alone = rebuilt(
         study,
         codebook=study.codebook[:1],
         **{
             name: rows.assign(codes=rows["codes"].str.contains("Code 1").map({True: "Code 1", False: ""}))
-            for name, rows in [("readings", study.readings), ("adjudications", study.adjudications)]
+            for name, rows in [("readings", study.readings), ("decisions", study.decisions)]
         },
     )
     for analyse, options, column in [
@@ -213,7 +213,7 @@ def test_a_code_alone_scores_as_it_does_among_others(learner):
 @pytest.mark.parametrize("scope", [{}, {"rounds": ["1", "2"]}])
 def test_a_plan_counts_as_uncoded_only_what_nobody_has_read(scope):
     plan = codecurve.plan(simulate(replace(SMALL, rounds=3, uncoded=4)).study, learner="nb", **scope)
-    assert "The study has 4 uncoded documents, so this needs more texts." in plan.attrs["notes"]
+    assert "The study has 4 documents left to draw, so this needs more texts." in plan.attrs["notes"]
 
 
 def test_a_plan_spends_no_hours_that_the_forecast_cannot_speak_for():
@@ -238,9 +238,9 @@ def test_a_sentence_cannot_take_both_coders_categories():
         return rows.assign(codes=rows["codes"].replace("", "Other"))
 
     book = pd.concat([study.codebook, study.codebook.assign(code="Other")], ignore_index=True)
-    study = replace(study, readings=either_or(study.readings), adjudications=either_or(study.adjudications))
+    tables = {"readings": either_or(study.readings), "decisions": either_or(study.decisions)}
     free, one = (
-        set(codecurve.plan(replace(study, codebook=book.assign(kind=kind)), learner="nb")["strategy"])
+        set(codecurve.plan(rebuilt(study, codebook=book.assign(kind=kind), **tables), learner="nb")["strategy"])
         for kind in ("any", "one")
     )
     assert free - one == {"double-no-meeting"}

@@ -44,9 +44,10 @@ def test_advantage(shared):
 
 
 @pytest.mark.parametrize(
-    ("name", "documents", "vote"), [("disapere", 59, False), ("app-emotions", 1112, True), ("popbert", 8795, True)]
+    ("name", "documents", "vote"), [("disapere", 59, False), ("app-emotions", 1108, True), ("popbert", 8770, True)]
 )
 def test_pools(name, documents, vote):
+    # Sentences with no document and the same text are one document here.
     pool = ArmsExperiment(learner="svm", language="en", c=1, seed=0).pool(coding(corpus(name)))
     assert (len(pool.round), pool.vote) == (documents, vote)
 

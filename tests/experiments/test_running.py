@@ -1,6 +1,8 @@
 import os
 import threading
 from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 from distributed import LocalCluster
 
 import codecurve
+from benchmarks.studies import rebuilt
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.curve import Curve
@@ -60,9 +63,18 @@ def test_the_key_follows_content_and_settings_and_not_names():
     key = key_of(CURVE, CODED)
     assert key == key_of(CURVE, coding(replace(STUDY, name="copy")))
     edited = decide(STUDY, 0, "Code 1", not CODED.agreed[0, 0], seen=10**6)
-    retyped = replace(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"] + "!"))
+    retyped = rebuilt(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"] + "!"))
     others = [key_of(replace(CURVE, seed=1), CODED), *(key_of(CURVE, coding(study)) for study in (edited, retyped))]
     assert len({key, *others}) == 4
+
+
+@pytest.mark.parametrize("changed", ["smart-stop-list.txt", "arrays.py", "scikit-learn"])
+def test_the_key_follows_the_stop_list_all_source_and_the_libraries(changed, monkeypatch):
+    key, read, version = key_of(CURVE, CODED), Path.read_bytes, metadata.version
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"!" * (path.name == changed))
+    monkeypatch.setattr(metadata, "version", lambda name: version(name) + ".1" * (name == changed))
+    monkeypatch.setattr(cache, "_engine", cache._engine.__wrapped__)
+    assert key_of(CURVE, CODED) != key
 
 
 def test_a_result_outlives_a_restart_and_a_damaged_one_is_recomputed():

@@ -7,6 +7,7 @@ from codecurve.errors import CodecurveError
 from codecurve.importing.contents import open_files
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
+from codecurve.study.history import last_import, take_back
 from codecurve.study.library import Library
 from importing.helpers import asked, imported, judged, planned, text_file
 
@@ -42,7 +43,7 @@ def test_a_conflict_is_shown_before_it_replaces(study):
     assert judged(imported(file, into=study, conflicts="keep")) == judged(study) | {("3", "ann"): "+A -B"}
     replaced = imported(file, into=study, conflicts="replace")
     assert judged(replaced)["1", "ann"] == judged(replaced)["1", "adjudicated"] == "-A +B"
-    assert replaced.adjudications["retracts"].tolist() == [-1, 0, -1]
+    assert replaced.decisions["codes"].tolist() == ["B"]
 
 
 def test_an_imported_label_does_not_silently_overrule_a_decision_made_in_the_app():
@@ -113,4 +114,4 @@ def test_an_import_is_all_or_nothing_and_can_be_undone():
     assert judged(library.open("lab")) == before
     for _ in range(2):  # the second time changes nothing, so it is not what undo takes back
         importing.add(library, "lab", open_files([long("2,1,ann,A")]), {}, None)
-    assert judged(library.undo_import("lab")) == before
+    assert judged(library.edit("lab", lambda study: take_back(study, last_import(study)))) == before

@@ -9,6 +9,7 @@ from benchmarks import intervals
 from codecurve.stats.accuracy import against_single_coders, with_averages
 from codecurve.stats.calibration import fit_sigmoids, probabilities
 from codecurve.stats.forecast import extend, first_reaching, three_models
+from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups, jackknife_variance
 from codecurve.stats.paired import Replicates, interpolation
 from codecurve.stats.prevalence import adjusted_count, share
@@ -50,15 +51,15 @@ def test_many_documents_are_dealt_whole_into_even_groups():
 
 
 def test_independent_sentences_give_wilsons_interval_and_clustered_ones_a_wider():
-    values = (np.arange(4000) % 5 == 0)[:, None] * 1.0
-    found, textbook = share(values, np.arange(4000) // 40), stats.binomtest(800, 4000).proportion_ci(method="wilson")
-    assert (found.low[0], found.high[0]) == pytest.approx(textbook, abs=3e-4)
-    assert share(np.sort(values, 0), np.arange(4000) // 40).high[0] > 0.28
+    values, rows = (np.arange(4000) % 5 == 0) * 1.0, np.arange(4000)
+    found = share(HandValues.exactly(values, rows // 40), rows)
+    assert (found.low, found.high) == pytest.approx(stats.binomtest(800, 4000).proportion_ci(method="wilson"), abs=3e-4)
+    assert share(HandValues.exactly(np.sort(values), rows // 40), rows).high > 0.28
 
 
 def test_a_code_never_seen_still_has_an_upper_bound():
-    found = share(np.zeros((300, 1)), np.arange(300) // 10)
-    assert found.low[0] == 0 < found.high[0] < 0.02
+    found = share(HandValues.exactly(np.zeros(300), np.arange(300) // 10), np.arange(300))
+    assert found.low == 0 < found.high < 0.02
 
 
 def test_the_adjusted_count_undoes_known_error_rates():

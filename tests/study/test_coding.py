@@ -3,7 +3,7 @@ import pytest
 
 from builders import study_of
 from codecurve.errors import CodecurveError, Conflict
-from codecurve.study.adjudication import decide, retract
+from codecurve.study.adjudication import decide, reopen
 from codecurve.study.labels import coding
 
 ONE_OF = {"code": ["x", "y", "z"], "kind": "one"}
@@ -74,15 +74,29 @@ def test_documents_come_in_coding_order_with_their_sentences_together():
     assert (coded.sentences.tolist(), coded.document.tolist()) == ([1, 0, 2], [0, 1, 1])
 
 
-def test_a_decision_is_appended_and_can_be_taken_back():
+def test_a_decision_touches_no_reading_and_can_be_reopened():
     study = study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "")])
     decided = decide(study, 0, "x", True, seen=0, note="clear")
     assert coding(decided).agreed.tolist() == [[1, -1]]
-    assert decided.readings is study.readings
-    undone = retract(decided, 0, 0)
-    assert (len(undone.adjudications), coding(undone).open.tolist()) == (2, [[True, True]])
+    assert decided.readings.equals(study.readings)
+    undone = reopen(decide(decided, 0, "x", False, seen=3), 0, "x")
+    assert (len(undone.decisions), coding(undone).open.tolist()) == (0, [[True, True]])
     with pytest.raises(Conflict):
-        retract(undone, 0, 0)
+        reopen(undone, 0, "x")
+
+
+@pytest.mark.parametrize(
+    ("later", "agreed", "old", "is_open"),
+    [(("x", "x"), 1, 0, True), (("", "x"), -1, 0, True), (("", ""), 0, -1, False)],
+)
+def test_a_decision_returns_to_the_queue_when_a_later_reading_contradicts_it(later, agreed, old, is_open):
+    rows = [("d", 1, 1, "a", "x"), ("d", 1, 1, "b", ""), ("d", 1, 1, "adjudicated", "")]
+    study = study_of(rows + [("d", 1, 2, coder, codes) for coder, codes in zip("ab", later, strict=True)])
+    coded = coding(study)
+    assert (coded.agreed.item(), coded.contradicted.item(), coded.open.item()) == (agreed, old, is_open)
+    assert coding(study, rounds=("1",)).agreed.item() == 0
+    again = coding(decide(study, 0, "x", False, seen=2))
+    assert (again.agreed.item(), again.open.item()) == (0, False)
 
 
 def test_nobody_overwrites_a_decision_that_they_have_not_seen():
@@ -90,7 +104,7 @@ def test_nobody_overwrites_a_decision_that_they_have_not_seen():
     with pytest.raises(Conflict, match='"x" applies'):
         decide(first, 0, "x", False, seen=0)
     assert coding(decide(first, 0, "y", False, seen=0)).agreed.tolist() == [[1, 0]]
-    assert coding(decide(first, 0, "x", False, seen=1)).agreed.tolist() == [[0, -1]]
+    assert coding(decide(first, 0, "x", False, seen=first.record.next_change)).agreed.tolist() == [[0, -1]]
 
 
 def test_choosing_a_category_settles_its_whole_variable():

@@ -1,12 +1,12 @@
-from dataclasses import replace
+import re
 
-import numpy as np
 import pytest
 
+from benchmarks.studies import rebuilt
 from builders import study_of
 from codecurve.errors import CodecurveError
 from codecurve.study import editing
-from codecurve.study.adjudication import decide, retract
+from codecurve.study.adjudication import decide, reopen
 from codecurve.study.labels import coding
 from importing.helpers import judged
 
@@ -30,7 +30,7 @@ def regrouped(study, variables, **columns):
 
 
 def test_renaming_a_code_keeps_its_labels(study):
-    renamed = editing.rename_code(decide(study, 0, "A", True, seen=1), "A", "a; first")
+    renamed = editing.rename_code(decide(study, 0, "A", True, seen=0), "A", "a; first")
     assert renamed.codes == ["a; first", "B", "C"]
     assert (judged(renamed)["1", "ann"], judged(renamed)["1", "adjudicated"]) == ("-B +C +a; first", "+a; first")
 
@@ -55,7 +55,7 @@ def test_merged_codes_apply_wherever_either_did(study):
 )
 def test_a_no_to_one_of_two_merged_codes_is_not_a_no_to_both(study, decided, expected):
     for code, applies in decided.items():
-        study = decide(study, 0, code, applies, seen=len(study.adjudications))
+        study = decide(study, 0, code, applies, seen=0)
     assert judged(editing.rename_code(study, "A", "B")).get(("1", "adjudicated")) == expected
 
 
@@ -73,24 +73,26 @@ def test_machines_and_left_out_coders_and_rounds_leave_the_coding(study):
     assert coding(editing.leave_out(study, ["ann"], ["2"])).coders == ["bo"]
 
 
-def test_a_whole_document_is_drawn_at_random(study):
-    marked = editing.mark_random(study, np.array([1]))
-    assert marked.sentences["random"].tolist() == [True, True, False]
-    assert not editing.mark_random(marked, np.array([0]), False).sentences["random"].any()
-
-
 def test_labels_follow_codes_into_other_variables_and_back(study):
-    study = decide(decide(study, 0, "C", True, seen=1), 0, "B", False, seen=2)
-    study = retract(decide(study, 0, "A", True, seen=3), 0, 3)
+    study = decide(decide(study, 0, "C", True, seen=0), 0, "B", False, seen=0)
+    study = reopen(decide(study, 0, "A", True, seen=0), 0, "A")
     apart = regrouped(study, ["x", "x", "y"])
     assert judged(apart) == judged(regrouped(apart, ["p", "q", "q"])) == judged(regrouped(apart, "z")) == judged(study)
 
 
-def test_variables_that_were_not_judged_together_cannot_join(study):
+def test_joining_variables_turns_nothing_that_was_not_read_into_a_no(study):
     apart = regrouped(study, ["x", "x", "y"])
-    partly = replace(apart, readings=apart.readings[1:])
-    with pytest.raises(CodecurveError, match='from "not read" into "no"'):
-        regrouped(partly, "z")
+    partly = rebuilt(apart, readings=apart.readings[1:])
+    assert judged(regrouped(partly, "z")) == judged(partly) != judged(study)
+
+
+def test_merging_a_later_code_into_an_older_one_loses_no_reading_and_no_definition():
+    book = {"code": ["old", "late"], "definition": ["The first.", "The second."], "first_round": ["", "2"]}
+    rows = [("d", 1, 1, "a", "old"), ("d", 2, 1, "a", ""), ("e", 3, 2, "a", "late"), ("e", 4, 2, "a", "")]
+    for old, new in ("late", "old"), ("old", "late"):
+        merged = editing.rename_code(study_of(rows, codebook=book), old, new)
+        assert coding(merged).reference().ravel().tolist() == [1, 0, 1, 0]
+        assert {"The first.", "The second."} <= set(re.findall(r"The \w+\.", merged.codebook["definition"][0]))
 
 
 @pytest.mark.parametrize(

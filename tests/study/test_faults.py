@@ -34,7 +34,7 @@ def cache(i):
 """
 # How many whole steps a study or cache shows. A half-written step makes it a fraction, or raises.
 STEPS = {
-    "adjudicate": lambda study: len(study.adjudications),
+    "adjudicate": lambda study: len(study.decisions),
     "import_more": lambda study: (len(study.readings) + len(study.sentences) - 3) / 4000,
     "cache": lambda _: sum(np.mean(Cache().get(p.stem)["values"] == int(p.stem)) for p in Cache().folder.glob("*.npz")),
 }
@@ -91,6 +91,6 @@ def test_threads_and_processes_write_and_back_up_at_once(library, tmp_path):
         list(threads.map(use, range(12)))
     assert [rival.communicate()[1] for rival in rivals] == ["", ""]
     study = library.open("small")
-    assert (len(study.adjudications), STEPS["import_more"](study)) == (18, 6)
+    assert (len(study.decisions), STEPS["import_more"](study)) == (18, 6)
     library.restore(tmp_path / "backup8", "copy")
     assert STEPS["import_more"](library.open("copy")) % 1 == 0

@@ -1,16 +1,15 @@
-from dataclasses import replace
-from pathlib import Path
+import os
 
 import duckdb
+import pandas as pd
 import pytest
 
-from builders import study_of
+from builders import contents, from_disk, study_of
 from codecurve.errors import CodecurveError, NotAllowed
-from codecurve.study import store
+from codecurve.study import store, writing
 from codecurve.study.adjudication import decide
-from codecurve.study.labels import coding
 from codecurve.study.library import Library
-from codecurve.study.terms import Settings
+from codecurve.study.record import EDIT
 
 ROWS = [("d", 1, 1, "a", "x"), ("d", 1, 1, "b", "")]
 MORE = [*ROWS, ("e", 1, 2, "a", "x"), ("e", 1, 2, "b", "")]
@@ -27,49 +26,11 @@ def settle(sentence):
     return lambda study: decide(study, sentence, "x", True, seen=0)
 
 
-def test_a_format_1_study_opens_whole(home):
-    (home / "studies").mkdir(parents=True)
-    with duckdb.connect(home / "studies" / "old.duckdb") as db:
-        db.execute(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
-    study = Library().open("old")
-    assert study.settings == Settings("ja", True, "Written for this test.", False, ("pilot",), 0.8, 0.6, "{}")
-    assert study.sentences.to_numpy().tolist() == [
-        ["ed-01", "1", "安全が第一だ。", True],
-        ["ed-01", "2", "=1+1", True],
-        ["", "tweet", "", False],
-    ]
-    assert study.attributes.to_dict("list") == {"year": ["2011", "2011", ""]}
-    assert study.codebook.to_numpy().tolist()[:3] == [
-        ["Safety", "codes", "any", "Freedom from danger.", "easy", "", ""],
-        ["Cost; benefit", "codes", "any", "", "", "2", "10"],
-        ["low", "tone", "ordered", "", "", "", ""],
-    ]
-    assert study.coders.to_numpy().tolist() == [
-        ["A", "human", False],
-        ["B", "human", False],
-        ["model", "machine", True],
-    ]
-    assert study.readings["note"].tolist() == ["unsure", "", "", "", ""]
-    assert study.decisions[["note", "time"]].to_numpy().tolist() == [["talked", "2027-01-02T10:00:00Z"]]
-    assert coding(study).latest.labels.tolist() == [[1, 1, 0, 1], [0, 0, -1, -1]]
-    assert coding(study).reference().tolist() == [[1, 0, 0, 1]]
-    assert len(Library().undo_import("old").readings) == 4
-
-
-def test_a_migration_is_all_or_nothing(library, monkeypatch):
-    monkeypatch.setattr(store, "FORMAT", 2)
-    monkeypatch.setattr(store, "MIGRATIONS", [store.MIGRATIONS[0], "DELETE FROM readings; SELECT error('stop')"])
-    with pytest.raises(CodecurveError):
-        library.open("small")
-    store.MIGRATIONS[1] = "UPDATE readings SET note = 'moved'; UPDATE revisions SET revision = 'new'"
-    assert library.open("small").readings["note"].tolist() == ["moved", "moved"]
-
-
 @pytest.mark.parametrize("name", ["../up", "a/b.c", "main", "50% <b>'q\"", "原発 2011", "x?y:z", "%2E"])
 def test_any_name_stays_inside_the_home(library, name, home):
     library.create(study_of(ROWS, name))
     assert name in library.names()
-    assert not store.differ(library.open(name), study_of(ROWS))
+    assert contents(library.open(name)) == contents(study_of(ROWS))
     assert len(list((home / "studies").iterdir())) == 2
 
 
@@ -79,22 +40,51 @@ def test_a_bad_or_taken_name_is_refused(library, name):
         library.create(study_of(ROWS, name))
 
 
-def test_an_edit_keeps_what_it_did_not_touch(library):
+def test_an_edit_adds_its_own_rows_and_keeps_what_it_did_not_touch(library):
     before = library.open("small")
     assert library.open("small") is before
+    sentences, readings = before.sentences, before.readings
     after = library.edit("small", settle(0))
-    assert after.sentences is before.sentences
-    assert not store.differ(store.load(library.home / "studies" / "small.duckdb", "small"), after)
+    assert after.sentences is sentences and after.readings is readings
+    assert {name: len(rows) for name, rows in after.record.since(before.record).items()} == {
+        "log": 1,
+        "questions": 1,
+        "decisions": 1,
+    }
+    assert contents(from_disk(library, "small")) == contents(after)
 
 
-def test_undoing_an_import_keeps_later_decisions_or_refuses(library):
-    library.add("small", lambda _: study_of(MORE))
-    library.edit("small", settle(0))
-    assert coding(library.undo_import("small")).agreed.tolist() == [[1]]
-    library.add("small", lambda study: replace(study_of(MORE), adjudications=study.adjudications))
-    library.edit("small", settle(1))
-    with pytest.raises(CodecurveError, match="would lose decisions"):
-        library.undo_import("small")
+def test_a_study_follows_its_file_whoever_changed_it(library, home, tmp_path):
+    path, before = home / "studies" / "small.duckdb", library.open("small")
+    with store.opened(path, write=True) as file:
+        file.append(settle(0)(before).record.since(before.record))
+    os.utime(path, ns=(0, 0))
+    assert len(library.open("small").decisions) == 1
+    Library(tmp_path).create(study_of(MORE))
+    path.write_bytes((tmp_path / "studies" / "small.duckdb").read_bytes())
+    os.utime(path, ns=(0, 0))
+    assert contents(library.open("small")) == contents(study_of(MORE))
+
+
+def reading(study, **values):
+    row = {"sentence": [0], "question": 0, "coder": 0, "round": "2", "answer": 0, "note": "", "since": 2} | values
+    return study.holding(study.record.adding("readings", **row))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda study: reading(study, sentence=[7]), "sentences that the study lacks"),
+        (lambda study: reading(study, coder=7), "coders that the study lacks"),
+        (lambda study: reading(study, sentence=[0, 0]), "twice"),
+        (lambda study: writing.with_coders(study, pd.DataFrame({"coder": ["A"]})), 'the coder "A" twice'),
+        (lambda study: writing.with_codebook(study, study.codebook.assign(within="x")), "within itself"),
+    ],
+)
+def test_every_write_is_checked_whoever_makes_it(library, change, cause):
+    with pytest.raises(CodecurveError, match=cause):
+        library.edit("small", lambda study: change(study).closed(EDIT, "A faulty change"))
+    assert contents(from_disk(library, "small")) == contents(study_of(ROWS))
 
 
 def test_rename_delete_and_recover(library):
@@ -108,7 +98,7 @@ def test_rename_delete_and_recover(library):
 def test_a_frozen_copy_holds_while_the_original_moves_on(library):
     library.freeze("small", "paper")
     library.edit("small", settle(0))
-    assert library.open("paper").adjudications.empty
+    assert library.open("paper").decisions.empty
     for change in (
         lambda: library.edit("paper", settle(0)),
         lambda: library.add("paper", settle(0)),
@@ -125,14 +115,13 @@ def test_a_viewer_can_change_nothing(library, tmp_path):
         "create": [study_of(ROWS, "new")],
         "edit": ["small", settle(0)],
         "add": ["new", settle(0)],
-        "undo_import": ["small"],
         "freeze": ["small", "new"],
         "restore": [tmp_path / "copy", "new"],
         "rename": ["small", "new"],
         "delete": ["small"],
         "recover": ["small"],
     }
-    reading = {"names", "open", "trash", "can_undo_import", "back_up", "can_edit"}
+    reading = {"names", "open", "trash", "query", "back_up", "can_edit"}
     assert {name for name in vars(Library) if not name.startswith("_")} == reading | set(calls)
     for name, arguments in calls.items():
         with pytest.raises(NotAllowed):
@@ -144,7 +133,7 @@ def test_restoring_a_backup_keeps_the_replaced_study_in_the_trash(library, tmp_p
     library.back_up("small", tmp_path / "copy")
     library.edit("small", settle(0))
     library.restore(tmp_path / "copy", "small")
-    assert library.open("small").adjudications.empty
+    assert library.open("small").decisions.empty
     assert [name for _, name in library.trash()] == ["small"]
 
 

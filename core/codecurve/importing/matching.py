@@ -91,9 +91,9 @@ def _documents_of_loose_ids(sentences: pd.DataFrame, incoming: Incoming) -> pd.S
     rows = units.loc[loose, ["name", "text"]].reset_index()
     bare = rows[rows["text"] == ""].merge(known.drop_duplicates("name")[["name", "document"]], on="name")
     if len(unclear := bare[bare["name"].isin(known["name"][known["name"].duplicated()])]):
+        row, name = unclear[["index", "name"]].iloc[0]
         raise CodecurveError(
-            f'{incoming.place(unclear["index"].iloc[0])}: several documents have a sentence "{unclear["name"].iloc[0]}". '
-            "Add a column that names the document."
+            f'{incoming.place(row)}: several documents have a sentence "{name}". Add a column that names the document.'
         )
     same_text = rows[rows["text"] != ""].merge(known.drop_duplicates(["name", "text"]), on=["name", "text"])
     found = pd.concat([bare, same_text]).set_index("index")["document"]

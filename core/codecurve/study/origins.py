@@ -46,16 +46,22 @@ def declare(study: Study, members: Array) -> Study:
     if not members.any():
         return study
     first = _first_coded(study)
-    # What was coded later could still have been drawn. Of what came at the same time, we can only assume not.
-    drawable = members | (first > first[members].min())
-    sentences = np.flatnonzero(members)
+    # Other coding between two parts of it makes them two draws. Of what came at the same time, we can only assume that
+    # it could not have been drawn.
+    era = np.unique(first[~members]).searchsorted(first, "right")
+    for own in np.unique(era[members]):
+        study = _with_declared(study, members & (era == own), np.where(members, era >= own, era > own))
+    documents = count(len(np.unique(study.document[members])), "document")
+    return study.closed(BATCH, f"Declared {documents} a random draw from all {count(len(first), 'sentence')}")
+
+
+def _with_declared(study: Study, drawn: Array, drawable: Array) -> Study:
+    sentences = np.flatnonzero(drawn)
     place, documents = pd.factorize(study.document[sentences])
     share = min(len(documents) / len(pd.unique(study.document[drawable])), len(sentences) / drawable.sum())
     dealt = pd.DataFrame({"sentence": sentences, "coder": "", "place": place, "probability": share})
-    frame = runs_of(np.where(drawable, DRAWABLE, PASSED_OVER))
-    batch = Batch(digest(DECLARED, study.ids[sentences], len(first))[:12], DECLARED, DOCUMENTS, "", 0, "", dealt, frame)
-    what = f"Declared {count(len(documents), 'document')} a random draw from all {count(len(first), 'sentence')}"
-    return with_batch(study, batch).closed(BATCH, what)
+    frame, key = runs_of(np.where(drawable, DRAWABLE, PASSED_OVER)), digest(DECLARED, study.ids[sentences], len(drawn))
+    return with_batch(study, Batch(key[:12], DECLARED, DOCUMENTS, "", 0, "", dealt, frame))
 
 
 def disown(study: Study) -> Study:

@@ -54,16 +54,14 @@ class File:
             return format1.converted(self.query)
         steps = len(known["log"]) if known else 0
         # Another study may have taken this file's place, so the last step that we know must be there too.
-        tokens = (
-            self.db.execute(f"SELECT token FROM record.log WHERE step >= {steps - 1}").fetchmany(2) if steps else []
-        )
-        if not known or not tokens or tokens[0][0] != known["log"]["token"][-1].as_py():
+        log = self._rows("log", f"step >= {steps - 1}")
+        if not known or not steps or not len(log) or log["token"][0] != known["log"]["token"][-1]:
             return Record({name: self._rows(name) for name in TABLES})
-        if len(tokens) == 1:
+        if len(log) == 1:
             return known
-        new = {"log": self.query(f"FROM record.log WHERE step >= {steps}").cast(TABLES["log"].schema)}
+        new = {"log": log.slice(1)}
         if new["log"]["kind"].null_count < len(new["log"]):
-            new |= {name: self._rows(name, known.next_change) for name in TABLES if name != "log"}
+            new |= {name: self._rows(name, f"change >= {known.next_change}") for name in TABLES if name != "log"}
         return known.extended({name: rows for name, rows in new.items() if len(rows)})
 
     def append(self, rows: Rows) -> None:
@@ -76,9 +74,8 @@ class File:
     def query(self, text: str, values: Sequence[Any] = ()) -> pa.Table:
         return self.db.sql(text, params=list(values) or None).to_arrow_table()
 
-    def _rows(self, name: str, first_change: int = 0) -> pa.Table:
-        later = f" WHERE change >= {first_change}" if first_change else ""
-        return self.query(f"FROM record.{name}{later}").cast(TABLES[name].schema)
+    def _rows(self, name: str, where: str = "true") -> pa.Table:
+        return self.query(f"FROM record.{name} WHERE {where}").cast(TABLES[name].schema)
 
 
 @contextmanager

@@ -1,0 +1,90 @@
+"""The SQL views say what the analyses do."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+import krippendorff
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import codecurve
+from benchmarks.studies import LAB
+from builders import study_of
+from codecurve.simulation import simulate
+from codecurve.study import editing
+from codecurve.study.labels import coding
+from codecurve.study.library import Library
+from study.edits import as_set, lives
+
+
+def test_another_librarys_alpha_from_a_backups_views_alone_is_ours(tmp_path):
+    study = simulate(replace(LAB, documents=18, sentences=10, coders=5, readers=3)).study
+    first, second = study.coders["coder"][:2]
+    study = editing.rename_code(
+        editing.leave_out(editing.mark_machines(study, [first]), [second], ["2"]), "Code 4", "Code 3"
+    )
+    library = Library()
+    library.create(study)
+    library.back_up(study.name, tmp_path / "backup.duckdb")
+    with duckdb.connect(tmp_path / "backup.duckdb", read_only=True) as db:
+        labels = db.sql("FROM labels").df()
+    theirs = {
+        code: krippendorff.alpha(
+            rows.pivot(index="coder", columns="sentence_id", values="label").astype(float),
+            level_of_measurement="nominal",
+        )
+        for code, rows in labels.groupby("code")
+    }
+    assert theirs == pytest.approx(
+        codecurve.agreement(study).set_index("code")["alpha"][study.codes].to_dict(), abs=1e-12
+    )
+
+
+@settings(max_examples=30)
+@given(states=lives(most=10))
+def test_the_views_agree_with_the_analyses_whatever_was_done(states, tmp_path_factory):
+    library, study = Library(tmp_path_factory.mktemp("home")), states[-1]
+    library.create(study)
+    coded = coding(study)
+    ids, codes = study.ids[coded.sentences], study.codes
+
+    def view(query):
+        return library.query("lab", query)
+
+    assert as_set(view("SELECT * EXCLUDE (sentence_id) FROM sentences")) == as_set(
+        study.sentences.drop(columns="random")
+    )
+    assert view("FROM codebook").to_dict("records") == study.codebook.to_dict("records")
+    assert as_set(view("FROM coders")) == as_set(study.coders)
+    rows = coded.latest
+    assert as_set(view("SELECT sentence_id, coder, code, label FROM labels")) == {
+        (ids[rows.sentence[row]], coded.coders[rows.coder[row]], codes[code], rows.labels[row, code])
+        for row, code in np.argwhere(rows.labels >= 0)
+    }
+    reference, stored = coded.reference(), view("SELECT sentence_id, code, label FROM reference_labels")
+    ours = {(ids[row], codes[code]): reference[row, code] for row, code in np.argwhere(reference >= 0)}
+    assert as_set(stored.dropna()) <= {(*cell, label) for cell, label in ours.items()}
+    assert as_set(stored[["sentence_id", "code"]]) == set(ours)
+
+
+def test_a_tie_has_no_reference_label_in_sql():
+    library = Library()
+    library.create(study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "y"), ("d", 2, 1, "a", "x")]))
+    found = library.query(
+        "small", "SELECT coalesce(label, -1), source FROM reference_labels ORDER BY sentence_id, code"
+    )
+    assert found.to_numpy().tolist() == [[-1, "tie"], [1, "unanimous"], [1, "one coder"], [0, "one coder"]]
+
+
+def test_the_manual_gives_every_view_with_its_columns(tmp_path):
+    library = Library()
+    library.create(study_of([("d", 1, 1, "a", "x")]))
+    library.back_up("small", tmp_path / "backup.duckdb")
+    manual = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
+    with duckdb.connect(tmp_path / "backup.duckdb", read_only=True) as db:
+        views = db.sql("SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal").fetchall()
+        found = {name: ", ".join(db.sql(f"FROM {name}").columns) for (name,) in views}
+    assert dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", manual, re.MULTILINE)) == found
