@@ -15,7 +15,7 @@ import numpy as np
 
 from codecurve.arrays import Array, ratio
 from codecurve.stats.hand_values import HandValues
-from codecurve.stats.intervals import wilson
+from codecurve.stats.intervals import widened, wilson
 
 LEAST_UNITS = 5
 
@@ -76,9 +76,10 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
     values = np.where(total > 0, sum(part.values for part in parts), np.where(later, by_hand, np.nan))
     spoken_for = ~np.isnan(values)
     weight = sum(part.weights for part in parts) + later
-    variance = sum(part.variance for part in parts) + _label_variance(hand, row[coded], weight[coded])
-
     sentences = spoken_for.sum()
+    sampling = sum(part.variance for part in parts) / sentences**2
+    labels = _label_variance(hand, row[coded], weight[coded]) / sentences**2
+
     # The share cannot be less than what has been found by hand, nor more than that and all that is uncoded.
     found = np.nansum(by_hand[spoken_for])
     bounds = np.clip(np.array([found, found + (spoken_for & ~coded).sum()]) / sentences, 0, 1)
@@ -89,7 +90,7 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
     unsure = sum(part.variance**2 / max(part.units - 1, 1) for part in parts)
     freedom = sum(part.variance for part in parts) ** 2 / unsure if unsure else sum(part.units for part in parts) - 1
     spread = max(share * (1 - share), float(np.mean((expected * (1 - expected))[spoken_for])))
-    return Corrected(values, share, *_interval(share, spread, variance / sentences**2, freedom), sampled)
+    return Corrected(values, share, *_interval(share, spread, sampling, labels, freedom), sampled)
 
 
 def _can_speak(draw: Draw, sample: Array) -> bool:
@@ -135,13 +136,13 @@ def _census(hand: HandValues, row: Array, by_hand: Array) -> Corrected:
     share = float(by_hand.mean().clip(0, 1))
     variance = _label_variance(hand, row, np.ones(len(row))) / len(row) ** 2
     freedom = max(len(np.unique(hand.document)), LEAST_UNITS) - 1
-    return Corrected(
-        by_hand, share, *_interval(share, share * (1 - share), variance, freedom), np.zeros(len(row), bool)
-    )
+    return Corrected(by_hand, share, *_interval(share, 0, 0, variance, freedom), np.zeros(len(row), bool))
 
 
-def _interval(share: float, spread: float, variance: float, freedom: float) -> tuple[float, float]:
-    if not variance or not spread:
-        return share, share
-    low, high = wilson(np.array(share), np.array(np.nan), spread / variance, freedom + 1)
+def _interval(share: float, spread: float, sampling: float, labels: float, freedom: float) -> tuple[float, float]:
+    """From the variance that the draws leave, and that of the hand values."""
+    low = high = point = np.array(share)
+    if sampling and spread:
+        low, high = wilson(point, np.array(np.nan), spread / sampling, freedom + 1, few_cases=True)
+    low, high = widened(point, low, high, labels, freedom + 1)
     return float(low), float(high)

@@ -80,6 +80,7 @@ def hand_values(yes: Array, readers: Array, decided: Array, document: Array, adj
     factor = (value[several].sum() + 1) / scale
     surprise = (value - factor * mean)[several]
     value[single], slope[single, -1], pull[several, -1] = factor * mean[single], mean[single], surprise / scale
+    least[-1] = 1 / (scale + 1) ** 2  # as if one more case could have gone either way
     # One coder stands further from the agreed label than their mean does.
     doubt[single] = np.mean(surprise**2 + doubt[several] + (mean * (1 - mean))[several]) if several.any() else 0
     return HandValues(value, document, slope, pull, least, doubt)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from codecurve.arrays import Array, defined_mean, ratio
 
@@ -37,10 +37,29 @@ def t_quantile(groups: ArrayLike) -> Array:
     return np.where(groups > 1, stdtrit(np.maximum(groups - 1, 1), 0.975), np.nan)
 
 
-def wilson(share: Array, variance: Array, sentences: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
-    """Wilson's 95% interval on the effective size, min(sentences, p(1 - p) / variance)."""
+def wilson(
+    share: Array, variance: Array, sentences: ArrayLike, groups: ArrayLike, few_cases: bool = False
+) -> tuple[Array, Array]:
+    """Wilson's 95% interval on the effective size, min(sentences, p(1 - p) / variance).
+
+    With a handful of cases its nearer limit is too near. `few_cases` then takes the exact one-sided limit, much as
+    Brown, Cai and DasGupta (2001) advise.
+    """
     spread = share * (1 - share)
     size = np.fmin(sentences, np.where(spread > 0, ratio(spread, variance), np.nan))
     pull = ratio(t_quantile(groups) ** 2, size)
     centre, half = (share + pull / 2) / (1 + pull), np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+    low, high = np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+    if few_cases:
+        yes, no = size * share, size * (1 - share)
+        low = np.minimum(low, np.nan_to_num(betaincinv(yes, no + 1, 0.05)))
+        high = np.maximum(high, 1 - np.nan_to_num(betaincinv(no, yes + 1, 0.05)))
+    return low, high
+
+
+def widened(share: Array, low: Array, high: Array, variance: float, groups: ArrayLike) -> tuple[Array, Array]:
+    """Square and add an error that, unlike that of sampling, does not fade as a share nears 0 or 1."""
+    if not variance:
+        return low, high
+    more = t_quantile(groups) * np.sqrt(variance)
+    return (share - np.hypot(share - low, more)).clip(min=0), (share + np.hypot(high - share, more)).clip(max=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from codecurve.arrays import Array, ratio
 from codecurve.stats.hand_values import HandValues
-from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, wilson
+from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, widened, wilson
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,13 @@ class Share:
     high: Array
 
 
-def share_of_counts(carrying: Array, read: Array, more_variance: float = 0.0) -> Share:
-    """From counts per jackknife group (axis 0)."""
+def share_of_counts(carrying: Array, read: Array, from_rates: float = 0.0) -> Share:
+    """From counts per jackknife group (axis 0). `from_rates` is the variance that they have if they are estimates."""
     values = ratio(all_and_without_each(carrying), all_and_without_each(read))
-    variance = jackknife_variance(np.where(read > 0, values[1:], np.nan)) + more_variance
+    variance = jackknife_variance(np.where(read > 0, values[1:], np.nan))
     estimate = values[0].clip(0, 1)
-    return Share(estimate, *wilson(estimate, variance, read.sum(0), (read > 0).sum(0)))
+    groups = (read > 0).sum(0)
+    return Share(estimate, *widened(estimate, *wilson(estimate, variance, read.sum(0), groups), from_rates, groups))
 
 
 def share(hand: HandValues, rows: Array) -> Share:
