@@ -48,3 +48,30 @@ def downloaded(page, label):
 
 def downloaded_table(page):
     return pd.read_csv(io.BytesIO(downloaded(page, "Download CSV")))
+
+
+def press(page, button, outcome):
+    settle(page)
+    page.get_by_role("button", name=button).click()
+    see(page, outcome)
+
+
+def see(page, words):
+    expect(page.get_by_text(words).first).to_be_visible()
+    settle(page)
+
+
+def part(page, name, words):
+    page.get_by_role("radio", name=name, exact=True).click()
+    see(page, words)
+
+
+def pick(page, label, option):
+    settle(page)
+    box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()  # scrolling later would close the list
+    page.wait_for_function("document.getAnimations().every(animation => animation.playState != 'running')")
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    box.blur()

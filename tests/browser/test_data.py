@@ -7,8 +7,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
-from browser.labs import downloaded
+from browser.labs import downloaded, part, pick, press, see
 from codecurve import demos
 from codecurve.study.library import Library
 from importing.helpers import imported, judged, nominal_alpha, text_file
@@ -41,33 +40,6 @@ def upload(page, **files):
         {"name": f"{name}.csv", "mimeType": "text/csv", "buffer": text.encode()} for name, text in files.items()
     ]
     page.locator("input[type=file]").set_input_files(payloads)
-
-
-def press(page, button, outcome):
-    settle(page)
-    page.get_by_role("button", name=button).click()
-    see(page, outcome)
-
-
-def see(page, words):
-    expect(page.get_by_text(words).first).to_be_visible()
-    settle(page)
-
-
-def part(page, name, words):
-    page.get_by_role("radio", name=name, exact=True).click()
-    see(page, words)
-
-
-def pick(page, label, option):
-    settle(page)
-    box = page.get_by_role("combobox", name=label).first
-    box.scroll_into_view_if_needed()  # scrolling later would close the list
-    page.wait_for_function("document.getAnimations().every(animation => animation.playState != 'running')")
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
-    box.blur()
 
 
 def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, server, visit):
@@ -104,7 +76,7 @@ def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, serve
     press(page, "Import files", "Replaced: 1 label")
     expect(page.get_by_role("button", name="Undo the last import")).to_be_visible()
     assert judged(library.open("pilot"))["3", "ann"] == "-Safety +Wealth"
-    press(page, "Undo the last import", "was undone")
+    press(page, "Undo the last import", "Took back change 3: Imported again.csv")
     assert judged(library.open("pilot")) == second
 
 
@@ -131,6 +103,16 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
     pick(page, "Rounds left out", "1")
     see(page, "unless the sidebar asks for them: round 1")
 
+    part(page, "History", "5 changes.")
+    pick(page, "Take a change back, or put it back", "2. Edited the codebook: changed the definition of **安全**")
+    press(page, "Take it back", "5 changes, of which 1 taken back.")
+    assert lab.open("lab").codebook[["code", "definition"]].to_numpy().tolist() == [
+        ["**安全**", ""],
+        ["![x](x.png)", ""],
+    ]
+    pick(page, "Take a change back, or put it back", "2. Edited the codebook: changed the definition of **安全**")
+    press(page, "Put it back", "5 changes.")
+
     part(page, "Export", "Take everything")
     assert "d,1,1,bo,'=安全が第一だ。,,machine" in downloaded(page, "Readings as CSV").decode("utf-8-sig")
     assert openpyxl.load_workbook(io.BytesIO(downloaded(page, "Workbook"))).sheetnames == ["readings", "codebook"]
@@ -139,8 +121,8 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
     assert lab.open("restored").codebook.equals(book)
 
     part(page, "Study", '"lab" has 2 sentences in 1 document')
-    page.get_by_text("Drawn at random: 0 of 1").click()
-    press(page, "Mark 1 document as drawn at random", "Drawn at random: 1 of 1")
+    page.get_by_text("Coded outside any batch: 1 document").click()
+    press(page, "Mark 1 document as drawn at random", "Marked 1 document.")
     page.get_by_text("Rename", exact=True).click()
     page.get_by_label("New name").fill("main")
     press(page, "Rename the study", '"main" has 2 sentences')

@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from benchmarks.driving import settle
+from benchmarks.studies import rebuilt
 from browser.labs import LAB, downloaded
+from codecurve.coding.drawing import Request, draw
 from codecurve.simulation import simulate
-from codecurve.study.editing import rename_code, rename_coder
+from codecurve.study.editing import rename_code, rename_coder, revise_codebook
 from codecurve.study.library import Library
 
 # Were this ever fetched, the request would only reach a closed port on this machine.
@@ -28,9 +30,11 @@ def test_markup_in_names_and_sentences_is_shown_literally(server, visit):
     study = rename_coder(study, "Coder A", CODER)
     sentences = study.sentences.assign(text=study.sentences["text"] + " " + MARKUP)
     attributes = study.attributes.rename(columns={"year": CODER}).replace("2001", CODES[0])
-    Library().create(
-        replace(study, sentences=sentences, attributes=attributes, codebook=study.codebook.assign(definition=MARKUP))
+    study = rebuilt(
+        study, sentences=sentences, attributes=attributes, codebook=study.codebook.assign(definition=MARKUP)
     )
+    study = revise_codebook(study, study.codebook.assign(examples=MARKUP))
+    Library().create(draw(study, Request(coders=(CODER,), documents=2, among=f"{CODER}={CODES[0]}")))
 
     page = visit(server.url + "/data")
     views = [
@@ -46,6 +50,8 @@ def test_markup_in_names_and_sentences_is_shown_literally(server, visit):
         ("plan", {}, CODES),
         ("autocode", {}, CODES),
         ("data", {}, []),
+        ("data", {"data": "History"}, []),
+        ("batches", {}, [CODER, *CODES]),
         ("", {}, CODES),
     ]
     for path, controls, texts in views:

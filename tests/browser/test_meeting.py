@@ -133,7 +133,7 @@ def test_two_people_adjudicate_the_same_sentence(server, visit):
     other.keyboard.press("n")
     expect(other.get_by_role("alert")).to_contain_text("Someone else decided this sentence first")
     expect(other.locator(".cc-choices")).to_contain_text("Decided: Yes")
-    made = Library().open("lab").adjudications[len(study.adjudications) :]
+    made = Library().open("lab").decisions[len(study.decisions) :]
     assert made["note"].tolist() == ["clear case"]
     assert made["codes"].tolist() == made["decides"].tolist()
 

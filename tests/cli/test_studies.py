@@ -1,12 +1,16 @@
+import io
 import json
+import zipfile
 
+import pandas as pd
 import pytest
 import typer
 from typer.testing import CliRunner
 
 from codecurve import demos
-from codecurve.cli import studies
+from codecurve.cli import batches, studies
 from codecurve.errors import CodecurveError
+from codecurve.study import editing
 from codecurve.study.library import Library
 
 LONG = "document,sentence,round,coder,text,codes\nd,1,1,ann,=安全が第一だ。,安全\nd,2,1,ann,電気代が上がる。,\n"
@@ -19,6 +23,7 @@ def run(tmp_path, monkeypatch):
     (tmp_path / "long.csv").write_text(LONG, "utf-8")
     app = typer.Typer()
     studies.register(app)
+    batches.register(app)
 
     def run(command):
         result = CliRunner().invoke(app, command, catch_exceptions=False)
@@ -75,3 +80,38 @@ def test_download_lists_the_corpora_with_their_licences(run):
     assert "CC BY-NC 4.0" in run("download").stdout
     with pytest.raises(CodecurveError, match="disapere, parlasent, f1000rd"):
         run("download other")
+
+
+def test_history_undo_and_redo(run):
+    run("import lab long.csv")
+    Library().edit("lab", lambda study: editing.rename_code(study, "安全", "Safety"))
+    assert "Took back change 1: Imported long.csv" in run("undo lab").stderr
+    assert "Took back change 2: Renamed" in run("undo lab --change 2").stderr
+    assert "Put back change 2" in run("redo lab").stderr
+    assert "Put back change 1" in run("redo lab").stderr
+    assert run("export lab").stdout == LONG.replace("=", "'=").replace(",安全", ",Safety")
+    listed = pd.read_csv(io.StringIO(run("history lab").stdout))
+    assert (list(listed)[:3], listed["change"].tolist()) == (["change", "time", "what"], [1, 2])
+    with pytest.raises(CodecurveError, match="nothing to put back"):
+        run("redo lab")
+
+
+def test_draw_and_batches(run, tmp_path):
+    (tmp_path / "texts.csv").write_text(
+        "document,sentence,text\n" + "".join(f"d{n // 2},{n},Words.\n" for n in range(20))
+    )
+    run("import lab texts.csv")
+    dealt = pd.read_csv(io.StringIO(run("draw lab --coders ann,bo --documents 3 -o pilot.zip").stdout))
+    assert (list(dealt)[:5], len(dealt)) == (["batch", "document", "sentence", "coder", "text"], 12)
+    assert len(zipfile.ZipFile(tmp_path / "pilot.zip").namelist()) == 2
+    dealt[:4].assign(codes="A").drop(columns="batch").to_csv(tmp_path / "back.csv", index=False)
+    run("import lab back.csv")
+    listed = pd.read_csv(io.StringIO(run("batches lab --withdraw 1").stdout))
+    assert list(listed)[:5] == ["batch", "chosen", "coder", "sentences", "read"]
+    assert listed[["coder", "sentences", "read", "status"]].to_numpy().tolist() == [
+        ["ann", 6, 2, "withdrawn"],
+        ["bo", 6, 2, "withdrawn"],
+    ]
+    with pytest.raises(CodecurveError, match="no folder"):
+        run("draw lab --documents 3 -o nowhere/batch.zip")
+    assert len(run("draw lab --documents 9").stdout.splitlines()) == 1 + 18

@@ -17,7 +17,8 @@ CODERS, ROUNDS = ["ann", "bo", "cy"], ["", "1", "2", "10"]
 ANSWERS = {"conflicts": "replace", "repeats": "last", "new_codes": "looked-for", "within": "no"}
 
 names = st.sampled_from(["A", "B", "C", "D", "low", "high"])
-cells = st.builds(lambda some, tone: ";".join([*some, *tone]), st.lists(st.sampled_from("ABCD"), unique=True), st.sampled_from([[], ["low"], ["high"]]))  # fmt: skip
+some_codes, tones = st.lists(st.sampled_from("ABCD"), unique=True), st.sampled_from([[], ["low"], ["high"]])
+cells = st.builds(lambda some, tone: ";".join([*some, *tone]), some_codes, tones)
 rows = st.tuples(st.integers(0, 4), st.sampled_from(ROUNDS), st.sampled_from([*CODERS, "adjudicated"]), cells)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,12 @@ class Request:
 def free_sentences(study: Study) -> Array:
     """Whether each sentence can be dealt: nobody has coded it, and nobody holds it."""
     return ~hand_coded(study) & ~progress.held(study)
+
+
+def units_left(study: Study, unit: str, **part: Any) -> int:
+    """How many documents or sentences a random draw can choose from. `part` is a Request's `among` or `rest`."""
+    free = free_sentences(study) & _part(study, Request(sentences=1, **part))[0]
+    return len(np.unique(study.document[free])) if unit == DOCUMENTS else int(free.sum())
 
 
 def beyond_every_draw(study: Study) -> Array:

@@ -28,11 +28,9 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
     labels, parents = coding(study, tuple(study.rounds)).latest.labels, {}
     for variable in new:
         own = (book["variable"] == variable).to_numpy()
-        filled = (labels[:, own] != MISSING).any(1)
-        inside, yes, outside = (labels[filled] == 1).sum(0), (labels == 1).sum(0), (labels[~filled] == 0).sum(0)
-        fits = (inside >= (1 - _BLANK_INSIDE) * yes) & (inside >= (1 - _FILLED_OUTSIDE) * filled.sum())
-        if (fits := fits & ~own & (np.minimum(inside, outside) >= _LEAST_CASES)).any():
-            parents[variable] = study.codes[np.where(fits, 2 * inside - yes, -1).argmax()]
+        others = np.where(own, np.int8(MISSING), labels)
+        if (parent := parent_of((labels[:, own] != MISSING).any(1), others)) is not None:
+            parents[variable] = study.codes[parent]
     if not parents:
         return study
     found = [f'"{variable}" is filled in only where "{parent}" applies' for variable, parent in parents.items()]
@@ -45,6 +43,14 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
     )
     within = book["variable"].map(parents).fillna(book["within"])
     return set_codebook(study, book.assign(within=within)) if receipt.mapping.within == "yes" else study
+
+
+def parent_of(filled: Array, labels: Array) -> int | None:
+    """The column of labels[row, code] that is a yes in just the rows that are `filled`, if any is."""
+    inside, yes, outside = (labels[filled] == 1).sum(0), (labels == 1).sum(0), (labels[~filled] == 0).sum(0)
+    fits = (inside >= (1 - _BLANK_INSIDE) * yes) & (inside >= (1 - _FILLED_OUTSIDE) * filled.sum())
+    fits &= np.minimum(inside, outside) >= _LEAST_CASES
+    return int(np.where(fits, 2 * inside - yes, -1).argmax()) if fits.any() else None
 
 
 def note_strays(study: Study, sentences: Array, receipt: Receipt) -> None:

@@ -51,6 +51,7 @@ def show_outdated(study: Study) -> None:
 def show_drawing(study: Study) -> None:
     pilot = drawing.is_first_pilot(study)
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
+    part: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         how = controls.choice("Choose", "how", {name: name for name in HOW[: 2 if pilot else 3]})
         unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
@@ -60,10 +61,10 @@ def show_drawing(study: Study) -> None:
         elif how == AGAIN:
             controls.select("Round", "again", [drawing.EVERY_ROUND, *filter(None, study.rounds)])
         else:
-            controls.select("From", "from", list(_parts(study)), "All that is left")
+            parts = _parts(study)
+            part = parts.get(controls.select("From", "from", list(parts), "All that is left") or "", {})
 
-    free = drawing.free_sentences(study)
-    left = len(set(study.document[free].tolist())) if unit == DOCUMENTS else int(free.sum())
+    left = drawing.units_left(study, unit, **part)
     usual = None if how == AGAIN else max(min(_USUAL[unit], left), 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input("How many", 1, value=None, placeholder=str(usual or "All"), key="size", width=150, **_BOUND)

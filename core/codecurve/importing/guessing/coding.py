@@ -5,15 +5,17 @@ from collections.abc import Collection
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from codecurve.cells import NONE_COLUMN, fold
+from codecurve.cells import NONE_COLUMN, each, fold
 from codecurve.importing import words
 from codecurve.importing.guessing import headers
 from codecurve.importing.guessing.identity import free_columns
 from codecurve.importing.guessing.sample import Sample, separator_in
 from codecurve.importing.layout import listed_codes
 from codecurve.importing.mapping import Mapping
+from codecurve.importing.stages import parent_of
 from codecurve.study.terms import ADJUDICATED
 
 # What a spreadsheet works out from the coders' columns.
@@ -162,8 +164,17 @@ class _Guess:
         run = pd.Series([column not in marks for column in sample.columns], sample.columns).cumsum()
         runs = {run[column] for column in chosen if column in marks}
         chosen = [column for column in options if column in chosen or (column in marks and run[column] in runs)]
+        later = self._later_stages([c for c in options if c not in chosen], [c for c in chosen if c in marks])
+        chosen = [column for column in options if column in chosen or column in later]
         none = none if none in chosen and len(chosen) > 1 else ""
         return {"none": none, **self._forms([[column] for column in chosen if column != none], slots)}
+
+    def _later_stages(self, others: list[str], marks: list[str]) -> list[str]:
+        """The columns that are filled in just where a code is marked."""
+        if not others or not marks:
+            return []
+        labels = np.column_stack([each(self.sample.values(c), words.mark_of, "object").eq(True) for c in marks])
+        return [c for c in others if parent_of((self.sample.values(c) != "").to_numpy(), labels) is not None]
 
     def _forms(self, groups: list[list[str]], slots: Collection[str] = ()) -> dict[str, Any]:
         """Sort groups of columns, each of one variable or one code, into lists, categories and marks."""

@@ -1,0 +1,117 @@
+"""What a whole-corpus figure may claim follows from how each sentence came to be coded."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import codecurve
+from benchmarks import draws
+from benchmarks.labs import World, exported
+from benchmarks.studies import LAB, rebuilt
+from codecurve.simulation import simulate
+from codecurve.study import writing
+from codecurve.study.batches import batches
+from codecurve.study.library import Library
+from codecurve.study.record import IMPORT
+
+WORLD = World.of(simulate(replace(LAB, documents=120, sentences=12).with_every_code(clustering=1)).study).drifting()
+HALF = 720
+
+
+def first_row(study, **options):
+    return codecurve.estimate(study, learner="nb", **options).iloc[0]
+
+
+@pytest.mark.parametrize("course", draws.COURSES.values(), ids=lambda course: course.__name__)
+def test_intervals_hold_the_truth_and_an_export_changes_none(course):
+    found = draws.trials(course, draws.SIMULATED, range(4))
+    direct, again = (found[found["reimported"] == own].set_index(["seed", "code"]) for own in (False, True))
+    assert direct["held"].mean() >= 0.84
+    figures = ["prevalence", "low", "high", "sentences"]
+    assert again[figures].to_numpy() == pytest.approx(direct.loc[again.index, figures].to_numpy(), abs=0.002)
+
+
+def test_an_answer_names_the_part_that_could_be_drawn():
+    early = WORLD.coded(WORLD.blank(HALF), documents=30)
+    grown = WORLD.grown(early)
+    found, row = codecurve.estimate(grown, learner="nb"), first_row(grown)
+    assert row[["prevalence", "low", "high"]].tolist() == first_row(early)[["prevalence", "low", "high"]].tolist()
+    assert row["low"] < WORLD.agreed[:HALF, 0].mean() < row["high"] < WORLD.agreed[:, 0].mean()
+    assert row[["sentences", "of_sentences", "basis"]].tolist() == [HALF, 2 * HALF, "random sample of a part"]
+    assert "Among the 720 sentences that could be drawn" in found.attrs["headline"]
+    assert "draw --rest" in " ".join(found.attrs["notes"])
+    whole = first_row(WORLD.coded(grown, documents=20, rest=True))
+    assert whole["sentences"] == 2 * HALF and whole["low"] < WORLD.agreed[:, 0].mean() < whole["high"]
+
+
+def test_the_top_of_a_list_is_the_sample_and_rows_picked_further_down_are_not():
+    study = WORLD.coded(WORLD.blank(), 1 / 3, documents=90)
+    row = first_row(study)
+    assert row["random_documents"] == 30 and row["low"] < WORLD.agreed[:, 0].mean() < row["high"]
+    rest = batches(study)[0].dealt[500:]
+    picked = rest[WORLD.agreed[rest["sentence"], 0]].assign(codes="Code 1", round="1")
+    more = first_row(writing.with_readings(study, picked).closed(IMPORT, "Only the easy ones"))
+    assert more[["hand_only", "random_documents"]].tolist() == pytest.approx([row["hand_only"], 30])
+
+
+def test_what_a_search_found_is_no_sample_and_is_not_counted():
+    words = draws._telling_words(WORLD, 0)
+    assert np.isnan(first_row(WORLD.coded(WORLD.blank(), sentences=100, matching=words))["low"])
+    sampled = WORLD.coded(WORLD.blank(), sentences=300)
+    hunted = WORLD.coded(sampled, sentences=100, matching=words)
+    assert codecurve.prevalence(hunted)["prevalence"].equals(codecurve.prevalence(sampled)["prevalence"])
+    assert codecurve.autocode(hunted, table="quality", learner="nb")["sentences"][0] == 300
+
+
+def test_a_mark_of_random_needs_one_answer_which_is_kept():
+    coded = WORLD.coded(WORLD.blank(), documents=30)
+    drawn = np.isin(np.arange(2 * HALF), batches(coded)[0].sentences)
+    Library().create(rebuilt(coded, sentences=coded.sentences.assign(random=drawn)))
+    assert np.isnan(first_row("lab")["low"])
+    assert "Was that draw from all 1,440 sentences" in " ".join(codecurve.estimate("lab", learner="nb").attrs["notes"])
+    answered = first_row("lab", sample="random")
+    for study in "lab", exported(Library().open("lab")), coded:
+        assert first_row(study)[["prevalence", "low"]].tolist() == pytest.approx(
+            [answered["prevalence"], answered["low"]]
+        )
+
+
+def test_a_group_with_no_hand_coding_has_the_machines_figure_marked_unchecked():
+    years = pd.Series(np.where(np.arange(2 * HALF) < HALF, "2001", "2002"))
+    blank = writing.with_attribute(WORLD.blank(), "year", np.arange(2 * HALF), years).closed(IMPORT, "Years")
+    found = codecurve.estimate(WORLD.coded(blank, documents=40, among="year=2001"), by="year")
+    row = found.set_index(["year", "code"]).loc["2002", "Code 2"]
+    assert row["basis"] == "unchecked: the machine's figure" and np.isnan(row["low"])
+    assert row["prevalence"] == pytest.approx(WORLD.agreed[HALF:, 1].mean(), abs=0.1)
+    assert 'draw --among "year=2002"' in " ".join(found.attrs["notes"])
+
+
+def test_a_plan_costs_what_is_left_of_partly_coded_documents():
+    study = WORLD.coded(WORLD.blank(), documents=60)
+    others = np.setdiff1d(np.arange(0, 2 * HALF, 12), batches(study)[0].sentences)
+    begun = writing.with_readings(study, pd.DataFrame({"sentence": others, "coder": "first", "round": "2"}))
+    plan = codecurve.plan(begun.closed(IMPORT, "A sentence of each"), hours=2, learner="nb").iloc[0]
+    assert (plan["new_documents"] + plan["reliability_check"]) * 11 * 20 / 3600 == pytest.approx(2, rel=0.03)
+    assert "needs more texts" not in " ".join(plan.attrs["notes"])
+
+
+def test_repeated_texts_do_not_flatter_the_classifier():
+    made = simulate(replace(LAB, documents=40, sentences=20, has_documents=False).with_every_code(clarity=0.3)).study
+    copies = np.r_[np.arange(800), np.tile(np.arange(0, 800, 5), 2)]
+
+    def copied(rows):
+        return pd.DataFrame({"sentence": copies}).reset_index().merge(rows).assign(sentence=lambda own: own["index"])
+
+    sentences = made.sentences.take(copies).assign(name=np.arange(len(copies)).astype(str))
+    retweeted = rebuilt(made, sentences=sentences, readings=copied(made.readings), decisions=copied(made.decisions))
+    plain, repeated = (codecurve.autocode(own, table="quality") for own in (made, retweeted))
+    assert repeated["f1"].iloc[-1] == pytest.approx(plain["f1"].iloc[-1], abs=0.05)
+    plain, repeated = (codecurve.curve(own, repeats=3)["f1"].iloc[-1] for own in (made, retweeted))
+    assert repeated == pytest.approx(plain, abs=0.05)
+
+
+def test_duplicate_documents_cannot_make_noise_fit_to_use(shared):
+    found = codecurve.autocode(shared / "cases" / "studies" / "duplicate-documents.csv", table="quality")
+    assert not found["fit_to_use"].any()
