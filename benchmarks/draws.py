@@ -19,7 +19,7 @@ SIMULATED = "simulated"
 CORPORA = SIMULATED, "disapere-102", "f1000rd", "claudette", "parlasent-120", "popbert"
 # Those with two coders' own labels and an agreed one for every sentence.
 ADJUDICATED = SIMULATED, "parlasent-120"
-_TRIALS, _EXPORTED_EVERY = 40, 4
+_TRIALS = 40
 
 Size = dict[str, int]
 # The study, and the world of the sentences that its answer should speak for.
@@ -80,7 +80,7 @@ COURSES: dict[str, Course] = {
 }
 
 
-def trials(course: Course, name: str, seeds: range, exported_every: int = _EXPORTED_EVERY) -> pd.DataFrame:
+def trials(course: Course, name: str, seeds: range) -> pd.DataFrame:
     """A row per trial and code. Odd seeds draw sentences, and even ones documents if there are any."""
     world, found = _world(name, course is a_third_adjudicated), []
     documents = int(world.blank().document.max()) + 1
@@ -90,9 +90,7 @@ def trials(course: Course, name: str, seeds: range, exported_every: int = _EXPOR
             world, {"documents": min(30, documents // 4)} if by_document else {"sentences": 600}, seed
         )
         truth = pd.Series(spoken_for.agreed.mean(0), spoken_for.codebook["code"])
-        # One in each so many, moving on by one each time so that every kind of trial has its turn.
-        again = (seed + seed // exported_every) % exported_every == 0
-        for reimported, own in [(False, study), *([(True, exported(study))] if again else [])]:
+        for reimported, own in (False, study), (True, exported(study)):
             table = codecurve.estimate(own, cache=False)
             table = table.assign(truth=table["code"].map(truth), reimported=reimported, seed=seed)
             # A missing interval, or one that names the wrong part, counts as a miss.

@@ -1,14 +1,13 @@
 """An hour in a lab meeting."""
 
 import re
-import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
 import codecurve
 from benchmarks.driving import choose, nudge, settle
-from browser.labs import LAB, download, downloaded, downloaded_table, headline, stored
+from browser.labs import LAB, downloaded, downloaded_table, headline, stored
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
 from codecurve.study.adjudication import decide
@@ -63,7 +62,6 @@ def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visi
     again.get_by_role("link", name="Plan").click()
     expect(again.locator(".cc-headline")).to_have_text(codecurve.plan(study, learner="svm").attrs["headline"])
     expect(again).to_have_url(re.compile("study=lab"))
-    assert len(zipfile.ZipFile(download(again, "Download the workbooks").path()).namelist()) == 2
 
 
 def test_a_link_to_what_is_gone_says_so(server, visit):

@@ -31,6 +31,9 @@ def test_another_librarys_alpha_from_a_backups_views_alone_is_ours(tmp_path):
     library.back_up(study.name, tmp_path / "backup.duckdb")
     with duckdb.connect(tmp_path / "backup.duckdb", read_only=True) as db:
         labels = db.sql("FROM labels").df()
+        assert db.sql("SELECT tags.storage_version FROM duckdb_databases() WHERE NOT internal").fetchall() == [
+            ("v1.4.0+",)
+        ]
     theirs = {
         code: krippendorff.alpha(
             rows.pivot(index="coder", columns="sentence_id", values="label").astype(float),

@@ -37,7 +37,7 @@ def summary(study: Study) -> list[str]:
     sentences = np.unique(np.concatenate(list(found.values())))
     read = human_readings(study)
     rounds = [read.rounds[i] for i in np.unique(read.round[np.isin(read.sentence, sentences) & _in_scope(study)])]
-    where = f" (round {listed(rounds, 8)})" if all(rounds) else ""
+    where = f" (round{'s' * (len(rounds) > 1)} {listed(rounds, 8)})" if all(rounds) else ""
     codes = [f"{code} ({len(own):,})" if len(found) > 1 else code for code, own in found.items()]
     was = "was" if len(sentences) == 1 else "were"
     return [f"{count(len(sentences), 'sentence')}{where} {was} coded under an older definition of {listed(codes, 6)}."]

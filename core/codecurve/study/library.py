@@ -80,7 +80,7 @@ class Library:
     def back_up(self, name: str, target: Path) -> None:
         if target.exists():
             raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
-        store.create(target, self.open(name).record, f"The backup {target} could not be written.", bind_views=True)
+        store.create(target, self.open(name).record, f"The backup {target} could not be written.", for_others=True)
 
     def restore(self, backup: Path, name: str) -> None:
         """Make a backup the study `name`. A study that has the name now goes to the trash."""

@@ -21,6 +21,7 @@ from codecurve.study.record import TABLES, Record, Rows
 
 FORMAT = 2
 _HEADER_BYTES = 3 * 4096
+_OLDEST_READER = "v1.4.0"
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -79,18 +80,18 @@ class File:
 
 
 @contextmanager
-def opened(path: Path, write: bool = False, failure: str = "") -> Iterator[File]:
+def opened(path: Path, write: bool = False, failure: str = "", options: str = "") -> Iterator[File]:
     """`failure` says what it means if DuckDB cannot go on. By default, that the file is damaged."""
     try:
         db = _idle.pop()
     except IndexError:
         db = duckdb.connect(config=_CONFIG)
-        db.execute("SET arrow_large_buffer_size = true")
+        db.execute("SET arrow_large_buffer_size = true; SET enable_progress_bar = false")
         # Each use ends in a checkpoint anyway, so a commit makes it at once and does not write everything twice.
         db.execute("SET checkpoint_threshold = '1B'; SET auto_checkpoint_skip_wal_threshold = 0")
     try:
         name = str(path).replace("'", "''")
-        db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}); USE study")
+        db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}{options}); USE study")
         yield File(db, path)
     except duckdb.Error as error:
         cause = str(error).splitlines()[0]
@@ -106,13 +107,14 @@ def opened(path: Path, write: bool = False, failure: str = "") -> Iterator[File]
             db.close()
 
 
-def create(path: Path, record: Record, failure: str, bind_views: bool = False) -> None:
-    """Write a new file, which appears whole or not at all."""
+def create(path: Path, record: Record, failure: str, for_others: bool = False) -> None:
+    """Write a new file, which appears whole or not at all. One `for_others` is slower, and opens in older DuckDBs."""
+    options = f", STORAGE_VERSION '{_OLDEST_READER}'" if for_others else ""
     draft = path.with_name(f".{path.name}.draft")
     try:
         _remove(draft)  # a crash may have left one
-        with opened(draft, write=True, failure=failure) as file:
-            file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views)}; COMMIT")
+        with opened(draft, write=True, failure=failure, options=options) as file:
+            file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views=for_others)}; COMMIT")
             file.append({name: rows for name, rows in record.tables.items() if len(rows)})
             file.db.execute("CHECKPOINT")
         log_of(path).unlink(missing_ok=True)

@@ -139,7 +139,7 @@ SELECT sentence AS sentence_id, decision, round, variable, name AS code, label, 
 FROM record.labelled WHERE decision >= 0;
 
 CREATE VIEW record.left_out_rounds AS
-SELECT unnest(arg_max(json, change)::JSON::TEXT[]) FROM record.settings
+SELECT unnest(arg_max(json, change)::JSON::TEXT[]) AS round FROM record.settings
 WHERE setting = 'left_out_rounds' AND change IN (FROM record.standing);
 
 -- The rounds and coders that analyses use unless they are asked for others.

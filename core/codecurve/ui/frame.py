@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from codecurve import sharing
-from codecurve.ui import computing, downloads, session, sidebar, text
+from codecurve.ui import computing, downloads, links, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -27,6 +28,8 @@ def show(page: StreamlitPage) -> None:
             text.alert(problem, "error")
         if not problem or page.title == "Data":
             page.run()
+    if not problem and page.title not in ("Data", "Batches"):
+        _offer_pilot(body)
     messages = [st.session_state.pop("_flash")] if "_flash" in st.session_state else []
     if gone := st.session_state.pop("_gone", None):
         messages.append(
@@ -45,6 +48,13 @@ def report_fault(error: Exception) -> bool:
     """Stand in for the traceback of an error that we did not foresee."""
     st.error("Something went wrong on this page. Your data is unchanged. The details are in the server's terminal.")
     return True
+
+
+def _offer_pilot(place: DeltaGenerator) -> None:
+    study = session.study_or_none()
+    is_uncoded = study and len(study.ids) and not study.rounds
+    if is_uncoded and session.can_edit() and place.button("Go to Batches", type="primary"):
+        links.switch("batches")
 
 
 def _title(title: str) -> None:
