@@ -1,5 +1,6 @@
 """What a whole-corpus figure may claim follows from how each sentence came to be coded."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import codecurve
 from benchmarks import draws
 from benchmarks.labs import World, exported
 from benchmarks.studies import LAB, rebuilt
+from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import writing
 from codecurve.study.batches import batches
@@ -76,6 +78,12 @@ def test_a_mark_of_random_needs_one_answer_which_is_kept():
         assert first_row(study)[["prevalence", "low"]].tolist() == pytest.approx(
             [answered["prevalence"], answered["low"]]
         )
+
+
+def test_an_export_keeps_its_batches_when_another_program_has_saved_it(tmp_path):
+    study = WORLD.grown(WORLD.coded(WORLD.blank(HALF), documents=30))
+    pd.read_csv(io.BytesIO(csv_bytes(long_table(study)))).to_csv(tmp_path / "saved.csv", index=False)
+    assert first_row(tmp_path / "saved.csv")[["low", "sentences"]].tolist() == [first_row(study)["low"], HALF]
 
 
 def test_a_group_with_no_hand_coding_has_the_machines_figure_marked_unchecked():

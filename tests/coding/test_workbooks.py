@@ -82,6 +82,10 @@ def test_a_part_filled_one_imports_and_does_not_bring_back_its_old_codebook(stud
     assert_read(editing.revise_codebook(study, study.codebook.assign(definition="Written since.")), filled(study))
 
 
+def test_a_row_of_totals_is_skipped(study):
+    assert_read(study, filled(study, [*MARKS, *[{}] * 7, {"text": "So far", "Relevant": 1, "none": 1}]))
+
+
 def test_it_imports_again_when_more_is_filled_or_names_have_changed(study):
     partly = imported(filled(study, MARKS[:1]), into=study)
     assert judged(imported(filled(study), into=partly)) == judged(imported(filled(study), into=study))

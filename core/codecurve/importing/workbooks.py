@@ -23,6 +23,7 @@ def is_workbook(sheet: Sheet) -> bool:
 
 
 def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
+    sheet = _as_dealt(sheet, receipt)
     home = dict(zip(map(fold, study.codes), study.codebook["variable"], strict=True))
     home |= {fold(old): home[fold(new)] for old, new in receipt.mapping.rename_codes.items() if fold(new) in home}
     own = {*WORKBOOK_COLUMNS, *_ROLES, NONE_COLUMN, "codes"}
@@ -55,6 +56,18 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
         f"{sheet}: batch {sheet[BATCH_COLUMN].iat[0]}, with {read:,} of {count(len(sheet.rows), 'row')} coded."
     )
     return replace(found, labels=labels)
+
+
+def _as_dealt(sheet: Sheet, receipt: Receipt) -> Sheet:
+    """Without the rows that a coder added, such as one of totals."""
+    dealt = each(sheet[BATCH_COLUMN], words.is_number, "bool") & (sheet["sentence"] != "")
+    if not dealt.any():
+        raise CodecurveError(
+            f'{sheet} has nothing under "sentence" or "{BATCH_COLUMN}". Leave those cells as they were.'
+        )
+    if not dealt.all():
+        receipt.note(f"Skipped, as no part of the batch: row {listed(list(map(str, dealt.index[~dealt])))} of {sheet}.")
+    return replace(sheet, rows=sheet.rows[dealt])
 
 
 def _variables(found: Incoming, sheet: Sheet, home: dict[str, str]) -> pd.Series:

@@ -48,7 +48,8 @@ def with_batches(study: Study, cells: pd.DataFrame, sentences: Array, renames: d
             continue
         frame = np.zeros(len(study.ids), np.int8)
         for column, status in _FRAMES.items():
-            frame[cells.index[cells[column].str.contains(f"(?:^|;){number}(?:;|$)")]] = status
+            # A program that took the column for numbers may have saved 1 as 1.0.
+            frame[cells.index[cells[column].str.contains(rf"(?:^|;){number}(?:[.,]0+)?(?:;|$)")]] = status
         spelling = {fold(name): name for name in study.coders["coder"]} | {
             fold(old): new for old, new in renames.items()
         }
