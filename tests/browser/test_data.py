@@ -83,6 +83,10 @@ def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, serve
 def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, visit):
     page = visit(f"{server.url}/data?data=Sentences&search=安全")
     see(page, "1 of 2 sentences")
+    expect(page.get_by_test_id("stDataFrame")).to_contain_text("ann: **安全** | bo: no code")
+    page.goto(f"{server.url}/data?data=Sentences&with=B")
+    expect(page.get_by_test_id("stDataFrame")).to_contain_text("次の文。")
+    see(page, "1 of 2 sentences")
 
     part(page, "Codebook", "2 codes in 1 variable")
     grid = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")

@@ -68,6 +68,7 @@ def test_it_holds_all_that_a_coder_needs(study):
         shown = zip(cells["document"], cells["sentence"], cells[side], strict=True)
         assert all(text == texts.get((document, str(int(name) + step))) for document, name, text in shown)
     assert sheet.freeze_panes == "A2"
+    assert all(sheet.row_dimensions[row].height for row in range(2, 11))
     assert {cell.data_type for row in sheet.iter_rows() for cell in row} <= {"s", "n"}
 
     header = {cell.value: cell for cell in sheet[1]}

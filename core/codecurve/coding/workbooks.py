@@ -19,6 +19,9 @@ from codecurve.wording import file_stem
 
 _LONGEST_HINT, _LONGEST_COMMENT, _LONGEST_NEIGHBOUR = 255, 8000, 2000
 _WIDTHS = {"order": 7, "before": 34, "text": 58, "after": 34, "note": 30}
+_CODEBOOK_WIDTHS = {"code": 22, "definition": 60, "examples": 45, "exclusions": 45}
+_LINE_POINTS, _MOST_POINTS = 15, 409
+_WIDE_LETTERS = "[\u2e80-\ud7af\uff00-\uff60]"
 
 
 def workbooks(study: Study, batch: Batch) -> bytes:
@@ -57,7 +60,7 @@ def workbook(study: Study, batch: Batch, coder: str) -> bytes:
         formats: dict[str, Any] = dict.fromkeys(answers, answer) | {"note": {"num_format": "@"}}
         formats |= {name: {"font_color": "#707070"} for name in (*before, *after)}
         widths = {name: min(max(len(name) + 4, 9), 18) for name in answers} | _WIDTHS
-        page = write_sheet(book, "coding", sheet, widths, formats)
+        page = _write_fitted(book, "coding", sheet, widths, formats)
         page.freeze_panes(1, 0 if before or after else 2)
         page.autofilter(0, 0, len(sheet), sheet.shape[1] - 1)
         for header, codes in asked.items():
@@ -66,9 +69,22 @@ def workbook(study: Study, batch: Batch, coder: str) -> bytes:
             hint = "Type x if you read the sentence and no code applies. A row with nothing in it counts as not read."
             column = sheet.columns.get_loc(NONE_COLUMN)
             page.data_validation(1, column, len(sheet), column, _x_rule(hint))
-        write_sheet(book, REFERENCE_SHEET, codebook)
-        write_sheet(book, GUIDE_SHEET, pd.DataFrame({"How to code": _guide(codebook)}), {"How to code": 110})
+        _write_fitted(book, REFERENCE_SHEET, codebook, _CODEBOOK_WIDTHS)
+        _write_fitted(book, GUIDE_SHEET, pd.DataFrame({"How to code": _guide(codebook)}), {"How to code": 110})
     return target.getvalue()
+
+
+def _write_fitted(book: Any, name: str, frame: pd.DataFrame, widths: dict[str, int], formats: Any = None) -> Any:
+    """With rows as high as their text, since LibreOffice does not fit them itself."""
+    page = write_sheet(book, name, frame, widths, formats)
+    lines = np.ones(len(frame))
+    for column in widths.keys() & set(frame):
+        cells = frame[column].astype("str")
+        letters = cells.str.len() + cells.str.count(_WIDE_LETTERS)
+        lines = np.maximum(lines, np.ceil(letters / (0.9 * widths[column])) + cells.str.count("\n"))
+    for row, own in enumerate(lines, 1):
+        page.set_row(row, min(own * _LINE_POINTS + 4, _MOST_POINTS))
+    return page
 
 
 def _codebook(study: Study, round: str) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from codecurve.cells import header_for
 from codecurve.coding import search
 from codecurve.study.model import Study
-from codecurve.study.terms import ADJUDICATED
+from codecurve.study.terms import ADJUDICATED, split_codes
 from codecurve.ui import controls, session, text
 from codecurve.ui.data import common
 from codecurve.wording import count
@@ -16,9 +17,7 @@ from codecurve.wording import count
 _PAGE = 100
 _WHICH = {"all": "All", "coded": "Coded", "uncoded": "Uncoded"}
 _CODED = "sentence_id IN (SELECT sentence_id FROM read_by)"
-_LABELS = f"""
-    SELECT sentence_id, coder, round, code, label, 0 AS decision FROM readings
-    UNION ALL SELECT sentence_id, '{ADJUDICATED}', round, code, label, decision FROM decisions"""
+_APPLIED = "SELECT sentence_id FROM readings WHERE code = ? AND label = 1"
 
 
 def show() -> None:
@@ -51,8 +50,8 @@ def _matching(study: Study, *asked: Any) -> pd.Series:
             conditions.append(f"({' OR '.join([*in_text, '? IN (document, sentence)'])})")
             values += [*(word for own in wanted for word in own), words]
         if code:
-            conditions.append(f"sentence_id IN (SELECT sentence_id FROM ({_LABELS}) WHERE code = ? AND label = 1)")
-            values.append(code)
+            conditions.append(f"sentence_id IN ({_APPLIED} UNION {_APPLIED.replace('readings', 'decisions')})")
+            values += [code, code]
         sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)} ORDER BY 1"
         study.memo[_matching] = asked, (found := session.query(sql, values)["sentence_id"])
     return found
@@ -60,20 +59,11 @@ def _matching(study: Study, *asked: Any) -> pd.Series:
 
 def _rows(study: Study, ids: list[int]) -> pd.DataFrame:
     these = f"sentence_id IN ({', '.join(map(str, ids))})"
-    labels = session.query(
-        f"FROM ({_LABELS}) WHERE {these} ORDER BY coder = '{ADJUDICATED}', coder, round, decision, code"
+    table = (
+        session.query(f"FROM sentences WHERE {these} ORDER BY 1")
+        .set_index("sentence_id")
+        .assign(codes=_said(study, ids))
     )
-    labels = labels.drop_duplicates(["sentence_id", "coder", "round", "code"], keep="last")
-    recoded = labels.groupby("sentence_id")["round"].transform("nunique") > 1
-    who = labels["coder"].mask(recoded & (labels["round"] != ""), labels["coder"] + " (round " + labels["round"] + ")")
-    said: dict[int, dict[str, list[str]]] = {id: {} for id in ids}
-    lone = (labels["coder"] == ADJUDICATED) & (labels.groupby("decision")["code"].transform("size") == 1)
-    for id, name, code, label, alone in zip(
-        labels["sentence_id"], who, labels["code"], labels["label"], lone, strict=True
-    ):
-        said[id].setdefault(name, []).extend([code] if label else [f"not {code}"] * alone)
-    codes = [" | ".join(f"{name}: {', '.join(own) or 'no code'}" for name, own in said[id].items()) for id in ids]
-    table = session.query(f"FROM sentences WHERE {these} ORDER BY 1").set_index("sentence_id").assign(codes=codes)
     attributes = session.query(f"FROM attributes WHERE {these}").pivot(
         index="sentence_id", columns="attribute", values="value"
     )
@@ -82,3 +72,20 @@ def _rows(study: Study, ids: list[int]) -> pd.DataFrame:
     )
     table = table.join(attributes).fillna("")
     return table.loc[:, (table != "").any()]
+
+
+def _said(study: Study, ids: list[int]) -> list[str]:
+    """Who gave each sentence which codes. The views would take longer to plan than the page may take to turn."""
+    numbers = study.numbers(np.array(ids))
+    decisions = study.decisions_on(numbers).drop_duplicates(["sentence", "variable", "round", "decides"], keep="last")
+    rows = pd.concat(
+        [study.readings_of(numbers).assign(decides=""), decisions.assign(coder=ADJUDICATED)], ignore_index=True
+    )
+    recoded = (rows.groupby("sentence")["round"].transform("nunique") > 1) & (rows["round"] != "")
+    rows["coder"] = rows["coder"].mask(recoded, rows["coder"] + " (round " + rows["round"] + ")")
+    said: dict[int, dict[str, list[str]]] = {number: {} for number in numbers}
+    for number, who, cell, decides in rows[["sentence", "coder", "codes", "decides"]].to_numpy():
+        said[number].setdefault(who, []).extend(split_codes(cell) or [f"not {decides}"] * bool(decides))
+    return [
+        " | ".join(f"{who}: {', '.join(own) or 'no code'}" for who, own in said[number].items()) for number in numbers
+    ]
