@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 import codecurve
 from benchmarks.labs import World, exported
@@ -102,7 +103,8 @@ def trials(course: Course, name: str, seeds: range) -> pd.DataFrame:
 def draws() -> Rows:
     for title, course in COURSES.items():
         names = ADJUDICATED if course is a_third_adjudicated else CORPORA
-        tables = {name: trials(course, name, range(_TRIALS)) for name in names}
+        found = Parallel(-1)(delayed(trials)(course, name, range(_TRIALS)) for name in names)
+        tables = dict(zip(names, found, strict=True))
         direct = {name: table[~table["reimported"]] for name, table in tables.items()}
         every, again = pd.concat(direct.values()), pd.concat(tables.values()).query("reimported")
         yield {

@@ -11,10 +11,13 @@ import codecurve
 from benchmarks import draws
 from benchmarks.labs import World, exported
 from benchmarks.studies import LAB, rebuilt
+from codecurve.coding.drawing import Request, draw
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import writing
-from codecurve.study.batches import batches
+from codecurve.study.batches import batches, withdraw
+from codecurve.study.history import take_back
+from codecurve.study.labels import coding
 from codecurve.study.library import Library
 from codecurve.study.record import IMPORT
 
@@ -65,6 +68,43 @@ def test_what_a_search_found_is_no_sample_and_is_not_counted():
     hunted = WORLD.coded(sampled, sentences=100, matching=words)
     assert codecurve.prevalence(hunted)["prevalence"].equals(codecurve.prevalence(sampled)["prevalence"])
     assert codecurve.autocode(hunted, table="quality", learner="nb")["sentences"][0] == 300
+
+
+def test_a_draw_after_a_hunt_gives_an_unbiased_share_of_the_hand_coding():
+    hunted = WORLD.coded(WORLD.blank(), sentences=200, matching=draws._telling_words(WORLD, 0))
+    found = pd.concat([codecurve.prevalence(WORLD.coded(hunted, sentences=400, seed=seed))[:1] for seed in range(12)])
+    truth, rest = WORLD.agreed[:, 0].mean(), np.delete(WORLD.agreed[:, 0], batches(hunted)[0].sentences).mean()
+    assert found["prevalence"].mean() == pytest.approx(truth, abs=0.012) != rest
+
+
+@pytest.mark.parametrize(("forgotten", "is_sample"), [(0.004, True), (0.1, False)])
+def test_a_coder_who_leaves_rows_empty_where_no_code_applies_cannot_bias_an_interval(forgotten, is_sample):
+    study = draw(WORLD.blank(), Request(coders=("first",), sentences=900))
+    dealt = batches(study)[0].dealt
+    applies = WORLD.agreed[dealt["sentence"], 0]
+    rows = dealt.assign(codes=np.where(applies, "Code 1", ""))[
+        applies | (np.random.default_rng(0).random(900) > forgotten)
+    ]
+    found = codecurve.estimate(writing.with_readings(study, rows).closed(IMPORT, "With gaps"), learner="nb")
+    assert len(rows) < 900 and (found["random_documents"][0] > 100) == is_sample
+    assert ("--blank no" in " ".join(found.attrs["notes"])) != is_sample
+    assert not found["low"][0] > WORLD.agreed[:, 0].mean()
+
+
+def test_what_was_out_during_a_draw_can_be_drawn_as_the_rest_once_it_is_withdrawn():
+    hunt = draw(WORLD.blank(), Request(coders=("first",), sentences=50, matching=draws._telling_words(WORLD, 0)))
+    study = WORLD.coded(hunt, sentences=300)
+    assert "import the batches that are out" in " ".join(codecurve.estimate(study, learner="nb").attrs["notes"])
+    assert first_row(WORLD.coded(withdraw(study, 1), sentences=20, rest=True))["sentences"] == 2 * HALF
+
+
+def test_a_code_that_one_batch_went_out_without_is_not_taken_for_a_selected_part():
+    study = WORLD.coded(WORLD.coded(WORLD.blank(), documents=10), documents=10)
+    rows = study.readings.assign(round="1", since=0)
+    rows["unread"] = np.where(rows["sentence"].isin(batches(study)[0].sentences), "Code 4", "")
+    rows["codes"] = ""
+    drawn = take_back(take_back(study, study.record.next_change - 1), study.record.next_change - 3)
+    assert not coding(writing.with_readings(drawn, rows).closed(IMPORT, "Both batches")).selective.any()
 
 
 def test_a_mark_of_random_needs_one_answer_which_is_kept():

@@ -9,7 +9,7 @@ from codecurve.coding.drawing import free_sentences
 from codecurve.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.batches import batches, withdraw
-from codecurve.study.history import take_back
+from codecurve.study.history import described, take_back
 from coding.labs import drawn, lists, returned, texts, uncoded
 from importing.helpers import imported, judged, text_file
 
@@ -124,8 +124,16 @@ def test_what_was_coded_under_an_older_definition_goes_out_again_and_both_readin
     assert set(judged(recoded).values()) == {"-007 +Relevant +good -text"}
     by_round = codecurve.prevalence(recoded, by="round").query("code == 'text'")
     assert by_round["prevalence"].tolist() == [1, 0]
+    assert "A new definition holds from round 2 for text." in codecurve.agreement(recoded, by="round").attrs["notes"]
     marked = codecurve.agreement(recoded, by="round").query("definition_changed")
     assert marked[["code", "round"]].to_numpy().tolist() == [["text", "2"]]
+
+
+def test_sending_out_again_says_what_is_still_out(blank):
+    study = drawn(redefined(returned(drawn(blank, documents=1), rows=5)), again="1")
+    assert described(study, batches(study)[-1].change).endswith("without 1 sentence still out in another")
+    with pytest.raises(CodecurveError, match="Coders hold 3 sentences"):
+        drawn(study, again="1")
 
 
 def test_a_batch_is_coded_under_the_definitions_that_went_out_with_it(blank):

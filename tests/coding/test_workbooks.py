@@ -83,6 +83,22 @@ def test_a_part_filled_one_imports_and_does_not_bring_back_its_old_codebook(stud
     assert_read(editing.revise_codebook(study, study.codebook.assign(definition="Written since.")), filled(study))
 
 
+def test_empty_rows_between_coded_ones_are_unread_unless_the_lab_says_otherwise(study):
+    file = filled(study, [MARKS[0], {}, {"note": "cannot tell"}, MARKS[2]])
+    changed, receipt = planned(file, into=study)
+    assert (receipt.unanswered, [question.field for question in receipt.optional]) == ([], ["blank"])
+    assert '"cannot tell" (row 4)' in " ".join(receipt.notes)
+    assert sorted(judged(changed, "text").values()) == [READ[0], READ[2]]
+    assert sorted(judged(imported(file, into=changed, blank="no"), "text").values()) == sorted(READ)
+
+
+def test_the_receipt_says_what_was_cleared_or_never_dealt(study):
+    _, receipt = planned(filled(study, MARKS[:1]), into=imported(filled(study), into=study))
+    assert "keeps its earlier reading for 2 empty rows" in " ".join(receipt.notes)
+    _, receipt = planned(filled(study), into=drawn(uncoded(), sentences=1, seed=1))
+    assert "did not deal" in " ".join(receipt.notes)
+
+
 def test_a_row_of_totals_is_skipped(study):
     assert_read(study, filled(study, [*MARKS, *[{}] * 7, {"text": "So far", "Relevant": 1, "none": 1}]))
 

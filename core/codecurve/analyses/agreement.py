@@ -159,7 +159,7 @@ def _changed_definitions(changed: pd.DataFrame) -> list[str]:
     when = [f"from round {name}" if isinstance(name, str) else "after the last round" for name in changed["round"]]
     return [
         f"A new definition holds {time} for {listed(codes.tolist(), 8)}."
-        for time, codes in changed["code"].groupby(when)
+        for time, codes in changed["code"].groupby(np.array(when))
     ]
 
 

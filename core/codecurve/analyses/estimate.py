@@ -13,7 +13,7 @@ from codecurve.analyses.groups import attribute_groups, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
 from codecurve.arrays import MISSING, Array, defined_mean
 from codecurve.coding import samples
-from codecurve.coding.drawing import beyond_every_draw
+from codecurve.coding.drawing import units_left
 from codecurve.errors import CodecurveError
 from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
 from codecurve.experiments.base import Fit
@@ -24,7 +24,7 @@ from codecurve.study import origins
 from codecurve.study.batches import batches
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
-from codecurve.study.terms import MACHINE, RANDOM
+from codecurve.study.terms import MACHINE, RANDOM, SENTENCES
 from codecurve.wording import count, listed
 
 # What a row rests on.
@@ -100,11 +100,11 @@ class Estimate(Trained):
         labels = hand_values.DESCRIPTIONS[hand_values.source(coded)]
         return self.result(
             coded,
-            headline=_headline(drawn, whole),
+            headline=_headline(whole),
             table=table,
             tables={"overall": whole} if self.by else {},
             notes=[f"The estimate is of what coding everything by hand would give, using {labels}."]
-            + (self._notes(drawn, whole) + (self._group_notes(table) if self.by else [])),
+            + (self._notes(drawn, whole) + samples.gaps(coded) + (self._group_notes(table) if self.by else [])),
             method=self._method(study, labels, whole),
         )
 
@@ -135,7 +135,11 @@ class Estimate(Trained):
             advice = _WAITING if waiting else _DRAW
             notes.append(f"No method is safe without a random sample, so two corrections stand side by side. {advice}")
         if PART in basis:
-            notes.append("For the whole study, draw from the rest: on the Batches page, or with draw --rest.")
+            notes.append(
+                "For the whole study, draw from the rest: on the Batches page, or with draw --rest."
+                if can_draw_the_rest(study)
+                else "For the whole study, import the batches that are out, or withdraw them and use draw --rest."
+            )
         if SELECTIVE in basis:
             notes.append(f"There is no figure for {listed(basis[SELECTIVE])}. {SELECTIVE_ADVICE}")
         return notes
@@ -169,6 +173,10 @@ class Estimate(Trained):
             f"Prevalence over {count(whole['sentences'].max(), 'sentence')} was estimated by prediction-powered "
             f"inference: the mean predicted probability, plus the mean error against {labels}. {interval} {machine}"
         )
+
+
+def can_draw_the_rest(study: Study) -> bool:
+    return units_left(study, SENTENCES, rest=True) > 0
 
 
 def unchecked_groups(table: pd.DataFrame) -> list[str]:
@@ -232,17 +240,15 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
     }
 
 
-def _headline(study: Study, table: pd.DataFrame) -> str:
+def _headline(table: pd.DataFrame) -> str:
     if table["prevalence"].isna().all():
         return "No code was judged by hand on enough of these sentences to speak for the corpus."
     sure = table[table["low"].notna()] if table["low"].notna().any() else table
     top = sure.loc[sure["prevalence"].idxmax()]
     corpus, rest = f"Across all {count(top['sentences'], 'sentence')}", ""
     if (others := top["of_sentences"] - top["sentences"]) > 0:
-        later = beyond_every_draw(study).sum() == others
         corpus = f"Among the {count(top['sentences'], 'sentence')} that could be drawn"
-        why = "came after the draw or lay outside it" if later else "could not be drawn"
-        rest = f" It does not speak for the other {others:,}, which {why}."
+        rest = f" It does not speak for the other {others:,}, which came later or lay outside the draw."
     lead = f"{corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
     if top["basis"] == COUNTED and top["low"] == top["high"]:
         return f"{lead}. All are hand-coded, so this is a count."

@@ -11,16 +11,19 @@ from codecurve.analyses import hand_values
 from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, Analysis, Result, option
 from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
 from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
-from codecurve.arrays import MISSING, Array, defined_mean, ratio, sum_by
+from codecurve.arrays import MISSING, Array, ratio, sum_by
+from codecurve.coding import samples
+from codecurve.coding.progress import is_back
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.prevalence import share, share_of_counts
 from codecurve.study import stages
+from codecurve.study.batches import batches
 from codecurve.study.labels import Coding, Readings, coding
 from codecurve.study.model import Study
-from codecurve.study.terms import ADJUDICATED
+from codecurve.study.terms import ADJUDICATED, MATCHING
 from codecurve.wording import count, listed, percent
 
 _METHOD = (
@@ -45,7 +48,7 @@ class Prevalence(Analysis):
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
-        source, typical = hand_values.source(coded), np.flatnonzero(coded.typical)
+        source, typical = hand_values.source(coded), np.flatnonzero(samples.weights(coded))
         by_attribute = self.by not in ("", "coder", "round") and not self.together
         groups = attribute_groups(study, self.by, coded.sentences[typical]) if by_attribute else {}
         overall, *parts = _tables([coded], [typical, *(typical[rows] for rows in groups.values())], source == PARTLY)
@@ -53,7 +56,7 @@ class Prevalence(Analysis):
         if source == PARTLY:
             agreed = _own_table(coded, _as_readings(coded.agreed), agreed_with_any(coded))
             overall["adjudicated_prevalence"] = agreed["prevalence"]
-            overall["adjudicated_coverage"] = agreed["of_sentences"] / len(typical)
+            overall["adjudicated_coverage"] = agreed["of_sentences"] / coded.typical.sum()
         if self.together:
             rows = _as_settled(coded)
             table = _together(coded, rows.take(coded.typical[rows.sentence]))
@@ -86,8 +89,14 @@ class Prevalence(Analysis):
 
 def _notes(coded: Coding, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
+    hunts = [batch for batch in batches(coded.study) if batch.chosen == MATCHING]
     if hunted := int((~coded.typical).sum()):
-        notes.append(f"Left out, as a search chose them: {count(hunted, 'sentence')}.")
+        notes.append(f"A search chose {count(hunted, 'sentence')}. They count only as far as a later draw lacks them.")
+    if any(not batch.withdrawn and not is_back(coded.study, batch).all() for batch in hunts):
+        notes.append(
+            "What a search found is still out, and so is missing here. The shares may be too low until it is back."
+        )
+    notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(
             "A staged code's prevalence is its share of all sentences. Its share of the parent stands beside it."
@@ -109,13 +118,15 @@ def _tables(codings: Sequence[Coding], groups: Sequence[Array], with_mean: bool)
     )
     values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
-    tables = _counted(codings[0].study, values, groups, rows, document)
+    weights = np.concatenate([samples.weights(coded) for coded in codings])
+    tables = _counted(codings[0].study, values, groups, rows, document, weights)
     if with_mean:
         means = np.concatenate(
             [_means(coded.latest, with_any(coded, coded.latest.overall), len(coded)) for coded in codings]
         )
         tables = [
-            table.assign(coders_mean=defined_mean(means[own], 0)) for table, own in zip(tables, groups, strict=True)
+            table.assign(coders_mean=_weighted_mean(means[own], weights[own]))
+            for table, own in zip(tables, groups, strict=True)
         ]
     return tables
 
@@ -133,23 +144,27 @@ def _own_table(coded: Coding, rows: Readings, labels: Array) -> pd.DataFrame:
     document = coded.document[rows.sentence]
     values = (HandValues.exactly(np.where(column == MISSING, np.nan, column), document) for column in labels.T)
     typical = np.flatnonzero(coded.typical[rows.sentence])
-    return _counted(coded.study, values, [typical], _as_readings(labels), document)[0]
+    return _counted(coded.study, values, [typical], _as_readings(labels), document, np.ones(len(document)))[0]
 
 
 def _counted(
-    study: Study, values: Iterable[HandValues], groups: Sequence[Array], rows: Readings, document: Array
+    study: Study, values: Iterable[HandValues], groups: Sequence[Array], rows: Readings, document: Array, weights: Array
 ) -> list[pd.DataFrame]:
     found: list[list[dict[str, object]]] = [[] for _ in groups]
     for hand in values:
         for own, inside in zip(found, groups, strict=True):
-            estimate, read = share(hand, inside), hand.value[inside]
-            counts = {"sentences": round(np.nansum(read)), "of_sentences": int((~np.isnan(read)).sum())}
+            estimate, read = share(hand, inside, weights), hand.value[inside]
+            counts = {
+                "sentences": round(np.nansum(weights[inside] * read)),
+                "of_sentences": round(weights[inside][~np.isnan(read)].sum()),
+            }
             own.append({"prevalence": estimate.estimate, "low": estimate.low, "high": estimate.high, **counts})
     tables = []
     for own, inside in zip(found, groups, strict=True):
+        whole = inside[weights[inside] == 1]
         table = pd.DataFrame(own).astype(dict.fromkeys(["prevalence", "low", "high"], float))
         table.insert(0, "code", [*study.codes, ANY_CODE][: len(table)])
-        table["documents"], table["of_documents"] = _documents(rows.take(np.isin(rows.sentence, inside)), document)
+        table["documents"], table["of_documents"] = _documents(rows.take(np.isin(rows.sentence, whole)), document)
         table = table[["code", "sentences", "documents", "prevalence", "low", "high", "of_sentences", "of_documents"]]
         tables.append(with_shares_of_parents(table, study.parents))
     return tables
@@ -173,6 +188,10 @@ def _documents(rows: Readings, document: Array) -> tuple[Array, Array]:
 
 def _means(rows: Readings, labels: Array, sentences: int) -> Array:
     return ratio(*(rows.per_sentence(marks, sentences) for marks in (labels == 1, labels != MISSING)))
+
+
+def _weighted_mean(values: Array, weights: Array) -> Array:
+    return ratio(weights @ np.nan_to_num(values), weights @ ~np.isnan(values))
 
 
 def _as_readings(labels: Array) -> Readings:

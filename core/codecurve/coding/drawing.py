@@ -62,10 +62,13 @@ def units_left(study: Study, unit: str, **part: Any) -> int:
 
 
 def beyond_every_draw(study: Study) -> Array:
-    """Whether each sentence came after every random draw, or lay outside the part that each was made from."""
-    beyond = np.ones(len(study.ids), bool)
+    """Whether each sentence is one that no random draw speaks for, or will when it is back."""
+    coded = hand_coded(study)
+    beyond = np.ones(len(coded), bool)
     for batch in batches(study):
-        beyond &= batch.frame(len(beyond)) == OUTSIDE
+        if not batch.withdrawn or coded[batch.sentences].any():
+            frame = batch.frame(len(coded))
+            beyond &= (frame == OUTSIDE) | ((frame == PASSED_OVER) & ~coded)
     return beyond
 
 
@@ -82,12 +85,13 @@ def next_round(study: Study) -> str:
 def draw(study: Study, request: Request) -> Study:
     """The study with one more batch, which is its last."""
     team, part, about = _team(study, request), *_part(study, request)
-    candidates = part & (_to_send_again(study, request) if request.again else free_sentences(study))
+    due, out = part & (_to_send_again(study, request) if request.again else ~hand_coded(study)), progress.held(study)
+    candidates, waiting = due & ~out, int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
     unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
     wanted = candidates & search.matches(study.sentences["text"], request.matching) if request.matching else candidates
     units = np.unique(unit_of[wanted])
-    size = _size(request, len(units), unit[:-1])
+    size = _size(request, len(units), unit[:-1], waiting)
 
     number, chosen = next_number(study), AGAIN if request.again else MATCHING if request.matching else RANDOM
     place = np.full(len(part), -1)
@@ -103,7 +107,9 @@ def draw(study: Study, request: Request) -> Study:
     new = [name for name in holders if name not in set(study.coders["coder"])]
     study = with_batch(writing.with_coders(study, pd.DataFrame({"coder": new})), batch)
     how = " ".join(filter(None, ["at random" if chosen == RANDOM else "", about]))
-    return study.closed(BATCH, f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}")
+    what = f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}"
+    left = f", without {count(waiting, 'sentence')} still out in another" if request.again and waiting else ""
+    return study.closed(BATCH, what + left)
 
 
 def _team(study: Study, request: Request) -> list[str]:
@@ -155,15 +161,16 @@ def _to_send_again(study: Study, request: Request) -> Array:
     outdated = np.zeros(len(study.ids), bool)
     for code, sentences in revisions.outdated(study).items():
         outdated[sentences] |= code in (request.codes or study.codes)
-    return (coded & outdated if (coded & outdated).any() else coded) & ~progress.held(study)
+    return coded & outdated if (coded & outdated).any() else coded
 
 
-def _size(request: Request, available: int, unit: str) -> int:
+def _size(request: Request, available: int, unit: str, waiting: int) -> int:
     asked = request.documents or request.sentences or available
     if not available:
         if request.matching:
             raise NotEnoughData(f'Nothing that is left to draw matches "{request.matching}".')
-        raise NotEnoughData("Nothing is left to draw here: all is coded, or out with a coder. Import more documents.")
+        advice = f"Coders hold {count(waiting, 'sentence')}. Wait for those, or withdraw their batch."
+        raise NotEnoughData(f"Nothing is left to draw here. {advice if waiting else 'Import more documents.'}")
     # Nobody knows beforehand how much a search will find.
     if asked > available and not (request.matching or request.again):
         raise CodecurveError(f"Draw from 1 to {count(available, unit)}: that many are neither coded nor out.")

@@ -51,8 +51,7 @@ def progress(study: Study) -> pd.DataFrame:
 def summary(study: Study) -> str:
     out = progress(study).query("status == 'out'")
     if out.empty:
-        drawn = any(batch.chosen != DECLARED for batch in batches(study))
-        return "Nothing is out with a coder." if drawn else "No batch has been drawn yet."
+        return "Nothing is out with a coder." if batches(study) else "No batch has been drawn yet."
     numbers, waiting = out["batch"].astype(str).unique().tolist(), (out["sentences"] - out["read"]).sum()
     which = f"Batch {numbers[0]} is" if len(numbers) == 1 else f"Batches {listed(numbers)} are"
     return f"{which} out: {count(waiting, 'reading')} to come, from {listed(out['coder'].unique().tolist())}."

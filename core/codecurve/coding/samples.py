@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array
+from codecurve.coding.progress import is_back
 from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
-from codecurve.study.labels import NEARLY_ALL, Coding
-from codecurve.study.terms import DECLARED, DOCUMENTS
+from codecurve.study.labels import Coding
+from codecurve.study.terms import DECLARED, DOCUMENTS, RANDOM
+from codecurve.wording import count, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,41 @@ def draws(coded: Coding) -> Iterator[list[Draw]]:
         yield found
 
 
+def weights(coded: Coding) -> Array:
+    """What each hand-coded sentence weighs in a share of them. One that a search chose stands for no other.
+
+    A later draw passes it over, and so holds too few like it. It makes up for that with the weight that it would
+    have had on average, had it been in the frame.
+    """
+    found = np.zeros(len(coded))
+    for part in [] if coded.typical.all() else _pooled(coded):
+        fraction = part.sampled.any(1).sum() / max((part.frame == DRAWABLE).sum(), 1)
+        found += fraction * (part.frame[coded.sentences] == PASSED_OVER)
+    return np.where(coded.typical, 1, found.clip(max=1))
+
+
+def gaps(coded: Coding) -> list[str]:
+    """A sentence about the coding that came back below empty rows, if there is any."""
+    study, below = coded.study, {}
+    for batch in batches(study):
+        if batch.chosen == RANDOM:
+            read = (
+                batch.dealt.assign(back=is_back(study, batch)).groupby("sentence", sort=False)["back"].any().to_numpy()
+            )
+            # The unit at which a coder stopped is only waiting to be finished.
+            units = batch.dealt.drop_duplicates("sentence")["place"].to_numpy()
+            outside = read & ~in_sample(coded, batch).any(1) & np.isin(batch.sentences, coded.sentences)
+            if len(np.unique(units[outside])) > batch.dealt["coder"].nunique():
+                below[str(batch.number)] = outside.sum()
+    if not below:
+        return []
+    return [
+        f"In batch {listed(list(below))}, empty rows lie above {count(sum(below.values()), 'coded sentence')}, which "
+        "are therefore no random sample. Have the empty rows coded or, if they mean that no code applies, import the "
+        "workbook again with --blank no."
+    ]
+
+
 def in_sample(coded: Coding, batch: Batch) -> Array:
     """[sentence of the batch, code]: it lies in the finished top part of a coder's list, and was read for the code."""
     position = pd.Index(coded.sentences).get_indexer(batch.sentences)
@@ -67,11 +104,11 @@ def in_sample(coded: Coding, batch: Batch) -> Array:
 def _top_part(read: Array, place: Array) -> Array:
     """[row of a list, code]: whether its unit lies above the point where the coder stopped.
 
-    That is where read rows most outweigh unread ones, so a row skipped by mistake does not end the sample, and rows
-    picked out further down do not join it.
+    That is the last read row with few unread ones above it. A row skipped by mistake then does not end the sample,
+    and whatever the skipped rows hold, they move a share by only a fraction of its standard error.
     """
-    score = np.where(read, 1, -round(NEARLY_ALL / (1 - NEARLY_ALL))).cumsum(0)
-    stop = np.vstack([np.zeros_like(score[:1]), score]).argmax(0)
+    done, row = read.cumsum(0), np.arange(1, len(read) + 1)[:, None]
+    stop = (row * (read & (row - done <= np.sqrt(done) / 4))).max(0)
     return place[:, None] < np.append(place, place[-1] + 1)[stop]
 
 

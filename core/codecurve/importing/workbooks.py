@@ -5,12 +5,14 @@ from dataclasses import replace
 import pandas as pd
 
 from codecurve.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
+from codecurve.coding import progress
 from codecurve.errors import CodecurveError
 from codecurve.importing import layout, words
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.mapping import Mapping
 from codecurve.importing.receipt import Receipt
 from codecurve.importing.sheets import Sheet
+from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
 from codecurve.wording import count, listed
@@ -37,6 +39,10 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
     chosen = (sheet.rows[categories] != "").any(axis=1) & (sheet.rows[marks] == "").all(axis=1)
     none = sheet[NONE_COLUMN].mask(chosen, "x")
     sheet = replace(sheet, rows=sheet.rows.rename(columns=lambda h: fold(h) if fold(h) in own else h).assign(none=none))
+    empty = (sheet.rows[[*categories, *marks, NONE_COLUMN]] == "").all(axis=1) & (sheet["codes"] == "")
+    if marks:
+        sheet, empty = _with_gaps_settled(sheet, empty, receipt)
+    _compare_with_batch(sheet, empty, study, receipt)
     mapping = Mapping(
         lists=("codes",) * sheet.has("codes"),
         categories=tuple(categories),
@@ -68,6 +74,49 @@ def _as_dealt(sheet: Sheet, receipt: Receipt) -> Sheet:
     if not dealt.all():
         receipt.note(f"Skipped, as no part of the batch: row {listed(list(map(str, dealt.index[~dealt])))} of {sheet}.")
     return replace(sheet, rows=sheet.rows[dealt])
+
+
+def _with_gaps_settled(sheet: Sheet, empty: pd.Series, receipt: Receipt) -> tuple[Sheet, pd.Series]:
+    """Empty rows above the last coded one are unread, unless the lab says that the coder forgot to mark "none"."""
+    order = pd.to_numeric(sheet["order"], errors="coerce")
+    gaps = empty & (order < order[~empty].max()) & (sheet["note"] == "")
+    if not gaps.any():
+        return sheet, empty
+    answer = receipt.ask(
+        "blank",
+        f"{sheet} has {count(gaps.sum(), 'empty row')} above its last coded one. If more than a few are unread, the "
+        "rows below them do not count as a random sample. What does an empty row mean there?",
+        required=False,
+        unread="The coder did not read it",
+        no=f'The coder read it and found no code, but did not mark "{NONE_COLUMN}"',
+    )
+    if answer != "no":
+        return sheet, empty
+    return replace(sheet, rows=sheet.rows.assign(none=sheet[NONE_COLUMN].mask(gaps, "x"))), empty & ~gaps
+
+
+def _compare_with_batch(sheet: Sheet, empty: pd.Series, study: Study, receipt: Receipt) -> None:
+    """Say what of the sheet has no effect, or another than its coder may expect."""
+    if (noted := empty & (sheet["note"] != "")).any():
+        notes = [f'"{note}" (row {row})' for row, note in sheet["note"][noted].items()]
+        receipt.note(f"Notes on rows of {sheet} that are not coded, and so are not kept: {listed(notes, 20)}.")
+    number = float(sheet[BATCH_COLUMN].iat[0].replace(",", "."))
+    if not (batch := next((batch for batch in batches(study) if batch.number == number), None)):
+        return
+    coder = sheet["coder"].iat[0]
+    dealt = progress.to_code(study, batch).assign(back=progress.is_back(study, batch))
+    theirs = dealt[each(dealt["coder"], fold) == fold(receipt.mapping.rename_coders.get(coder, coder))]
+    rows = pd.DataFrame({name: sheet[name] for name in ("document", "sentence")}).merge(theirs, "left")
+    if strangers := int((rows["back"].isna() & ~empty.to_numpy()).sum()):
+        receipt.note(
+            f"Batch {batch.number} of this study did not deal {count(strangers, 'coded row')} of {sheet} to {coder}. "
+            "Check that the workbook belongs to this study."
+        )
+    if cleared := int((rows["back"].eq(True) & empty.to_numpy()).sum()):
+        receipt.note(
+            f"The study keeps its earlier reading for {count(cleared, 'empty row')} of {sheet}. To remove it, take "
+            "back the import that brought it."
+        )
 
 
 def _variables(found: Incoming, sheet: Sheet, home: dict[str, str]) -> pd.Series:

@@ -25,15 +25,19 @@ def share_of_counts(carrying: Array, read: Array, from_rates: float = 0.0) -> Sh
     return Share(estimate, *widened(estimate, *wilson(estimate, variance, read.sum(0), groups), from_rates, groups))
 
 
-def share(hand: HandValues, rows: Array) -> Share:
-    """The mean value of those of `rows` that were read, with an interval that respects documents."""
+def share(hand: HandValues, rows: Array, weights: Array | None = None) -> Share:
+    """The mean value of those of `rows` that were read, with an interval that respects documents.
+
+    `weights` are for all sentences, and at most 1.
+    """
     rows = rows[~np.isnan(hand.value[rows])]
     if not len(rows):
         return Share(*np.full(3, np.nan))
     values, (group, _) = hand.value[rows], jackknife_groups(hand.document[rows])
-    weight = np.full(len(rows), 1 / len(rows))
-    from_rates = hand.rate_variance(rows, weight, group, weight * (values - values.mean()))
-    return share_of_counts(np.bincount(group, values), np.bincount(group), from_rates)
+    weight = np.ones(len(rows)) if weights is None else weights[rows]
+    part = weight / weight.sum()
+    from_rates = hand.rate_variance(rows, part, group, part * (values - part @ values))
+    return share_of_counts(np.bincount(group, weight * values), np.bincount(group, weight), from_rates)
 
 
 def adjusted_count(values: Array, says_yes: Array, raw: Array) -> Array:

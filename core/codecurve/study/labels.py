@@ -15,11 +15,11 @@ from codecurve.study.answers import Answers
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.record import Record, derived
-from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MATCHING, in_force
+from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MATCHING, RANDOM, in_force
 
 _SCOPES_KEPT = 8
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
-NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,9 +169,13 @@ class Coding(_Read):
 
     @cached_property
     def read_throughout(self) -> Array:
-        """[sentence, code]: the code was read on nearly all sentences that were first coded in this one's round."""
-        cohorts = pd.DataFrame(self.judged).groupby(self.first_round).mean().reindex(range(len(self.rounds)))
-        return (cohorts.to_numpy() >= NEARLY_ALL)[self.first_round]
+        """[sentence, code]: the code was read on nearly all of this sentence's batch, or else of its first round."""
+        cohort = np.full(len(self.study.ids), -1)
+        for batch in batches(self.study)[::-1]:
+            if batch.chosen in (RANDOM, MATCHING):
+                cohort[batch.sentences] = len(self.rounds) + batch.number
+        cohort = pd.factorize(np.where(cohort[self.sentences] < 0, self.first_round, cohort[self.sentences]))[0]
+        return (pd.DataFrame(self.judged).groupby(cohort).mean().to_numpy() >= _NEARLY_ALL)[cohort]
 
     @cached_property
     def selective(self) -> Array:

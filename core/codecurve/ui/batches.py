@@ -28,7 +28,9 @@ def show_batches(study: Study) -> None:
     if dealt := {f"Batch {batch.number}": batch for batch in batches(study)[::-1] if batch.chosen != DECLARED}:
         with st.container(horizontal=True, vertical_alignment="center"):
             key = f"batches-shown-{study.name}-{next_number(study)}"
-            batch = dealt[st.selectbox("Batch", list(dealt), key=key, width=130, label_visibility="collapsed")]
+            out = [not own.withdrawn and not progress.is_back(study, own).all() for own in dealt.values()]
+            first = out.index(True) if any(out) else 0
+            batch = dealt[st.selectbox("Batch", list(dealt), first, key=key, width=130, label_visibility="collapsed")]
             name = f"batch-{batch.number}"
             results.download("Download the workbooks", partial(workbooks, study, batch), f"{name}.zip", type="primary")
             results.download("Download the list", lambda: csv_bytes(progress.to_code(study, batch)), f"{name}.csv")
@@ -76,7 +78,7 @@ def show_drawing(study: Study) -> None:
     # The key changes with each batch, so a double click draws one.
     st.button("Draw the batch", f"draw-{next_number(study)}", type="primary", on_click=_draw, args=(how, unit, usual))
     about = {
-        RANDOMLY: f"{count(left, unit[:-1])} can be drawn: nobody has coded or holds them. Each list is in "
+        RANDOMLY: f"{count(left, unit[:-1])} can be drawn, without what is coded or out. Each list is in "
         "random order, so the part that a coder finishes is a random sample.",
         SEARCH: "A search finds examples of a rare code for the classifier. What it finds never counts as a sample.",
         AGAIN: "This sends out what was coded under an older definition or, if nothing was, the whole round. "

@@ -39,7 +39,9 @@ def offer_draws(result: Result, by: str) -> None:
         if whole["basis"].isin([estimate.NO_SAMPLE, estimate.TOO_FEW, estimate.UNCHECKED]).any():
             if st.button("Draw a random batch"):
                 links.switch("batches")
-        elif (whole["basis"] == estimate.PART).any() and st.button("Draw from the rest"):
-            links.switch("batches", **{"from": batches.REST})
+        elif (whole["basis"] == estimate.PART).any():
+            is_free = estimate.can_draw_the_rest(session.study())
+            if st.button("Draw from the rest" if is_free else "See what is still out"):
+                links.switch("batches", **{"from": batches.REST * is_free})
         if unchecked and st.button("Draw some from the first unchecked group"):
             links.switch("batches", **{"from": batches.part_named(by, unchecked[0].replace(NO_VALUE, ""))})
