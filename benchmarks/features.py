@@ -11,8 +11,11 @@ from benchmarks.driving import Server, chromium, open_page, settle
 from benchmarks.studies import sized
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos, importing
+from codecurve.coding.drawing import Request, draw
+from codecurve.coding.workbooks import workbooks
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
+from codecurve.study.batches import batches
 
 # In this order, each finding in the cache the experiments of those before it, as in a lab meeting.
 PAGES = {
@@ -28,6 +31,7 @@ PAGES = {
 }
 _COUNTING = "agreement", "prevalence"
 _PATIENCE_MS = 3_600_000
+_DRAWN = 200
 Times = dict[str, float]
 
 
@@ -72,6 +76,11 @@ def features(everything: bool = False) -> Rows:
 
 def by_python(file: Path, learner: str) -> Times:
     codecurve.curve("demo-editorials", learner=learner, repeats=1)  # loads the solver
+
+    def deal() -> bytes:
+        study = demos.library().edit("lab", lambda now: draw(now, Request(sentences=_DRAWN)))
+        return workbooks(study, batches(study)[-1])
+
     works: dict[str, Callable[[], object]] = {
         "import": lambda: importing.add(demos.library(), "lab", importing.open_paths([file], {}), {}, None),
         **{
@@ -80,6 +89,7 @@ def by_python(file: Path, learner: str) -> Times:
         },
         "report": lambda: codecurve.report("lab", file.with_suffix(".html"), learner=learner),
         "export": lambda: csv_bytes(long_table(codecurve.open_study("lab"))),
+        "draw": deal,
     }
     return {name: seconds(work) for name, work in works.items()}
 
@@ -90,6 +100,7 @@ def by_command(file: Path, learner: str) -> Times:
         **{name: [] if name in _COUNTING else ["--learner", learner] for name in PAGES},
         "report": ["--learner", learner, "-o", file.with_suffix(".html")],
         "export": [],
+        "draw": ["--sentences", _DRAWN, "-o", file.with_suffix(".zip")],
     }
     found = {name: process("-m", "codecurve", name, "lab", *rest) for name, rest in options.items()}
     return {name: taken for name, (taken, _) in found.items()} | {"GB": max(peak for _, peak in found.values())}
@@ -117,8 +128,14 @@ def by_page(file: Path, learner: str) -> Times:
                 page.get_by_role("link", name=button).click()
             started.value.path()
 
+        def deal() -> None:
+            page.get_by_role("button", name="Draw the batch").click()
+            download("Download the workbooks")
+
         settle(page)
         found = {"import": seconds(upload)} | {name: seconds(partial(visit, view)) for name, view in PAGES.items()}
         found["report"] = seconds(partial(download, "Download the report"))
         visit("data?data=Export&")
-        return found | {"export": seconds(partial(download, "Readings as CSV"))}
+        found["export"] = seconds(partial(download, "Readings as CSV"))
+        visit(f"batches?unit=Sentences&size={_DRAWN}&")
+        return found | {"draw": seconds(deal)}

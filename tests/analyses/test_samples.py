@@ -14,9 +14,9 @@ from benchmarks.studies import LAB, rebuilt
 from codecurve.coding.drawing import Request, draw
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
-from codecurve.study import writing
+from codecurve.study import origins, writing
 from codecurve.study.batches import batches, withdraw
-from codecurve.study.history import take_back
+from codecurve.study.history import put_back, take_back
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
 from codecurve.study.record import IMPORT
@@ -118,6 +118,14 @@ def test_a_mark_of_random_needs_one_answer_which_is_kept():
         assert first_row(study)[["prevalence", "low"]].tolist() == pytest.approx(
             [answered["prevalence"], answered["low"]]
         )
+
+
+def test_a_sample_drawn_before_the_last_import_can_be_declared_with_that_import_taken_back():
+    early = WORLD.coded(WORLD.blank(HALF), documents=30)
+    grown = WORLD.grown(rebuilt(early))
+    without = take_back(grown, 2)
+    declared = put_back(origins.declare(without, origins.to_declare(without)), 2)
+    assert first_row(declared)[["low", "sentences"]].tolist() == pytest.approx([first_row(early)["low"], HALF])
 
 
 def test_an_export_keeps_its_batches_when_another_program_has_saved_it(tmp_path):
