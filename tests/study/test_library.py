@@ -8,8 +8,10 @@ from builders import contents, from_disk, study_of
 from codecurve.errors import CodecurveError, NotAllowed
 from codecurve.study import store, writing
 from codecurve.study.adjudication import decide
+from codecurve.study.history import take_back
 from codecurve.study.library import Library
 from codecurve.study.record import EDIT
+from importing.helpers import imported, text_file
 
 ROWS = [("d", 1, 1, "a", "x"), ("d", 1, 1, "b", "")]
 MORE = [*ROWS, ("e", 1, 2, "a", "x"), ("e", 1, 2, "b", "")]
@@ -121,12 +123,22 @@ def test_a_viewer_can_change_nothing(library, tmp_path):
         "delete": ["small"],
         "recover": ["small"],
     }
-    reading = {"names", "open", "trash", "query", "back_up", "can_edit"}
+    reading = {"names", "open", "trash", "query", "can_back_up", "back_up", "can_edit"}
     assert {name for name in vars(Library) if not name.startswith("_")} == reading | set(calls)
     for name, arguments in calls.items():
         with pytest.raises(NotAllowed):
             getattr(viewer, name)(*arguments)
     assert viewer.names() == ["small"]
+
+
+def test_a_viewer_gets_no_backup_of_an_import_that_was_taken_back(library, tmp_path):
+    private = text_file("private.csv", "sentence,text\n9,Not for sharing.\n")
+    library.edit("small", lambda study: take_back(imported(private, into=study), 2))
+    library.freeze("small", "paper")
+    for name in "small", "paper":
+        with pytest.raises(NotAllowed, match="taken back"):
+            Library(can_edit=False).back_up(name, tmp_path / name)
+        library.back_up(name, tmp_path / name)
 
 
 def test_restoring_a_backup_keeps_the_replaced_study_in_the_trash(library, tmp_path):

@@ -19,8 +19,9 @@ from codecurve.arrays import digest
 from codecurve.errors import CodecurveError, NotAllowed
 from codecurve.study import store
 from codecurve.study.checks import check
+from codecurve.study.history import history
 from codecurve.study.model import Study
-from codecurve.study.record import EDIT, START, Record
+from codecurve.study.record import EDIT, IMPORT, START, Record
 
 SUFFIX = ".duckdb"
 _PATIENCE_SECONDS = 120
@@ -77,7 +78,14 @@ class Library:
         frozen = self.open(name).with_settings(frozen=True).closed(EDIT, f'Frozen as a copy of "{name}"')
         self.create(replace(frozen, name=frozen_name))
 
+    def can_back_up(self, name: str) -> bool:
+        """A backup holds the imports that were taken back, which are not a viewer's to see."""
+        changes = history(self.open(name))
+        return self.can_edit or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
+
     def back_up(self, name: str, target: Path) -> None:
+        if not self.can_back_up(name):
+            raise NotAllowed("A backup of this study holds an import that was taken back, so it needs the edit link.")
         if target.exists():
             raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
         store.create(target, self.open(name).record, f"The backup {target} could not be written.", for_others=True)

@@ -35,11 +35,15 @@ def show() -> None:
         "codebook.csv",
         "With the readings, it imports again without loss.",
     )
+    allowed = library.can_back_up(study.name)
     _offer(
         "Backup",
         lambda: _backup(library, study.name),
         f"backup{SUFFIX}",
-        'The study with its settings and its whole history. "codecurve restore" brings it back, and R can query it.',
+        'The study with its settings and its whole history. "codecurve restore" brings it back, and R can query it.'
+        if allowed
+        else "It holds an import that was taken back, so it needs the edit link.",
+        disabled=not allowed,
     )
     if study.settings.mapping not in ("", "{}"):
         about = 'How the last files were read, for "codecurve import --mapping".'
