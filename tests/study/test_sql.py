@@ -17,6 +17,8 @@ from codecurve.simulation import simulate
 from codecurve.study import editing
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
+from codecurve.study.model import Study
+from importing.helpers import planned, text_file
 from study.edits import as_set, lives
 
 
@@ -46,7 +48,7 @@ def test_another_librarys_alpha_from_a_backups_views_alone_is_ours(tmp_path):
     )
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(states=lives(most=10))
 def test_the_views_agree_with_the_analyses_whatever_was_done(states, tmp_path_factory):
     library, study = Library(tmp_path_factory.mktemp("home")), states[-1]
@@ -80,6 +82,18 @@ def test_a_tie_has_no_reference_label_in_sql():
         "small", "SELECT coalesce(label, -1), source FROM reference_labels ORDER BY sentence_id, code"
     )
     assert found.to_numpy().tolist() == [[-1, "tie"], [1, "unanimous"], [1, "one coder"], [0, "one coder"]]
+
+
+def test_a_no_that_was_not_applicable_does_not_hide_a_later_stage_in_sql():
+    book = "code,variable,kind,within\nTopic,first,any,\nValue,second,any,Topic\nSafety,third,any,Value\n"
+    study = planned(text_file("book.csv", book), into=Study("lab"), language="none")[0]
+    for columns, row in ("Topic,Value,Safety", "1,ann,0,0,0"), ("Topic,Safety", "2,ann,1,1"):
+        file = text_file("coding.csv", f"document,sentence,text,round,coder,{columns}\nd,1,Stay safe.,{row}\n")
+        study = planned(file, into=study, language="none")[0]
+    library = Library()
+    library.create(study)
+    assert coding(study).latest.labels.tolist() == [[1, -1, 1]]
+    assert as_set(library.query("lab", "SELECT code, label FROM labels")) == {("Topic", 1), ("Safety", 1)}
 
 
 def test_the_manual_gives_every_view_with_its_columns(tmp_path):

@@ -1,5 +1,6 @@
 -- A study as it stands, for R, Python or the DuckDB shell. docs/sql.md describes the views outside `record`.
 -- They restate the rules of answers.py and labels.py, and a property test holds the two together.
+-- DuckDB plans a view afresh each time that it is named, so one that is needed twice is named once, under WITH.
 
 CREATE VIEW history AS
 SELECT change, arg_min(time, step) AS time, arg_min(what, step) AS what, arg_min(kind, step) AS kind,
@@ -56,27 +57,28 @@ WHERE c.stands OR coder IN (SELECT coder FROM record.standing_readings
                             UNION SELECT coder FROM record.assignments WHERE change IN (FROM record.standing));
 
 CREATE VIEW record.present_codes AS
-WITH RECURSIVE used AS (
+WITH RECURSIVE roots AS (FROM record.code_roots), codes AS (FROM record.current_codes), used AS (
     SELECT question, answer FROM record.standing_readings UNION SELECT question, answer FROM record.standing_decisions
 ), asked AS (
     SELECT unnest(codes) AS code, whole FROM record.questions WHERE question IN (SELECT question FROM used)
 ), present(code) AS (
-    SELECT root FROM record.current_codes JOIN record.code_roots USING (code)
+    SELECT root FROM codes JOIN roots USING (code)
     WHERE NOT removed AND (stands OR code IN (SELECT code FROM asked)
                            OR code IN (SELECT code FROM record.definitions WHERE change IN (FROM record.standing)))
        OR code IN (SELECT code FROM asked WHERE NOT whole)
        OR code IN (SELECT unnest(codes) FROM record.answers WHERE answer IN (SELECT answer FROM used))
-    UNION SELECT r.root FROM present JOIN record.current_codes c USING (code)
-    JOIN record.current_variables v USING (variable) JOIN record.code_roots r ON r.code = v.within)
+    UNION SELECT r.root FROM present JOIN codes USING (code)
+    JOIN record.current_variables v USING (variable) JOIN roots r ON r.code = v.within)
 SELECT c.code, c.name, v.name AS variable, v.kind, r.root AS parent, c.position, c.difficulty, c.first_round, c.last_round
-FROM present JOIN record.current_codes c USING (code) JOIN record.current_variables v USING (variable)
-LEFT JOIN record.code_roots r ON r.code = v.within;
+FROM present JOIN codes c USING (code) JOIN record.current_variables v USING (variable)
+LEFT JOIN roots r ON r.code = v.within;
 
 CREATE VIEW codebook AS
+WITH codes AS (FROM record.present_codes)
 SELECT c.name AS code, c.variable, c.kind, coalesce(d.definition, '') AS definition, c.difficulty, c.first_round,
        c.last_round, coalesce(p.name, '') AS "within", coalesce(d.examples, '') AS examples,
        coalesce(d.exclusions, '') AS exclusions
-FROM record.present_codes c LEFT JOIN record.present_codes p ON p.code = c.parent
+FROM codes c LEFT JOIN codes p ON p.code = c.parent
 LEFT JOIN (SELECT code, arg_max(COLUMNS('definition|examples|exclusions'), change) FROM record.definitions
            WHERE change IN (FROM record.standing) GROUP BY code) d ON d.code = c.code
 ORDER BY c.position, c.code;
@@ -89,15 +91,13 @@ UNION SELECT question, code, 2147483647 FROM (SELECT question, unnest(absorbed) 
 UNION SELECT question, code, change FROM record.looked_for WHERE change IN (FROM record.standing);
 
 CREATE VIEW record.ancestors AS
-WITH RECURSIVE line(code, ancestor) AS (
-    SELECT code, parent FROM record.present_codes WHERE parent IS NOT NULL
-    UNION SELECT line.code, c.parent FROM line JOIN record.present_codes c ON c.code = line.ancestor
-    WHERE c.parent IS NOT NULL)
+WITH RECURSIVE staged AS (SELECT code, parent FROM record.present_codes WHERE parent IS NOT NULL),
+line(code, ancestor) AS (FROM staged UNION SELECT line.code, c.parent FROM line JOIN staged c ON c.code = line.ancestor)
 FROM line;
 
 -- A row per code that a reading or a decision judged. For a decision, `decision` is its id and `coder` is empty.
 CREATE VIEW record.labelled AS
-WITH said AS (
+WITH rounds AS (FROM record.rounds), said AS (
     SELECT sentence, c.name AS coder, round, -1 AS decision, question, answer, note, '' AS time, since, change
     FROM record.standing_readings JOIN record.coder_roots c USING (coder)
     UNION ALL SELECT sentence, '', round, decision, question, answer, note, time, since, 0 FROM record.standing_decisions
@@ -116,8 +116,8 @@ WITH said AS (
     SELECT merged.*, c.name, c.variable, c.kind, c.first_round, c.last_round FROM merged JOIN record.present_codes c USING (code)
     QUALIFY c.kind = 'any' OR max(label) OVER (PARTITION BY sentence, coder, round, decision, c.variable) = 1)
 SELECT l.* EXCLUDE (first_round, last_round), r.rank
-FROM categorised l JOIN record.rounds r USING (round)
-JOIN record.rounds opens ON opens.round = l.first_round JOIN record.rounds closes ON closes.round = l.last_round
+FROM categorised l JOIN rounds r USING (round)
+JOIN rounds opens ON opens.round = l.first_round JOIN rounds closes ON closes.round = l.last_round
 WHERE r.rank >= opens.rank AND (l.last_round = '' OR r.rank <= closes.rank);
 
 CREATE VIEW read_by AS
@@ -125,45 +125,42 @@ SELECT DISTINCT sentence AS sentence_id, c.name AS coder, c.kind AS coder_kind, 
 FROM record.standing_readings JOIN record.coder_roots c USING (coder)
 UNION SELECT sentence, 'adjudicated', 'agreed label', round FROM record.standing_decisions;
 
--- Where a coder said no to a code, those within it are not applicable in that round.
-CREATE VIEW record.outside AS
-SELECT DISTINCT l.sentence, l.coder, l.round, l.rank, a.code
-FROM record.labelled l JOIN record.ancestors a ON a.ancestor = l.code WHERE l.label = 0 AND l.decision = -1;
+CREATE VIEW record.left_out_rounds AS
+SELECT unnest(arg_max(json, change)::JSON::TEXT[]) AS round FROM record.settings
+WHERE setting = 'left_out_rounds' AND change IN (FROM record.standing);
+
+-- Where a coder said no to a code, those within it are not applicable in that round, and have a null label.
+-- `in_scope` marks the readings that analyses use unless they are asked for others.
+CREATE VIEW record.stated AS
+WITH labelled AS (FROM record.labelled), outside AS (
+    SELECT DISTINCT sentence, coder, round, rank, decision, a.code
+    FROM labelled l JOIN record.ancestors a ON a.ancestor = l.code WHERE label = 0 AND decision = -1)
+SELECT *, decision = -1 AND round NOT IN (FROM record.left_out_rounds)
+          AND coder IN (SELECT name FROM record.coder_roots WHERE kind = 'human' AND NOT left_out) AS in_scope
+FROM (FROM labelled ANTI JOIN outside USING (sentence, coder, round, decision, code) UNION ALL BY NAME FROM outside);
 
 CREATE VIEW readings AS
 SELECT sentence AS sentence_id, coder, round, variable, name AS code, label, note
-FROM record.labelled ANTI JOIN record.outside USING (sentence, coder, round, code) WHERE decision = -1;
+FROM record.stated WHERE decision = -1 AND label IS NOT NULL;
 
 CREATE VIEW decisions AS
 SELECT sentence AS sentence_id, decision, round, variable, name AS code, label, note, time AS decided_at
 FROM record.labelled WHERE decision >= 0;
 
-CREATE VIEW record.left_out_rounds AS
-SELECT unnest(arg_max(json, change)::JSON::TEXT[]) AS round FROM record.settings
-WHERE setting = 'left_out_rounds' AND change IN (FROM record.standing);
-
--- The rounds and coders that analyses use unless they are asked for others.
-CREATE VIEW record.in_scope AS
-FROM record.labelled
-WHERE (decision >= 0 OR coder IN (SELECT name FROM record.coder_roots WHERE kind = 'human' AND NOT left_out))
-  AND round NOT IN (FROM record.left_out_rounds);
-
 CREATE VIEW record.latest AS
 WITH last AS (
-    SELECT sentence, coder, code, name, variable, arg_max(round, rank) AS round, max(rank) AS rank,
-           arg_max(label, rank) AS label
-    FROM record.in_scope WHERE decision = -1 GROUP BY ALL),
-ended AS (FROM record.outside WHERE round NOT IN (FROM record.left_out_rounds))
-SELECT last.* FROM last ANTI JOIN ended o
-    ON (o.sentence, o.coder, o.code) = (last.sentence, last.coder, last.code) AND o.rank >= last.rank
-WHERE NOT EXISTS (FROM last AS above JOIN record.ancestors a ON a.ancestor = above.code
-                  WHERE (above.sentence, above.coder, a.code, above.label) = (last.sentence, last.coder, last.code, 0));
+    SELECT sentence, coder, code, max(name) AS name, max(variable) AS variable, arg_max(round, rank) AS round,
+           arg_max_null(label, rank) AS label
+    FROM record.stated WHERE in_scope GROUP BY ALL
+), said_no AS (
+    SELECT sentence, coder, a.code FROM last JOIN record.ancestors a ON a.ancestor = last.code WHERE label = 0)
+FROM last ANTI JOIN said_no USING (sentence, coder, code) WHERE label IS NOT NULL;
 
 CREATE VIEW labels AS SELECT sentence AS sentence_id, coder, round, variable, name AS code, label FROM record.latest;
 
 -- The last decision on each code, unless a later reading contradicts it.
 CREATE VIEW record.adjudicated AS
-WITH humans AS (
+WITH stated AS (FROM record.stated), humans AS (
     SELECT sentence, round, rank, since, left_out FROM record.standing_readings
     JOIN record.coder_roots USING (coder) JOIN record.rounds USING (round) WHERE kind = 'human'
 ), implied AS (
@@ -173,29 +170,28 @@ WITH humans AS (
     WHERE d.round = '' AND h.since <= greatest(d.since, h.earliest) GROUP BY decision
 ), last AS (
     SELECT d.sentence, d.code, d.variable, d.kind, d.label, d.time, d.since, d.decision, coalesce(i.rank, d.rank) AS rank
-    FROM record.labelled d LEFT JOIN implied i USING (decision)
+    FROM stated d LEFT JOIN implied i USING (decision)
     WHERE d.decision >= 0 AND coalesce(i.round, d.round) NOT IN (FROM record.left_out_rounds)
       AND (i.decision IS NULL OR d.sentence IN (
           SELECT sentence FROM humans WHERE NOT left_out AND round NOT IN (FROM record.left_out_rounds)))
     QUALIFY row_number() OVER (PARTITION BY d.sentence, d.code ORDER BY coalesce(i.rank, d.rank) DESC, d.decision DESC) = 1
 ), contradicted AS (
     SELECT DISTINCT d.decision, d.variable, CASE WHEN d.kind = 'any' THEN d.code ELSE -1 END AS code
-    FROM last d JOIN (FROM record.in_scope ANTI JOIN record.outside USING (sentence, coder, round, code)) r
-        USING (sentence, code)
-    WHERE r.decision = -1 AND r.label <> d.label
+    FROM last d JOIN stated r USING (sentence, code)
+    WHERE r.in_scope AND r.label <> d.label
       AND (r.rank > d.rank OR r.rank = d.rank AND d.time <> '' AND r.since > d.since))
 SELECT d.sentence, d.code, d.label FROM last d
 ANTI JOIN contradicted c ON (c.decision, c.variable) = (d.decision, d.variable) AND c.code IN (-1, d.code);
 
 CREATE VIEW reference_labels AS
-WITH counted AS (
+WITH codes AS (FROM record.present_codes), counted AS (
     SELECT sentence, code, count(*) AS readers, sum(label)::BIGINT AS yes FROM record.latest GROUP BY ALL
 ), voted AS (
     SELECT sentence, code, readers, yes, CASE
         WHEN c.kind = 'any' THEN CASE WHEN 2 * yes <> readers THEN (2 * yes > readers)::INTEGER END
         WHEN yes = 0 OR yes < max(yes) OVER variable THEN 0
         WHEN count(*) OVER (PARTITION BY sentence, c.variable, yes) = 1 THEN 1 END AS label
-    FROM counted JOIN record.present_codes c USING (code) WINDOW variable AS (PARTITION BY sentence, c.variable)
+    FROM counted JOIN codes c USING (code) WINDOW variable AS (PARTITION BY sentence, c.variable)
 ), own AS (
     SELECT sentence, code, coalesce(readers, 0) AS readers, coalesce(yes, 0) AS yes,
            coalesce(a.label, v.label) AS label,
@@ -209,7 +205,7 @@ SELECT sentence AS sentence_id, c.variable, c.name AS code,
        CASE WHEN is_no THEN 0 WHEN is_tied AND label = 1 THEN NULL ELSE label END AS label,
        CASE WHEN is_no THEN 'not applicable' WHEN is_tied AND label = 1 THEN 'tie' ELSE source END AS source,
        coalesce(readers, 0) AS readers, coalesce(yes, 0) AS yes
-FROM own FULL JOIN above USING (sentence, code) JOIN record.present_codes c USING (code)
+FROM own FULL JOIN above USING (sentence, code) JOIN codes c USING (code)
 WHERE source IS NOT NULL OR is_no;
 
 CREATE VIEW assignments AS
