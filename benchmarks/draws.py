@@ -20,7 +20,7 @@ SIMULATED = "simulated"
 CORPORA = SIMULATED, "disapere-102", "f1000rd", "claudette", "parlasent-120", "popbert"
 # Those with two coders' own labels and an agreed one for every sentence.
 ADJUDICATED = SIMULATED, "parlasent-120"
-_TRIALS = 40
+_TRIALS = 240  # of each course, shared among its corpora
 
 Size = dict[str, int]
 # The study, and the world of the sentences that its answer should speak for.
@@ -103,7 +103,7 @@ def trials(course: Course, name: str, seeds: range) -> pd.DataFrame:
 def draws() -> Rows:
     for title, course in COURSES.items():
         names = ADJUDICATED if course is a_third_adjudicated else CORPORA
-        found = Parallel(-1)(delayed(trials)(course, name, range(_TRIALS)) for name in names)
+        found = Parallel(-1)(delayed(trials)(course, name, range(_TRIALS // len(names))) for name in names)
         tables = dict(zip(names, found, strict=True))
         direct = {name: table[~table["reimported"]] for name, table in tables.items()}
         every, again = pd.concat(direct.values()), pd.concat(tables.values()).query("reimported")
