@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import codecurve
-from benchmarks import draws
+from benchmarks import decisions, draws
 from benchmarks.labs import World, exported
 from benchmarks.studies import LAB, rebuilt
 from codecurve.coding.drawing import Request, draw
@@ -165,6 +165,14 @@ def test_repeated_texts_do_not_flatter_the_classifier():
     plain, repeated = (codecurve.autocode(own, table="quality") for own in (made, retweeted))
     assert repeated["f1"].iloc[-1] == pytest.approx(plain["f1"].iloc[-1], abs=0.05)
     plain, repeated = (codecurve.curve(own, repeats=3)["f1"].iloc[-1] for own in (made, retweeted))
+    assert repeated == pytest.approx(plain, abs=0.05)
+
+
+def test_the_forecast_benchmark_keeps_labels_with_their_texts_when_one_repeats():
+    made = simulate(replace(LAB, documents=20, sentences=30, has_documents=False)).study
+    texts = made.sentences["text"]
+    copied = rebuilt(made, sentences=made.sentences.assign(text=texts.mask(texts.index == 599, texts[0])))
+    plain, repeated = (decisions.forecast(own, 1)["truth"].iloc[-1] for own in (made, copied))
     assert repeated == pytest.approx(plain, abs=0.05)
 
 
