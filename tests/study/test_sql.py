@@ -96,6 +96,14 @@ def test_a_no_that_was_not_applicable_does_not_hide_a_later_stage_in_sql():
     assert as_set(library.query("lab", "SELECT code, label FROM labels")) == {("Topic", 1), ("Safety", 1)}
 
 
+def test_the_views_need_no_json_extension_which_r_would_have_to_download():
+    library = Library()
+    library.create(study_of([("d", 1, 1, "a", "x")]))
+    views = library.query("small", "SELECT sql FROM duckdb_views() WHERE NOT internal")["sql"]
+    assert len(views) > 10
+    assert not views.str.contains(r'(?i)AS "?json"?\)|\w*json\w*\(|->').any()
+
+
 def test_the_manual_gives_every_view_with_its_columns(tmp_path):
     library = Library()
     library.create(study_of([("d", 1, 1, "a", "x")]))

@@ -31,7 +31,10 @@ class Study:
     def with_settings(self, **values: Any) -> "Study":
         """As part of the change that is under way."""
         changed = {name: value for name, value in values.items() if value != getattr(self.settings, name)}
-        versions = [{"setting": name, "json": json.dumps(value)} for name, value in changed.items()]
+        versions = [
+            {"setting": name, "json": json.dumps(value), "items": value if isinstance(value, tuple | list) else None}
+            for name, value in changed.items()
+        ]
         return self.holding(self.record.setting("settings", versions))
 
     def holding(self, record: Record) -> "Study":

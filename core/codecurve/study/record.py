@@ -44,7 +44,8 @@ def _table(key: str, /, *, versioned: bool = False, bulk: bool = False, **column
 TABLES = {
     # A change's first line says what it was. Later ones take it back, or put it back.
     "log": _table("step", step=_ID, token=_TEXT, time=_TEXT, stands=_FLAG, kind=_TEXT, what=_TEXT),
-    "settings": _table("setting change", versioned=True, setting=_TEXT, json=_TEXT),
+    # `items` repeats a list for the views, since DuckDB in R must download an extension to read JSON.
+    "settings": _table("setting change", versioned=True, setting=_TEXT, json=_TEXT, items=pa.list_(_TEXT)),
     "sentences": _table("sentence", bulk=True, sentence=_ID, document=_TEXT, name=_TEXT, text=_TEXT),
     # A later change that holds the sentence too, with the text if it had none.
     "mentions": _table("sentence change", bulk=True, sentence=_ID, text=_TEXT),

@@ -13,13 +13,14 @@ _TYPES = {
     pa.int64(): "BIGINT",
     pa.list_(pa.int32()): "INTEGER[]",
     pa.large_string(): "TEXT",
+    pa.list_(pa.large_string()): "TEXT[]",
     pa.bool_(): "BOOLEAN",
     pa.float64(): "DOUBLE",
 }
 
 
 def schema(version: int, bind_views: bool) -> str:
-    """Binding the views takes a fifth of a second, and lets other programs list their columns without running them."""
+    """Binding the views is slow, but lets other programs list their columns without running them."""
     tables = [f"CREATE TABLE format AS SELECT {version} AS version", "CREATE SCHEMA record"]
     tables += [_table(name, table) for name, table in TABLES.items()]
     views = [_STANDING, *(_current(name, table) for name, table in TABLES.items() if table.versioned)]

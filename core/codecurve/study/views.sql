@@ -126,7 +126,7 @@ FROM record.standing_readings JOIN record.coder_roots c USING (coder)
 UNION SELECT sentence, 'adjudicated', 'agreed label', round FROM record.standing_decisions;
 
 CREATE VIEW record.left_out_rounds AS
-SELECT unnest(arg_max(json, change)::JSON::TEXT[]) AS round FROM record.settings
+SELECT unnest(arg_max(items, change)) AS round FROM record.settings
 WHERE setting = 'left_out_rounds' AND change IN (FROM record.standing);
 
 -- Where a coder said no to a code, those within it are not applicable in that round, and have a null label.
