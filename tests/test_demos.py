@@ -9,6 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 import codecurve
 from codecurve import demos
 from codecurve.errors import NotAllowed
+from codecurve.sharing import VIEW, Access
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
@@ -24,7 +25,7 @@ def kappas(coded, sentences):
 
 
 def test_a_viewer_gets_the_demos_and_cannot_change_them():
-    library = demos.library(can_edit=False)
+    library = demos.library(Access(VIEW))
     assert library.names() == BOTH
     assert all(library.open(name).settings.simulated for name in BOTH)
     with pytest.raises(NotAllowed):

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from codecurve.sharing import OWNER, Access
 from codecurve.study.library import Library
 
 RECIPES = {"demo-testimony": "testimony", "demo-editorials": "editorials"}
 
 
-def library(can_edit: bool = True) -> Library:
+def library(access: Access = OWNER) -> Library:
     """The studies in the current home. Each demo is added once, so one that is deleted or renamed stays gone."""
     studies = Library()
     for name in RECIPES:
         if not _receipt(studies, name).exists():
             _add(studies, name)
-    return replace(studies, can_edit=can_edit)
+    return replace(studies, access=access)
 
 
 def _add(studies: Library, name: str) -> None:

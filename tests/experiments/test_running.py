@@ -11,6 +11,7 @@ from distributed import LocalCluster
 
 import codecurve
 from benchmarks.studies import rebuilt
+from codecurve import memory
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.curve import Curve
@@ -81,14 +82,14 @@ def test_a_result_outlives_a_restart_and_a_damaged_one_is_recomputed():
     steps = []
     run = Runner(report=lambda title, share: steps.append(share))
     first, computed = run(CURVE, CODED), len(steps)
-    cache._read.cache_clear()
+    memory.clear()
     assert np.array_equal(run(CURVE, CODED)["by_run"], first["by_run"])
     assert len(steps) == computed > 0
     (path,) = Cache().folder.iterdir()
     whole = path.read_bytes()
     for times, damaged in enumerate([whole[:100], whole[:3000] + b"\xff" * 8 + whole[3008:]], 2):
         path.write_bytes(damaged)
-        cache._read.cache_clear()
+        memory.clear()
         assert np.array_equal(run(CURVE, CODED)["by_run"], first["by_run"])
         assert len(steps) == times * computed
 

@@ -6,6 +6,7 @@ import pytest
 
 from builders import contents, from_disk, study_of
 from codecurve.errors import CodecurveError, NotAllowed
+from codecurve.sharing import VIEW, Access
 from codecurve.study import store, writing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import take_back
@@ -112,7 +113,7 @@ def test_a_frozen_copy_holds_while_the_original_moves_on(library):
 
 def test_a_viewer_can_change_nothing(library, tmp_path):
     library.back_up("small", tmp_path / "copy")
-    viewer = Library(can_edit=False)
+    viewer = Library(access=Access(VIEW))
     calls = {
         "create": [study_of(ROWS, "new")],
         "edit": ["small", settle(0)],
@@ -123,7 +124,7 @@ def test_a_viewer_can_change_nothing(library, tmp_path):
         "delete": ["small"],
         "recover": ["small"],
     }
-    reading = {"names", "open", "trash", "query", "can_back_up", "back_up", "can_edit"}
+    reading = {"names", "open", "trash", "query", "can_back_up", "back_up", "can_edit", "can_manage", "stamp", "access"}
     assert {name for name in vars(Library) if not name.startswith("_")} == reading | set(calls)
     for name, arguments in calls.items():
         with pytest.raises(NotAllowed):
@@ -137,7 +138,7 @@ def test_a_viewer_gets_no_backup_of_an_import_that_was_taken_back(library, tmp_p
     library.freeze("small", "paper")
     for name in "small", "paper":
         with pytest.raises(NotAllowed, match="taken back"):
-            Library(can_edit=False).back_up(name, tmp_path / name)
+            Library(access=Access(VIEW)).back_up(name, tmp_path / name)
         library.back_up(name, tmp_path / name)
 
 

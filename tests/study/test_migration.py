@@ -10,6 +10,7 @@ import pytest
 
 from builders import contents, from_disk
 from codecurve.errors import NotAllowed
+from codecurve.sharing import VIEW, Access
 from codecurve.study.adjudication import decide
 from codecurve.study.history import history, last_import, put_back, take_back
 from codecurve.study.labels import coding
@@ -62,7 +63,7 @@ def assert_whole(study, frozen=False):
 
 def test_one_in_the_home_opens_whole_and_takes_changes(path):
     old_study(path)
-    assert_whole(Library(can_edit=False).open("old"))
+    assert_whole(Library(access=Access(VIEW)).open("old"))
     assert_whole(from_disk(Library(), "old"))
     assert len(Library().edit("old", lambda study: decide(study, 0, "low", True, seen=10**6)).decisions) == 2
     assert Library().query("old", "SELECT count(*) FROM sentences").to_numpy().item() == 3

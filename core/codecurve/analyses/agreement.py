@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.analyses.base import ANY_CODE, Analysis, Result, option
 from codecurve.arrays import MISSING, Array
 from codecurve.coding import revisions
@@ -74,9 +75,7 @@ def unreliable_codes(coded: Coding) -> list[str]:
 
 def _overall(coded: Coding) -> pd.DataFrame:
     """Kept with the coding, since every view, every threshold and the plan need it."""
-    if Agreement not in coded.memo:
-        coded.memo[Agreement] = agreement_table(coded, coded.latest)
-    return coded.memo[Agreement].copy()
+    return memory.recall((Agreement, coded), lambda: agreement_table(coded, coded.latest), coded.study).copy()
 
 
 def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:

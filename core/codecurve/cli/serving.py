@@ -7,8 +7,11 @@ from typing import Annotated
 
 import typer
 
-from codecurve import paths, sharing
+from codecurve import hosting, paths
+from codecurve.cli.output import note
+from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
+from codecurve.sharing import EDIT, ROLES, VIEW, Keys
 
 Port = Annotated[
     int | None, typer.Option(help="The port to listen on. By default, the first free from 8501.", min=1, max=65535)
@@ -18,29 +21,48 @@ Share = Annotated[bool, typer.Option("--share", help="Let others in, by a view l
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(serve)
-    app.command()(renew)
+    for command in serve, link, renew:
+        app.command()(command)
 
 
 def serve(
     port: Port = None,
     address: Address = None,
     share: Share = False,
-    public: Annotated[bool, typer.Option("--public", help="Let anyone view every study, with no secret.")] = False,
+    public: Annotated[
+        bool, typer.Option("--public", help="Let anyone view the frozen studies.")
+    ] = False,
 ) -> None:
-    """Open the app. Unless it is shared, only this machine can connect."""
+    """Open the app. Unless it is shared, only your account on this machine can connect."""
     if share or public:
-        os.environ[sharing.MODE_VARIABLE] = sharing.PUBLIC if public else sharing.LINKS
+        os.environ[hosting.MODE_VARIABLE] = hosting.PUBLIC if public else hosting.LINKS
     address = address or ("0.0.0.0" if share or public else "127.0.0.1")
     options = ["--server.address", address, *(["--server.port", str(port)] if port else [])]
     sys.argv = ["streamlit", "run", str(paths.APP / "app.py"), *options]
     runpy.run_module("streamlit", run_name="__main__")
 
 
-def renew(which: Annotated[str, typer.Argument(help="view, edit or both.")] = "both") -> None:
-    """Replace a link's secret. The old link stops working at once, even while the app runs."""
-    if which not in (*sharing.ROLES, "both"):
-        raise CodecurveError(f'"{which}" is not a link. Choose from: view, edit, both.')
-    roles = sharing.ROLES if which == "both" else (which,)
-    for role in roles:
-        typer.echo(f"The {role} link now ends in /?key={sharing.renew(role)}")
+def link(
+    study: StudyName,
+    edit: Annotated[bool, typer.Option("--edit", help="A link that can also adjudicate, import and edit.")] = False,
+    at: Annotated[str, typer.Option(metavar="URL", help="The server's address, if a proxy gives it another.")] = "",
+) -> None:
+    """Print the link that opens this study, and no other."""
+    library().open(study)
+    typer.echo(hosting.link(f"{at.rstrip('/')}/" if at else hosting.last_root(), EDIT if edit else VIEW, study))
+    note("Others can open it while the app runs with: codecurve serve --share")
+
+
+def renew(
+    which: Annotated[str, typer.Argument(help="view, edit or both.")] = "both",
+    study: Annotated[str | None, typer.Option(help="Renew only this study's links.")] = None,
+) -> None:
+    """End the links to one study, or all links. They stop working at once, even while the app runs."""
+    if which not in (*ROLES, "both"):
+        raise CodecurveError(f'"{which}" is not a link. Choose from: view, edit, both. Name a study with --study.')
+    if study is not None:
+        library().open(study)
+    for role in ROLES if which == "both" else (which,):
+        typer.echo(f"The {role} link now ends in /?key={Keys(paths.home()).renew(role, study)}")
+    if study is None:
+        note("That opens every study. Single studies' links have ended too. For a new one: codecurve link STUDY")

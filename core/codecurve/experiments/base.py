@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.arrays import Array
 from codecurve.errors import NotEnoughData
 from codecurve.learning.features import Sentences
@@ -103,16 +104,16 @@ class Experiment:
         return coded.fingerprint
 
     def sample(self, coded: Coding) -> Sample:
-        key = Sample, self.paper_filter and self.language
-        if key not in coded.memo:
+        def select() -> Sample:
             usable = (coded.texts != "").to_numpy()
             if self.paper_filter:
                 usable = usable & passes_paper_filter(coded.texts, self.language)
             if not usable.any():
                 raise NotEnoughData("A classifier needs the text of the coded sentences. Import it with the codes.")
             rows = np.flatnonzero(usable)
-            coded.memo[key] = Sample(coded, rows[np.argsort(coded.twins[rows], kind="stable")])
-        return coded.memo[key]
+            return Sample(coded, rows[np.argsort(coded.twins[rows], kind="stable")])
+
+        return memory.recall((Sample, coded, self.paper_filter and self.language), select, coded.study)
 
     def prepare(self, sample: Sample) -> "Learner":
         from codecurve.learning.learners import prepare  # numba is slow to load, and a cached result needs none

@@ -6,13 +6,13 @@ import re
 import sys
 import uuid
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
-from codecurve import paths
+from codecurve import memory, paths
 from codecurve.arrays import digest
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.study.labels import Coding
@@ -36,7 +36,7 @@ class Cache:
     def get(self, key: str) -> Arrays | None:
         path = self.folder / f"{key}.npz"
         try:
-            found = _read(path, path.stat().st_size)
+            found = memory.recall(path, lambda: _read(path))
         except Exception:  # absent, or damaged in any of the many ways that a zip file can be
             return None
         with contextlib.suppress(OSError):
@@ -44,6 +44,7 @@ class Cache:
         return found
 
     def put(self, key: str, arrays: Arrays) -> None:
+        memory.keep(self.folder / f"{key}.npz", arrays)  # so that it is found even where it cannot be written
         draft = self.folder / f"{uuid.uuid4().hex}.draft"
         with contextlib.suppress(OSError):
             try:
@@ -66,8 +67,7 @@ class Cache:
                 kept += status.st_size
 
 
-@lru_cache(maxsize=16)
-def _read(path: Path, size: int) -> Arrays:
+def _read(path: Path) -> Arrays:
     with np.load(path) as stored:  # checks each array's CRC
         return dict(stored)
 

@@ -4,13 +4,14 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from codecurve import memory
 from codecurve.arrays import MISSING, Array
 from codecurve.learning import LANES, blocks, solver
 from codecurve.learning.features import BinaryWords, Sentences, Vectoriser, WordsAndLetters
@@ -165,10 +166,10 @@ def prepare(learner: Any, sentences: Sentences, language: str, c: float) -> Lear
         return Pipeline(learner, texts if sentences.wanted is None else texts[sentences.wanted])
     kind = WordsAndLetters if learner == "recommended" else BinaryWords
     with _vectorising:  # experiments that start together wait for one set of features, and share it
-        return Linear(learner, c, *_vectorise(kind, sentences, language))
+        features = memory.recall((kind, sentences, language), partial(_vectorise, kind, sentences, language))
+    return Linear(learner, c, *features)
 
 
-@lru_cache(maxsize=2)
 def _vectorise(kind: Any, sentences: Sentences, language: str) -> tuple[Vectoriser, sp.csr_array]:
     vectoriser, x = kind.fit(sentences, language)
     return vectoriser, x if sentences.wanted is None else x[sentences.wanted]

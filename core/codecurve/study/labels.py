@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.arrays import MISSING, Array, digest
 from codecurve.cells import comparable
 from codecurve.errors import CodecurveError
@@ -17,7 +17,6 @@ from codecurve.study.model import Study
 from codecurve.study.record import Record, derived
 from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MATCHING, RANDOM, in_force
 
-_SCOPES_KEPT = 8
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
 _NEARLY_ALL = 0.9
 
@@ -204,11 +203,6 @@ class Coding(_Read):
         return np.unique(np.where(coded[edges], previous[edges], edges))
 
     @cached_property
-    def memo(self) -> dict[object, Any]:
-        """Values derived from this coding, which live exactly as long as it does."""
-        return {}
-
-    @cached_property
     def fingerprint(self) -> str:
         """A hash of all that training and testing on these sentences can depend on."""
         rows = self.latest
@@ -238,12 +232,7 @@ def any_code(study: Study, labels: Array, open_questions: Array | None = None) -
 
 def coding(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, ...] = ()) -> Coding:
     """Select rounds and human coders. With none named, take all that the study has not left out."""
-    scopes = study.memo.setdefault(Coding, {})
-    if (found := scopes.get((rounds, coders))) is None:
-        if len(scopes) >= _SCOPES_KEPT:
-            scopes.clear()
-        found = scopes[rounds, coders] = _build(study, rounds, coders)
-    return found
+    return memory.recall((Coding, study, rounds, coders), lambda: _build(study, rounds, coders), study)
 
 
 def machine_labels(study: Study, coder: str) -> Array:
@@ -316,18 +305,17 @@ def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> Co
         in_scope &= readers >= 2
 
     alone = in_scope & (readers == 0)
-    key = digest(study.rounds, round_counts, coder_counts, decided.sentence[alone], decided.round[alone])
-    if (part := (kept := _read_parts(study.record)).get(key)) is None:
-        if len(kept) >= _SCOPES_KEPT:
-            kept.clear()
-        part = kept[key] = _read_part(study, read, counts, decided.sentence[alone], decided.round[alone])
+    unread = decided.sentence[alone], decided.round[alone]
+    key = _state_of_readings(study.record), digest(study.rounds, round_counts, coder_counts, *unread)
+    part = memory.recall(key, lambda: _read_part(study, read, counts, *unread))
     adjudicated, contradicted = _standing(study, part, read, counts, decided, in_scope, made_here)
     return Coding(**vars(part), study=study, adjudicated=adjudicated, contradicted=contradicted)
 
 
 @derived(*answers.READING_TABLES)
-def _read_parts(record: Record) -> dict[str, _Read]:
-    return {}
+def _state_of_readings(record: Record) -> object:
+    """The same object for as long as only decisions are added."""
+    return object()
 
 
 def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_rounds: Array) -> _Read:

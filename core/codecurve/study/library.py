@@ -1,10 +1,8 @@
 """The studies in a home folder. Every write passes through here, so this is where permission is checked."""
 
 import re
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,9 +12,11 @@ from urllib.parse import unquote
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from codecurve import paths
+from codecurve import memory, paths
 from codecurve.arrays import digest
 from codecurve.errors import CodecurveError, NotAllowed
+from codecurve.sharing import EDIT as EDITOR
+from codecurve.sharing import OWNER, Access, Keys
 from codecurve.study import store
 from codecurve.study.checks import check
 from codecurve.study.history import history
@@ -26,28 +26,39 @@ from codecurve.study.record import EDIT, IMPORT, START, Record
 SUFFIX = ".duckdb"
 _PATIENCE_SECONDS = 120
 _LONGEST_NAME_BYTES = 200
-_STUDIES_KEPT = 6
 _NOT_SAVED = "The change could not be saved, and the study is as it was."
-
-# Each study that was used lately, with the stamp that its file had then.
-_loaded: OrderedDict[Path, tuple[Study, object]] = OrderedDict()
-_loaded_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Library:
     home: Path = field(default_factory=paths.home)
-    can_edit: bool = True
+    access: Access = OWNER
+
+    @property
+    def can_manage(self) -> bool:
+        """Whether studies may be made, named and deleted. That would tell which names are taken."""
+        return self.access.everything == EDITOR
+
+    def can_edit(self, name: str) -> bool:
+        return self.access.role(name) == EDITOR
 
     def names(self) -> list[str]:
-        return sorted((unquote(path.stem) for path in (self.home / "studies").glob(f"*{SUFFIX}")), key=str.casefold)
+        """Those that this visitor may open. To them, there are no others."""
+        stored = (unquote(path.stem) for path in (self.home / "studies").glob(f"*{SUFFIX}"))
+        return sorted(filter(self._may_open, stored), key=str.casefold)
+
+    def stamp(self, name: str) -> object:
+        """Changes whenever the study does, and costs no reading. None if there is no such study."""
+        with self._lock(name, "file"), suppress(FileNotFoundError):
+            return store.stamp(self._path(name))
+        return None
 
     def open(self, name: str) -> Study:
         """The study as it is now. While it has not changed, the same object is returned."""
         with self._file(name) as path:
-            known, stamp = _loaded.get(path, (None, None))
+            known, stamp = memory.find(path) or (None, None)
             if known and stamp == store.stamp(path):
-                return _kept(path, known, stamp)
+                return known
             with store.opened(path) as file:
                 record, outdated = file.read(known.record if known else None), file.format < store.FORMAT
             if outdated:
@@ -61,7 +72,7 @@ class Library:
 
     def create(self, study: Study, what: str = "Started the study") -> None:
         """`what` describes the change that is under way, if there is one."""
-        with self._editing(study.name):
+        with self._managing(study.name):
             self._create(study.closed(START, what))
 
     def edit(self, name: str, change: Callable[[Study], Study]) -> Study:
@@ -71,17 +82,17 @@ class Library:
 
     def add(self, name: str, change: Callable[[Study], Study]) -> Study:
         """Like `edit`, but it starts the study if need be."""
-        with self._editing(name):
+        with self._editing(name) if name in self.names() else self._managing(name):
             return self._apply(name, change) if name in self.names() else self._create(change(Study(name)))
 
     def freeze(self, name: str, frozen_name: str) -> None:
-        frozen = self.open(name).with_settings(frozen=True).closed(EDIT, f'Frozen as a copy of "{name}"')
+        frozen = self.open(name).with_settings(frozen=True).closed(EDIT, "Frozen as a copy")
         self.create(replace(frozen, name=frozen_name))
 
     def can_back_up(self, name: str) -> bool:
         """A backup holds the imports that were taken back, which are not a viewer's to see."""
         changes = history(self.open(name))
-        return self.can_edit or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
+        return self.can_edit(name) or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
 
     def back_up(self, name: str, target: Path) -> None:
         if not self.can_back_up(name):
@@ -92,7 +103,7 @@ class Library:
 
     def restore(self, backup: Path, name: str) -> None:
         """Make a backup the study `name`. A study that has the name now goes to the trash."""
-        with self._editing(name):
+        with self._managing(name):
             if not backup.is_file():
                 raise CodecurveError(f"There is no file {backup}.")
             with store.opened(backup) as file:
@@ -103,23 +114,25 @@ class Library:
                 store.create(self._free_path(name), record, _NOT_SAVED)
 
     def rename(self, name: str, new_name: str) -> None:
-        with self._editing(name):
+        with self._managing(name):
             self._unfrozen(name)
             with self._file(name) as path:
                 _move(path, self._free_path(new_name, replacing=name))
+            Keys(self.home).move(name, new_name)
 
     def delete(self, name: str) -> None:
         """Move a study to the trash, from where `recover` brings it back."""
-        with self._editing(name), self._file(name) as path:
+        with self._managing(name), self._file(name) as path:
             _move(path, self._trash_path(name))
+            Keys(self.home).end(name)
 
     def trash(self) -> list[tuple[str, str]]:
         """The time of deletion and the name of each deleted study, newest first."""
-        files = sorted((self.home / "trash").glob(f"*/*{SUFFIX}"), reverse=True)
+        files = sorted((self.home / "trash").glob(f"*/*{SUFFIX}"), reverse=True) if self.can_manage else []
         return [(path.parent.name, unquote(path.stem)) for path in files]
 
     def recover(self, name: str, deleted_at: str | None = None) -> None:
-        with self._editing(name):
+        with self._managing(name):
             times = [time for time, found in self.trash() if found == name and deleted_at in (None, time)]
             if not times:
                 raise CodecurveError(f'There is no "{name}" in the trash.')
@@ -143,6 +156,16 @@ class Library:
                 file.append(rows)
             return _kept(path, new, store.stamp(path))
 
+    def _may_open(self, name: str) -> bool:
+        return bool(self.access.role(name)) or (self.access.frozen and self._is_frozen(name))
+
+    def _is_frozen(self, name: str) -> bool:
+        try:
+            key = self._is_frozen.__name__, self._path(name), self.stamp(name)
+            return memory.recall(key, lambda: Library(self.home).open(name).settings.frozen)
+        except CodecurveError:
+            return False
+
     def _unfrozen(self, name: str) -> Study:
         study = self.open(name)
         if study.settings.frozen:
@@ -161,6 +184,8 @@ class Library:
         if taken := [other for other in self.names() if other.casefold() == name.casefold() and other != replacing]:
             raise CodecurveError(f'A study named "{taken[0]}" exists already. Choose another name.')
         path.parent.mkdir(parents=True, exist_ok=True)
+        if name != replacing:
+            Keys(self.home).end(name)
         return path
 
     def _trash_path(self, name: str) -> Path:
@@ -168,17 +193,27 @@ class Library:
 
     @contextmanager
     def _editing(self, name: str) -> Iterator[None]:
-        if not self.can_edit:
+        if not self.can_edit(name):
             raise NotAllowed("This is a view link, which cannot change anything. Ask for the edit link.")
         with self._lock(name, "edit"):
             yield
 
     @contextmanager
+    def _managing(self, name: str) -> Iterator[None]:
+        if not self.can_manage:
+            raise NotAllowed("This link cannot make, name or delete a study. Ask whoever runs codecurve.")
+        with self._editing(name):
+            yield
+
+    @contextmanager
     def _file(self, name: str) -> Iterator[Path]:
-        with self._lock(name, "file"):
-            if name not in (names := self.names()):
-                raise CodecurveError(f'There is no study "{name}". The studies are: {", ".join(names) or "none"}.')
-            yield self._path(name)
+        if name in (names := self.names()):
+            with self._lock(name, "file"):
+                if self._path(name).exists():
+                    yield self._path(name)
+                    return
+        others = ", ".join(other for other in names if other != name)
+        raise CodecurveError(f'There is no study "{name}". The studies are: {others or "none"}.')
 
     @contextmanager
     def _lock(self, name: str, purpose: str) -> Iterator[None]:
@@ -191,11 +226,10 @@ class Library:
 
 
 def _kept(path: Path, study: Study, stamp: object) -> Study:
-    with _loaded_lock:
-        _loaded[path] = study, stamp
-        _loaded.move_to_end(path)
-        if len(_loaded) > _STUDIES_KEPT:
-            _loaded.popitem(last=False)
+    earlier, _ = memory.find(path) or (study, None)
+    if earlier is not study:
+        memory.forget(earlier)
+    memory.keep(path, (study, stamp), owner=study)
     return study
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from codecurve.arrays import Array
 from codecurve.study import answers, catalogue, corpus
@@ -122,10 +123,19 @@ class Study:
     def decisions_on(self, sentences: Array) -> pd.DataFrame:
         return answers.decision_table(self.record, answers.decisions(self.record, self.ids[np.asarray(sentences)]))
 
-    @cached_property
-    def memo(self) -> dict[object, Any]:
-        """Values derived from this study, which live exactly as long as it does."""
-        return {}
+    @property
+    def nbytes(self) -> int:
+        """About the memory that it takes: its record, and as much again for the tables made from that."""
+        return 2 * sum(rows.get_total_buffer_size() for rows in self.record.tables.values())
+
+    def follows(self, token: str) -> bool:
+        """Whether this is the study that once had this `token`, and not another in its place."""
+        return pc.index(self.record["log"]["token"], token).as_py() >= 0
+
+    @property
+    def token(self) -> str:
+        """Names this state of this study."""
+        return self.record["log"]["token"][-1].as_py()
 
 
 @derived("settings")

@@ -134,11 +134,10 @@ def migrate(path: Path, record: Record) -> None:
 
 def stamp(path: Path) -> object:
     """Changes whenever the file does. DuckDB's headers count its checkpoints, so a coarse clock cannot hide one."""
-    if log_of(path).exists():
-        return object()
+    log = log_of(path).stat() if log_of(path).exists() else None
     with path.open("rb") as file:
         about = os.fstat(file.fileno())
-        return about.st_ino, about.st_mtime_ns, about.st_size, file.read(_HEADER_BYTES)
+        return about.st_ino, about.st_mtime_ns, about.st_size, file.read(_HEADER_BYTES), log and log.st_size
 
 
 def log_of(path: Path) -> Path:

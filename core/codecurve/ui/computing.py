@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
 from codecurve.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Pending
@@ -100,7 +101,7 @@ def _visitor() -> _Visitor:
 
 
 def _run(analysis: Analysis, study: Study, previews: bool, may_start: bool) -> Result:
-    visitor, results = _visitor(), study.memo.setdefault(Result, {})
+    visitor, results = _visitor(), memory.recall((Result, study), dict, study)
     if found := results.get(analysis):
         return found
     complete = True

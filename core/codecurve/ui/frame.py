@@ -6,7 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
-from codecurve import sharing
+from codecurve import paths
+from codecurve.sharing import VIEW, Keys
 from codecurve.ui import computing, downloads, links, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
@@ -15,11 +16,11 @@ _STYLE = Path(__file__).with_name("style.css")
 
 def show(page: StreamlitPage) -> None:
     st.html(_STYLE)
-    if st.context.headers.get(LINKED_HEADER) == "yes":  # a copied address then lets others view, and never edit
-        st.query_params["key"] = sharing.secret(sharing.VIEW)
     with st.sidebar:
         problem = sidebar.show()
         st.html(downloads.IN_PLACE, unsafe_allow_javascript=True)
+    if (study := session.study_or_none()) and st.context.headers.get(LINKED_HEADER) == "yes":
+        st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
     _title(page.title)
     notices = st.empty()
     body = st.container()
@@ -65,5 +66,5 @@ def _title(title: str) -> None:
             st.badge("Simulated data", color="orange", help="Made by codecurve's simulator. No person coded it.")
         if study and study.settings.frozen:
             st.badge("Frozen copy", color="blue", help="It cannot change, so its links and numbers hold.")
-        if not session.library().can_edit:
+        if study and not session.library().can_edit(study.name):
             st.badge("View only", color="gray")

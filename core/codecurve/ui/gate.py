@@ -1,27 +1,49 @@
-"""The gate in front of every request: pages, the WebSocket, uploads and downloads."""
+"""The gate in front of every request: pages, WebSockets, uploads and downloads."""
 
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, replace
 from urllib.parse import quote, urlencode, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
 
-from codecurve import paths, sharing
+from codecurve import hosting, paths
 from codecurve.arrays import digest
-from codecurve.sharing import EDIT, LOCAL, PUBLIC, VIEW
+from codecurve.hosting import LOCAL, PUBLIC
+from codecurve.sharing import OWNER, Access, Keys
+from codecurve.ui import accounts
 
-ROLE_HEADER = "x-codecurve-role"
-# Tells a page that its visitor came by a link, so that its address should carry the view secret.
+_ACCESS_HEADER = "x-codecurve-access"
+# Tells a page that its visitor came by a link, so that its address should carry the study's view secret.
 LINKED_HEADER = "x-codecurve-linked"
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _PAGE_HEADERS = {
     "content-security-policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'",
     "referrer-policy": "same-origin",
+    "vary": "accept-encoding, cookie",
 }
-_REFUSAL = "codecurve needs a current link. Ask the person who started it for the view link or the edit link."
+_REFUSAL = (
+    "codecurve needs a current link. If you had one, it has been renewed: ask whoever sent it for the new one.\n"
+    "If you started codecurve yourself, open the link that it printed in the terminal."
+)
+_REFUSED: Message = {"type": "websocket.close", "code": 1008}
 _YEAR = 365 * 24 * 3600
+
+
+def access_of(headers: Mapping[str, str]) -> Access:
+    """What the gate allowed a request that it let through."""
+    everything, links, frozen = json.loads(headers.get(_ACCESS_HEADER) or '["", [], false]')
+    return Access(everything, tuple(map(tuple, links)), frozen)
+
+
+def mode() -> str:
+    return hosting.mode(config.get_option("server.address"))
 
 
 class Gate:
@@ -31,70 +53,93 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        request = HTTPConnection(scope)
-        role = _role(request)
+        request, is_socket = HTTPConnection(scope), scope["type"] == "websocket"
+        is_owner = await run_in_threadpool(_is_owner, request)
+        access = OWNER if is_owner else _access(request)
         uploading = scope.get("method") == "PUT"
-        if role is None or not _same_origin(request.headers) or (uploading and role != EDIT):
-            if scope["type"] == "websocket":
-                return await send({"type": "websocket.close", "code": 1008})
-            return await PlainTextResponse(_REFUSAL, 403)(scope, receive, send)
-        if scope["type"] == "http" and _brings_new_key(request):
-            return await _remember_key(request)(scope, receive, send)
+        if not access or not _same_origin(request.headers) or (uploading and not access.edits):
+            return await (send(_REFUSED) if is_socket else PlainTextResponse(_REFUSAL, 403)(scope, receive, send))
+        if not is_socket and (redirect := _remember_key(request)):
+            return await redirect(scope, receive, send)
 
         headers = MutableHeaders(scope=scope)
-        headers[ROLE_HEADER] = role
-        headers[LINKED_HEADER] = "no" if _mode() == PUBLIC or _at_this_machine(request) else "yes"
-
-        async def receive_while_allowed() -> Message:
-            message = await receive()
-            if message["type"] == "websocket.receive" and _role(request) != role:  # the secret has been renewed
-                await send({"type": "websocket.close", "code": 1008})
-                return {"type": "websocket.disconnect", "code": 1008}
-            return message
+        headers[_ACCESS_HEADER] = json.dumps(astuple(access))
+        headers[LINKED_HEADER] = "no" if is_owner or mode() == PUBLIC else "yes"
+        if is_socket:
+            socket = _Socket(receive, send, lambda: is_owner or _access(request) == access)
+            return await self.app(scope, socket.receive, socket.send)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_PAGE_HEADERS)
             await send(message)
 
-        return await self.app(scope, receive_while_allowed, send_with_headers)
+        return await self.app(scope, receive, send_with_headers)
 
 
-def _mode() -> str:
-    return sharing.mode(config.get_option("server.address"))
+class _Socket:
+    """A WebSocket that closes when its link is renewed: before its next message, or within a second."""
+
+    def __init__(self, receive: Receive, send: Send, is_allowed: Callable[[], bool]) -> None:
+        self._receive, self._send, self._is_allowed, self._is_closed = receive, send, is_allowed, False
+
+    async def receive(self) -> Message:
+        arriving = asyncio.ensure_future(self._receive())
+        try:
+            while True:
+                await asyncio.wait([arriving], timeout=1)
+                if not self._is_allowed():
+                    await self.send(_REFUSED)
+                    self._is_closed = True
+                    return {**_REFUSED, "type": "websocket.disconnect"}
+                if arriving.done():
+                    return arriving.result()
+        finally:
+            arriving.cancel()
+
+    async def send(self, message: Message) -> None:
+        if not self._is_closed:
+            await self._send(message)
 
 
-def _role(request: HTTPConnection) -> str | None:
-    if _at_this_machine(request):
-        return EDIT
-    roles = {sharing.role_of(key) for key in (request.query_params.get("key", ""), request.cookies.get(_cookie(), ""))}
-    return EDIT if EDIT in roles else VIEW if VIEW in roles or _mode() == PUBLIC else None
+def _access(request: HTTPConnection) -> Access:
+    held = Keys(paths.home()).access([request.query_params.get("key", ""), *_cookies(request)])
+    return OWNER if held.everything == OWNER.everything else replace(held, frozen=mode() == PUBLIC)
 
 
-def _at_this_machine(request: HTTPConnection) -> bool:
-    """Not shared, and asked for here under a local name: neither through a proxy nor by a site that points here."""
-    ends = [(request.scope.get(end) or [None])[0] for end in ("client", "server")]
+def _is_owner(request: HTTPConnection) -> bool:
+    """Not shared, and asked for from this account under a local name: not by a proxy or a site that points here."""
+    client, server = (tuple(request.scope.get(end) or ("", 0)) for end in ("client", "server"))
     name = request.headers.get("host", "").rsplit(":", 1)[0].strip("[]")
-    direct = not any(header in request.headers for header in _PROXY_HEADERS)
-    return _mode() == LOCAL and direct and all(sharing.is_loopback(host) for host in (*ends, name))
+    is_direct = not any(header in request.headers for header in _PROXY_HEADERS)
+    is_local = all(hosting.is_loopback(host) for host in (client[0], server[0], name))
+    return mode() == LOCAL and is_direct and is_local and accounts.is_ours(client, server)
 
 
 def _same_origin(headers: Headers) -> bool:
     return "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get("host")
 
 
-def _brings_new_key(request: HTTPConnection) -> bool:
-    brought = sharing.role_of(request.query_params.get("key", ""))
-    return brought == EDIT or (brought == VIEW and sharing.role_of(request.cookies.get(_cookie(), "")) is None)
+def _remember_key(request: HTTPConnection) -> Response | None:
+    """Move a secret from the address to a cookie, before any page can show it.
 
-
-def _remember_key(request: HTTPConnection) -> Response:
-    """Move the secret from the address to a cookie, before any page can show it."""
+    Only a study's view secret may stay, once the browser has no need of it.
+    """
+    keys, key = Keys(paths.home()), request.query_params.get("key", "")
+    if not key or not (brought := keys.access([key])):
+        return None
+    held = keys.access(_cookies(request))
+    if not brought.everything and not brought.edits and all(held.role(study) for study, _ in brought.links):
+        return None
     rest = urlencode([(name, value) for name, value in request.query_params.multi_items() if name != "key"])
     response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/\\")) + (rest and f"?{rest}"), 303)
     secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-    response.set_cookie(_cookie(), request.query_params["key"], _YEAR, httponly=True, secure=secure, samesite="lax")
+    response.set_cookie(f"{_cookie()}-{digest(brought)[:8]}", key, _YEAR, httponly=True, secure=secure, samesite="lax")
     return response
+
+
+def _cookies(request: HTTPConnection) -> list[str]:
+    return [key for name, key in request.cookies.items() if name.startswith(_cookie())]
 
 
 def _cookie() -> str:

@@ -1,12 +1,12 @@
 """The parts of a result as every page shows them: the answer, the chart, the table, and how it was computed."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
 from codecurve.arrays import digest
 from codecurve.charts import style
@@ -42,7 +42,7 @@ def chart(
     name: str, draw: Callable[..., style.Chart], result: Result, *args: Any, select: str = "", **view: Any
 ) -> Any:
     """Draw a result, with its SVG and PNG buttons. With `select`, return what was clicked under that name."""
-    drawn = _drawn(draw, result, *args, **view)
+    drawn = memory.recall((draw, result, args, *view.items()), lambda: draw(result, *args, **view), result.study)
     events: dict[str, Any] = {"on_select": "rerun", "selection_mode": select, "key": name} if select else {}
     with st.container(key=f"chart-{name}", gap="xsmall"):
         state = st.altair_chart(drawn, width="content", alt=result.headline, **events)
@@ -88,11 +88,6 @@ def method(*found: Result | None) -> None:
             text.plain(result.method)
             st.code(result.analysis.command_line(result.study.name), "bash", wrap_lines=True)
         text.small(f"Data fingerprint {results[0].fingerprint}. {results[0].study.settings.credit}")
-
-
-@lru_cache(maxsize=32)
-def _drawn(draw: Callable[..., style.Chart], *args: Any, **view: Any) -> style.Chart:
-    return draw(*args, **view)
 
 
 def _column(name: str, values: pd.Series, share: bool) -> Any:

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve import demos, sharing
+from codecurve import demos
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.ui import text
-from codecurve.ui.gate import ROLE_HEADER
+from codecurve.ui.gate import access_of
 
 
 def library() -> Library:
-    """The studies, writable only if the gate said that this visitor may edit."""
-    return demos.library(can_edit=st.context.headers.get(ROLE_HEADER) == sharing.EDIT)
+    """The studies, as far as the gate said that this visitor may open and edit them."""
+    return demos.library(access_of(st.context.headers))
 
 
 def study_or_none() -> Study | None:
@@ -36,7 +36,7 @@ def study() -> Study:
 def can_edit() -> bool:
     """Whether to offer changes to the current study. The library checks again when one is made."""
     current = study_or_none()
-    return library().can_edit and not (current and current.settings.frozen)
+    return library().can_edit(current.name) and not current.settings.frozen if current else library().can_manage
 
 
 def select_study(name: str | None) -> None:

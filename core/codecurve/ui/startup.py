@@ -7,23 +7,46 @@ from contextlib import asynccontextmanager, suppress
 
 from streamlit import config
 
-from codecurve import sharing
+from codecurve import hosting
 from codecurve.errors import CodecurveError
+from codecurve.sharing import EDIT, VIEW
+from codecurve.ui import gate
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    address = config.get_option("server.address")
-    mode = sharing.mode(address)
-    links = sharing.links(address, config.get_option("server.port"), config.get_option("server.baseUrlPath"))
-    if mode == sharing.LOCAL:
-        lines = [f"codecurve is at {links[sharing.VIEW].partition('?')[0]}", "Only this machine can connect."]
-    else:
-        view = links[sharing.VIEW].partition("?")[0] if mode == sharing.PUBLIC else links[sharing.VIEW]
-        lines = [f"View link: {view}", f"Edit link: {links[sharing.EDIT]}", "To replace a link: codecurve renew"]
-    print("", *lines, "", sep="\n  ", flush=True)
+    root = hosting.root(*(config.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")))
+    hosting.remember(root)
+    print("", *_welcome(root), "", sep="\n  ", flush=True)
     threading.Thread(target=_warm_up, daemon=True).start()
     yield
+
+
+def _welcome(root: str) -> list[str]:
+    try:
+        view, edit = (hosting.link(root, role) for role in (VIEW, EDIT))
+    except (CodecurveError, OSError):
+        return [f"codecurve is at {root}", "Its home folder cannot be written, so there are no links to share."]
+    return {
+        hosting.LOCAL: [
+            f"codecurve is at {root}",
+            "Only your account on this machine can connect.",
+            f"If it refuses you, open this, and keep it to yourself: {edit}",
+        ],
+        hosting.LINKS: [
+            "These two are your own, and open every study.",
+            f"View link: {view}",
+            f"Edit link: {edit}",
+            "",
+            "To share one study, copy its address from your browser, or run: codecurve link STUDY",
+        ],
+        hosting.PUBLIC: [
+            f"View link: {root}",
+            "Anyone can open that. It shows the frozen studies, and no others.",
+            f"Edit link: {edit}",
+            "That one is your own, and opens every study.",
+        ],
+    }[gate.mode()]
 
 
 def _warm_up() -> None:

@@ -68,7 +68,7 @@ class _Draft:
 
 
 def show() -> None:
-    if not session.library().can_edit:
+    if not session.library().can_manage and not session.can_edit():
         text.alert("This is a view link. You can browse and export here; importing needs the edit link.")
         return
     state = st.session_state

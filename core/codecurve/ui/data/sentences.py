@@ -1,11 +1,10 @@
 """Sentences: search the texts, and see who gave which codes. The study's SQL views give one page of rows at a time."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from codecurve import memory
 from codecurve.cells import header_for
 from codecurve.coding import search
 from codecurve.study.model import Study
@@ -28,7 +27,10 @@ def show() -> None:
         code = controls.select("With the code", "with", study.codes, "Any")
         which = controls.choice("Which", "which", _WHICH, label_visibility="collapsed")
         page = st.number_input("Page", 1, key="page", bind="query-params", width=130)
-    found = _matching(study, words.strip(), code, which)
+    asked = words.strip(), code, which
+    found = memory.recall(
+        (_matching, study, asked), lambda: _matching(*asked), study
+    )
     first = min(page - 1, max(len(found) - 1, 0) // _PAGE) * _PAGE
     with top:
         of_all = "" if len(found) == len(study.ids) else f"{len(found):,} of "
@@ -38,23 +40,19 @@ def show() -> None:
         text.small(f"Rows {first + 1:,} to {first + len(shown):,}. Double-click a cell to read all of it.")
 
 
-def _matching(study: Study, *asked: Any) -> pd.Series:
-    """The ids of the sentences. Turning a page does not search again."""
-    last, found = study.memo.get(_matching, (None, None))
-    if last != asked:
-        words, code, which = asked
-        conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
-        if words:
-            wanted = search.alternatives(words)
-            in_text = [" AND ".join(["contains(lower(text), ?)"] * len(own)) for own in wanted]
-            conditions.append(f"({' OR '.join([*in_text, '? IN (document, sentence)'])})")
-            values += [*(word for own in wanted for word in own), words]
-        if code:
-            conditions.append(f"sentence_id IN ({_APPLIED} UNION {_APPLIED.replace('readings', 'decisions')})")
-            values += [code, code]
-        sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)} ORDER BY 1"
-        study.memo[_matching] = asked, (found := session.query(sql, values)["sentence_id"])
-    return found
+def _matching(words: str, code: str | None, which: str) -> pd.Series:
+    """The ids of the sentences."""
+    conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
+    if words:
+        wanted = search.alternatives(words)
+        in_text = [" AND ".join(["contains(lower(text), ?)"] * len(own)) for own in wanted]
+        conditions.append(f"({' OR '.join([*in_text, '? IN (document, sentence)'])})")
+        values += [*(word for own in wanted for word in own), words]
+    if code:
+        conditions.append(f"sentence_id IN ({_APPLIED} UNION {_APPLIED.replace('readings', 'decisions')})")
+        values += [code, code]
+    sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)} ORDER BY 1"
+    return session.query(sql, values)["sentence_id"]
 
 
 def _rows(study: Study, ids: list[int]) -> pd.DataFrame:

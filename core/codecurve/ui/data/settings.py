@@ -28,9 +28,9 @@ def show() -> None:
         _sample(study)
     else:
         text.alert("No study is open. Import files, or choose a study in the sidebar.")
-    if study and library.can_edit:
+    if study and library.can_manage:
         _manage(study, library)
-    if library.can_edit:
+    if library.can_manage:
         _trash(library)
 
 
