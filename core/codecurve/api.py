@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,10 @@ import pandas as pd
 from codecurve.analyses.base import Analysis
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.overview import Overview
+from codecurve.errors import NotAllowed
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
+from codecurve.outputs import REPORT, Output
 from codecurve.study.model import Study
 
 Source = Study | str | os.PathLike[str]
@@ -32,11 +35,10 @@ def report(
     """Write one HTML file with every table, chart and method. It takes the settings of `overview`."""
     from codecurve.reporting import report_html
 
-    overview = Overview(**settings)
-    Path(path).write_text(
-        report_html(resolve(source, language_for(overview)), overview, Runner(cache)), encoding="utf-8"
-    )
-    return Path(path)
+    overview, output = Overview(**settings), Output(Path(path), REPORT)
+    page = report_html(resolve(source, language_for(overview)), overview, Runner(cache))
+    output.write([page.encode()])
+    return output.path
 
 
 def resolve(source: Source, language: str | None = None) -> Study:
@@ -54,17 +56,18 @@ def _is_stored(source: str) -> bool:
         return False
     from codecurve.study.library import Library  # a file is analysed without loading the database
 
-    return source in Library().names() or not (path.suffix or path.is_file())
+    return source in Library() or not (path.suffix or path.is_file())
 
 
 def prepare(source: Source, analysis: Analysis) -> Study:
     """The study to analyse. A stored one keeps any answer that the settings give to a question of its own."""
     study = resolve(source, language_for(analysis))
     is_stored = isinstance(source, str) and _is_stored(source)
-    if is_stored and not study.settings.frozen and analysis.answer(study) is not study:
+    if is_stored and analysis.answer(study) is not study:
         from codecurve import demos
 
-        return demos.library().edit(study.name, analysis.answer)
+        with suppress(NotAllowed):  # one that is frozen or read-only is asked each time
+            return demos.library().edit(study.name, analysis.answer)
     return study
 
 

@@ -1,10 +1,12 @@
 """The two simulated studies that a new home starts with, so that the first visit shows results."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
+from codecurve.errors import CodecurveError
 from codecurve.sharing import OWNER, Access
 from codecurve.study.library import Library
 
@@ -16,15 +18,16 @@ def library(access: Access = OWNER) -> Library:
     studies = Library()
     for name in RECIPES:
         if not _receipt(studies, name).exists():
-            _add(studies, name)
+            with suppress(CodecurveError, OSError):  # a home that is read-only or full does without, for now
+                _add(studies, name)
     return replace(studies, access=access)
 
 
 def _add(studies: Library, name: str) -> None:
-    from codecurve.simulation import recipe, simulate  # only a first visit pays for this import
-
     receipt = _receipt(studies, name)
     with FileLock(receipt.with_suffix(".lock")):
+        from codecurve.simulation import recipe, simulate  # only a first visit pays for this import
+
         if not receipt.exists() and name not in map(str.casefold, studies.names()):
             studies.create(replace(simulate(recipe(RECIPES[name])).study, name=name))
         receipt.touch()

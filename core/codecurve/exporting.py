@@ -37,13 +37,13 @@ def csv_bytes(frame: pd.DataFrame, bom: bool = True) -> bytes:
     return b"".join(csv_pieces([frame], bom))
 
 
-def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True) -> Iterator[bytes]:
+def csv_pieces(frames: Iterable[pd.DataFrame], bom: bool = True, separator: str = ",") -> Iterator[bytes]:
     """One CSV from tables with the same columns, a piece at a time."""
     for number, frame in enumerate(frames):
         safe = pd.DataFrame({i: _guarded(frame.iloc[:, i]) for i in range(frame.shape[1])})
         safe.columns = pd.Index(_guarded(pd.Series(list(frame.columns), dtype=object)))
         # With CRLF as the line end, a cell that holds either character is quoted.
-        text = safe.to_csv(index=False, header=number == 0, lineterminator="\r\n")
+        text = safe.to_csv(sep=separator, index=False, header=number == 0, lineterminator="\r\n")
         yield text.encode("utf-8-sig" if bom and number == 0 else "utf-8")
 
 
@@ -54,6 +54,16 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         for name, frame in sheets.items():
             write_sheet(book, name, frame)
     return target.getvalue()
+
+
+def table_workbook(pieces: Iterable[pd.DataFrame]) -> bytes:
+    """An .xlsx of one table. It stops at the first piece that Excel has no room for."""
+    gathered, rows = [], 0
+    for piece in pieces:
+        gathered.append(piece)
+        rows += len(piece)
+        _check_fits(rows)
+    return workbook_bytes({"result": pd.concat(gathered)})
 
 
 def long_table(study: Study) -> pd.DataFrame:
@@ -164,8 +174,7 @@ def write_sheet(
     formats: Mapping[str, Any] | None = None,
 ) -> Any:
     """Text wraps in the columns that are given a width."""
-    if len(frame) > EXCEL_ROWS:
-        raise CodecurveError(f"{len(frame):,} rows do not fit in Excel's {EXCEL_ROWS:,}. Export a CSV instead.")
+    _check_fits(len(frame))
     page = book.add_worksheet(name)
     bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#EEF2F6"})
     page.freeze_panes(1, 0)
@@ -181,3 +190,8 @@ def write_sheet(
             elif cell:
                 page.write_string(row, column, cell)
     return page
+
+
+def _check_fits(rows: int) -> None:
+    if rows > EXCEL_ROWS:
+        raise CodecurveError(f"The rows do not fit in Excel's {EXCEL_ROWS:,}. Export a CSV instead.")

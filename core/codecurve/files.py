@@ -5,6 +5,7 @@ import re
 import secrets
 import stat
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,12 +14,12 @@ from typing import BinaryIO
 from codecurve import interrupts
 from codecurve.errors import CodecurveError
 
+IN_USE = "Another program has the file open. Close it there and try again."
 _ABANDONED_SECONDS = 24 * 3600
 # By their words, since DuckDB passes on the system's errors only as text.
 _CAUSES = {
-    r"set lock|another process|already open in|WinError 3[23]\b": (
-        "Another program has the file open. Close it there and try again."
-    ),
+    r"set lock|used by another process|already open in|WinError 3[23]\b": IN_USE,
+    r"Out of Memory Error|Cannot allocate memory": "The memory is full. Close other programs and try again.",
     r"WinError 5\b": "The file is read-only, or another program has it open. Close it there and try again.",
     r"No space left|not enough space|quota exceeded|File too large": "The disk is full. Free some space and try again.",
     r"Permission denied|not permitted|Read-only file system|Access is denied": (
@@ -37,46 +38,66 @@ def writing(target: Path, mode: int | None = None, saving: str = "") -> Iterator
         with target.open("ab") as file:
             yield file
         return
-    old = target.stat() if target.exists() else None
-    if old and mode is None:
-        mode = stat.S_IMODE(old.st_mode)
-
-    def create(path: str, flags: int) -> int:
-        return os.open(path, flags, 0o666 if mode is None else 0o600)
-
-    with drafted(target, saving) as draft, open(draft, "xb", opener=create) as file:
+    target = Path(os.path.realpath(target))
+    at_first = 0o666 if mode is None and not target.exists() else 0o600  # nobody reads a private file's draft
+    with (
+        drafted(target, saving, mode) as draft,
+        open(draft, "xb", opener=lambda path, flags: os.open(path, flags, at_first)) as file,
+    ):
         yield file
-        if old and hasattr(os, "chown"):
-            with suppress(OSError):  # anyone may keep the group, but only root the owner
-                os.chown(draft, -1, old.st_gid)
-                os.chown(draft, old.st_uid, -1)
-        if mode is not None:
-            with suppress(PermissionError):  # some file systems have no modes
-                draft.chmod(mode)
 
 
 @contextmanager
-def drafted(target: Path, saving: str = "") -> Iterator[Path]:
-    """A free path, for a writer that opens its own files. What it leaves there becomes `target`, through any link."""
-    target = Path(os.path.realpath(target))
-    draft = target.with_name(f".codecurve-{secrets.token_hex(8)}.draft")
-    _sweep(target.parent)
+def drafted(target: Path, saving: str = "", mode: int | None = None, sole_writer: bool = False) -> Iterator[Path]:
+    """A free path, for a writer that opens its own files. What it leaves there becomes `target`.
+
+    Drafts that a crash left are removed after a day, or at once by the target's `sole_writer`.
+    """
+    own = f".codecurve-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    draft = target.with_name(f"{own}{secrets.token_hex(6)}.draft")
+    _remove(target.parent, ".codecurve-*.draft*", older_than=_ABANDONED_SECONDS)
+    if sole_writer:
+        _remove(target.parent, f"{own}*")
+    old = target.stat() if target.exists() else None
     try:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
+        _set_permissions(draft, old, mode)
         with interrupts.held(saving):
             draft.replace(target)
             _sync_folder(target.parent)
     finally:
-        with interrupts.held(), suppress(OSError):
-            draft.unlink()
+        with interrupts.held():
+            _remove(target.parent, f"{draft.name}*")
 
 
 def is_stream(path: Path) -> bool:
     """A pipe, a device or an open descriptor, which is written to and never replaced."""
     is_descriptor = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", str(path))
     return bool(is_descriptor) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """However either is spelt or linked to."""
+    real = Path(os.path.realpath(path))
+    return folder.exists() and any(above.exists() and above.samefile(folder) for above in real.parents)
+
+
+def is_database(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is DuckDB's, as a study and a backup are."""
+    return head[8:12] == b"DUCK" and b"\0" in head[12:20]
+
+
+def check_writable(target: Path) -> None:
+    """Refuse now what `writing` would fail at later, and a file that has been made read-only."""
+    folder = Path(os.path.realpath(target)).parent
+    if not folder.is_dir():
+        raise CodecurveError(f"There is no folder {folder} to write {target.name} in.")
+    if not os.access(folder, os.W_OK):
+        raise CodecurveError(f"{target} cannot be written: its folder is read-only for you. Choose another folder.")
+    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise CodecurveError(f"{target} is read-only, so it was not replaced. Choose another name.")
 
 
 @contextmanager
@@ -95,6 +116,18 @@ def cause(error: Exception) -> str:
     return next((words for pattern, words in _CAUSES.items() if re.search(pattern, str(error), re.IGNORECASE)), "")
 
 
+def _set_permissions(draft: Path, old: os.stat_result | None, mode: int | None) -> None:
+    if old and hasattr(os, "chown"):
+        with suppress(OSError):  # anyone may keep the group, but only root the owner
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+    with suppress(OSError):  # some file systems have no modes
+        if mode is not None:
+            draft.chmod(mode)
+        elif old:
+            draft.chmod(stat.S_IMODE(old.st_mode))
+
+
 def _sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows cannot open a folder
         descriptor = os.open(folder, os.O_RDONLY)
@@ -104,9 +137,8 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _sweep(folder: Path) -> None:
-    """Remove the drafts that a crash left."""
-    for draft in folder.glob(".codecurve-*.draft*"):
+def _remove(folder: Path, pattern: str, older_than: int = 0) -> None:
+    for path in folder.glob(pattern):
         with suppress(OSError):
-            if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                draft.unlink()
+            if not older_than or path.stat().st_mtime < time.time() - older_than:
+                path.unlink()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from codecurve import __version__
+from codecurve import __version__, files
 from codecurve.cli import analyses, batches, serving, studies
 from codecurve.cli.output import printable
 from codecurve.errors import CodecurveError
@@ -38,8 +38,9 @@ def start(
 
 def main() -> None:
     try:
-        app()
+        with files.explained("The command could not be finished."):
+            app()
     except BrokenPipeError:  # such as `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (CodecurveError, OSError) as error:
+    except CodecurveError as error:
         sys.exit(f"Error: {printable(str(error))}")

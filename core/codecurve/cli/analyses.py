@@ -13,9 +13,10 @@ from codecurve import api
 from codecurve.analyses.base import Analysis, Trained
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.overview import Overview
-from codecurve.cli.output import note, progress_bar, show, write_csv
+from codecurve.cli.output import TableFile, note, output_to, progress_bar, show, write_table
 from codecurve.errors import CodecurveError
 from codecurve.experiments.runner import Runner
+from codecurve.outputs import REPORT, Output
 from codecurve.wording import split_list
 
 Source = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
@@ -32,19 +33,20 @@ def register(app: typer.Typer) -> None:
 def _command(kind: type[Analysis]) -> Callable[..., None]:
     def run(
         source: Source,
-        output: Annotated[Path | None, typer.Option("--output", "-o", help="Write CSV to this file.")] = None,
+        output: TableFile = None,
         table: Annotated[str, typer.Option(metavar="NAME", help="Give one of the further tables instead.")] = "",
         no_cache: NoCache = False,
         scheduler: Scheduler = None,
         **settings: Any,
     ) -> None:
         analysis = _analysis(kind, source, output, settings)
+        target = output_to(output)
         with progress_bar() as report:
             study = api.prepare(source, analysis)
             result = analysis.run(study, Runner(not no_cache, scheduler, report=report))
         tables = result.output(table)
         if output or not sys.stdout.isatty():
-            write_csv(tables, output)
+            write_table(tables, target)
         elif result.pieces and not table:
             show(result.table)
             note("For the machine codes themselves, add -o FILE.csv.")
@@ -67,18 +69,17 @@ def _report(
     from codecurve.reporting import report_html
 
     overview = _analysis(Overview, source, output, settings)
+    target = Output(output, REPORT)
     with progress_bar() as report:
         study = api.resolve(source, api.language_for(overview))
         page = report_html(study, overview, Runner(not no_cache, scheduler, report=report), source)
-    output.write_text(page, encoding="utf-8")
+    target.write([page.encode()])
     note(f"Wrote {output}.")
 
 
 def _analysis(kind: type[Any], source: str, output: Path | None, settings: dict[str, Any]) -> Any:
-    if output and output.exists() and Path(source).exists() and output.samefile(source):
+    if output and output.is_file() and Path(source).exists() and output.samefile(source):
         raise CodecurveError(f"{output} is the file being analysed. Write the result to another.")
-    if output and not output.parent.is_dir():
-        raise CodecurveError(f"There is no folder {output.parent} to write {output.name} in.")
     lists = [setting.name for setting in fields(kind) if isinstance(setting.default, tuple)]
     return kind(**settings | {name: [item.strip() for item in split_list(settings[name])] for name in lists})
 

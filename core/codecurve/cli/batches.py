@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from codecurve.cli.output import give, note, write_bytes, write_csv
+from codecurve.cli.output import give, note, output_to, write_table
 from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
+from codecurve.outputs import BATCH, Output
 from codecurve.wording import split_list
 
 if TYPE_CHECKING:
     from codecurve.study.batches import Batch
     from codecurve.study.model import Study
 
-Output = Annotated[Path | None, Option("--output", "-o", help="A .zip of workbooks, one for each coder, or a .csv.")]
+BatchFile = Annotated[
+    Path | None,
+    Option("--output", "-o", help="A .zip of workbooks, one for each coder, or a .csv, .tsv or .xlsx list."),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -43,14 +47,14 @@ def draw(
     among: Annotated[str, Option(metavar="NAME=VALUE", help="Only where an attribute has this value.")] = "",
     rest: Annotated[bool, Option("--rest", help="Only from the text that no earlier draw speaks for.")] = False,
     seed: Annotated[int, Option(help="Fixes the draw.", max=2**32 - 1)] = 0,
-    output: Output = None,
+    output: BatchFile = None,
 ) -> None:
     """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
     from codecurve.coding import drawing
     from codecurve.study import history
     from codecurve.study.batches import batches as all_batches
 
-    _check_target(output)
+    target = output_to(output, BATCH)
     request = drawing.Request(
         coders=_names(coders),
         documents=documents,
@@ -66,32 +70,32 @@ def draw(
     drawn = library().edit(study, lambda now: drawing.draw(now, request))
     batch = all_batches(drawn)[-1]
     note(f"{history.described(drawn, batch.change)}. It is round {batch.round}.")
-    if not output or output.suffix.lower() != ".zip":
-        note(f"For its workbooks: codecurve batches STUDY --batch {batch.number} -o workbooks.zip")
-    _hand_out(drawn, batch, output)
+    # Said first, so that nobody draws again if the file cannot be written.
+    note(f"For its workbooks at any time: codecurve batches STUDY --batch {batch.number} -o workbooks.zip")
+    _hand_out(drawn, batch, target)
 
 
 def batches(
     study: StudyName,
     withdraw: Annotated[int | None, Option(metavar="BATCH", help="Let what is not back be dealt again.")] = None,
     batch: Annotated[int | None, Option(help="Give this batch's list or workbooks again.")] = None,
-    output: Output = None,
+    output: BatchFile = None,
 ) -> None:
     """Who holds what, and how much of it is back."""
     from codecurve.coding import progress, revisions
     from codecurve.study import batches as stored
 
-    _check_target(output)
-    if output and output.suffix.lower() == ".zip" and batch is None:
+    target = output_to(output, BATCH)
+    if target and target.format == ".zip" and batch is None:
         raise CodecurveError("Say whose workbooks to write, as in: --batch 1")
     found = library().open(study)
     if withdraw is not None:
         found = library().edit(study, lambda now: stored.withdraw(now, withdraw))
         note(f"Batch {withdraw} is withdrawn. What had come back stays, and the rest can be dealt again.")
     if batch is not None:
-        _hand_out(found, stored.numbered(found, batch), output)
+        _hand_out(found, stored.numbered(found, batch), target)
     else:
-        give(progress.progress(found), output)
+        give(progress.progress(found), target)
         note("\n".join([progress.summary(found), *revisions.summary(found)]))
 
 
@@ -99,20 +103,14 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in split_list(text))
 
 
-def _check_target(output: Path | None) -> None:
-    if output and output.suffix.lower() not in (".zip", ".csv"):
-        raise CodecurveError(f"{output.name} must end in .zip, for the workbooks, or in .csv, for a list.")
-    if output and not output.parent.is_dir():
-        raise CodecurveError(f"There is no folder {output.parent} to write {output.name} in.")
-
-
-def _hand_out(study: "Study", batch: "Batch", output: Path | None) -> None:
+def _hand_out(study: "Study", batch: "Batch", output: Output | None) -> None:
     from codecurve.coding.progress import to_code
     from codecurve.coding.workbooks import workbooks
 
-    if output and output.suffix.lower() == ".zip":
-        write_bytes(workbooks(study, batch), output)
+    if output and output.format == ".zip":
+        output.write([workbooks(study, batch)])
+        note(f"Wrote {output.path}.")
         if not sys.stdout.isatty():
-            write_csv([to_code(study, batch)], None)
+            write_table([to_code(study, batch)], None)
     else:
         give(to_code(study, batch), output)

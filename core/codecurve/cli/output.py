@@ -5,12 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
+from typer import Option
 
-from codecurve.errors import CodecurveError
 from codecurve.exporting import csv_pieces
+from codecurve.outputs import TABLE, Output
 
+TableFile = Annotated[Path | None, Option("--output", "-o", help="Write to this .csv, .tsv or .xlsx file.")]
 _ROWS_ON_A_TERMINAL = 500
 
 
@@ -23,30 +26,25 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def write_csv(tables: Iterable[pd.DataFrame], path: Path | None) -> None:
-    if path is None:
-        sys.stdout.buffer.writelines(csv_pieces(tables, bom=False))
-        sys.stdout.flush()
+def output_to(path: Path | None, formats: tuple[str, ...] = TABLE) -> Output | None:
+    return Output(path, formats) if path else None
+
+
+def pipe(pieces: Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines(pieces)
+    sys.stdout.flush()
+
+
+def write_table(pieces: Iterable[pd.DataFrame], output: Output | None) -> None:
+    if output:
+        output.write_table(pieces)
     else:
-        with path.open("wb") as file:
-            file.writelines(csv_pieces(tables))
+        pipe(csv_pieces(pieces, bom=False))
 
 
-def write_bytes(data: bytes, output: Path | None) -> None:
-    if output is None:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
-    try:
-        output.write_bytes(data)
-    except OSError as error:
-        raise CodecurveError(f"{output} cannot be written: {error.strerror}.") from error
-    note(f"Wrote {output}.")
-
-
-def give(table: pd.DataFrame, output: Path | None) -> None:
+def give(table: pd.DataFrame, output: Output | None) -> None:
     if output or not sys.stdout.isatty():
-        write_csv([table], output)
+        write_table([table], output)
     else:
         show(table)
 

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from codecurve.cli.output import give, note, printable, write_bytes
-from codecurve.errors import CodecurveError
+from codecurve.cli.output import TableFile, give, note, output_to, pipe, printable, write_table
+from codecurve.errors import CodecurveError, Conflict
+from codecurve.exporting import workbook_bytes
+from codecurve.outputs import Export, Output
 
 if TYPE_CHECKING:
     from codecurve.importing.receipt import Receipt
@@ -81,8 +83,8 @@ def import_files(
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
     contents, stored = importing.open_paths(files, given), library()
     if show_mapping:
-        now = stored.open(study) if study in stored.names() else Study(study)
-        write_bytes(propose(now, contents, given).to_json(indent=2).encode() + b"\n", None)
+        now = stored.open(study) if study in stored else Study(study)
+        pipe([propose(now, contents, given).to_json(indent=2).encode(), b"\n"])
     else:
         _show(importing.add(stored, study, contents, given, language), study)
 
@@ -90,19 +92,21 @@ def import_files(
 def export(
     study: StudyName,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A .csv, or an .xlsx that also holds the codebook.")
+        Path | None, Option("--output", "-o", help="A .csv or .tsv, or an .xlsx that also holds the codebook.")
     ] = None,
     codebook: Annotated[bool, Option("--codebook", help="Write the codebook instead of the readings.")] = False,
 ) -> None:
     """Write a study in the long format."""
-    from codecurve import exporting
-
-    found = library().open(study)
-    if output and output.suffix.lower() == ".xlsx":
-        data = exporting.workbook_bytes({"codebook": found.codebook}) if codebook else exporting.study_workbook(found)
+    is_workbook = bool(output and output.suffix.lower() == ".xlsx")
+    sheets = ("codebook",) if codebook else ("readings", "codebook") if is_workbook else ("readings",)
+    coding = Export(library().open(study), sheets)
+    target = Output(output, export=coding) if output else None
+    if target and is_workbook:
+        target.write([workbook_bytes(coding.tables)])
     else:
-        data = exporting.csv_bytes(found.codebook if codebook else exporting.long_table(found), bom=bool(output))
-    write_bytes(data, output)
+        write_table(coding.tables.values(), target)
+    if target:
+        note(f"Wrote {output}.")
 
 
 def studies() -> None:
@@ -113,13 +117,12 @@ def studies() -> None:
         note(f"In the trash since {deleted_at[:10]}: {name}")
 
 
-def history(
-    study: StudyName, output: Annotated[Path | None, Option("--output", "-o", help="Write CSV to this file.")] = None
-) -> None:
+def history(study: StudyName, output: TableFile = None) -> None:
     """List every change to a study, oldest first."""
     from codecurve.study import history
 
-    give(history.history(library().open(study))[["change", "time", "what", "taken_back"]], output)
+    target = output_to(output)
+    give(history.history(library().open(study))[["change", "time", "what", "taken_back"]], target)
 
 
 def undo(study: StudyName, change: Change = None) -> None:
@@ -169,10 +172,15 @@ def delete(study: StudyName) -> None:
     note(f'"{study}" is in the trash. `codecurve recover` brings it back.')
 
 
-def recover(study: StudyName) -> None:
+def recover(
+    study: StudyName, new_name: Annotated[str | None, Argument(help="For when its own name is taken.")] = None
+) -> None:
     """Bring a study back from the trash."""
-    library().recover(study)
-    note(f'"{study}" is back.')
+    try:
+        library().recover(study, new_name=new_name)
+    except Conflict as taken:
+        raise CodecurveError(f"{taken} Give it last, as in: codecurve recover STUDY NEW_NAME") from taken
+    note(f'"{study}" is back, as "{new_name}".' if new_name else f'"{study}" is back.')
 
 
 def freeze(study: StudyName, frozen_name: str) -> None:
@@ -188,7 +196,7 @@ def backup(study: StudyName, file: Path) -> None:
 
 
 def restore(study: StudyName, file: Path) -> None:
-    """Make a backup the study of this name. A study that has the name now goes to the trash."""
+    """Make a backup the study of this name. One that has the name now goes to the trash, unless it is frozen."""
     library().restore(file, study)
     note(f'"{study}" is restored from {file}.')
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import sys
-import uuid
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from codecurve import memory, paths
+from codecurve import files, memory, paths
 from codecurve.arrays import digest
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.study.labels import Coding
@@ -44,23 +43,19 @@ class Cache:
         return found
 
     def put(self, key: str, arrays: Arrays) -> None:
-        memory.keep(self.folder / f"{key}.npz", arrays)  # so that it is found even where it cannot be written
-        draft = self.folder / f"{uuid.uuid4().hex}.draft"
+        path = self.folder / f"{key}.npz"
+        memory.keep(path, arrays)  # so that it is found even where it cannot be written
         with contextlib.suppress(OSError):
-            try:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with draft.open("wb") as file:
-                    np.savez(file, allow_pickle=False, **arrays)
-                draft.replace(self.folder / f"{key}.npz")
-            finally:
-                draft.unlink(missing_ok=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with files.writing(path) as file:
+                np.savez(file, allow_pickle=False, **arrays)
             self._trim()
 
     def _trim(self) -> None:
         """Keep the files used most recently. Drafts left by a crash age out with the rest."""
         kept = 0
-        files = [(path.stat(), path) for path in self.folder.iterdir()]
-        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        entries = [(path.stat(), path) for path in self.folder.iterdir()]
+        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             if kept + status.st_size > self.most_bytes:
                 path.unlink(missing_ok=True)
             else:
@@ -76,9 +71,9 @@ def _read(path: Path) -> Arrays:
 def _engine() -> str:
     """All of our code and data, Python's version, and that of every library that we ask for."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.rglob("*.py"), *paths.DATA.glob("*.txt")])
+    sources = sorted([*package.rglob("*.py"), *paths.DATA.glob("*.txt")])
     libraries = {re.split(r"[^\w.-]", requirement)[0] for requirement in metadata.requires("codecurve") or []}
-    return digest(*(path.read_bytes() for path in files), sys.version, *map(_version, sorted(libraries)))
+    return digest(*(path.read_bytes() for path in sources), sys.version, *map(_version, sorted(libraries)))
 
 
 def _version(library: str) -> str:

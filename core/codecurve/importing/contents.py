@@ -9,7 +9,7 @@ from codecurve.errors import CodecurveError
 from codecurve.importing import sheets, words
 from codecurve.importing.codebooks import is_codebook
 from codecurve.importing.documents import Project, from_document
-from codecurve.importing.files import File
+from codecurve.importing.files import File, refuse_backup
 from codecurve.importing.sheets import Sheet
 from codecurve.importing.workbooks import is_workbook
 
@@ -82,6 +82,7 @@ def _members(file: File, contents: Contents) -> list[File]:
     """The file itself, or the files in a zip, which is how doccano hands out its coders' files."""
     if not file.data or file.data.isspace():
         raise CodecurveError(f"{file.name} is empty.")
+    refuse_backup(file.name, file.data)
     if file.suffix != ".zip":
         return [file]
     archive, members = file.archive(), []

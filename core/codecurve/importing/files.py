@@ -12,9 +12,11 @@ from typing import Any
 
 import chardet
 
+from codecurve import files
 from codecurve.errors import CodecurveError
 
 LARGEST_FILE, LARGEST_UNPACKED = 500 * 10**6, 2 * 10**9
+_HEAD_BYTES = 64
 # What spreadsheets save. With every other candidate in play, a file with few accents is too often misjudged.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -34,8 +36,11 @@ class File:
     def at(cls, path: str | Path) -> "File":
         path = Path(path)
         try:
-            _check_size(path.name, path.stat().st_size)
-            return cls(path.name, path.read_bytes())
+            with path.open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+                refuse_backup(path.name, head)  # whatever its size
+                _check_size(path.name, path.stat().st_size)
+                return cls(path.name, head + file.read())
         except OSError as error:
             raise CodecurveError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
 
@@ -103,6 +108,14 @@ class File:
                 f"{self.name} cannot be read as {what}: it is cut off, damaged or of another kind ({cause}). "
                 "Save or export it again."
             ) from error
+
+
+def refuse_backup(name: str, head: bytes) -> None:
+    if files.is_database(head):
+        raise CodecurveError(
+            f"{name} is a backup, which is restored and not imported. "
+            "Use `codecurve restore STUDY FILE`, or Data → Study → Restore."
+        )
 
 
 def _check_size(name: str, size: int) -> None:

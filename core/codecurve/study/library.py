@@ -1,19 +1,15 @@
 """The studies in a home folder. Every write passes through here, so this is where permission is checked."""
 
-import re
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from codecurve import memory, paths
-from codecurve.arrays import digest
+from codecurve import files, memory, paths
 from codecurve.errors import CodecurveError, NotAllowed
 from codecurve.sharing import EDIT as EDITOR
 from codecurve.sharing import OWNER, Access, Keys
@@ -22,11 +18,11 @@ from codecurve.study.checks import check
 from codecurve.study.history import history
 from codecurve.study.model import Study
 from codecurve.study.record import EDIT, IMPORT, START, Record
+from codecurve.study.shelf import SUFFIX as SUFFIX
+from codecurve.study.shelf import Shelf, moved, spelling
 
-SUFFIX = ".duckdb"
-_PATIENCE_SECONDS = 120
-_LONGEST_NAME_BYTES = 200
 _NOT_SAVED = "The change could not be saved, and the study is as it was."
+_NOT_MADE = "The new study could not be saved."
 
 
 @dataclass(frozen=True)
@@ -44,46 +40,53 @@ class Library:
 
     def names(self) -> list[str]:
         """Those that this visitor may open. To them, there are no others."""
-        stored = (unquote(path.stem) for path in (self.home / "studies").glob(f"*{SUFFIX}"))
-        return sorted(filter(self._may_open, stored), key=str.casefold)
+        return sorted(filter(self._may_open, self._shelf.names()), key=str.casefold)
+
+    def __contains__(self, name: str) -> bool:
+        return self._stored(name) in self.names()
 
     def stamp(self, name: str) -> object:
         """Changes whenever the study does, and costs no reading. None if there is no such study."""
-        with self._lock(name, "file"), suppress(FileNotFoundError):
-            return store.stamp(self._path(name))
+        with self._shelf.touching(name), suppress(FileNotFoundError):
+            return store.stamp(self._shelf.path(name))
         return None
 
     def open(self, name: str) -> Study:
         """The study as it is now. While it has not changed, the same object is returned."""
-        with self._file(name) as path:
+        name = self._stored(name)
+        with files.explained(f'"{name}" cannot be read.'), self._file(name) as path:
             known, stamp = memory.find(path) or (None, None)
             if known and stamp == store.stamp(path):
                 return known
             with store.opened(path) as file:
                 record, outdated = file.read(known.record if known else None), file.format < store.FORMAT
-            if outdated:
+            if outdated and store.is_writable(path):
                 store.migrate(path, record)
             return _kept(path, known if known and known.record is record else Study(name, record), store.stamp(path))
 
     def query(self, name: str, sql: str, values: Sequence[Any] = ()) -> pd.DataFrame:
         """Ask the SQL views of a study that has been opened."""
-        with self._file(name) as path, store.opened(path) as file:
+        with self._file(self._stored(name)) as path, store.opened(path) as file:
+            if file.format == store.FORMAT:
+                return file.query(sql, values).to_pandas()
+        with store.in_memory(self.open(name).record) as file:  # a read-only file keeps its older format
             return file.query(sql, values).to_pandas()
 
     def create(self, study: Study, what: str = "Started the study") -> None:
         """`what` describes the change that is under way, if there is one."""
-        with self._managing(study.name):
+        with self._managing(study.name, failure=_NOT_MADE):
             self._create(study.closed(START, what))
 
     def edit(self, name: str, change: Callable[[Study], Study]) -> Study:
         """Add to the study as it is now, all or nothing. Edits take turns, so none is overwritten."""
-        with self._editing(name):
+        with self._editing(self._stored(name)):
             return self._apply(name, change)
 
     def add(self, name: str, change: Callable[[Study], Study]) -> Study:
         """Like `edit`, but it starts the study if need be."""
-        with self._editing(name) if name in self.names() else self._managing(name):
-            return self._apply(name, change) if name in self.names() else self._create(change(Study(name)))
+        with self._editing(self._stored(name)) if name in self else self._managing(name, failure=_NOT_MADE):
+            is_new = self.can_manage and name not in self
+            return self._create(change(Study(name))) if is_new else self._apply(name, change)
 
     def freeze(self, name: str, frozen_name: str) -> None:
         frozen = self.open(name).with_settings(frozen=True).closed(EDIT, "Frozen as a copy")
@@ -91,58 +94,90 @@ class Library:
 
     def can_back_up(self, name: str) -> bool:
         """A backup holds the imports that were taken back, which are not a viewer's to see."""
-        changes = history(self.open(name))
-        return self.can_edit(name) or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
+        study = self.open(name)
+        changes = history(study)
+        return self.can_edit(study.name) or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
 
     def back_up(self, name: str, target: Path) -> None:
+        """To a new file. A backup replaces nothing."""
+
+        def check_free() -> None:
+            if os.path.lexists(target):
+                raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
+
         if not self.can_back_up(name):
             raise NotAllowed("A backup of this study holds an import that was taken back, so it needs the edit link.")
-        if target.exists():
-            raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
-        store.create(target, self.open(name).record, f"The backup {target} could not be written.", for_others=True)
+        failure = f"The backup {target} could not be written."
+        with files.explained(failure):
+            check_free()
+            if any(files.is_inside(target, self.home / folder) for folder in ("studies", "trash", "cache")):
+                raise CodecurveError(f"{target} is among codecurve's own files. Keep the backup in another folder.")
+            files.check_writable(target)
+            with store.creating(target, self.open(name).record, failure, saving=str(target), for_others=True):
+                check_free()
 
     def restore(self, backup: Path, name: str) -> None:
-        """Make a backup the study `name`. A study that has the name now goes to the trash."""
+        """Make a backup the study `name`. One that has the name now goes to the trash, unless it is frozen."""
         with self._managing(name):
-            if not backup.is_file():
-                raise CodecurveError(f"There is no file {backup}.")
-            with store.opened(backup) as file:
-                record = file.read()
-            with self._lock(name, "file"):
-                if name in self.names():
-                    _move(self._path(name), self._trash_path(name))
-                store.create(self._free_path(name), record, _NOT_SAVED)
+            record, name = store.read_backup(backup), self._stored(name)
+            if replaces := name in self:
+                with suppress(store.Damaged):  # which is what a backup is for
+                    self._unfrozen(name)
+            path, saving = self._shelf.free_path(name, replacing=name), f'"{name}"'
+            # The old study leaves only once the new one is whole, and comes back if that cannot take its place.
+            with self._shelf.touching(name), ExitStack() as swap, store.creating(path, record, _NOT_SAVED, saving):
+                if replaces:
+                    swap.enter_context(moved(path, self._shelf.trash_path(name)))
+                Keys(self.home).end(name)
 
     def rename(self, name: str, new_name: str) -> None:
-        with self._managing(name):
-            self._unfrozen(name)
-            with self._file(name) as path:
-                _move(path, self._free_path(new_name, replacing=name))
-            Keys(self.home).move(name, new_name)
+        with self._managing(name, new_name):
+            name = self._unfrozen(name).name
+            if new_name != name:
+                source, target = self._shelf.path(name), self._claim(new_name, replacing=name)
+                with self._shelf.touching(name, new_name), moved(source, target, f'The new name "{new_name}"'):
+                    Keys(self.home).move(name, new_name)
 
     def delete(self, name: str) -> None:
         """Move a study to the trash, from where `recover` brings it back."""
-        with self._managing(name), self._file(name) as path:
-            _move(path, self._trash_path(name))
+        name = self._stored(name)
+        saving = f'The move of "{name}" to the trash'
+        with self._managing(name), self._file(name) as path, moved(path, self._shelf.trash_path(name), saving):
             Keys(self.home).end(name)
 
     def trash(self) -> list[tuple[str, str]]:
         """The time of deletion and the name of each deleted study, newest first."""
-        files = sorted((self.home / "trash").glob(f"*/*{SUFFIX}"), reverse=True) if self.can_manage else []
-        return [(path.parent.name, unquote(path.stem)) for path in files]
+        return self._shelf.trash() if self.can_manage else []
 
-    def recover(self, name: str, deleted_at: str | None = None) -> None:
-        with self._managing(name):
-            times = [time for time, found in self.trash() if found == name and deleted_at in (None, time)]
-            if not times:
+    def recover(self, name: str, deleted_at: str | None = None, new_name: str | None = None) -> None:
+        """Bring back the study of this name that was deleted then, or last. A name that is taken is a Conflict."""
+        new_name = new_name or name
+        with self._managing(name, new_name):
+            deleted = {found: time for time, found in reversed(self.trash()) if deleted_at in (None, time)}
+            if (name := spelling(name, list(deleted))) not in deleted:
                 raise CodecurveError(f'There is no "{name}" in the trash.')
-            _move(self.home / "trash" / times[0] / self._path(name).name, self._free_path(name))
+            source, target = self._shelf.trash_path(name, deleted[name]), self._claim(new_name)
+            with self._shelf.touching(new_name), moved(source, target, f'"{new_name}"'), suppress(OSError):
+                source.parent.rmdir()
+
+    @property
+    def _shelf(self) -> Shelf:
+        return Shelf(self.home)
+
+    def _stored(self, name: str) -> str:
+        return spelling(name, self.names())
+
+    def _claim(self, name: str, replacing: str = "") -> Path:
+        """The place for a study that takes this name. It inherits no link."""
+        path = self._shelf.free_path(name, replacing)
+        Keys(self.home).end(name)
+        return path
 
     def _create(self, study: Study) -> Study:
-        path = self._free_path(study.name)
+        path = self._claim(study.name)
         check(Record(), study)
-        with self._lock(study.name, "file"):
-            store.create(path, study.record, _NOT_SAVED)
+        with self._shelf.touching(study.name):
+            store.create(path, study.record, _NOT_MADE, saving=f'"{study.name}"')
             return _kept(path, study, store.stamp(path))
 
     def _apply(self, name: str, change: Callable[[Study], Study]) -> Study:
@@ -151,9 +186,9 @@ class Library:
         if not (rows := new.record.since(old.record)):
             return old
         check(old.record, new)
-        with self._file(name) as path:
+        with self._file(old.name) as path:
             with store.opened(path, write=True, failure=_NOT_SAVED) as file:
-                file.append(rows)
+                file.append(rows, f'The change to "{old.name}"')
             return _kept(path, new, store.stamp(path))
 
     def _may_open(self, name: str) -> bool:
@@ -161,7 +196,7 @@ class Library:
 
     def _is_frozen(self, name: str) -> bool:
         try:
-            key = self._is_frozen.__name__, self._path(name), self.stamp(name)
+            key = self._is_frozen.__name__, self._shelf.path(name), self.stamp(name)
             return memory.recall(key, lambda: Library(self.home).open(name).settings.frozen)
         except CodecurveError:
             return False
@@ -172,57 +207,34 @@ class Library:
             raise NotAllowed(f'"{name}" is frozen, so that its links and numbers hold. Change the original instead.')
         return study
 
-    def _path(self, name: str) -> Path:
-        # Escaping leaves no path syntax in a name, and unquote reverses it.
-        stem = re.sub(r"[^\w\- \x80-\U0010ffff]", lambda found: f"%{ord(found[0]):02X}", name)
-        return self.home / "studies" / (stem + SUFFIX)
-
-    def _free_path(self, name: str, replacing: str = "") -> Path:
-        path = self._path(name)
-        if not name.strip() or name != name.strip() or len(path.stem.encode()) > _LONGEST_NAME_BYTES:
-            raise CodecurveError(f'"{name}" cannot name a study. Use a short name with no space at either end.')
-        if taken := [other for other in self.names() if other.casefold() == name.casefold() and other != replacing]:
-            raise CodecurveError(f'A study named "{taken[0]}" exists already. Choose another name.')
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if name != replacing:
-            Keys(self.home).end(name)
-        return path
-
-    def _trash_path(self, name: str) -> Path:
-        return self.home / "trash" / f"{datetime.now(UTC):%Y-%m-%d %H.%M.%S.%f}" / self._path(name).name
-
     @contextmanager
-    def _editing(self, name: str) -> Iterator[None]:
-        if not self.can_edit(name):
+    def _editing(self, *names: str, failure: str = _NOT_SAVED) -> Iterator[None]:
+        if not all(map(self.can_edit, names)):
             raise NotAllowed("This is a view link, which cannot change anything. Ask for the edit link.")
-        with self._lock(name, "edit"):
+        if self._shelf.is_read_only():
+            raise NotAllowed(
+                "The folder of studies is read-only, so nothing was changed. To work on a study, back it up, "
+                "set CODECURVE_HOME to a folder of your own, and restore it there."
+            )
+        with files.explained(failure), self._shelf.turn(*names):
             yield
 
     @contextmanager
-    def _managing(self, name: str) -> Iterator[None]:
+    def _managing(self, *names: str, failure: str = _NOT_SAVED) -> Iterator[None]:
         if not self.can_manage:
             raise NotAllowed("This link cannot make, name or delete a study. Ask whoever runs codecurve.")
-        with self._editing(name):
+        with self._editing(*names, failure=failure):
             yield
 
     @contextmanager
     def _file(self, name: str) -> Iterator[Path]:
         if name in (names := self.names()):
-            with self._lock(name, "file"):
-                if self._path(name).exists():
-                    yield self._path(name)
+            with self._shelf.touching(name):
+                if (path := self._shelf.path(name)).exists():
+                    yield path
                     return
         others = ", ".join(other for other in names if other != name)
         raise CodecurveError(f'There is no study "{name}". The studies are: {others or "none"}.')
-
-    @contextmanager
-    def _lock(self, name: str, purpose: str) -> Iterator[None]:
-        lock = self.home / "locks" / f"{digest(name.casefold())}.{purpose}"
-        try:
-            with FileLock(lock).acquire(timeout=_PATIENCE_SECONDS, poll_interval=0.005):
-                yield
-        except Timeout as error:
-            raise CodecurveError(f'"{name}" is busy with another change. Try again in a moment.') from error
 
 
 def _kept(path: Path, study: Study, stamp: object) -> Study:
@@ -231,11 +243,3 @@ def _kept(path: Path, study: Study, stamp: object) -> Study:
         memory.forget(earlier)
     memory.keep(path, (study, stamp), owner=study)
     return study
-
-
-def _move(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if store.log_of(source).exists():
-        store.log_of(target).write_bytes(store.log_of(source).read_bytes())
-    source.replace(target)
-    store.log_of(source).unlink(missing_ok=True)

@@ -3,8 +3,8 @@
 An open file locks out every other process, so each use of it is brief. The Library makes them take turns.
 """
 
-import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from codecurve import files, interrupts
 from codecurve.errors import CodecurveError
 from codecurve.study import format1, sql
 from codecurve.study.record import TABLES, Record, Rows
@@ -22,6 +23,7 @@ from codecurve.study.record import TABLES, Record, Rows
 FORMAT = 2
 _HEADER_BYTES = 3 * 4096
 _OLDEST_READER = "v1.4.0"
+_INTERRUPTED = re.compile("Query interrupted|KeyboardInterrupt|INTERRUPT Error")
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -30,6 +32,10 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
 Connection = duckdb.DuckDBPyConnection
 # Starting DuckDB takes twenty times as long as attaching a file to it, so idle engines are kept.
 _idle: list[Connection] = []
+
+
+class Damaged(CodecurveError):
+    """The file is at fault, and not the disk or another program."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +71,13 @@ class File:
             new |= {name: self._rows(name, f"change >= {known.next_change}") for name in TABLES if name != "log"}
         return known.extended({name: rows for name, rows in new.items() if len(rows)})
 
-    def append(self, rows: Rows) -> None:
-        """All of them or none."""
+    def append(self, rows: Rows, saving: str = "") -> None:
+        """All of them or none. `saving` is their name in the message for Ctrl-C."""
         self.db.begin()
         for name, new_rows in rows.items():  # noqa: B007, for DuckDB finds the variable by its name
             self.db.execute(f"INSERT INTO record.{name} FROM new_rows")
-        self.db.commit()
+        with interrupts.held(saving):
+            self.db.commit()
 
     def query(self, text: str, values: Sequence[Any] = ()) -> pa.Table:
         return self.db.sql(text, params=list(values) or None).to_arrow_table()
@@ -93,13 +100,16 @@ def opened(path: Path, write: bool = False, failure: str = "", options: str = ""
         name = str(path).replace("'", "''")
         db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}{options}); USE study")
         yield File(db, path)
-    except duckdb.Error as error:
-        cause = str(error).splitlines()[0]
-        if "set lock" in cause:
-            raise CodecurveError(f"Another program has {path.name} open. Close it there and try again.") from error
-        damaged = f"{path.name} is damaged or is not a study, and was left untouched. Restore it from a backup."
-        raise CodecurveError(f"{failure or damaged} ({cause})") from error
-    finally:
+    except BaseException as error:
+        with interrupts.held():
+            db.interrupt()  # after Ctrl-C, DuckDB's own threads are still at work
+            db.close()  # which also ends any transaction
+        if isinstance(error, duckdb.Error | RuntimeError) and _INTERRUPTED.search(str(error)):
+            raise KeyboardInterrupt from None
+        if isinstance(error, duckdb.Error):
+            raise _explained(error, path, failure) from error
+        raise
+    with interrupts.held():
         try:
             db.execute("USE memory; DETACH study")
             _idle.append(db)
@@ -107,29 +117,62 @@ def opened(path: Path, write: bool = False, failure: str = "", options: str = ""
             db.close()
 
 
-def create(path: Path, record: Record, failure: str, for_others: bool = False) -> None:
-    """Write a new file, which appears whole or not at all. One `for_others` is slower, and opens in older DuckDBs."""
-    options = f", STORAGE_VERSION '{_OLDEST_READER}'" if for_others else ""
-    draft = path.with_name(f".{path.name}.draft")
+@contextmanager
+def in_memory(record: Record) -> Iterator[File]:
+    """A record with its views, and no file."""
+    with opened(Path(":memory:"), write=True, failure="The study could not be queried.") as file:
+        _fill(file, record)
+        yield file
+
+
+def read_backup(path: Path) -> Record:
+    if not path.is_file():
+        raise CodecurveError(f"There is no file {path}.")
     try:
-        _remove(draft)  # a crash may have left one
+        with opened(path) as file:
+            return file.read()
+    except Damaged as error:
+        raise CodecurveError(
+            f"{path.name} is damaged or is not a backup, so nothing was restored. Choose a file that "
+            "`codecurve backup` or the Export tab wrote."
+        ) from error
+
+
+@contextmanager
+def creating(path: Path, record: Record, failure: str, saving: str = "", for_others: bool = False) -> Iterator[None]:
+    """Write a file that appears whole or not at all. The block runs once it is written, just before it appears.
+
+    One `for_others` is slower, and opens in older DuckDBs.
+    """
+    options = f", STORAGE_VERSION '{_OLDEST_READER}'" if for_others else ""
+    with files.explained(failure), files.drafted(path, saving, sole_writer=not for_others) as draft:
         with opened(draft, write=True, failure=failure, options=options) as file:
-            file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views=for_others)}; COMMIT")
-            file.append({name: rows for name, rows in record.tables.items() if len(rows)})
+            _fill(file, record, bind_views=for_others)
             file.db.execute("CHECKPOINT")
+        yield
         log_of(path).unlink(missing_ok=True)
-        draft.replace(path)
-    finally:
-        _remove(draft)
+
+
+def create(path: Path, record: Record, failure: str, saving: str = "") -> None:
+    with creating(path, record, failure, saving):
+        pass
 
 
 def migrate(path: Path, record: Record) -> None:
     """Put this record, read from a file of an older format, in that file's place."""
-    failure = f"{path.name} could not be brought up to this version's format, and is as it was."
-    if log_of(path).exists():  # the old file must be whole by itself, for the moment before it is replaced
-        with opened(path, write=True, failure=failure) as file:
+    fold_in_log(path)
+    create(path, record, f"{path.name} could not be brought up to this version's format, and is as it was.")
+
+
+def fold_in_log(path: Path) -> None:
+    """Make a file whole by itself, so that a crash cannot part it from its log while it is moved or replaced."""
+    if log_of(path).exists():
+        with opened(path, write=True) as file:
             file.db.execute("CHECKPOINT")
-    create(path, record, failure)
+
+
+def is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
 
 
 def stamp(path: Path) -> object:
@@ -137,7 +180,8 @@ def stamp(path: Path) -> object:
     log = log_of(path).stat() if log_of(path).exists() else None
     with path.open("rb") as file:
         about = os.fstat(file.fileno())
-        return about.st_ino, about.st_mtime_ns, about.st_size, file.read(_HEADER_BYTES), log and log.st_size
+        content = about.st_ino, about.st_mtime_ns, about.st_size, file.read(_HEADER_BYTES), log and log.st_size
+    return content, is_writable(path)  # an older format is migrated as soon as it can be
 
 
 def log_of(path: Path) -> Path:
@@ -145,7 +189,17 @@ def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 
-def _remove(path: Path) -> None:
-    for part in path, log_of(path):
-        with contextlib.suppress(FileNotFoundError):
-            part.unlink()
+def _fill(file: File, record: Record, bind_views: bool = False) -> None:
+    file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views)}; COMMIT")
+    file.append({name: rows for name, rows in record.tables.items() if len(rows)})
+
+
+def _explained(error: Exception, path: Path, failure: str) -> CodecurveError:
+    cause, detail = files.cause(error), str(error).splitlines()[0]
+    if cause == files.IN_USE:
+        return CodecurveError(f"Another program has {path.name} open. Close it there and try again.")
+    if cause or failure:
+        return CodecurveError(f"{failure or f'{path.name} cannot be opened.'} {cause or f'({detail})'}")
+    return Damaged(
+        f"{path.name} is damaged or is not a study, and was left untouched. Restore it from a backup. ({detail})"
+    )

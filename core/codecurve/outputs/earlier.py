@@ -1,0 +1,195 @@
+"""Whether a file is an earlier output of ours, which can be replaced with no loss.
+
+A receipt in the home folder knows a file that is just as we wrote it. Any other is judged by what it holds: it may be
+from 0.1.0, a page or another machine, or have been opened and saved.
+"""
+
+import codecs
+import csv
+import hashlib
+import json
+import os
+import re
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from codecurve import exporting, files, paths
+from codecurve.arrays import digest
+from codecurve.cells import DESIGN_COLUMNS, LONG_COLUMNS, header_for, unguard
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED
+
+_HEAD_BYTES = 2**16
+_REPORT = re.compile(r"<!doctype html>.*?<title>[^<]* · codecurve report</title>", re.DOTALL)
+# The columns of our tables of figures, in every release. Labels alone could as well be someone's own table.
+_LABELS = re.compile("code|coder|round|pair|note|difficulty|description|source|reference|part|time|status|about")
+_FIGURES = re.compile(
+    r"""(f1|share)_at_\d+|round\ .*|\(none\)|mean|low|high|estimate|prevalence|share|(of_|random_|from_|new_)?documents
+    |(of_)?sentences|kappa|alpha|coefficient|coders|applied|disagreements|(positive|percent)_agreement|scott_fleiss
+    |brennan_prediger|gwet_ac1|definition_changed|reliability|coders_mean|adjudicated_(prevalence|coverage)|with_code
+    |within_parent|times_(usual|fewer)|(human_|reference_|svm_|recommended_)?f1|(machine|classifier)_f1_same_test
+    |f1_now|fit_to_use|why_not|words|gain_per_doubling|verdict|next_step|learner|precision|recall|share_of_reference
+    |always_yes|enough_documents|run|documents_needed|target|needed(_least|_most)?|forecast|measured|net_advantage
+    |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_once
+    |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
+    |batch|chosen|read|change|what|taken_back""",
+    re.VERBOSE,
+)
+_FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")
+# Our tables with a row per sentence. They invite correcting, so one that is known to have changed is kept.
+_LISTS = re.compile(
+    "document,sentence,code,(probability,applied,fit_to_use(,text)?|by_hand,probability,text)"
+    "|batch,document,sentence,coder,text,round"
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    """A study's coding on its way to a file. It may replace an earlier export that holds nothing more."""
+
+    study: Study
+    sheets: tuple[str, ...]  # "readings", "codebook" or both
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        study = self.study
+        return {name: study.codebook if name == "codebook" else exporting.long_table(study) for name in self.sheets}
+
+    @property
+    def states(self) -> list[str]:
+        """A name for what this export would have been at each step of the study's history."""
+        return [f"{','.join(self.sheets)} {token}" for token in self.study.record["log"]["token"].to_pylist()]
+
+
+def remember(path: Path, content: str, export: Export | None) -> None:
+    receipt = _receipt_of(path)
+    with suppress(OSError):  # a read-only home keeps none
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        with files.writing(receipt) as file:
+            file.write(json.dumps([content, export.states[-1] if export else ""]).encode())
+
+
+def reason_to_keep(path: Path, export: Export | None) -> str:
+    """In words that follow the file's name. Empty if it may be replaced."""
+    content, state = _receipt(path)
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        file.seek(0)
+        untouched = bool(content) and hashlib.file_digest(file, "sha256").hexdigest() == content
+    if not head or (untouched and (not state or (export and state in export.states))):
+        return ""
+    if files.is_database(head):
+        return "is a backup or a study"
+    if _REPORT.match(head.decode(errors="ignore")):
+        return ""
+
+    headers = _headers(path, head)
+    if len(headers) == 1 and (_is_figures(headers[0]) or (not content and _LISTS.fullmatch(",".join(headers[0])))):
+        return ""
+    is_export = bool(headers) and all(map(_exported_as, headers))
+    # People's own files have these columns too, but seldom with the mark that ours start with.
+    is_export &= bool(content) or head.startswith((codecs.BOM_UTF8, b"PK"))
+    if is_export and export and all(_holds(export, table) for table in _tables(path, head)):
+        return ""
+    if content and not untouched:
+        return "has been changed since codecurve wrote it"
+    if is_export:
+        return "holds coding or a codebook that this output lacks"
+    return "is not an earlier result of codecurve's, and may hold someone's work"
+
+
+def _receipt_of(path: Path) -> Path:
+    return paths.home() / "receipts" / digest(os.path.realpath(path))
+
+
+def _receipt(path: Path) -> tuple[str, str]:
+    """The hash of what we last wrote there, and for an export its state."""
+    with suppress(OSError, ValueError):
+        content, state = json.loads(_receipt_of(path).read_bytes())
+        return content, state
+    return "", ""
+
+
+def _is_figures(header: list[str]) -> bool:
+    columns = list(header)
+    if "high" in columns[:-2] and columns[1] in ("sentences", "prevalence"):
+        del columns[columns.index("high") + 1]  # `--by` puts an attribute here, which may have any name
+    rest = [column for column in columns if not _LABELS.fullmatch(column)]
+    return bool(rest) and columns[0] in _FIRST_COLUMNS and all(map(_FIGURES.fullmatch, rest))
+
+
+def _exported_as(header: list[str]) -> str:
+    if tuple(header[:6]) == LONG_COLUMNS[:6]:
+        return "readings"
+    return "codebook" if header[:1] == ["code"] and {"definition", "variable", "first_round"} <= set(header) else ""
+
+
+def _holds(export: Export, old: pd.DataFrame) -> bool:
+    """Whether the export has all that someone could have typed into this sheet of an earlier one."""
+    sheet = _exported_as(list(old))
+    if sheet not in export.sheets:
+        return False
+    new, key, described = export.tables[sheet], ["code"], list(old)
+    if sheet == "readings":
+        if not _has_the_coding(export.study, new, old):
+            return False
+        key = ["document", "sentence"]
+        attributes = {name: header_for("attribute", name) for name in DESIGN_COLUMNS if name in export.study.attributes}
+        old = old.rename(columns={name: header for name, header in attributes.items() if header not in old})
+        described = ["sentence", "text", *(column for column in old if column not in LONG_COLUMNS)]
+    return all(_is_among(old[old[column] != ""], new, [*key, column]) for column in described)
+
+
+def _has_the_coding(study: Study, new: pd.DataFrame, old: pd.DataFrame) -> bool:
+    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(round=rows["round"].mask(rows["coder"] == ADJUDICATED, ""))
+
+    # An export leaves out a decision that has been unseated, and dates the others by what has been read since.
+    names = study.sentences.take(study.decisions["sentence"])
+    decisions = study.decisions.assign(document=names["document"].array, sentence=names["name"].array)
+    held = comparable(pd.concat([new, decisions.assign(coder=ADJUDICATED)]).fillna(""))
+    typed = [column for column in ("coder", "codes", "note", "decides") if column in old]
+    coded = comparable(old[(old[typed] != "").any(axis=1)])
+    return _is_among(coded, held, ["document", "sentence", "round", *typed])
+
+
+def _is_among(rows: pd.DataFrame, table: pd.DataFrame, columns: list[str]) -> bool:
+    def hashes(frame: pd.DataFrame) -> pd.Series:
+        cells = frame.reindex(columns=list(dict.fromkeys(columns)), fill_value="").astype("str")
+        return pd.util.hash_pandas_object(cells, index=False)
+
+    return bool(hashes(rows).isin(hashes(table)).all())
+
+
+def _headers(path: Path, head: bytes) -> list[list[str]]:
+    """Of each sheet. A file that cannot be read as tables has none."""
+    with suppress(Exception):
+        if head.startswith(b"PK"):
+            with zipfile.ZipFile(path) as archive:
+                has_comments = any("comments" in name.lower() for name in archive.namelist())
+            return [] if has_comments else [list(table) for table in _tables(path, head, rows=0)]
+        lines = head.decode("utf-8-sig", "ignore").splitlines()
+        return [next(csv.reader(lines, delimiter=_separator(head)))]
+    return []
+
+
+def _tables(path: Path, head: bytes, rows: int | None = None) -> list[pd.DataFrame]:
+    """Whatever its name says, since 0.1.0 wrote CSV under any."""
+    as_text = {"dtype": "str", "na_filter": False, "nrows": rows}
+    if head.startswith(b"PK"):
+        with path.open("rb") as file:
+            return list(pd.read_excel(file, sheet_name=None, engine="calamine", **as_text).values())
+    try:
+        table = pd.read_csv(path, sep=_separator(head), compression=None, **as_text)
+    except ValueError:  # what is in it cannot be known, so it counts as one sheet that no export holds
+        return [pd.DataFrame()]
+    return [table.fillna("").apply(unguard)]
+
+
+def _separator(head: bytes) -> str:
+    return "\t" if re.match(rb"[^,]*\t", head) else ","
