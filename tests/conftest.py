@@ -1,3 +1,5 @@
+import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,15 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+
+# The tests' own workers fill the cores, and idle BLAS threads spin. This must be set before numpy loads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    """The libraries have loaded by now. Searching their objects for garbage again and again is wasted time."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,18 @@
 
 import re
 import shlex
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
+from codecurve import demos
 from codecurve.cli import app
+from codecurve.simulation import recipe, simulate
+from codecurve.study.library import Library
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,8 +24,18 @@ def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+@pytest.fixture(scope="module")
+def short_demos(tmp_path_factory):
+    """The demos with all of their documents, rounds, coders and codes, but few sentences in each document."""
+    library = Library(tmp_path_factory.mktemp("demos"))
+    for name, kind in demos.RECIPES.items():
+        library.create(simulate(replace(recipe(kind), name=name, sentences=8)).study)
+    return library.home
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, short_demos, home, tmp_path, monkeypatch):
+    shutil.copytree(short_demos, home)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "round-2.csv").write_text(blocks(MANUAL, "csv")[0])
     text = page.read_text(encoding="utf-8")

@@ -1,8 +1,10 @@
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
 from benchmarks.driving import Server, chromium, open_page
+from codecurve import demos
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +18,22 @@ def browser():
         yield started
 
 
+@pytest.fixture(scope="session")
+def home_with_demos(tmp_path_factory):
+    """Simulated once, to spare each server the work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODECURVE_HOME", str(tmp_path_factory.mktemp("demos")))
+        return demos.library().home
+
+
 @pytest.fixture
-def serve(home, tmp_path):
+def serve(home, home_with_demos):
     """Start a cold server on loopback, on this test's home. Options are those of `codecurve serve`."""
     servers = {}
 
-    def start(*options, faults=False):
+    def start(*options, faults=False, makes_demos=False):
+        if not makes_demos and not (home / "demos").exists():
+            shutil.copytree(home_with_demos, home, dirs_exist_ok=True)
         server = Server(home, *options)
         servers[server] = faults
         return server

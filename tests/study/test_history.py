@@ -83,19 +83,17 @@ def test_what_cannot_be_taken_back_says_why():
 
 
 @given(lives())
-def test_taking_back_the_latest_change_gives_the_study_before_it(states):
+def test_taking_back_gives_the_study_before_and_putting_back_restores_everything(states):
+    """One test, since living a life takes longer than checking it."""
     for before, after in pairwise(states):
         if after.record.next_change > before.record.next_change:
             assert contents(take_back(after, before.record.next_change)) == contents(before)
 
-
-@given(lives())
-def test_putting_back_restores_everything_and_nothing_kept_is_stale(states):
-    study = states[-1]
-    assert contents(study.holding(Record(study.record.tables))) == contents(study)
+    study, whole = states[-1], contents(states[-1])
+    assert contents(study.holding(Record(study.record.tables))) == whole  # nothing that was kept is stale
     for change in history(study).query("taken_back == ''")["change"]:
         with contextlib.suppress(Conflict):
-            assert contents(put_back(take_back(study, change), change)) == contents(study)
+            assert contents(put_back(take_back(study, change), change)) == whole
 
 
 @settings(max_examples=8)
