@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from codecurve.ui import downloads, frame
+from codecurve.ui import adjudicating, downloads, frame, pulse
 from codecurve.ui.gate import Gate
 from codecurve.ui.startup import lifespan
 
@@ -34,5 +34,9 @@ def main() -> None:
 
 # Unlike a plain script, an App runs `main` and the gate for a deep link too.
 app = st.App(
-    main, routes=[downloads.ROUTE], middleware=[Middleware(Gate)], lifespan=lifespan, on_script_error=frame.report_fault
+    main,
+    routes=[adjudicating.ROUTE, downloads.ROUTE, pulse.ROUTE],
+    middleware=[Middleware(Gate)],
+    lifespan=lifespan,
+    on_script_error=frame.report_fault,
 )

@@ -84,8 +84,9 @@ def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None
 def settle(page: Page) -> None:
     """Wait until the page has run, its experiments have ended, and no expander is unfolding under a click."""
     page.wait_for_function(
-        """() => document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('h1')
-            && !document.querySelector('[data-testid="stProgress"], [data-stale="true"], [data-testid="stSkeleton"]')
+        """() => document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('.cc-pulse')
+            && !document.querySelector('.cc-old, .cc-pulse progress:not([hidden]), [aria-busy="true"]')
+            && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
             && !document.querySelector('details[style*="overflow: hidden"]')"""
     )
 

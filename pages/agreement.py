@@ -4,7 +4,7 @@ import streamlit as st
 
 from codecurve.analyses.agreement import Agreement
 from codecurve.charts import results as charts
-from codecurve.ui import controls, links, results, session, text
+from codecurve.ui import adjudicating, controls, links, results, session, text
 
 study = session.study()
 top = st.container()
@@ -22,7 +22,7 @@ if clicked:
     pairs = ((one, other) for one in study.coders["coder"] for other in study.coders["coder"])
     links.switch(
         "adjudicate",
-        code=cell["code"] if cell["code"] in study.codes else None,
+        code=cell["code"] if cell["code"] in adjudicating.code_groups(study) else None,
         round=cell.get("round") if cell.get("round") in study.rounds else None,
         between=next((pair for pair in pairs if " & ".join(pair) == cell.get("pair")), None),
         status="All",

@@ -12,8 +12,7 @@ from codecurve.ui import computing, controls, results, session, text
 from codecurve.ui.overview import grid_html
 
 study = session.study()
-top = st.container()
-computing.status()
+top = st.container(key="answer")
 grid = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")

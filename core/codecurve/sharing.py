@@ -12,6 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from codecurve import files
+
 VIEW, EDIT = ROLES = ("view", "edit")
 # A file named "view" may hold a secret that is in addresses copied from 0.1.0. That one must open nothing.
 _FILES = {VIEW: "view-everything", EDIT: "edit"}
@@ -120,8 +122,6 @@ def _read(path: Path) -> str:
 
 def _write(path: Path, text: str) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{secrets.token_hex(4)}")
-    draft.touch(0o600)
-    draft.write_text(text)
-    draft.replace(path)
+    with files.writing(path, 0o600) as file:
+        file.write(text.encode())
     return text

@@ -99,14 +99,6 @@ def test_a_decision_returns_to_the_queue_when_a_later_reading_contradicts_it(lat
     assert (again.agreed.item(), again.open.item()) == (0, False)
 
 
-def test_nobody_overwrites_a_decision_that_they_have_not_seen():
-    first = decide(study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "")]), 0, "x", True, seen=0)
-    with pytest.raises(Conflict, match='"x" applies'):
-        decide(first, 0, "x", False, seen=0)
-    assert coding(decide(first, 0, "y", False, seen=0)).agreed.tolist() == [[1, 0]]
-    assert coding(decide(first, 0, "x", False, seen=first.record.next_change)).agreed.tolist() == [[0, -1]]
-
-
 def test_choosing_a_category_settles_its_whole_variable():
     study = study_of([("d", 1, 1, "a", "x"), ("d", 1, 1, "b", "y")], codebook=ONE_OF)
     assert np.array_equal(coding(decide(study, 0, "z", True, seen=0)).agreed, [[0, 0, 1]])

@@ -100,14 +100,16 @@ class Analysis:
     def result(self, coded: Coding, **parts: Any) -> Result:
         return Result(self, coded.study, scope=scope(coded), fingerprint=coded.fingerprint[:12], **parts)
 
-    def command_line(self, study: str) -> str:
-        """The command that reproduces this analysis."""
+    def command_line(self, study: str, table: str = "") -> str:
+        """The command that reproduces this analysis, or one of its further tables."""
         options = []
         for setting in fields(self):
             value, flag = getattr(self, setting.name), "--" + setting.name.replace("_", "-")
             if value != setting.default:
                 text = join_list(value) if isinstance(value, tuple) else str(value)
                 options += [flag] if value is True else [flag, text]
+        if table:
+            options += ["--table", table]
         source = [*options, "--", study] if study.startswith("-") else [study, *options]
         return shlex.join(["codecurve", self.command, *source])
 

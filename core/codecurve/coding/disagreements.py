@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from codecurve.arrays import MISSING, Array
 from codecurve.study.labels import Coding, Readings, exclusive_variables
@@ -22,12 +23,9 @@ class Queue:
     readings: Readings  # those that the filters let through
 
 
-def question_codes(coded: Coding, code: int) -> Array:
-    """The codes that are settled together with this one."""
-    return next((codes for codes in exclusive_variables(coded.study).values() if code in codes), np.array([code]))
-
-
-def queue(coded: Coding, code: int | None = None, round: int | None = None, coders: tuple[int, ...] = ()) -> Queue:
+def queue(
+    coded: Coding, codes: ArrayLike | None = None, round: int | None = None, coders: tuple[int, ...] = ()
+) -> Queue:
     """One coder selects the disagreements that they are part of; several, those among themselves."""
     rows = coded.latest if round is None else coded.by_round.take(coded.by_round.round == round)
     theirs = np.isin(rows.coder, coders)
@@ -40,11 +38,11 @@ def queue(coded: Coding, code: int | None = None, round: int | None = None, code
     undisputed = coded.questions & ((coded.contradicted != MISSING) | (coded.readers == 0))
     undisputed &= np.isin(np.arange(len(coded)), rows.sentence)[:, None] | (round is None and not coders)
     ruled_out = coded.disputed & ~coded.questions
-    disputed = ((yes & no & ~ruled_out) | undisputed) & (code is None or np.arange(len(coded.codes)) == code)
+    disputed = ((yes & no & ~ruled_out) | undisputed) & (codes is None or np.isin(np.arange(len(coded.codes)), codes))
     still_open = disputed & coded.open
-    for codes in exclusive_variables(coded.study).values():
+    for own in exclusive_variables(coded.study).values():
         for marks in disputed, still_open:
-            marks[:, codes[0]], marks[:, codes[1:]] = marks[:, codes].any(1), False
+            marks[:, own[0]], marks[:, own[1:]] = marks[:, own].any(1), False
     # A parent is asked before what lies within it.
     order = np.argsort([len(lineage(coded.parents, code)) for code in range(len(coded.codes))], kind="stable")
     sentence, place = np.nonzero(disputed[:, order])

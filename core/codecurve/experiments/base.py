@@ -40,13 +40,18 @@ class Progress:
     report: Callable[[float], None] = lambda share: None
     preview: Callable[[Arrays], None] | None = None  # takes rough results while the rest is computed
     cancelled: threading.Event = field(default_factory=threading.Event)
+    wait_for_turn: Callable[[], None] = lambda: None  # holds back the next unit while others go first
     threads: int = -1
 
     def each(self, tasks: Sequence[Task]) -> Iterator[Any]:
         """Run every task, on threads or on joblib's configured cluster, and yield results in order."""
         from joblib import Parallel, delayed
 
-        wanted = takewhile(lambda _: not self.cancelled.is_set(), tasks)
+        def may_start(_: Task) -> bool:
+            self.wait_for_turn()
+            return not self.cancelled.is_set()
+
+        wanted = takewhile(may_start, tasks)
         run = Parallel(self.threads, prefer="threads", return_as="generator")
         # Bound arguments travel with their task. Dask would keep loose ones on a worker, and lose them with it.
         for done, result in enumerate(run(delayed(partial(unit, *given))() for unit, *given in wanted), 1):

@@ -11,33 +11,34 @@ from codecurve.study.terms import ANY, join_codes, natural_order
 
 
 def decide(
-    study: Study, sentence: int, code: str, applies: bool, *, seen: int, note: str = "", round: str | None = None
+    study: Study,
+    sentence: int,
+    code: str,
+    applies: bool,
+    *,
+    note: str = "",
+    round: str | None = None,
+    token: str = "",
+    seen: int = 0,
 ) -> Study:
     """Settle whether a code applies to the sentence with this id. Of an exactly-one variable, name the one that does.
 
-    `seen` is the record's next change when this person was shown the sentence. If the same question has been settled
-    since, that is a Conflict, and the other person's decision stands. The round is by default the sentence's latest.
+    The round is by default the sentence's latest. `token` is for the change's line in the log.
     """
-    number, variable, columns = _question(study, sentence, code)
+    number, variable, _ = _question(study, sentence, code)
     yes_or_no = variable["kind"] == ANY
     if not yes_or_no and not applies:
         raise CodecurveError(f'"{variable["name"]}" takes exactly one code. Choose the one that applies.')
-    if seen < study.record.next_change:
-        held = answers.decisions(study.record, np.array([sentence]))
-        since = held.labels[held.stored["since"].to_numpy() >= seen][:, columns]
-        if len(since := since[(since != MISSING).any(1)]):
-            outcome = _outcome(study.codes[columns[since[-1].argmax()]], since[-1].max() == 1)
-            raise Conflict(f"Someone else decided this sentence first: {outcome}. Their decision stands.")
     if round is None:
         coded = (study.record.standing(rows, np.array([sentence])) for rows in ("readings", "decisions"))
         round = max((name for rows in coded for name in rows["round"].to_pylist()), key=natural_order, default="")
     row = {"sentence": number, "variable": variable["name"], "round": round, "note": note, "time": now()}
     row |= {"decides": code if yes_or_no else "", "codes": join_codes([code] if applies else [])}
     decided = writing.with_decisions(study, {name: [value] for name, value in row.items()})
-    return decided.closed(DECISION, f"Decided that {_outcome(code, applies)} to {_named(study, number)}")
+    return decided.closed(DECISION, f"Decided that {_outcome(code, applies)} to {_named(study, number)}", token)
 
 
-def reopen(study: Study, sentence: int, code: str) -> Study:
+def reopen(study: Study, sentence: int, code: str, token: str = "") -> Study:
     """Set aside every decision on this question, whether it was made here or imported."""
     number, variable, columns = _question(study, sentence, code)
     held = answers.decisions(study.record, np.array([sentence]))
@@ -46,7 +47,15 @@ def reopen(study: Study, sentence: int, code: str) -> Study:
         raise Conflict("That question is open already.")
     reopened = writing.with_reopenings(study, ids.tolist(), [[study.codes[i] for i in columns]] * len(ids))
     asked = code if variable["kind"] == ANY else variable["name"]
-    return reopened.closed(DECISION, f'Reopened "{asked}" for {_named(study, number)}')
+    return reopened.closed(DECISION, f'Reopened "{asked}" for {_named(study, number)}', token)
+
+
+def settled_with(study: Study, code: int) -> list[int]:
+    """The positions of the codes that one decision settles: this one, or all of its exactly-one variable."""
+    homes = catalogue.codes(study.record).values("variable")
+    if catalogue.variables(study.record)[homes[code]]["kind"] == ANY:
+        return [code]
+    return [other for other, home in enumerate(homes) if home == homes[code]]
 
 
 def _question(study: Study, sentence: int, code: str) -> tuple[int, dict[str, str], list[int]]:
@@ -55,10 +64,8 @@ def _question(study: Study, sentence: int, code: str) -> tuple[int, dict[str, st
     known = code in codes.id_of and 0 <= sentence < len(study.record["sentences"])
     if not known or (number := int(study.numbers(np.array(sentence)))) == NONE:
         raise CodecurveError(f'The code "{code}" or its sentence is no longer in this study.')
-    homes, place = codes.values("variable"), codes.names.index(code)
-    variable = catalogue.variables(study.record)[homes[place]]
-    together = [i for i, home in enumerate(homes) if home == homes[place]]
-    return number, variable, [place] if variable["kind"] == ANY else together
+    variable = catalogue.variables(study.record)[codes.things[codes.id_of[code]]["variable"]]
+    return number, variable, settled_with(study, codes.names.index(code))
 
 
 def _outcome(code: str, applies: bool) -> str:

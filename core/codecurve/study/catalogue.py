@@ -142,3 +142,13 @@ def _root(things: Things, id: int) -> int:
             return id
         id = things[id]["merged_into"]
     raise CodecurveError(f'"{things[id]["name"]}" would be merged into itself.')
+
+
+def former_names(record: Record) -> list[tuple[str, str]]:
+    """Each name that a code or a coder has had, with what it is now called or was merged into."""
+    return [
+        (row["name"], now.names[place])
+        for table, key, now in (("codes", "code", codes(record)), ("coders", "coder", coders(record)))
+        for row in record[table].to_pylist()
+        if row["name"] and (place := now.position[row[key]]) != NONE
+    ]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from codecurve.arrays import Array
+from codecurve.errors import Conflict
 from codecurve.study import answers, catalogue, corpus
 from codecurve.study.record import Record, derived
 from codecurve.study.terms import Settings
@@ -41,10 +41,12 @@ class Study:
     def holding(self, record: Record) -> "Study":
         return self if record is self.record else replace(self, record=record)
 
-    def closed(self, kind: str, what: str) -> "Study":
+    def closed(self, kind: str, what: str, token: str = "") -> "Study":
         """End the change that is under way, if any, with the words that the history gives it."""
         record = self.record
-        return self.holding(record.logging(record.next_change, True, kind, what)) if record.under_way else self
+        if not record.under_way:
+            return self
+        return self.holding(record.logging(record.next_change, True, kind, what, token=token))
 
     @property
     def sentences(self) -> pd.DataFrame:
@@ -130,7 +132,13 @@ class Study:
 
     def follows(self, token: str) -> bool:
         """Whether this is the study that once had this `token`, and not another in its place."""
-        return pc.index(self.record["log"]["token"], token).as_py() >= 0
+        return self.record.change_with(token) is not None
+
+    def as_seen(self, token: str) -> "Study":
+        """This study, for an edit by someone who was shown it with this token."""
+        if not self.follows(token):
+            raise Conflict(f'Another study has taken the name "{self.name}", so nothing was changed.')
+        return self
 
     @property
     def token(self) -> str:

@@ -177,6 +177,15 @@ class Record:
         """For each change's number, whether it stands."""
         return _stands(self)
 
+    def change_with(self, token: str) -> int | None:
+        """The change that the log's line with this token is about."""
+        line = pc.index(self.tables["log"]["token"], token).as_py()
+        return self.tables["log"]["change"][line].as_py() if line >= 0 else None
+
+    def token_of(self, change: int) -> str:
+        """That of the line which made it."""
+        return self.tables["log"]["token"][pc.index(self.tables["log"]["change"], change).as_py()].as_py()
+
     def next_id(self, table: str) -> int:
         return pc.max(self.tables[table][TABLES[table].key[0]]).as_py() + 1 if len(self.tables[table]) else 0
 
@@ -216,11 +225,13 @@ class Record:
         rows = pa.Table.from_pylist(list(merged.values()), TABLES[table].schema)
         return self._with({table: _joined(held.slice(0, earlier), rows)}, under_way=True)
 
-    def logging(self, change: Any, stands: Any, kind: Any = None, what: Any = None, time: Any = None) -> "Record":
+    def logging(
+        self, change: Any, stands: Any, kind: Any = None, what: Any = None, time: Any = None, token: str = ""
+    ) -> "Record":
         """Add lines to the log, which ends the change that is under way."""
         steps = len(self.tables["log"]) + np.arange(np.size(change))
         line = {"change": change, "stands": stands, "kind": kind, "what": what}
-        line |= {"step": steps, "token": secrets.token_hex(8), "time": now() if time is None else time}
+        line |= {"step": steps, "token": token or secrets.token_hex(8), "time": now() if time is None else time}
         return self.extended({"log": rows_of("log", line)})
 
     def extended(self, rows: Rows) -> "Record":

@@ -17,7 +17,7 @@ def is_ours(client: Address, server: Address) -> bool:
     for process in chain(_last_found[:], psutil.process_iter()):
         with suppress(psutil.Error):
             if process.username() == us and any(
-                (own.laddr, own.raddr) == (client, server) for own in process.net_connections("tcp")
+                (own.laddr, own.raddr) == (tuple(client), tuple(server)) for own in process.net_connections("tcp")
             ):
                 _last_found[:] = [process]
                 return True

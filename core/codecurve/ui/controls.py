@@ -1,4 +1,4 @@
-"""Controls that live in the address. A link that asks for something that is gone says so.
+"""Controls that live in the address. They follow a renaming, and say so if what they name is gone.
 
 Streamlit leaves defaults out of the address, so a default must never depend on anything that can change.
 """
@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
+from codecurve.study.catalogue import former_names
 from codecurve.study.editing import change_setting
 from codecurve.ui import session
 
@@ -18,7 +19,7 @@ _BOUND: dict[str, Any] = {"bind": "query-params"}
 
 def choice(label: str, key: str, options: Mapping[Any, str], **more: Any) -> Any:
     """A row of our own options, given as value: label. The first is the default."""
-    _check_link(key, label, list(options.values()))
+    _follow(key, label, list(options.values()))
     values = {text: value for value, text in options.items()}
     return values[
         st.segmented_control(label, list(values), default=next(iter(values)), required=True, key=key, **_BOUND, **more)
@@ -27,7 +28,7 @@ def choice(label: str, key: str, options: Mapping[Any, str], **more: Any) -> Any
 
 def select(label: str, key: str, options: Sequence[str], placeholder: str | None = None, **more: Any) -> Any:
     """A list that can hold users' text. With a placeholder, the default is None; without, the first option."""
-    _check_link(key, label, options)
+    _follow(key, label, options)
     if placeholder:
         st.session_state.setdefault("_choices", {})[key] = None
     index = None if placeholder else 0
@@ -35,7 +36,7 @@ def select(label: str, key: str, options: Sequence[str], placeholder: str | None
 
 
 def several(label: str, key: str, options: Sequence[str], placeholder: str, **more: Any) -> tuple[str, ...]:
-    _check_link(key, label, options)
+    _follow(key, label, options, is_list=True)
     st.session_state.setdefault("_choices", {})[key] = []
     return tuple(st.multiselect(label, options, key=key, placeholder=placeholder, **_BOUND, **more))
 
@@ -87,9 +88,20 @@ def _described(kind: type[Analysis], name: str) -> dict[str, Any]:
     return {"value": setting.default, "help": setting.metadata["help"]}
 
 
-def _check_link(key: str, label: str, options: Sequence[str]) -> None:
-    """Streamlit would fall back to the default, and so show something other than what was linked to."""
-    if key not in st.session_state and (
-        gone := [value for value in st.query_params.get_all(key) if value and value not in options]
-    ):
-        st.session_state.setdefault("_gone", []).append(f'{label}: "{gone[0]}"')
+def _follow(key: str, label: str, options: Sequence[str], is_list: bool = False) -> None:
+    """Keep a choice with a code or coder that was renamed, and say so if what it names is gone.
+
+    Streamlit would fall back to the default, and so show something other than what was chosen.
+    """
+    held = st.session_state[key] if key in st.session_state else st.query_params.get_all(key)
+    values = list(filter(None, held if isinstance(held, list) else [held]))
+    if set(values) <= set(options):
+        return
+    study = session.study_or_none()
+    renamed = {old: new for old, new in former_names(study.record) if new in options} if study else {}
+    followed = list(dict.fromkeys(value if value in options else renamed.get(value, value) for value in values))
+    kept = [value for value in followed if value in options]
+    if kept:
+        st.session_state[key] = kept if is_list else kept[-1]
+    if gone := [value for value in followed if value not in options]:
+        session.flash(f'{label}: "{gone[0]}" no longer exists, so this view is without it.', "warning")

@@ -6,7 +6,6 @@ Ours is a link to what was on the screen, and it outlives the next few redraws.
 
 import mimetypes
 import secrets
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,15 +17,13 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-_KEPT_PER_VISITOR = 64
-# Without this, a link button would open a tab for each download.
-IN_PLACE = """<script>
-document.onclick = (click) => click.target.closest('a[href^="download/"]')?.setAttribute("download", "");
-</script>"""
+from codecurve import demos
+from codecurve.ui import gate, session
 
 
 @dataclass(frozen=True)
 class _File:
+    study: str
     name: str
     make: Callable[[], bytes | str]
 
@@ -35,7 +32,7 @@ class _File:
         yield self.make()
 
 
-# A file is on offer for as long as its visitor's session holds it.
+# A file is on offer for as long as its visitor holds it.
 _offered: WeakValueDictionary[str, _File] = WeakValueDictionary()
 
 
@@ -44,13 +41,14 @@ def button(label: str, make: Callable[[], bytes | str], file_name: str, disabled
     if disabled:  # a disabled link does not say so to a screen reader
         st.button(label, key=token, icon=icon, disabled=True, **look)
         return
-    file = _offered[token] = _File(file_name, make)
-    st.session_state.setdefault("_files", deque(maxlen=_KEPT_PER_VISITOR)).append(file)
+    file = _offered[token] = _File(session.study().name, file_name, make)
+    session.visitor().run.files.append(file)
     st.link_button(label, f"download/{token}", icon=icon, **look)
 
 
 def _send(request: Request) -> Response:
-    if not (file := _offered.get(request.path_params["token"])):
+    file = _offered.get(request.path_params["token"])
+    if not file or file.study not in demos.library(gate.access_of(request.headers)).names():
         return PlainTextResponse("This download has expired. Open its page, and click the button again.", 404)
     headers = {
         "content-disposition": f"attachment; filename*=utf-8''{quote(file.name)}",

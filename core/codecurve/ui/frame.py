@@ -1,5 +1,8 @@
 """What surrounds every page: the sidebar, the title, the marks on the data, and errors in plain words."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -7,48 +10,67 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from codecurve import paths
+from codecurve.experiments.base import Pending
 from codecurve.sharing import VIEW, Keys
-from codecurve.ui import computing, downloads, links, session, sidebar, text
+from codecurve.ui import links, pulse, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
+_FAULT = "Something went wrong on this page. Your data is unchanged. The details are in the server's terminal."
 
 
 def show(page: StreamlitPage) -> None:
+    visitor = session.visitor()
+    visitor.begin(session.library())
+    session.renew_notices(keep=pulse.was_unasked())
     st.html(_STYLE)
     with st.sidebar:
         problem = sidebar.show()
-        st.html(downloads.IN_PLACE, unsafe_allow_javascript=True)
-    if (study := session.study_or_none()) and st.context.headers.get(LINKED_HEADER) == "yes":
-        st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
-    _title(page.title)
-    notices = st.empty()
-    body = st.container()
-    with computing.watched(page.url_path), body, session.reporting_errors():
+    _put_view_secret_in_address()
+    with st.container(horizontal=True, vertical_alignment="center", key="title"):
+        _title(page.title)
+        progress = st.container()
+    notices, body = st.empty(), st.container()
+    with body, _surviving(), session.reporting_errors():
         if problem:
             text.alert(problem, "error")
         if not problem or page.title == "Data":
             page.run()
     if not problem and page.title not in ("Data", "Batches"):
         _offer_pilot(body)
-    messages = [st.session_state.pop("_flash")] if "_flash" in st.session_state else []
-    if gone := st.session_state.pop("_gone", None):
-        messages.append(
-            (
-                f"This link names something that no longer exists ({'; '.join(gone)}), so the default is shown.",
-                "warning",
-            )
-        )
-    if messages:
+    if messages := session.notices():
         with notices.container():
             for message in messages:
                 text.alert(*message)
+    visitor.end()
+    with progress:
+        pulse.show(visitor)
 
 
 def report_fault(error: Exception) -> bool:
     """Stand in for the traceback of an error that we did not foresee."""
-    st.error("Something went wrong on this page. Your data is unchanged. The details are in the server's terminal.")
+    st.error(_FAULT)
     return True
+
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    """A page that has nothing to show yet, or has failed, must still follow the study."""
+    try:
+        yield
+    except Pending:
+        pass
+    except Exception as error:
+        logging.getLogger(__name__).exception("A page failed")
+        report_fault(error)
+
+
+def _put_view_secret_in_address() -> None:
+    """A copied address then lets others view this study, and nothing more."""
+    if (study := session.study_or_none()) and st.context.headers.get(LINKED_HEADER) == "yes":
+        st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
+    elif "key" in st.query_params:
+        del st.query_params["key"]
 
 
 def _offer_pilot(place: DeltaGenerator) -> None:
@@ -60,11 +82,11 @@ def _offer_pilot(place: DeltaGenerator) -> None:
 
 def _title(title: str) -> None:
     study = session.study_or_none()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.title(title, anchor=False, width="content")
         if study and study.settings.simulated:
             st.badge("Simulated data", color="orange", help="Made by codecurve's simulator. No person coded it.")
         if study and study.settings.frozen:
             st.badge("Frozen copy", color="blue", help="It cannot change, so its links and numbers hold.")
-        if study and not session.library().can_edit(study.name):
+        elif study and not session.can_edit():
             st.badge("View only", color="gray")

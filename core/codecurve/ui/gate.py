@@ -109,7 +109,7 @@ def _access(request: HTTPConnection) -> Access:
 
 def _is_owner(request: HTTPConnection) -> bool:
     """Not shared, and asked for from this account under a local name: not by a proxy or a site that points here."""
-    client, server = (tuple(request.scope.get(end) or ("", 0)) for end in ("client", "server"))
+    client, server = (request.scope.get(end) or ("", 0) for end in ("client", "server"))
     name = request.headers.get("host", "").rsplit(":", 1)[0].strip("[]")
     is_direct = not any(header in request.headers for header in _PROXY_HEADERS)
     is_local = all(hosting.is_loopback(host) for host in (client[0], server[0], name))

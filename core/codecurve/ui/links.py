@@ -1,23 +1,22 @@
 """Addresses of other views, which keep the study and the sidebar's choices."""
 
+import json
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
-
-from codecurve import paths
 
 _CARRIED = ("study", "learner", "rounds", "coders", "seed", "threshold", "key")
 
 
 def address(page: str, **controls: Any) -> str:
     carried = {name: st.query_params.get_all(name) for name in _CARRIED} | {"study": st.session_state["study"]}
-    return f"{page}?{urlencode(_given(carried | controls), doseq=True)}"
+    given = {name: value for name, value in (carried | controls).items() if value}
+    return f"{page}?{urlencode(given, doseq=True)}"
 
 
 def switch(page: str, **controls: Any) -> None:
-    st.switch_page(paths.APP / "pages" / f"{page}.py", query_params=_given(controls))
-
-
-def _given(controls: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in controls.items() if value}
+    """Go there as by the browser's own history. `st.switch_page` would spoil the address that Back returns to."""
+    target = json.dumps(address(page, **controls))
+    script = f"history.pushState({{}}, '', {target}); dispatchEvent(new PopStateEvent('popstate'))"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

@@ -20,9 +20,7 @@ _ROWS_SHOWN = 2000
 
 def answer(place: Any, analysis: Analysis) -> Result:
     """Compute, and put the answer in `place`, above the controls. With nothing to show yet, the page ends here."""
-    with place:
-        lead = st.empty()
-        computing.status()
+    lead = place.container(key="answer")
     result = computing.result(analysis)
     with lead:
         text.headline(result.headline)
@@ -54,6 +52,7 @@ def chart(
 
 def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str] = ()) -> None:
     """Show a table, or just its `columns`. The CSV has every row and column."""
+    session.visitor().run.tables.append(frame)
     with st.container(horizontal=True, vertical_alignment="center"):  # on the right, the table's toolbar would cover it
         st.subheader(title or "Table", anchor=False, width="content")
         download("Download CSV", lambda: csv_bytes(frame), f"{name}.csv")
@@ -80,13 +79,21 @@ def mention_hidden_codes(chosen: Sequence[str]) -> None:
         text.small(f"Only the first {style.MOST_PANELS} of {len(codes)} codes are drawn, unless you choose others.")
 
 
+def _tables_shown(result: Result) -> list[str]:
+    """The names, for `--table`, of what this page shows of a result. The main output is named ""."""
+    shown = {id(frame) for frame in session.visitor().run.tables}
+    further = [name for name, frame in result.tables.items() if id(frame) in shown]
+    return ["", *further] if id(result.table) in shown or result.pieces or not further else further
+
+
 def method(*found: Result | None) -> None:
     results = [result for result in found if result]
     text.small(*dict.fromkeys(note for result in results for note in result.notes), results[0].scope)
     with st.expander("How this is computed"):
         for result in results:
             text.plain(result.method)
-            st.code(result.analysis.command_line(result.study.name), "bash", wrap_lines=True)
+            for table in _tables_shown(result):
+                st.code(result.analysis.command_line(result.study.name, table), "bash", wrap_lines=True)
         text.small(f"Data fingerprint {results[0].fingerprint}. {results[0].study.settings.credit}")
 
 

@@ -1,7 +1,7 @@
 """The visitor and the study that they are looking at. The sidebar sets these before a page runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.ui import text
 from codecurve.ui.gate import access_of
+from codecurve.ui.visitor import Visitor
 
 
 def library() -> Library:
@@ -20,11 +21,30 @@ def library() -> Library:
     return demos.library(access_of(st.context.headers))
 
 
+def visitor() -> Visitor:
+    if "_visitor" not in st.session_state:
+        st.session_state["_visitor"] = Visitor()
+    return st.session_state["_visitor"]
+
+
+def open_study(name: str | None) -> None:
+    """Make this the current study. If it cannot be opened, there is none."""
+    tab = visitor()
+    tab.study, tab.run.study_name, st.session_state["_study"] = None, name, None
+    tab.run.stamp = tab.run.stamp_now()
+    if name is not None:
+        tab.study = library().open(name)
+        st.session_state["_study"] = name, tab.study.token
+
+
 def study_or_none() -> Study | None:
     if "_study" not in st.session_state:  # a page was run by itself, with no gate in front of it
         st.error("Start codecurve with `streamlit run app.py`.")
         st.stop()
-    return st.session_state["_study"]
+    if visitor().study is None and st.session_state["_study"]:  # a click in a tab that had been away
+        with suppress(CodecurveError):
+            visitor().study = library().open(st.session_state["_study"][0])
+    return visitor().study
 
 
 def study() -> Study:
@@ -59,15 +79,28 @@ def query(sql: str, values: Sequence[Any] = ()) -> pd.DataFrame:
     return library().query(study().name, sql, values)
 
 
-def flash(message: str, kind: str = "success") -> None:
-    """Show a message once, at the top of the page, on the next run."""
-    st.session_state["_flash"] = message, kind
+def flash(message: str, kind: text.Tone = "success") -> None:
+    """Show a message at the top of the page, until the visitor does something else."""
+    st.session_state.setdefault("_flashed", {})[message] = kind
+
+
+def renew_notices(keep: bool) -> None:
+    if not keep:
+        st.session_state["_notices"] = {}
+
+
+def notices() -> list[tuple[str, text.Tone]]:
+    state = st.session_state
+    state["_notices"] = state.get("_notices", {}) | state.get("_flashed", {})
+    state["_flashed"] = {}
+    return list(state["_notices"].items())
 
 
 def edit(change: Callable[[Study], Study], done: str = "") -> Study | None:
     """Change the current study, from a callback. A refusal is flashed, and gives None."""
+    name, token = st.session_state["_study"]
     try:
-        changed = library().edit(study().name, change)
+        changed = library().edit(name, lambda now: change(now.as_seen(token)))
     except CodecurveError as error:
         flash(str(error), "error")
         return None

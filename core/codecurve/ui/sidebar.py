@@ -18,9 +18,8 @@ _LEARNER_HELP = (
 
 def show() -> str:
     """Draw the sidebar and record its choices for the page. Returns why there is no study, if one was asked for."""
-    study, problem = _study()
-    st.session_state["_study"] = study
-    if study:
+    problem = _open(_chosen_study())
+    if study := session.study_or_none():
         learner = controls.select("Classifier", "learner", list(LEARNERS), help=_LEARNER_HELP)
         with st.expander("Scope and seed"):
             st.session_state["_scope"] = _scope(study)
@@ -29,9 +28,8 @@ def show() -> str:
     return problem
 
 
-def _study() -> tuple[Study | None, str]:
-    library, state = session.library(), st.session_state
-    names = library.names()
+def _chosen_study() -> str | None:
+    names, state = session.library().names(), st.session_state
     # The lab's own studies come before the demos.
     first = min(names, key=lambda name: name.startswith("demo-"), default=None)
     if "_select" in state:
@@ -42,16 +40,23 @@ def _study() -> tuple[Study | None, str]:
     options = names if wanted in (*names, None) else [wanted, *names]
     if state.get("study") is None and wanted:
         state["study"] = wanted
-    name = st.selectbox("Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices)
-    if name not in names:
-        gone = (
-            f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another in the sidebar.'
-        )
-        return None, gone if name else ""
+    return st.selectbox("Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices)
+
+
+def _open(name: str | None) -> str:
+    """Returns why it could not be opened, in the same words whether it is gone or is not this visitor's to see."""
+    library = session.library()
     try:
-        return library.open(name), ""
+        session.open_study(name)
     except CodecurveError as error:
-        return None, str(error)
+        if name in library.names():
+            return str(error)
+        if library.access.everything:
+            return f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another in the sidebar.'
+        return f'Your link opens no study "{name}". Choose one in the sidebar, or ask for a link.'
+    if name is None and not library.can_manage:
+        return "No study is shared here yet."
+    return ""
 
 
 def _scope(study: Study) -> dict[str, Any]:

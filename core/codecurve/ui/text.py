@@ -5,6 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
+Tone = Literal["info", "success", "warning", "error"]
+
 
 def headline(text: str) -> None:
     st.html(f'<p class="cc-headline">{escape(text)}</p>')
@@ -19,6 +21,6 @@ def small(*lines: str) -> None:
         st.html("".join(f'<p class="cc-small">{escape(line)}</p>' for line in lines))
 
 
-def alert(text: str, kind: Literal["info", "success", "warning", "error"] = "info") -> None:
+def alert(text: str, kind: Tone = "info") -> None:
     role = "alert" if kind == "error" else "status"
     st.html(f'<div class="cc-alert cc-{kind}" role="{role}">{escape(text)}</div>')

@@ -1,0 +1,99 @@
+// The browser's end of the pulse (see pulse.py), and what every page needs of the browser.
+
+const QUIET_MS = 400; // a redraw this soon after a click could overtake it
+const RETRY_MS = 1000;
+const BUTTONS = {
+  cancel: ["Cancel", "Anyone else waiting for the same experiment still gets it."],
+  resume: ["Start it again", ""],
+};
+
+const box = Object.assign(document.createElement("div"), { className: "cc-pulse" });
+box.innerHTML = `<div><b hidden>Out of date: the study has changed.</b><span></span>
+  <progress hidden aria-label="Progress"></progress></div><button class="cc-button" hidden></button>`;
+const [old, doing, bar, button] = box.querySelectorAll("b, span, progress, button");
+
+let token, socket, status, redraw;
+let asked = { run: null, at: 0 };
+let lastInput = -Infinity;
+let isPressing = false;
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  if (box.parentNode !== parentElement) parentElement.append(box);
+  redraw = () => setTriggerValue("redraw", true);
+  if (token !== data.token) {
+    [token, status] = [data.token, null];
+    connect();
+  }
+  if (!status || data.status.run > status.run) show(data.status);
+}
+
+function connect() {
+  const address = new URL(`pulse/${token}`, location.href.replace(/^http/, "ws"));
+  socket?.close();
+  const own = (socket = new WebSocket(address));
+  own.onmessage = ({ data }) => own === socket && show(JSON.parse(data));
+  own.onclose = async ({ code }) => {
+    if (own !== socket) return;
+    // The link was renewed. Loading the page again gets the gate's own words.
+    const answer = await fetch("_stcore/health").catch(() => null);
+    if (code === 1008 || answer?.status === 403) location.reload();
+    else setTimeout(() => own === socket && connect(), RETRY_MS);
+  };
+}
+
+function show(news) {
+  if (status && news.run < status.run) return;
+  status = news;
+  document.body.classList.toggle("cc-old", status.old);
+  old.hidden = !status.old;
+  doing.textContent = status.doing;
+  bar.hidden = status.share === null;
+  bar.value = status.share ?? 0;
+  button.hidden = !status.button;
+  const [label, help] = BUTTONS[status.button] ?? ["", ""];
+  if (button.textContent !== label) Object.assign(button, { textContent: label, title: help });
+  holdAnswerHeight();
+  const now = performance.now();
+  if (status.redraw && isIdle() && (asked.run !== status.run || now - asked.at > 3 * RETRY_MS)) {
+    asked = { run: status.run, at: now };
+    redraw();
+  }
+}
+
+function isIdle() {
+  const isRunning = document.querySelector('[data-test-script-state="running"], [data-test-script-state="rerunRequested"]');
+  return !isRunning && !isPressing && performance.now() - lastInput > QUIET_MS;
+}
+
+// The answer stands above the sliders, which must not jump when it gets shorter.
+function holdAnswerHeight() {
+  const answer = document.querySelector(".st-key-answer");
+  if (answer?.dataset.page !== location.pathname) answer?.style.removeProperty("min-height");
+  if (answer) Object.assign(answer.dataset, { page: location.pathname });
+  answer?.style.setProperty("min-height", `${answer.offsetHeight}px`);
+}
+
+button.onclick = ({ detail }) => {
+  const [own, pressed] = [socket, status.button];
+  if (detail > 1) return; // a double click on Cancel must not start it again
+  if (own.readyState === WebSocket.OPEN) own.send(pressed);
+  else own.addEventListener("open", () => own.send(pressed));
+};
+
+for (const kind of ["pointerdown", "pointerup", "pointercancel", "keydown", "blur"]) {
+  const note = (event) => {
+    if (kind === "blur" && event.target !== window) return;
+    [isPressing, lastInput] = [kind === "pointerdown" && event.button === 0, performance.now()];
+  };
+  addEventListener(kind, note, true);
+}
+
+// Without this, a link button would open a tab for each download.
+addEventListener("click", ({ target }) => target.closest?.('a[href^="download/"]')?.setAttribute("download", ""), true);
+
+// Streamlit adds a step to the history whenever the server completes an address. Back should leave the page.
+const push = history.pushState.bind(history);
+history.pushState = (state, title, address) =>
+  new URL(address, location.href).pathname === location.pathname
+    ? history.replaceState(state, title, address)
+    : push(state, title, address);
