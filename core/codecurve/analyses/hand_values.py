@@ -26,7 +26,8 @@ def source(coded: Coding) -> str:
 def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
     """For each code in turn, among all sentences. The codings' sentences follow one another."""
     yes, readers, decided = (
-        np.concatenate([getattr(c, name) for c in codings]) for name in ("yes", "readers", "adjudicated")
+        np.asfortranarray(np.concatenate([getattr(coded, name) for coded in codings]))  # to be read by column
+        for name in ("yes", "readers", "adjudicated")
     )
     document, adjudicating = _documents(codings), _adjudicating(codings)
     for code in range(yes.shape[1]):

@@ -1,17 +1,19 @@
 """How common is each code in what was coded by hand?"""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, Analysis, Result, option
 from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
 from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
-from codecurve.arrays import MISSING, Array, ratio, sum_by
+from codecurve.arrays import MISSING, Array, ratio
 from codecurve.coding import samples
 from codecurve.coding.progress import is_back
 from codecurve.errors import NotEnoughData
@@ -26,6 +28,7 @@ from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, MATCHING
 from codecurve.wording import count, listed, percent
 
+_ROWS_AT_ONCE = 100_000
 _METHOD = (
     "Prevalence is the share of hand-coded sentences that carry a code, from {source}. 95% intervals are Wilson's, on "
     "the effective sample size from a leave-one-document-out jackknife."
@@ -58,8 +61,7 @@ class Prevalence(Analysis):
             overall["adjudicated_prevalence"] = agreed["prevalence"]
             overall["adjudicated_coverage"] = agreed["of_sentences"] / coded.typical.sum()
         if self.together:
-            rows = _as_settled(coded)
-            table = _together(coded, rows.take(coded.typical[rows.sentence]))
+            table = _together(coded)
         elif self.by == "coder":
             table = with_group(_by_coder(coded), self.by, 6)
         elif self.by == "round":
@@ -75,6 +77,7 @@ class Prevalence(Analysis):
             tables={} if table is overall else {"overall": overall},
             notes=_notes(coded, source),
             method=_METHOD.format(source=hand_values.DESCRIPTIONS[source]),
+            pieces=partial(_pieces, table) if len(table) > _ROWS_AT_ONCE else None,
         )
 
     def _by_round(self, coded: Coding, with_mean: bool) -> dict[str, pd.DataFrame]:
@@ -85,6 +88,10 @@ class Prevalence(Analysis):
         starts = np.cumsum([0, *map(len, rounds)])
         groups = [start + np.flatnonzero(own.typical) for own, start in zip(rounds, starts, strict=False)]
         return dict(zip([name or NO_VALUE for name in coded.rounds], _tables(rounds, groups, with_mean), strict=True))
+
+
+def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (table[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
 
 
 def _notes(coded: Coding, source: str) -> list[str]:
@@ -108,27 +115,28 @@ def _notes(coded: Coding, source: str) -> list[str]:
 
 def _tables(codings: Sequence[Coding], groups: Sequence[Array], with_mean: bool) -> list[pd.DataFrame]:
     """A table for each group of the codings' sentences, which follow one another."""
-    starts = np.cumsum([0, *map(len, codings)])
-    settled = [_as_settled(coded) for coded in codings]
-    rows = Readings(
-        np.concatenate([own.sentence + start for own, start in zip(settled, starts, strict=False)]),
-        np.concatenate([own.coder for own in settled]),
-        np.concatenate([own.round for own in settled]),
-        *[np.concatenate([with_any(coded, own.labels) for coded, own in zip(codings, settled, strict=True)])] * 2,
-    )
     values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
     weights = np.concatenate([samples.weights(coded) for coded in codings])
-    tables = _counted(codings[0].study, values, groups, rows, document, weights)
+    tables = _counted(codings[0].study, values, groups, _side_by_side(codings), document, weights)
     if with_mean:
-        means = np.concatenate(
-            [_means(coded.latest, with_any(coded, coded.latest.overall), len(coded)) for coded in codings]
-        )
+        yes, judges = map(np.concatenate, zip(*map(_coders_counts, codings), strict=True))
         tables = [
-            table.assign(coders_mean=_weighted_mean(means[own], weights[own]))
+            table.assign(coders_mean=_coders_mean(yes[own], judges[own], weights[own]))
             for table, own in zip(tables, groups, strict=True)
         ]
     return tables
+
+
+def _side_by_side(codings: Sequence[Coding]) -> Readings:
+    """The settled readings of each coding in turn, with the column for any code."""
+    starts = np.cumsum([0, *map(len, codings)])
+    parts = [
+        (own.sentence + start, own.coder, own.round, with_any(coded, own.labels))
+        for coded, own, start in zip(codings, map(_as_settled, codings), starts, strict=False)
+    ]
+    sentence, coder, round, labels = map(np.concatenate, zip(*parts, strict=True))
+    return Readings(sentence, coder, round, labels, labels)
 
 
 def _by_coder(coded: Coding) -> dict[str, pd.DataFrame]:
@@ -164,7 +172,7 @@ def _counted(
         whole = inside[weights[inside] == 1]
         table = pd.DataFrame(own).astype(dict.fromkeys(["prevalence", "low", "high"], float))
         table.insert(0, "code", [*study.codes, ANY_CODE][: len(table)])
-        table["documents"], table["of_documents"] = _documents(rows.take(np.isin(rows.sentence, whole)), document)
+        table["documents"], table["of_documents"] = _documents(rows, document, whole)
         table = table[["code", "sentences", "documents", "prevalence", "low", "high", "of_sentences", "of_documents"]]
         tables.append(with_shares_of_parents(table, study.parents))
     return tables
@@ -179,19 +187,36 @@ def with_shares_of_parents(table: pd.DataFrame, parents: Array) -> pd.DataFrame:
     return table.assign(within_parent=pd.Series(within))
 
 
-def _documents(rows: Readings, document: Array) -> tuple[Array, Array]:
+def _documents(rows: Readings, document: Array, sentences: Array) -> tuple[Array, Array]:
     """How many documents carry each code, and of how many. One counts as the share of its coders who found it there."""
-    by_coder = pd.DataFrame(rows.labels).groupby([document[rows.sentence], rows.coder]).max()
-    documents = by_coder.where(by_coder != MISSING).groupby(level=0).mean()
-    return documents.sum().round().astype(int).to_numpy(), documents.count().to_numpy()
+    inside = np.flatnonzero(np.isin(rows.sentence, sentences))
+    inside = inside[np.lexsort((rows.coder[inside], document[rows.sentence[inside]]))]
+    place = np.unique(document[rows.sentence[inside]], return_inverse=True)[1]
+    starts = np.flatnonzero(np.diff(place, prepend=-1) | np.diff(rows.coder[inside], prepend=-1))
+    said = np.maximum.reduceat(rows.labels[inside], starts)
+    by_coder = replace(_as_readings(said), sentence=place[starts])
+    found, judged = (by_coder.per_sentence(marks, place.max(initial=-1) + 1) for marks in _marks(said))
+    carrying = [(yes / coders.clip(1)).sum() for yes, coders in zip(found.T, judged.T, strict=True)]
+    return np.round(carrying).astype(int), (judged > 0).sum(0)
 
 
-def _means(rows: Readings, labels: Array, sentences: int) -> Array:
-    return ratio(*(rows.per_sentence(marks, sentences) for marks in (labels == 1, labels != MISSING)))
+def _marks(labels: Array) -> Iterator[Array]:
+    yield labels == 1
+    yield labels != MISSING
 
 
-def _weighted_mean(values: Array, weights: Array) -> Array:
-    return ratio(weights @ np.nan_to_num(values), weights @ ~np.isnan(values))
+def _coders_counts(coded: Coding) -> list[Array]:
+    """[sentence, code] twice: how many coders applied it, and how many judged it."""
+    return [coded.latest.per_sentence(marks, len(coded)) for marks in _marks(with_any(coded, coded.latest.overall))]
+
+
+def _coders_mean(yes: Array, judges: Array, weights: Array) -> Array:
+    return np.array(
+        [
+            ratio((weights * applied / judged.clip(1)).sum(), weights[judged > 0].sum())
+            for applied, judged in zip(yes.T, judges.T, strict=True)
+        ]
+    )
 
 
 def _as_readings(labels: Array) -> Readings:
@@ -203,33 +228,43 @@ def _as_settled(coded: Coding) -> Readings:
     """Each coder's labels, with every decision in the place of what they had said."""
     rows, unread = coded.latest, np.setdiff1d(np.arange(len(coded)), coded.latest.sentence)
     sentence, coder = np.append(rows.sentence, unread), np.append(rows.coder, np.zeros(len(unread), int))
-    own, decided = np.vstack([rows.overall, coded.adjudicated[unread]]), coded.adjudicated[sentence]
-    labels = stages.of_all(np.where(decided != MISSING, decided, own), coded.parents)
+    labels = coded.adjudicated[sentence]
+    own = labels[: len(rows.sentence)]
+    np.copyto(own, rows.overall, where=own == MISSING)
+    labels = stages.of_all(labels, coded.parents)
     return Readings(sentence, coder, coder, labels, labels).take(np.argsort(sentence, kind="stable"))
 
 
-def _together(coded: Coding, rows: Readings) -> pd.DataFrame:
+def _together(coded: Coding) -> pd.DataFrame:
     """For each code, the share of its sentences that carry each other code too."""
-    group, groups = jackknife_groups(coded.document[rows.sentence])
-    yes, read = (rows.labels == 1).astype(np.float32), (rows.labels != MISSING).astype(np.float32)
-    # Each sentence weighs 1 for a code, shared among those who judged it.
-    weighted = yes / sum_by(rows.sentence, read, len(coded)).clip(1)[rows.sentence]
-    both, judged = (
-        np.array([weighted[group == g].T @ other[group == g] for g in range(groups)]) for other in (yes, read)
-    )
-    found, codes = share_of_counts(both, judged), np.array(coded.codes, object)
-    code, other = np.nonzero(~np.eye(len(codes), dtype=bool))
-    usual = ratio(weighted.sum(0), (rows.per_sentence(rows.labels != MISSING, len(coded)) > 0).sum(0))
+    rows = _as_settled(coded)
+    rows = rows if coded.typical.all() else rows.take(coded.typical[rows.sentence])
+    group, codes = jackknife_groups(coded.document[rows.sentence])[0], len(coded.codes)
+    readers = rows.per_sentence(rows.labels != MISSING, len(coded))
+    sentences, estimate, low, high = np.full((4, codes, codes), np.nan)
+    carrying = np.zeros(codes)
+    for code in range(codes):
+        own = np.flatnonzero(rows.labels[:, code] == 1)
+        # Each sentence weighs 1 for a code, shared among those who judged it.
+        weight, labels = 1 / readers[rows.sentence[own], code], rows.labels[own]
+        present, place = np.unique(group[own], return_inverse=True)
+        by_group = csr_array((weight, (place, np.arange(len(own)))), (len(present), len(own)))
+        both = by_group @ (labels == 1)
+        found = share_of_counts(both, by_group @ (labels != MISSING))
+        sentences[code], estimate[code], low[code], high[code] = both.sum(0), found.estimate, found.low, found.high
+        carrying[code] = weight.sum()
+    pairs, names = np.nonzero(~np.eye(codes, dtype=bool)), pd.array(coded.codes, "str")
     return pd.DataFrame(
         {
-            "code": codes[code],
-            "with_code": codes[other],
-            "sentences": both.sum(0)[code, other].round().astype(int),
-            "share": found.estimate[code, other],
-            "low": found.low[code, other],
-            "high": found.high[code, other],
-            "times_usual": ratio(found.estimate, usual)[code, other],
-        }
+            "code": names.take(pairs[0]),
+            "with_code": names.take(pairs[1]),
+            "sentences": sentences[pairs].round().astype(int),
+            "share": estimate[pairs],
+            "low": low[pairs],
+            "high": high[pairs],
+            "times_usual": ratio(estimate, ratio(carrying, (readers > 0).sum(0)))[pairs],
+        },
+        copy=False,
     )
 
 

@@ -1,22 +1,35 @@
-"""Agreement coefficients for several variables at once, from sums that add up over documents."""
+"""Agreement coefficients for several variables at once, from sums that add up over documents.
+
+No table of category by category is made per unit or per document, so a variable costs about what its categories would
+as separate codes.
+"""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from codecurve.arrays import Array, ratio
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 
+_RATINGS_AT_ONCE = 1_000_000
+
 
 @dataclass(frozen=True)
 class _Units:
-    """The units that two or more coders rated. Arrays are [variable, unit, category]."""
+    """What the coders gave each unit. One that under two of them rated for a variable is empty there."""
 
-    counts: Array
-    first: Array  # one-hot: the rating of the unit's first coder
+    counts: Array  # [variable, category, unit]
+    readers: Array  # [variable, unit]
+    first: Array  # [variable, unit]: the category that its first coder gave
     last: Array
-    group: Array
-    coders: Array  # per variable
+    group: Array  # [unit], in order
+    coders: Array  # [variable]
+
+    def by_group(self, values: Array) -> Array:
+        """From [..., unit] to the sums [group, ...]."""
+        starts = np.flatnonzero(np.diff(self.group, prepend=-1))
+        return np.moveaxis(np.add.reduceat(values, starts, -1, np.result_type(values, np.int32)), -1, 0).astype(float)
 
 
 def coefficients(
@@ -27,30 +40,74 @@ def coefficients(
     `ratings[row, variable]` is the category that `coder[row]` gave `unit[row]`, or negative for none. Rows are
     sorted by unit, and `document[row]` says which units belong together.
     """
-    units = _gather(unit, coder, ratings, document, categories)
-    readers = units.counts.sum(2)
-    coincidences, table, shares, agreeing = _sums_by_group(units)
-    shared = (readers > 0).sum(1)
-    two_coders = units.coders == 2
+    step = max(_RATINGS_AT_ONCE // max(len(unit), 1), 1)
+    blocks = [ratings[:, start : start + step].T for start in range(0, ratings.shape[1], step)]
+    _, starts, unit = np.unique(unit, return_index=True, return_inverse=True)
+    shared = np.any([(np.add.reduceat(block >= 0, starts, 1, np.int16) >= 2).any(0) for block in blocks], 0)
+    rows = np.flatnonzero(shared[unit])
+    group = jackknife_groups(document[rows])[0]
+    rows, group = rows[np.argsort(group, kind="stable")], np.sort(group)
+    found = [
+        _coefficients(_gather(unit[rows], coder[rows], block.take(rows, 1), group, categories), ordered)
+        for block in blocks
+    ]
+    return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
 
-    alphas, kappas = _alpha(all_and_without_each(coincidences), ordered), _kappa(all_and_without_each(table))
-    alpha, kappa = alphas[0], np.where(two_coders, kappas[0], np.nan)
-    # Half a unit more in each cell keeps the error of a rare code, or of perfect agreement, from being 0.
-    kappa_variance = np.fmax(
-        kappa_textbook_variance(table.sum(0)), kappa_textbook_variance(table.sum(0) + 2 / categories**2)
+
+def kappa_textbook_variance(table: Array) -> Array:
+    """Fleiss, Cohen and Everitt's large-sample variance for table[variable, first's category, last's category]."""
+    units = table.sum((1, 2))
+    p, kappa = ratio(table, units[:, None, None]), _kappa(table.sum(2), table.sum(1), table.trace(0, 1, 2))
+    first, last = p.sum(2), p.sum(1)
+    influence = np.eye(p.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
+    spread = (p * (influence - (p * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
+    return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
+
+
+def _gather(unit: Array, coder: Array, ratings: Array, group: Array, categories: int) -> _Units:
+    """From ratings[variable, row], in which a unit's rows are adjacent."""
+    is_start = np.diff(unit, prepend=-1) != 0
+    starts, unit = np.flatnonzero(is_start), np.cumsum(is_start) - 1
+    shared = np.add.reduceat(ratings >= 0, starts, 1, np.int16) >= 2
+    counted = shared.take(unit, 1) & (ratings >= 0)
+    shape = len(ratings), categories, len(starts)
+    counts = _tally(shape, counted, np.arange(len(ratings))[:, None], ratings, unit).astype(np.int16)
+    by_coder = coder.astype(np.int32) * categories + ratings
+    return _Units(
+        counts=counts,
+        readers=counts.sum(1),
+        first=np.minimum.reduceat(np.where(counted, by_coder, np.iinfo(np.int32).max), starts, 1) % categories,
+        last=np.maximum.reduceat(np.where(counted, by_coder, -1), starts, 1) % categories,
+        group=group[starts],
+        coders=np.array([np.count_nonzero(np.bincount(coder[own])) for own in counted]),
     )
+
+
+def _tally(shape: tuple[int, int, int], counted: Array, i: Array, j: Array, k: Array) -> Array:
+    """How often each [i, j, k] occurs where `counted`."""
+    return np.bincount(((i * shape[1] + j) * shape[2] + k)[counted], minlength=prod(shape)).reshape(shape)
+
+
+def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
+    counts, readers, categories = units.counts, units.readers, units.counts.shape[1]
+    shared, several = (readers > 0).sum(1), readers.clip(2)
+    two_coders = units.coders == 2
     by_kappa = two_coders & (not ordered)
+
+    alphas = _alphas(units, ordered)
+    kappas, kappa_variance = _kappas(units)
+    alpha, kappa = alphas[0], np.where(two_coders, kappas[0], np.nan)
     lead = np.where(by_kappa, kappa, alpha)
     variance = np.where(
         by_kappa,
         np.fmax(jackknife_variance(kappas[1:]), kappa_variance),
-        np.fmax(jackknife_variance(alphas[1:]), _alpha_textbook_variance(units.counts, ordered)),
+        np.fmax(jackknife_variance(alphas[1:]), _alpha_textbook_variance(units, ordered)),
     )
-    margin = t_quantile((shares.sum(2) > 0).sum(0)) * np.sqrt(variance)
+    margin = t_quantile((units.by_group(readers) > 0).sum(0)) * np.sqrt(variance)
 
-    usage = shares.sum(0)
-    usage = ratio(usage, usage.sum(1, keepdims=True))
-    observed, pooled = ratio(agreeing, shared), coincidences.sum(0)
+    usage = ratio(np.einsum("vku,vu->vk", counts, 1 / several), shared[:, None])
+    unlike, yes = _unlike_pairs(counts), counts[:, -1].astype(float)
+    observed = 1 - ratio((unlike / (several * (several - 1))).sum(1), shared)
 
     def beyond(chance: Array) -> Array:
         return ratio(observed - chance, (1 - chance).round(12))
@@ -64,9 +121,9 @@ def coefficients(
         "high": np.minimum(lead + margin, 1),
         "estimate": lead,
         "coders": units.coders,
-        "applied": (units.counts[..., -1] > 0).sum(1),
-        "disagreements": (units.counts.max(2, initial=0) < readers).sum(1),
-        "positive_agreement": ratio(pooled[:, -1, -1], pooled[:, -1].sum(1)),
+        "applied": (yes > 0).sum(1),
+        "disagreements": (unlike > 0).sum(1),
+        "positive_agreement": ratio((yes * (yes - 1).clip(0) / (several - 1)).sum(1), yes.sum(1)),
         "percent_agreement": observed,
         "scott_fleiss": beyond((usage**2).sum(1)),
         "brennan_prediger": beyond(np.full(len(shared), 1 / categories)),
@@ -74,90 +131,86 @@ def coefficients(
     }
 
 
-def kappa_textbook_variance(table: Array) -> Array:
-    """Fleiss, Cohen and Everitt's large-sample variance for table[variable, first's category, last's category]."""
-    units = table.sum((1, 2))
-    p, kappa = ratio(table, units[:, None, None]), _kappa(table)
-    first, last = p.sum(2), p.sum(1)
-    influence = np.eye(p.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
-    spread = (p * (influence - (p * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
-    return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
+def _kappa(first: Array, last: Array, agreed: Array) -> Array:
+    """From each coder's totals [..., category], and the number of units on which they agree."""
+    units, chance = first.sum(-1), (first * last).sum(-1)
+    return ratio(units * agreed - chance, units**2 - chance)
 
 
-def _gather(unit: Array, coder: Array, ratings: Array, document: Array, categories: int) -> _Units:
-    _, starts, unit = np.unique(unit, return_index=True, return_inverse=True)
-    kinds = np.arange(categories)
-    counts = np.add.reduceat(ratings[..., None] == kinds, starts, dtype=np.int16)
-    shared = counts.sum(2) >= 2
-    counted = shared[unit] & (ratings >= 0)
-    keep = shared.any(1)
-    by_coder = coder[:, None].astype(np.int32) * categories + ratings
-    first = np.minimum.reduceat(np.where(counted, by_coder, np.iinfo(np.int32).max), starts)
-    last = np.maximum.reduceat(np.where(counted, by_coder, -1), starts)
-
-    def kept(values: Array) -> Array:
-        return (values * shared[..., None])[keep].transpose(1, 0, 2)
-
-    return _Units(
-        counts=kept(counts),
-        first=kept((first % categories)[..., None] == kinds),
-        last=kept((last % categories)[..., None] == kinds),
-        group=jackknife_groups(document[starts][keep])[0],
-        coders=np.array([np.count_nonzero(np.bincount(coder[column])) for column in counted.T]),
+def _kappas(units: _Units) -> tuple[Array, Array]:
+    """[replicate, variable]: kappa on all units, then without each group. And its large-sample variance."""
+    variables, categories, _ = units.counts.shape
+    shared, variable = units.readers > 0, np.arange(variables)[:, None]
+    agreed = units.by_group(shared & (units.first == units.last))
+    first, last = (
+        _tally((len(agreed), variables, categories), shared, units.group, variable, said)
+        for said in (units.first, units.last)
     )
+    table = _tally((variables, categories, categories), shared, variable, units.first, units.last)
+    # Half a unit more in each cell keeps the error of a rare code, or of perfect agreement, from being 0.
+    variance = np.fmax(kappa_textbook_variance(table), kappa_textbook_variance(table + 2 / categories**2))
+    return _kappa(*map(all_and_without_each, (first, last, agreed))), variance
 
 
-def _sums_by_group(units: _Units) -> tuple[Array, Array, Array, Array]:
-    """Per group: the coincidence matrix, the two coders' table and the categories' shares. And the agreement's sum."""
-    variables, _, categories = units.counts.shape
-    groups = units.group.max(initial=0) + 1
-    coincidences, table = np.zeros((2, groups, variables, categories, categories))
-    shares, agreeing = np.zeros((groups, variables, categories)), np.zeros(variables)
-    for group in range(groups):
-        inside = np.flatnonzero(units.group == group)
-        counts = units.counts[:, inside].astype(float)
-        readers = counts.sum(2, keepdims=True).clip(2)
-        weighted = counts / (readers - 1)
-        coincidences[group] = weighted.mT @ counts - weighted.sum(1)[..., None] * np.eye(categories)
-        table[group] = units.first[:, inside].mT.astype(float) @ units.last[:, inside]
-        shares[group] = (counts / readers).sum(1)
-        agreeing += (weighted * (counts - 1) / readers).sum((1, 2))
-    return coincidences, table, shares, agreeing
+def _alphas(units: _Units, ordered: bool) -> Array:
+    """[replicate, variable]: alpha on all units, then without each group."""
+    totals, others = all_and_without_each(units.by_group(units.counts)), units.readers.clip(2) - 1
+    unlike = _unlike_pairs(units.counts)
+    if ordered:  # leaving out a group moves the ranks, so each replicate measures the disputed units anew
+        disputed = unlike.any(0)
+        apart = _rank_distances(units.counts[..., disputed], _ranks(totals).swapaxes(0, 1))
+        inside = units.group[disputed] + 1 != np.arange(len(totals))[:, None]
+        observed = np.einsum("vru,ru,vu->rv", apart, inside, 1 / others[:, disputed])
+    else:
+        observed = all_and_without_each(units.by_group(unlike / others))
+    return 1 - ratio((totals.sum(-1) - 1) * observed, (totals * _distance_to_all(totals, ordered)).sum(-1))
 
 
-def _kappa(table: Array) -> Array:
-    units = table.sum((-2, -1))
-    chance = (table.sum(-1) * table.sum(-2)).sum(-1)
-    return ratio(units * np.trace(table, axis1=-2, axis2=-1) - chance, units**2 - chance)
+def _unlike_pairs(counts: Array) -> Array:
+    """[variable, unit]: how many ordered pairs of its ratings differ."""
+    return counts.sum(1) ** 2 - np.einsum("vku,vku->vu", counts, counts, dtype=int)
 
 
-def _distances(totals: Array, ordered: bool) -> Array:
+def _ranks(totals: Array) -> Array:
+    """Each category's middle rank among the ratings, whose mean is 0. Ordinal alpha squares their differences."""
+    return totals.cumsum(-1) - (totals + totals.sum(-1, keepdims=True)) / 2
+
+
+def _rank_distances(counts: Array, ranks: Array) -> Array:
+    """[variable, scale, unit]: the distances between its ratings, added up, by ranks[variable, scale, category]."""
+    return 2 * (counts.sum(1, keepdims=True) * (ranks**2 @ counts) - (ranks @ counts) ** 2)
+
+
+def _distance_to_all(totals: Array, ordered: bool) -> Array:
+    """[..., category]: the distances from one rating to all that `totals` counts, added up."""
+    ratings = totals.sum(-1, keepdims=True)
     if not ordered:
-        return np.broadcast_to(1 - np.eye(totals.shape[-1]), (*totals.shape, totals.shape[-1]))
-    middles = totals.cumsum(-1) - totals / 2
-    return (middles[..., :, None] - middles[..., None, :]) ** 2
+        return ratings - totals
+    squares = _ranks(totals) ** 2
+    return ratings * squares + (totals * squares).sum(-1, keepdims=True)
 
 
-def _alpha(coincidences: Array, ordered: bool) -> Array:
-    totals = coincidences.sum(-1).round(6)
-    distances = _distances(totals, ordered)
-    expected = np.einsum("...k,...kl,...l", totals, distances, totals)
-    return 1 - ratio((totals.sum(-1) - 1) * (coincidences * distances).sum((-2, -1)), expected)
-
-
-def _alpha_textbook_variance(counts: Array, ordered: bool) -> Array:
+def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
     """By the delta method over independent units, with two more units spread over every pair of ratings."""
-    variances = []
-    for real in counts:
-        one = np.eye(real.shape[1])
-        units = np.concatenate([real[real.any(1)], (one[:, None] + one).reshape(-1, len(one))])
-        weight = np.where(np.arange(len(units)) < len(units) - one.size, 1, 2 / one.size)
-        readers, totals = units.sum(1), weight @ units
-        spread = units @ _distances(totals, ordered)
-        observed, expected = (spread * units).sum(1) / (readers - 1), spread @ totals
-        influence = totals.sum() * observed + (weight @ observed) * (
-            readers - 2 * totals.sum() * ratio(expected, weight @ expected)
-        )
-        influence = ratio(influence, weight @ expected)
-        variances.append(weight @ (influence - np.average(influence, weights=weight)) ** 2)
-    return np.array(variances)
+    counts, (variables, categories, _) = units.counts, units.counts.shape
+    totals = counts.sum(2) + 4 / categories
+    ranks, to_all = _ranks(totals), _distance_to_all(totals, ordered)
+
+    def with_pairs(real: Array, pairs: Array | float) -> Array:
+        made_up = np.broadcast_to(pairs, (variables, categories, categories))
+        return np.hstack([real, made_up.reshape(variables, -1)])
+
+    weight, readers = with_pairs(units.readers > 0, 2 / categories**2), with_pairs(units.readers, 2)
+    apart = _rank_distances(counts, ranks[:, None])[:, 0] if ordered else _unlike_pairs(counts)
+    distances = (ranks[:, :, None] - ranks[:, None]) ** 2 if ordered else 1 - np.eye(categories)
+    observed = with_pairs(apart, 2 * distances) / (readers.clip(2) - 1)
+    expected = with_pairs(np.einsum("vku,vk->vu", counts, to_all), to_all[:, :, None] + to_all[:, None])
+
+    def total(values: Array | float) -> Array:
+        return (weight * values).sum(1, keepdims=True)
+
+    ratings, per_expected = total(readers), ratio(1, total(expected))
+    influence = (
+        ratings * observed + total(observed) * (readers - 2 * ratings * expected * per_expected)
+    ) * per_expected
+    return total((influence - total(influence) / total(1)) ** 2)[:, 0]

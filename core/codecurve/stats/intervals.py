@@ -33,8 +33,8 @@ def jackknife_variance(replicates: Array) -> Array:
 
 def t_quantile(groups: ArrayLike) -> Array:
     """The multiplier of a standard error in a 95% interval; undefined for fewer than two groups."""
-    groups = np.asarray(groups)
-    return np.where(groups > 1, stdtrit(np.maximum(groups - 1, 1), 0.975), np.nan)
+    distinct, which = np.unique(groups, return_inverse=True)  # each quantile is slow to find
+    return np.where(distinct > 1, stdtrit(np.maximum(distinct - 1, 1), 0.975), np.nan)[which]
 
 
 def wilson(

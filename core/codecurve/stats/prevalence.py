@@ -36,7 +36,7 @@ def share(hand: HandValues, rows: Array, weights: Array | None = None) -> Share:
     values, (group, _) = hand.value[rows], jackknife_groups(hand.document[rows])
     weight = np.ones(len(rows)) if weights is None else weights[rows]
     part = weight / weight.sum()
-    from_rates = hand.rate_variance(rows, part, group, part * (values - part @ values))
+    from_rates = hand.rate_variance(rows, part, group, part * (values - (part * values).sum()))
     return share_of_counts(np.bincount(group, weight * values), np.bincount(group, weight), from_rates)
 
 

@@ -39,9 +39,9 @@ class Readings:
     def per_sentence(self, values: Array, sentences: int, combine: np.ufunc = np.add) -> Array:
         """Combine each sentence's rows of `values`; 0 for a sentence that has none."""
         combined = np.zeros((sentences, *values.shape[1:]), np.int16)
-        starts = np.flatnonzero(np.diff(self.sentence, prepend=-1))
-        if len(starts):
-            combined[self.sentence[starts]] = combine.reduceat(values, starts, dtype=np.int16)
+        for rows in _turns(self.sentence):
+            own = combined[self.sentence[rows]]
+            combined[self.sentence[rows]] = combine(own, values[rows], out=own, casting="unsafe")
         return combined
 
 
@@ -174,7 +174,8 @@ class Coding(_Read):
             if batch.chosen in (RANDOM, MATCHING):
                 cohort[batch.sentences] = len(self.rounds) + batch.number
         cohort = pd.factorize(np.where(cohort[self.sentences] < 0, self.first_round, cohort[self.sentences]))[0]
-        return (pd.DataFrame(self.judged).groupby(cohort).mean().to_numpy() >= _NEARLY_ALL)[cohort]
+        judged = [self.judged[cohort == own].mean(0) for own in range(cohort.max(initial=0) + 1)]
+        return (np.array(judged) >= _NEARLY_ALL)[cohort]
 
     @cached_property
     def selective(self) -> Array:
@@ -327,7 +328,8 @@ def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_
     coders, coder = np.unique(read.coder[counts], return_inverse=True)
     sentence = _positions(study, numbers[order])[read.sentence[counts]]
     labels = read.labels if counts.all() else read.labels[counts]
-    rows = Readings(sentence, coder, round[: len(coder)], labels, labels).take(np.argsort(sentence, kind="stable"))
+    rows = Readings(sentence, coder, round[: len(coder)], labels, labels)
+    rows = rows.take(np.argsort(sentence, kind="stable")) if (np.diff(sentence) < 0).any() else rows
     by_round, latest = _by_round(rows, study.parents), _latest(rows, study.parents)
     readers = latest.per_sentence(latest.labels != MISSING, len(order))
     return _Read(
@@ -409,9 +411,13 @@ def _positions(study: Study, sentences: Array) -> Array:
 def _last_known(target: Array, labels: Array, targets: int) -> Array:
     """[target, code]: the last label that is not missing among each target's rows."""
     merged = np.full((targets, labels.shape[1]), MISSING, np.int8)
-    once = np.bincount(target, minlength=targets)[target] == 1
-    merged[target[once]] = labels[once]
-    row, code = np.nonzero(labels[~once] != MISSING)
-    row = np.flatnonzero(~once)[row]
-    merged[target[row], code] = labels[row, code]  # of several values for one cell, the last is kept
+    for rows in _turns(target):
+        own = labels[rows]
+        merged[target[rows]] = np.where(own != MISSING, own, merged[target[rows]])
     return merged
+
+
+def _turns(target: Array) -> list[Array]:
+    """The first row of every target, then the second of those that have one, and so on."""
+    turn = pd.Series(target).groupby(target).cumcount().to_numpy()
+    return np.split(np.argsort(turn, kind="stable"), np.bincount(turn).cumsum()[:-1])
