@@ -1,6 +1,8 @@
-"""What the columns of result tables are called on a page or in a report, and what they mean."""
+"""What the columns of result tables are called on a page or in a report, what they mean, and how they are shown."""
 
 import pandas as pd
+
+from codecurve.wording import places_for
 
 _COLUMNS = {
     "adjudicated_coverage": ("Has an agreed label", "The share of sentences that have an agreed label."),
@@ -16,6 +18,7 @@ _COLUMNS = {
         "Classifier, same test",
         "The classifier against the same single coders and sentences.",
     ),
+    "coded_twice": ("Of them, for two coders", "New documents that two coders read."),
     "coders_mean": ("Coders' mean", "The share that the coders found, before any adjudication."),
     "crosses_at": ("Crosses at", "The budget, in annotations, at which the two curves cross."),
     "enough_documents": ("Enough documents", "The smallest size from which the chosen share of the reference holds."),
@@ -74,3 +77,22 @@ def is_share(column: str, table: pd.DataFrame) -> bool:
     if column in ("low", "high"):
         column = table.columns[table.columns.get_loc("low") - 1]
     return table[column].dtype.kind == "f" and column.startswith(_SHARES)
+
+
+def judged(table: pd.DataFrame, **thresholds: list[float]) -> pd.DataFrame:
+    """Note on a table what a verdict holds its columns against, so that no rounding carries a figure across."""
+    table.attrs["thresholds"] = thresholds
+    return table
+
+
+def decimals(table: pd.DataFrame, column: str, least: int) -> int:
+    """Of the column as it is stored: a share that is shown as 41.3% has 3."""
+    thresholds = table.attrs.get("thresholds", {}).get(column)
+    return places_for(table[column].dropna().tolist(), least, thresholds) if thresholds else least
+
+
+def number_form(table: pd.DataFrame, column: str) -> tuple[int, int, str]:
+    """How a table shows a column of floats: times what, with how many decimals, and with what after it."""
+    if is_share(column, table):
+        return 100, decimals(table, column, 3) - 2, "%"
+    return 1, 0 if table[column].abs().max() > 100 else decimals(table, column, 3), ""

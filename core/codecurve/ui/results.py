@@ -8,14 +8,10 @@ import streamlit as st
 
 from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
-from codecurve.arrays import digest
 from codecurve.charts import style
-from codecurve.columns import heading, is_share, meaning
 from codecurve.exporting import csv_bytes
-from codecurve.ui import computing, controls, downloads, session, text
+from codecurve.ui import computing, controls, downloads, session, tables, text
 from codecurve.wording import file_stem
-
-_ROWS_SHOWN = 2000
 
 
 def answer(place: Any, analysis: Analysis) -> Result:
@@ -56,16 +52,7 @@ def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str
     with st.container(horizontal=True, vertical_alignment="center"):  # on the right, the table's toolbar would cover it
         st.subheader(title or "Table", anchor=False, width="content")
         download("Download CSV", lambda: csv_bytes(frame), f"{name}.csv")
-    shown = frame[[column for column in columns or frame if column in frame]].head(_ROWS_SHOWN)
-    shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
-    shares = [column for column in shown if is_share(column, frame)]
-    config = {column: _column(column, shown[column], column in shares) for column in shown}
-    scaled = shown.assign(**{column: shown[column] * 100 for column in shares})
-    height = min(len(shown), 14) * 35 + 38
-    with st.container(key=f"table-{name}-{digest(list(shown))}"):  # or it keeps the last table's column widths
-        st.dataframe(scaled, hide_index=True, column_config=config, placeholder="", height=height)
-    if len(frame) > _ROWS_SHOWN:
-        text.small(f"The first {_ROWS_SHOWN:,} of {len(frame):,} rows. The CSV has them all.")
+    tables.show(frame, name, columns)
 
 
 def codes_to_draw(*averages: str) -> tuple[str, ...]:
@@ -95,11 +82,3 @@ def method(*found: Result | None) -> None:
             for table in _tables_shown(result):
                 st.code(result.analysis.command_line(result.study.name, table), "bash", wrap_lines=True)
         text.small(f"Data fingerprint {results[0].fingerprint}. {results[0].study.settings.credit}")
-
-
-def _column(name: str, values: pd.Series, share: bool) -> Any:
-    label, help = heading(name), meaning(name)
-    if values.dtype.kind == "f":
-        number = "%.1f%%" if share else "%.0f" if values.abs().max() > 100 else "%.3f"
-        return st.column_config.NumberColumn(label, help=help, format=number)
-    return st.column_config.Column(label, help=help, pinned=name == "code" or None)

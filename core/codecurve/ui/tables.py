@@ -1,0 +1,33 @@
+"""A result's table on a page, with the figures that the report gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from codecurve.arrays import digest
+from codecurve.columns import heading, meaning, number_form
+from codecurve.ui import text
+from codecurve.wording import rounded
+
+_ROWS_SHOWN = 2000
+
+
+def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
+    shown = frame.head(_ROWS_SHOWN)[[column for column in columns or frame if column in frame]]
+    shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
+    config: dict[str, Any] = {}
+    for column in shown:
+        label, help = heading(column), meaning(column)
+        if shown[column].dtype.kind == "f":
+            scale, places, unit = number_form(frame, column)
+            shown[column] = [rounded(scale * value, places) for value in shown[column]]
+            config[column] = st.column_config.NumberColumn(label, help=help, format=f"%.{places}f{unit * 2}")
+        else:
+            config[column] = st.column_config.Column(label, help=help, pinned=column == "code" or None)
+    height = min(len(shown), 14) * 35 + 38
+    with st.container(key=f"table-{name}-{digest(list(shown))}"):  # or it keeps the last table's column widths
+        st.dataframe(shown, hide_index=True, column_config=config, placeholder="", height=height)
+    if len(frame) > _ROWS_SHOWN:
+        text.small(f"The first {_ROWS_SHOWN:,} of {len(frame):,} rows. The CSV has them all.")
