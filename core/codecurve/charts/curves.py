@@ -14,10 +14,13 @@ from codecurve.charts.style import (
     Chart,
     axis_side,
     code_colour,
+    code_legend,
     finished,
     highlighter,
     in_order,
     panels,
+    plotted,
+    short_labels,
     tips,
 )
 
@@ -52,7 +55,7 @@ def learning(
         parts.append(levels.melt("code", [ALWAYS_YES, HUMAN], "line", "score").dropna().merge(span, "cross"))
     if runs is not None:
         parts.append(runs.assign(line="run", score=runs["f1"]))
-    data = pd.concat(parts)[["code", "documents", "line", "score", "low", "high"]].round(4)
+    data = pd.concat(parts)[["code", "documents", "line", "score", "low", "high"]]
     data = data[data["code"].isin(codes)]
 
     reach = data["documents"].agg(["min", "max"]).tolist()
@@ -88,23 +91,25 @@ def learning(
             _SHAPES[codebook.index(code) // len(PALETTE) % len(_SHAPES)] if code in codebook else "circle"
             for code in codes
         ]
-        shape = alt.Shape("code:N", scale=alt.Scale(domain=list(codes), range=shapes), legend=alt.Legend(title=None))
+        shape = alt.Shape("code:N", scale=alt.Scale(domain=list(codes), range=shapes), legend=code_legend())
         layers.append(only(MEASURED).mark_point(filled=True, size=70).encode(y, colour, shape, opacity=opacity))
     if together:
-        chart = alt.layer(*layers, data=data).properties(width=WIDTH, height=max(380, 20 * len(codes)))
-        return finished(chart).configure_legend(orient="right", labelFontSize=14, labelLimit=300, symbolStrokeWidth=3)
+        chart = alt.layer(*layers, data=plotted(data)).properties(width=WIDTH, height=max(380, 20 * len(codes)))
+        return finished(chart, short_labels(codes)).configure_legend(
+            orient="right", labelFontSize=14, labelLimit=300, symbolStrokeWidth=3
+        )
     layers.insert(0, only(ALWAYS_YES, HUMAN).mark_line(strokeWidth=1.5, color=GREY).encode(y, dash, opacity=opacity))
     if runs is not None:
         layers.append(only("run").mark_circle(size=14, opacity=0.45).encode(y, colour, tooltip=hover[:4]))
     elif measure == "f1":
         layers.insert(0, curve.mark_area(opacity=0.18).encode(colour, y="low:Q", y2="high:Q", detail="line:N"))
-    return finished(panels(alt.layer(*layers), data, codes))
+    return panels(alt.layer(*layers), data, codes)
 
 
 def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
     """Paper 2's Figure 2: both ways of coding against the annotations spent."""
     names = {"adjudicated": "Coded twice and adjudicated", "hybrid": "Coded once (hybrid)"}
-    data = curves.assign(arm=curves["arm"].map(names)).round(4)
+    data = curves.assign(arm=curves["arm"].map(names))
     chosen, opacity = highlighter("arm")
     base = alt.Chart().encode(
         alt.X("annotations:Q", axis=alt.Axis(title="Annotations spent", tickCount=4, format=",d")),
@@ -122,7 +127,7 @@ def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
             y, tooltip=tips(data, "code", "arm", "annotations", "sentences", "score")
         ),
     )
-    return finished(panels(chart, data, codes).resolve_scale(y="independent"))
+    return panels(chart, data, codes).resolve_scale(y="independent")
 
 
 def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
@@ -131,10 +136,10 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
     axis = alt.Axis(
         title="← single coding is better  |  Net advantage  |  adjudicating is better →",
         tickCount=7,
-        format="+.2f",
+        format=".3~f",
         orient=axis_side(codes),
     )
-    base = alt.Chart(table[["code", "net_advantage", "low", "high", "verdict", "note"]]).encode(
+    base = alt.Chart(plotted(table[["code", "net_advantage", "low", "high", "verdict", "note"]])).encode(
         in_order("code", codes),
         code_colour(codes, codebook),
         tooltip=tips(table, "code", "net_advantage", "low", "high", "verdict", "note"),
@@ -149,4 +154,4 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
             x=alt.value("width"), text="verdict:N", color=alt.value(GREY)
         ),
     )
-    return finished(chart.properties(width=WIDTH - 60, height=30 * len(codes)))
+    return finished(chart.properties(width=WIDTH - 60, height=30 * len(codes)), short_labels(codes))

@@ -19,8 +19,11 @@ from codecurve.charts.style import (
     highlighter,
     in_order,
     panels,
+    plotted,
+    short_labels,
     tips,
 )
+from codecurve.wording import figure
 
 _ROW = 30
 
@@ -33,16 +36,16 @@ def intervals(
     *,
     marks: dict[str, str] | None = None,
     rule: float | None = None,
-    number: str = ".2f",
+    shares: bool = False,
     details: Sequence[str] = (),
 ) -> Chart:
     """A dot and a line per code. `marks` names other columns to set beside it, by their legend labels."""
     codes = table["code"].tolist()
-    top = 1 if number != ".1%" else alt.Undefined
+    top = alt.Undefined if shares else 1
     title += "" if rule is None else f" (dashed: threshold {rule:g})"
-    axis = alt.Axis(title=title, format=".0%" if number == ".1%" else ".1f", tickCount=6, orient=axis_side(codes))
-    base = alt.Chart(table).encode(
-        in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, number=number)
+    axis = alt.Axis(title=title, format="%" if shares else ".1f", tickCount=6, orient=axis_side(codes))
+    base = alt.Chart(plotted(table)).encode(
+        in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, shares=shares)
     )
     coloured = base.encode(code_colour(codes, codebook))
     x = alt.X(f"{value}:Q", axis=axis, scale=alt.Scale(zero=True, domainMax=top))
@@ -55,39 +58,44 @@ def intervals(
         chosen, opacity = highlighter("mark")
         shapes = alt.Scale(domain=others["mark"].unique().tolist(), range=["diamond", "triangle-up", "square"])
         layers.append(
-            alt.Chart(others)
+            alt.Chart(plotted(others))
             .mark_point(size=90, color=GREY, strokeWidth=2)
             .encode(
                 alt.X("value:Q", axis=axis),
                 in_order("code", codes),
                 alt.Shape("mark:N", scale=shapes, title=None),
                 opacity=opacity,
-                tooltip=tips(others, "code", "mark", "value", number=number),
+                tooltip=tips(others, "code", "mark", "value", shares=shares),
             )
             .add_params(chosen)
         )
     if rule is not None:
         line = alt.Chart(pd.DataFrame({"at": [rule]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
         layers.append(line.encode(alt.X("at:Q", axis=axis)))
-    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))))
+    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))), short_labels(codes))
 
 
 def heat_map(
-    table: pd.DataFrame, column: str, value: str, title: str, axis: str, details: Sequence[str], number: str = ".2f"
+    table: pd.DataFrame, column: str, value: str, title: str, axis: str, details: Sequence[str], shares: bool = False
 ) -> Chart:
     """A cell per code and `column`, grey where it is undefined. Clicking one selects it, under the name `cell`."""
     codes = table["code"].unique().tolist()
     across = codes if column == "with_code" else table[column].unique().tolist()
     width = min(max(WIDTH // max(len(across), 1), 18), 110)
     angle = 0 if max(map(len, across), default=0) * 8 < width else -45 if width > 30 else -90
-    numbers = table[value].map(lambda found: "–" if pd.isna(found) else format(found, f"z{number}"))
+    numbers = table[value].map(
+        lambda found: figure(100 * found, 0) + "%" if shares else figure(found), na_action="ignore"
+    )
     marked = table.get("marked", False)
-    base = alt.Chart(table[["code", column, value, *details]].assign(shown=numbers, marked=marked)).encode(
+    data = plotted(table[["code", column, value, *details]]).assign(
+        shown=numbers.astype("str").fillna("–"), marked=marked
+    )
+    base = alt.Chart(data).encode(
         in_order(column, across, alt.X, title=axis, orient="top", labelAngle=angle),
         in_order("code", codes),
-        tooltip=tips(table, "code", column, value, *details, number=number),
+        tooltip=tips(table, "code", column, value, *details, shares=shares),
     )
-    legend = alt.Legend(title=title, orient="right", format=number.replace("2", "1"), gradientLength=140)
+    legend = alt.Legend(title=title, orient="right", format=".0%" if shares else ".1f", gradientLength=140)
     scale = alt.Scale(range=["#F1F6FB", "#8FBEDF", "#08508C"], domain=[0, 1], clamp=True, interpolate="rgb")
     fill = (
         alt.when(alt.datum.shown == "–")
@@ -102,7 +110,8 @@ def heat_map(
         layers.append(arrow.encode(color=ink).transform_filter(alt.datum.marked))
     if width >= 40:
         layers.append(base.mark_text(fontSize=14).encode(text="shown:N", color=ink))
-    return finished(alt.layer(*layers).properties(width=width * len(across), height=min(_ROW, width + 6) * len(codes)))
+    chart = alt.layer(*layers).properties(width=width * len(across), height=min(_ROW, width + 6) * len(codes))
+    return finished(chart, short_labels(across) | short_labels(codes))
 
 
 def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
@@ -117,9 +126,9 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
     groups = data["group"].unique().tolist()
     angle = 0 if sum(len(group) + 1 for group in groups) <= 30 else -45 if len(groups) <= 5 else -90
     base = alt.Chart().encode(
-        in_order("group", groups, alt.X, title=title, labelAngle=angle, labelOverlap=len(groups) > 18, labelLimit=160),
+        in_order("group", groups, alt.X, title=title, labelAngle=angle, labelOverlap=len(groups) > 18),
         code_colour(codes, codebook),
-        tooltip=tips(data, "code", "group", "prevalence", "low", "high", "basis", number=".1%"),
+        tooltip=tips(data, "code", "group", "prevalence", "low", "high", "basis", shares=True),
     )
     y = alt.Y("prevalence:Q", axis=alt.Axis(title="Share of sentences", format="%", tickCount=4))
     layers = [
@@ -129,7 +138,7 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
     ]
     if title != "coder" and all(group.isdecimal() for group in groups):
         layers.append(base.mark_line(strokeWidth=2).encode(y).transform_filter(~unchecked))
-    return finished(panels(alt.layer(*layers), data, codes).resolve_scale(y="independent"))
+    return panels(alt.layer(*layers), data, codes, short_labels(groups, 22)).resolve_scale(y="independent")
 
 
 def strategies(table: pd.DataFrame) -> Chart:
@@ -142,7 +151,7 @@ def strategies(table: pd.DataFrame) -> Chart:
     axis = alt.Axis(title="Mean F1 to expect, with its plausible range", tickCount=6)
     scale = alt.Scale(domain=["Recommended", "Within noise of the best", "Worse"], range=[BLUE, PALETTE[4], GREY])
     chosen, opacity = highlighter("standing")
-    base = alt.Chart(data).encode(
+    base = alt.Chart(plotted(data)).encode(
         in_order("strategy", data["strategy"].tolist()),
         alt.Color("standing:N", scale=scale, title=None),
         opacity=opacity,
@@ -155,4 +164,4 @@ def strategies(table: pd.DataFrame) -> Chart:
         now.mark_rule(strokeDash=[5, 4], color=ORANGE, strokeWidth=2),
         now.mark_text(color=GREY, fontSize=14, dy=-9).encode(text="label:N", y=alt.value(0)),
     )
-    return finished(chart.properties(width=WIDTH - 80, height=40 * len(data)))
+    return finished(chart.properties(width=WIDTH - 80, height=40 * len(data)), {})

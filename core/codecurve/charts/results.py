@@ -8,51 +8,46 @@ import pandas as pd
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.charts import curves, estimates
-from codecurve.charts.style import MOST_PANELS, Chart
+from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned
 
 
 def agreement(result: Result, threshold: float) -> Chart:
-    table = result.table
-    title = (
-        " or ".join(table["coefficient"].unique())
-        .replace("kappa", "Cohen's kappa")
-        .replace("alpha", "Krippendorff's alpha")
-    )
-    details = ["coefficient", "sentences", "disagreements"]
+    coefficients = " or ".join(result.table["coefficient"].unique())
+    table, rows = _leading(result.table, -result.table["estimate"], "with the least agreement")
     if "overall" not in result.tables:
-        return estimates.intervals(
+        title = coefficients.replace("kappa", "Cohen's kappa").replace("alpha", "Krippendorff's alpha")
+        details = ["coefficient", "sentences", "disagreements"]
+        chart = estimates.intervals(
             table, "estimate", f"{title}, with 95% interval", result.study.codes, rule=threshold, details=details
         )
-    by = table.columns[7]
+        return captioned(chart, rows)
+    by, axis = table.columns[7], "Pair of coders"
+    table, columns = _leading(table, table["sentences"], "with the most sentences", by, MOST_COLUMNS)
     if by == "round":
         means = result.tables["heat-map"].rename(columns={"mean": "estimate"})[["code", "estimate"]]
-        table = pd.concat([table, means.assign(round="(mean)")]).fillna({"note": ""})
+        table = pd.concat([table, means[means["code"].isin(table["code"])].assign(round="(mean)")]).fillna({"note": ""})
         table["marked"] = table["definition_changed"].eq(True)
-    short = " or ".join(result.table["coefficient"].unique()).capitalize()
-    return estimates.heat_map(
-        table,
-        by,
-        "estimate",
-        short,
-        "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
-        if by == "round"
-        else "Pair of coders",
-        ["low", "high", "sentences", "note"],
-    )
+        axis = "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
+    details = ["low", "high", "sentences", "note"]
+    return captioned(estimates.heat_map(table, by, "estimate", coefficients.capitalize(), axis, details), rows, columns)
 
 
 def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
     table, codebook = result.table, result.study.codes
     if "with_code" in table:
-        return estimates.heat_map(
-            table, "with_code", "share", "Share", "…that also carry", ["low", "high", "sentences"], ".0%"
+        table, rows = _leading(table, table["sentences"], "that most often occur with others", most=MOST_COLUMNS)
+        table, details = table[table["with_code"].isin(table["code"].unique())], ["low", "high", "sentences"]
+        return captioned(
+            estimates.heat_map(table, "with_code", "share", "Share", "…that also carry", details, True), rows
         )
     if "overall" in result.tables:
         return estimates.by_group(table, 6, _shown(result, codes), codebook)
     marks = {"coders_mean": "The coders' own mean"} if "coders_mean" in table else None
     title = "Share of hand-coded sentences, with 95% interval"
-    return estimates.intervals(
-        table, "prevalence", title, codebook, marks=marks, number=".1%", details=["sentences", "documents"]
+    table, rows = _leading(table, table["prevalence"], "that are commonest")
+    details = ["sentences", "documents"]
+    return captioned(
+        estimates.intervals(table, "prevalence", title, codebook, marks=marks, shares=True, details=details), rows
     )
 
 
@@ -69,7 +64,8 @@ def estimate(result: Result, codes: Sequence[str] = ()) -> Chart:
         "all sentences" if table["sentences"].equals(table["of_sentences"]) else "the sentences that could be drawn"
     )
     title += ", with 95% interval" if table["low"].notna().any() else ""
-    return estimates.intervals(table, "prevalence", title, codebook, marks=marks, number=".1%")
+    table, rows = _leading(table, table["prevalence"], "that are commonest")
+    return captioned(estimates.intervals(table, "prevalence", title, codebook, marks=marks, shares=True), rows)
 
 
 def curve(
@@ -85,7 +81,8 @@ def curve(
 
 
 def advantage(result: Result) -> Chart:
-    return curves.net_advantage(result.table, result.study.codes)
+    table, rows = _leading(result.table, result.table["net_advantage"].abs(), "with the largest difference")
+    return captioned(curves.net_advantage(table, result.study.codes), rows)
 
 
 def arms(result: Result, metric: str = "f1", codes: Sequence[str] = ()) -> Chart:
@@ -102,9 +99,20 @@ def autocode(result: Result) -> Chart:
     table = result.table[(result.table["coder"] == CLASSIFIER) & (result.table["code"] != MICRO)]
     marks = {"human_f1": "One human against another", "always_yes": 'Saying "always yes"'}
     title = "The classifier's cross-validated F1, with 95% interval"
-    return estimates.intervals(
-        table, "f1", title, result.study.codes, marks=marks, details=["precision", "recall", "why_not"]
-    )
+    table, rows = _leading(table, table["f1"], "with the highest F1")
+    details = ["precision", "recall", "why_not"]
+    return captioned(estimates.intervals(table, "f1", title, result.study.codes, marks=marks, details=details), rows)
+
+
+def _leading(
+    table: pd.DataFrame, score: pd.Series, which: str, column: str = "code", most: int = MOST_ROWS
+) -> tuple[pd.DataFrame, str]:
+    """As many codes (or rounds, or pairs) as a chart can show, by their mean score. And a caption, if some are not."""
+    scores = score.groupby(table[column], sort=False).mean()
+    if len(scores) <= most:
+        return table, ""
+    kept = scores.sort_values(ascending=False, kind="stable").index[:most]
+    return table[table[column].isin(kept)], f"Only the {most} {column}s {which} are drawn. The CSV has them all."
 
 
 def _shown(result: Result, chosen: Sequence[str]) -> list[str]:
