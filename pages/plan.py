@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from codecurve.analyses.plan import Plan
+from codecurve.analyses.plan import Plan, batches_for
 from codecurve.charts import results as charts
-from codecurve.ui import controls, links, results, session
+from codecurve.ui import batches, controls, links, results, session
 
 study = session.study()
 top = st.container()
@@ -34,11 +34,13 @@ costs = {
     "hourly_cost": cost,
 }
 result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
-pick = result.table[result.table["recommended"]].iloc[0]
-if session.can_edit() and pick["new_documents"] and st.button("Draw this batch", type="primary"):
-    size, twice = pick["new_documents"], pick["new_documents"] - pick["coded_once"] + pick["reliability_check"]
-    links.switch("batches", size=str(size), twice=str(min(twice, size)))
+if session.can_edit():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        requests = batches_for(study, result.table)
+        for request, label in zip(requests, ["Draw this batch", "Then draw the new ones"], strict=False):
+            if st.button(label, type="primary" if request is requests[0] else "secondary"):
+                links.switch("batches", **batches.controls_for(study, request))
 results.chart("plan", charts.plan, result)
-shown = ["description", "recommended", "f1", "low", "high", "new_documents", "second_coded", "reliability_check"]
+shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]
 results.table(result.table, "plan", "Strategies", shown)
 results.method(result)

@@ -1,6 +1,7 @@
 """How should we spend the next hours of coding?"""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from codecurve.analyses.base import Result, option
 from codecurve.analyses.curve import Curved, Points, unit_of
 from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
 from codecurve.arrays import MISSING, Array, defined_mean
-from codecurve.coding.drawing import free_sentences
+from codecurve.coding.drawing import READ_ONCE, Request, free_sentences, units_left, working_coders
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending
@@ -20,8 +21,8 @@ from codecurve.stats.paired import Replicates
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.study.terms import ANY
-from codecurve.wording import count, listed
+from codecurve.study.terms import ANY, DOCUMENTS
+from codecurve.wording import amount, count, figure, listed, rounded
 
 STRATEGIES = {
     SINGLE: "Code once",
@@ -31,6 +32,10 @@ STRATEGIES = {
     SECOND: "Second-code what was read once",
 }
 _TOO_SMALL_TO_MATTER = 0.005
+_TOO_RARE = (
+    f"A forecast needs a code with {LEAST_POSITIVES} positives to train on. Code more, or draw a batch that matches a "
+    "search for its words."
+)
 _METHOD = (
     "Each strategy's F1 is the forecast of the study's own learning curve at the number of sentences that it would "
     "leave, moved by the change in their labels' quality. That change is measured on the double-coded documents: the "
@@ -83,13 +88,19 @@ class Plan(Curved):
         table.insert(1, "hours", hours)
         table["description"] = table["strategy"].map(STRATEGIES)
         table["cost"] = hours * self.hourly_cost
+        new = table["new_documents"]
+        table["coded_twice"] = (new - table["coded_once"] + table["reliability_check"]).clip(0, new)
         pick = table[table["recommended"]].iloc[0]
         matter = [coded.codes[i] for i in chosen]
+        rare = [code for code in self.codes or coded.codes if code not in matter]
         notes = [
-            f"The mean F1 is over {listed(matter, most=8)}. It is {pick['f1_now']:.2f} now.",
-            f"This assumes {self.seconds_per_sentence:g} seconds per sentence, {self.minutes_per_disagreement:g} "
-            f"minutes per disagreement, and {self.hourly_cost:g} per hour.",
+            f"The mean F1 is over {listed(matter, most=8)}. It is {figure(pick['f1_now'])} now.",
+            f"This assumes {amount(self.seconds_per_sentence, 'second')} per sentence, "
+            f"{amount(self.minutes_per_disagreement, 'minute')} per disagreement, "
+            f"and {amount(self.hourly_cost)} per hour.",
         ]
+        if rare:
+            notes.append(f"Left out: {listed(rare, most=8)}. {_TOO_RARE}")
         if pick["strategy"] == EITHER:
             notes.append("To train on either coder's yes, import it as the agreed label. A tie takes one coder's.")
         if why_not:
@@ -102,6 +113,12 @@ class Plan(Curved):
         headline = _headline(pick, unit_of(sample), self.hours, some)
         if revise := [code for code in unreliable_codes(coded) if code in matter]:
             headline += f" But first revise {listed(revise, 3)}: the coders disagree."
+        if rare and self.codes:
+            headline += f" Too rare to plan for: {listed(rare, 3)}."
+        if (pick["coded_twice"] or pick["second_coded"]) and len(team := working_coders(study)) < 2:
+            headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
+        if commands := [_draw_options(request) for request in batches_for(study, table)]:
+            notes.append(f"On the command line, deal it with {', and then '.join(commands)}.")
         return self.result(
             coded,
             headline=headline,
@@ -117,7 +134,7 @@ class Plan(Curved):
         enough = points.positives[:-2] * points.sizes[-1] / points.sample.documents >= LEAST_POSITIVES
         chosen = np.flatnonzero(enough & np.isin(codes, self.codes or codes))
         if not len(chosen):
-            raise NotEnoughData(f"A plan needs a code with {LEAST_POSITIVES} positives to train on. Code more first.")
+            raise NotEnoughData(f"Too rare to plan for: {listed(self.codes or codes)}. {_TOO_RARE}")
         return chosen
 
     def _losses(self, coded: Coding, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
@@ -140,6 +157,20 @@ class Plan(Curved):
             for arm in ("hybrid", "either")
         ]
         return Replicates(*(np.nan_to_num(np.concatenate(parts, 1)) for parts in zip(*gaps, strict=True))), ""
+
+
+def batches_for(study: Study, table: pd.DataFrame) -> list[Request]:
+    """The draws that carry out a plan's recommendation, as far as the study has text left."""
+    pick = table[table["recommended"]].iloc[0]
+    requests = [Request(again=READ_ONCE, documents=int(pick["second_coded"]))] if pick["second_coded"] else []
+    if size := min(int(pick["new_documents"]), units_left(study, DOCUMENTS)):
+        requests.append(Request(documents=size, twice=ceil(pick["coded_twice"] * size / pick["new_documents"])))
+    return requests
+
+
+def _draw_options(request: Request) -> str:
+    how = f"--again {request.again}" if request.again else f"--twice {request.twice}"
+    return f"draw --documents {request.documents} {how}"
 
 
 def _pair_disputes(coded: Coding, rows: Array) -> float:
@@ -190,23 +221,23 @@ def _compare(
 
 
 def _headline(pick: pd.Series, unit: str, available: float, over: str) -> str:
-    new, once = pick["new_documents"], pick["coded_once"]
+    new, once, twice = pick[["new_documents", "coded_once", "coded_twice"]]
     actions = {
-        SINGLE: f"Code {count(new, f'more {unit}')} once each"
-        + (f", with a second coder on {check:,} of them" if (check := min(pick["reliability_check"], new)) else ""),
+        SINGLE: f"Code {count(new, f'more {unit}')} once{' each' * int(new != 1)}"
+        + (f", with a second coder on {twice:,} of them" if twice else ""),
         EITHER: f"Have two people code {count(new, f'more {unit}')}, and count a yes from either",
         DOUBLE: f"Have two people code {count(new, f'more {unit}')}, and adjudicate",
-        SWITCH: f"Code {count(once, f'more {unit}')} once, then code {new - once:,} twice and adjudicate",
-        SECOND: f"Second-code and adjudicate {count(pick['second_coded'], unit)} that were read once"
-        + (f", then {new:,} new ones" if new else ""),
+        SWITCH: f"Code {count(once, f'more {unit}')} once, then code {twice:,} twice and adjudicate",
+        SECOND: f"Second-code and adjudicate {count(pick['second_coded'], unit)} read once so far"
+        + (f", then {count(new, 'new one')}" if new else ""),
     }
+    f1, low, high, now = (figure(pick[name]) for name in ("f1", "low", "high", "f1_now"))
     plan = (
-        f"{actions[pick['strategy']]}: {round(pick['hours'], 1):g} hours, costing {pick['cost']:,.0f}, for a mean F1"
-        f"{over} of about {pick['f1']:.2f} (plausibly {pick['low']:.2f} to {pick['high']:.2f}; "
-        f"now {pick['f1_now']:.2f})."
+        f"{actions[pick['strategy']]}: {amount(rounded(pick['hours'], 1), 'hour')}, costing {figure(pick['cost'], 0)}, "
+        f"for a mean F1{over} of about {f1} (plausibly {low} to {high}; now {now})."
     )
     if pick["f1"] - pick["f1_now"] < _TOO_SMALL_TO_MATTER:
         return f"More coding would hardly improve the classifier. If you do go on: {plan[0].lower()}{plan[1:]}"
     if pick["hours"] < available:
-        return f"{plan} Then plan again: the data cannot yet speak for the rest of your {available:g} hours."
+        return f"{plan} Then plan again: the data cannot yet speak for the rest of your {amount(available, 'hour')}."
     return plan

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, digest
+from codecurve.arrays import MISSING, Array, digest
 from codecurve.cells import fold, tidy
 from codecurve.coding import progress, revisions, search
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
-from codecurve.study.labels import human_readings
+from codecurve.study.labels import coding, human_readings
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
 from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, MATCHING, RANDOM, SENTENCES
-from codecurve.wording import count, listed
+from codecurve.wording import count, listed, round_named
 
-EVERY_ROUND = "all"
+EVERY_ROUND, READ_ONCE = "all", "once"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Request:
     sentences: int | None = None
     twice: int | None = None  # how many of them two coders get
     matching: str = ""
-    again: str = ""  # a round to send out again
+    again: str = ""  # a round to send out again, or READ_ONCE for a second coder's reading
     codes: tuple[str, ...] = ()  # those whose changed definitions call for that; by default, any
     among: str = ""  # `attribute=value`
     rest: bool = False  # only from the text that no earlier draw speaks for
@@ -44,10 +44,16 @@ class Request:
             raise CodecurveError("Say how many documents to draw, or how many sentences: one of the two.")
         if min(sizes, default=1) < 1 or (self.twice or 0) < 0 or self.seed < 0:
             raise CodecurveError("Draw 1 or more. The number for two coders, and the seed, cannot be negative.")
-        if self.codes and not self.again:
+        if self.codes and self.again in ("", READ_ONCE):
             raise CodecurveError("Codes can be named only for a round that is sent out again.")
+        if self.twice and self.again == READ_ONCE:
+            raise CodecurveError("What was read once goes to one more coder, so none of it goes to two.")
         if self.matching and not search.alternatives(self.matching):
             raise CodecurveError(f'The search "{self.matching}" has no word in it.')
+
+
+def working_coders(study: Study) -> list[str]:
+    return study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]].tolist()
 
 
 def free_sentences(study: Study) -> Array:
@@ -85,7 +91,7 @@ def next_round(study: Study) -> str:
 def draw(study: Study, request: Request) -> Study:
     """The study with one more batch, which is its last."""
     team, part, about = _team(study, request), *_part(study, request)
-    due, out = part & (_to_send_again(study, request) if request.again else ~hand_coded(study)), progress.held(study)
+    due, out = part & _due(study, request, team), progress.held(study)
     candidates, waiting = due & ~out, int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
     unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
@@ -108,28 +114,32 @@ def draw(study: Study, request: Request) -> Study:
     study = with_batch(writing.with_coders(study, pd.DataFrame({"coder": new})), batch)
     how = " ".join(filter(None, ["at random" if chosen == RANDOM else "", about]))
     what = f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}"
+    if request.twice:
+        what += f", with two coders on {min(request.twice, size):,}"
     left = f", without {count(waiting, 'sentence')} still out in another" if request.again and waiting else ""
     return study.closed(BATCH, what + left)
 
 
 def _team(study: Study, request: Request) -> list[str]:
     spelling = {fold(name): name for name in study.coders["coder"]}
-    working = study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]]
-    team = [spelling.get(fold(name), tidy(name)) for name in request.coders] or working.tolist()
+    working = working_coders(study)
+    team = [spelling.get(fold(name), tidy(name)) for name in request.coders] or working
     if not team or len({*map(fold, team)} - {"", ADJUDICATED}) < len(team):
         raise CodecurveError("Name the coders who are to get the batch, each of them once.")
-    if others := [name for name in team if name in spelling.values() and name not in set(working)]:
+    if others := [name for name in team if name in spelling.values() and name not in working]:
         raise CodecurveError(f'"{others[0]}" is a machine or is left out, so their readings would not count.')
     if request.twice and len(team) < 2:
-        raise CodecurveError("It takes two coders to code something twice. Name another.")
+        raise CodecurveError(f'It takes two coders to code something twice. Name another beside "{team[0]}".')
     return team
 
 
 def _part(study: Study, request: Request) -> tuple[Array, str]:
     """The sentences that the draw is about, and the words for them and for its search."""
     part, words = np.ones(len(study.ids), bool), []
-    if request.again:
-        words.append("to code again" + f", from round {request.again}" * (request.again != EVERY_ROUND))
+    if request.again == READ_ONCE:
+        words.append("to be read by a second coder")
+    elif request.again:
+        words.append("to code again" + f", from {round_named(request.again)}" * (request.again != EVERY_ROUND))
     if request.matching:
         words.append(f'that match "{request.matching}"')
     if request.rest:
@@ -147,12 +157,35 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
     return part, " ".join(words)
 
 
+def _due(study: Study, request: Request, team: list[str]) -> Array:
+    """Whether each sentence lacks what this kind of batch would give it."""
+    if request.again != READ_ONCE:
+        return _to_send_again(study, request) if request.again else ~hand_coded(study)
+    reader = _only_reader(study)
+    if (reader == "").all():
+        raise NotEnoughData("Nothing is waiting for a second coder: no sentence was read just once and not decided.")
+    due = (reader != "") & ((reader != team[0]) | (len(team) > 1))
+    if not due.any():
+        raise CodecurveError(f'All that was read once was read by "{team[0]}". Name another coder.')
+    return due
+
+
+def _only_reader(study: Study) -> Array:
+    """Who read each sentence, if just one coder did and nothing is decided about it. Otherwise blank."""
+    coded, reader = coding(study), np.full(len(study.ids), "", object)
+    rows = coded.latest
+    once = (np.bincount(rows.sentence, minlength=len(coded)) == 1) & (coded.adjudicated == MISSING).all(1)
+    own = once[rows.sentence]
+    reader[coded.sentences[rows.sentence[own]]] = np.array(coded.coders, object)[rows.coder[own]]
+    return reader
+
+
 def _to_send_again(study: Study, request: Request) -> Array:
     """The round's sentences that were coded under an older definition or, if none was, all of them."""
     read = human_readings(study)
     rounds = [i for i, name in enumerate(read.rounds) if fold(name) == fold(request.again)]
     if not rounds and request.again != EVERY_ROUND:
-        there = ", ".join([*filter(None, study.rounds), EVERY_ROUND])
+        there = ", ".join([*filter(None, study.rounds), EVERY_ROUND, READ_ONCE])
         raise CodecurveError(f'"{study.name}" has no round "{request.again}". Choose from: {there}.')
     if unknown := [code for code in request.codes if code not in study.codes]:
         raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
@@ -183,7 +216,11 @@ def _dealt(study: Study, request: Request, drawn: pd.DataFrame, team: list[str])
     """A row per sentence and coder, in the order to be coded. Units go round the team, and the first to two each."""
     names, place = np.array(team, object), drawn["place"].to_numpy()
     parts = [drawn.assign(coder=names[place % len(team)])]
-    if request.twice is not None:
+    if request.again == READ_ONCE:  # round the rest of the team, from the one after its first reader
+        first = pd.Index(team).get_indexer(_only_reader(study)[drawn["sentence"]])
+        turn = np.where(first < 0, place, first + 1 + place % max(len(team) - 1, 1))
+        parts = [drawn.assign(coder=names[turn % len(team)])]
+    elif request.twice is not None:
         parts.append(drawn.assign(coder=names[(place + 1) % len(team)])[place < request.twice])
     elif is_first_pilot(study):
         parts = [drawn.assign(coder=name) for name in team]

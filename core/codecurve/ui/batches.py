@@ -11,7 +11,7 @@ from codecurve.exporting import csv_bytes
 from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.model import Study
-from codecurve.study.terms import DECLARED, DOCUMENTS, HUMAN, SENTENCES
+from codecurve.study.terms import DECLARED, DOCUMENTS, SENTENCES
 from codecurve.ui import controls, results, session, text
 from codecurve.ui.data import common
 from codecurve.wording import count
@@ -20,7 +20,7 @@ _BOUND: dict[str, Any] = {"bind": "query-params"}
 _USUAL = {DOCUMENTS: 20, SENTENCES: 300}
 _MOST_VALUES = 200
 REST = "Text that no draw speaks for"
-RANDOMLY, SEARCH, AGAIN = HOW = "At random", "Matching a search", "A round again"
+RANDOMLY, SEARCH, AGAIN, SECOND = HOW = "At random", "Matching a search", "A round again", "For a second coder"
 
 
 def show_batches(study: Study) -> None:
@@ -55,26 +55,31 @@ def show_drawing(study: Study) -> None:
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
     part: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        how = controls.choice("Choose", "how", {name: name for name in HOW[: 2 if pilot else 3]})
+        how = controls.choice("Choose", "how", {name: name for name in HOW[: 2 if pilot else None]})
         unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
         if how == SEARCH:
             why = "Every word must occur. Commas part alternatives: tax cut, levy"
             st.text_input("Words", key="matching", placeholder="Words to search for", help=why, **_BOUND)
         elif how == AGAIN:
             controls.select("Round", "again", [drawing.EVERY_ROUND, *filter(None, study.rounds)])
-        else:
+        elif how == RANDOMLY:
             parts = _parts(study)
             part = parts.get(controls.select("From", "from", list(parts), "All that is left") or "", {})
 
     left = drawing.units_left(study, unit, **part)
-    usual = None if how == AGAIN else max(min(_USUAL[unit], left), 1)
+    usual = None if how in (AGAIN, SECOND) else max(min(_USUAL[unit], left), 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input("How many", 1, value=None, placeholder=str(usual or "All"), key="size", width=150, **_BOUND)
-        twice = "Everyone gets all" if pilot else "As before" if how == AGAIN else "0"
-        st.number_input("Of them, for two coders", 0, value=None, placeholder=twice, key="twice", width=230, **_BOUND)
-        humans = study.coders["coder"][(study.coders["kind"] == HUMAN) & ~study.coders["left_out"]].tolist()
-        hint = f"All {len(humans)}, or type names" if humans else "Type each name, then Enter"
-        st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
+        by_default = "Everyone gets all" if pilot else "As before" if how == AGAIN else "0"
+        twice = how != SECOND and st.number_input(
+            "Of them, for two coders", 0, value=None, placeholder=by_default, key="twice", width=230, **_BOUND
+        )
+        humans = drawing.working_coders(study)
+        everyone = "The one coder" if len(humans) == 1 else f"All {len(humans)}"
+        hint = f"{everyone}, or type names" if humans else "Type each name, then Enter"
+        team = st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
+    if twice and len(team or humans) < 2:
+        text.alert("It takes two coders to code something twice. Type their names under Coders.", "warning")
     # The key changes with each batch, so a double click draws one.
     st.button("Draw the batch", f"draw-{next_number(study)}", type="primary", on_click=_draw, args=(how, unit, usual))
     about = {
@@ -83,9 +88,21 @@ def show_drawing(study: Study) -> None:
         SEARCH: "A search finds examples of a rare code for the classifier. What it finds never counts as a sample.",
         AGAIN: "This sends out what was coded under an older definition or, if nothing was, the whole round. "
         "Both readings are kept, and the later one counts.",
+        SECOND: "This draws from what one coder read and nobody has decided, and deals each to another coder.",
     }
     missing = ["The study has no codebook yet, so coders will have to type their codes."] * (not study.codes)
     text.small(about[how], *missing)
+
+
+def controls_for(study: Study, request: drawing.Request) -> dict[str, Any]:
+    """The values that fill in the page for a draw of documents. A lone coder is listed, for another to be added."""
+    humans = drawing.working_coders(study)
+    return {
+        "how": request.again and SECOND,
+        "size": str(request.documents),
+        "twice": request.twice and str(request.twice),
+        "team": humans if request.twice and len(humans) == 1 else None,
+    }
 
 
 def part_named(attribute: str, value: str) -> str:
@@ -108,9 +125,15 @@ def _draw(how: str, unit: str, usual: int | None) -> None:
     if how == SEARCH and not state["matching"].strip():
         session.flash("Type the words to search for.", "warning")
         return
-    settings = {unit: state["size"] or usual, "twice": state["twice"], "coders": tuple(state["team"])}
+    settings: dict[str, Any] = {
+        unit: state["size"] or usual,
+        "twice": state.get("twice"),
+        "coders": tuple(state["team"]),
+    }
     if how == RANDOMLY:
         settings |= _parts(study).get(state["from"], {})
+    elif how == SECOND:
+        settings |= {"again": drawing.READ_ONCE, "twice": None}
     else:
         settings |= {"matching": state["matching"]} if how == SEARCH else {"again": state["again"]}
     seed = session.training()["seed"]
