@@ -146,3 +146,17 @@ def test_a_small_group_has_no_interval_and_a_census_has_no_error():
     whole = simulate(replace(LAB, documents=10))
     for column in "prevalence", "low", "high":
         assert codecurve.estimate(whole.study)[column].to_numpy() == pytest.approx(whole.truth.mean(0))
+
+
+def test_machine_codes_can_be_matched_to_a_file_that_had_no_ids(tmp_path):
+    texts = STUDY.sentences["text"][:300].tolist()
+    texts[250] = texts[220]
+    coded = [i % 3 > 0 and i < 200 for i in range(300)]
+    rows = pd.DataFrame({"text": texts, "coder": np.where(coded, "ann", ""), "codes": ""})
+    rows.loc[rows.index[coded][::2], "codes"] = "a"
+    rows.to_csv(file := tmp_path / "no-ids.csv", index=False)
+    codes = codecurve.autocode(file, learner="nb")
+    assert codes["text"].tolist() == rows["text"][rows["coder"] == ""].tolist()
+    assert codes["sentence"].tolist() == [f"s{row + 1}" for row in rows.index[rows["coder"] == ""]]
+    assert "s12 is the 12th sentence" in " ".join(codes.attrs["notes"])
+    assert codecurve.autocode(file, learner="nb", ids_only=True).equals(codes.drop(columns="text"))

@@ -10,6 +10,7 @@ import pandas as pd
 from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, Result, Trained, option
 from codecurve.analyses.curve import repeated_texts
 from codecurve.arrays import MISSING, Array, sum_by
+from codecurve.columns import judged
 from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
@@ -17,11 +18,15 @@ from codecurve.stats.intervals import all_and_without_each, jackknife_groups, ja
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
-from codecurve.wording import count, listed
+from codecurve.wording import count, count_that, figure, listed, reaches
 
 CLASSIFIER = "(classifier)"
 _DOUBTS_SHOWN = 200
-_ROWS_AT_ONCE = 200_000
+_ROWS_AT_ONCE = 100_000
+_MADE_UP_IDS = (
+    "Where a file had no ids, s12 is the 12th sentence imported into its document, or the 12th of those with none. "
+    "The machine codes are in that order, and can be matched to the file by their text."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +38,7 @@ class Autocode(Trained):
     bar: float | None = option(
         None, "The least F1 at which a code is fit to use. By default, the study's.", within=(0, 1)
     )
+    ids_only: bool = option(False, "Leave out each sentence's text, which is most of the output's size.")
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
@@ -52,7 +58,7 @@ class Autocode(Trained):
             scored = scored[scored["sentences"] > 0].assign(coder=machine, words="")
             tables.append(scored if len(scored) > 3 else scored.iloc[:1])  # one code needs no averages
         table = pd.concat(tables, ignore_index=True)
-        table.insert(1, "coder", table.pop("coder"))
+        judged(table, f1=[bar]).insert(1, "coder", table.pop("coder"))
 
         usable = own["fit_to_use"].to_numpy()[: len(coded.codes)]
         uncoded = int((~np.isin(found["rest"], coded.sentences)).sum())
@@ -65,19 +71,20 @@ class Autocode(Trained):
         )
         return self.result(
             coded,
-            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)]),
+            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)], bar),
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
-                f"{count(uncoded, 'sentence')} were coded by machine. Machine codes never replace or count as human "
-                "ones."
+                f"{count_that(uncoded, 'sentence', 'was', 'were')} coded by machine. Machine codes never replace or "
+                "count as human ones."
                 if uncoded
                 else "Every sentence with text is hand-coded. Import uncoded documents to have them coded.",
+                *([_MADE_UP_IDS] if _may_be_made_up(study.sentences["name"].take(found["rest"])) else []),
                 *repeated_texts(experiment.sample(coded)),
                 *_stage_notes(coded),
             ],
             method=method,
-            pieces=partial(_machine_codes, coded, labels, found, usable),
+            pieces=partial(_machine_codes, coded, labels, found, usable, self.ids_only),
         )
 
 
@@ -86,8 +93,8 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     group, groups = jackknife_groups(coded.twins[rows])
     by_group = sum_by(group, decision_counts(says_yes, truth), groups)
     by_group = by_group[by_group[:, 3].any(1)]
-    hits, predicted, positives, judged = all_and_without_each(by_group).transpose(1, 0, 2)
-    f1, floor = with_averages(hits, predicted, positives), with_averages(positives, judged, positives)
+    hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
+    f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)
     margin, lead_margin = (t_quantile(len(by_group)) * np.sqrt(jackknife_variance(v[1:])) for v in (f1, f1 - floor))
     # With a handful of hits, the jackknife has too little to go on.
     clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
@@ -95,7 +102,7 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
         "read on a selected part only": np.append(coded.selective, [False, False]),
         "no positive to check against": np.isnan(f1[0]),
         'not clearly above "always yes"': ~clear,
-        f"below {bar:g}": f1[0] < bar,
+        f"below {bar:g}": ~reaches(f1[0], bar),
     }
     why = np.select(list(reasons.values()), list(reasons), "")
     humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0)
@@ -112,9 +119,13 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
             "machine_f1_same_test": against_single_coders(*humans, says_yes),
             "fit_to_use": why == "",
             "why_not": why,
-            "sentences": np.append(judged[0], [(truth >= 0).any(1).sum()] * 2).astype(int),
+            "sentences": np.append(tested[0], [(truth >= 0).any(1).sum()] * 2).astype(int),
         }
     )
+
+
+def _may_be_made_up(ids: pd.Series) -> bool:
+    return bool(ids.str.fullmatch(r"s\d+\+*").any())
 
 
 def _stage_notes(coded: Coding) -> list[str]:
@@ -126,25 +137,29 @@ def _stage_notes(coded: Coding) -> list[str]:
     return notes
 
 
-def _machine_codes(coded: Coding, labels: Array, found: Arrays, usable: Array) -> Iterator[pd.DataFrame]:
+def _machine_codes(
+    coded: Coding, labels: Array, found: Arrays, usable: Array, ids_only: bool
+) -> Iterator[pd.DataFrame]:
     """A row per sentence and code that has no human label. A code read on a selected part is not extended."""
     rest, names = found["rest"], coded.study.sentences
     by_hand = pd.Index(coded.sentences).get_indexer(rest)
-    step, codes = max(1, _ROWS_AT_ONCE // len(coded.codes)), pd.Series(coded.codes)
+    step = max(1, _ROWS_AT_ONCE // len(coded.codes))
     for start in range(0, max(len(rest), 1), step):
         known = by_hand[start : start + step]
         row, code = np.nonzero(((known < 0)[:, None] | (labels[known] == MISSING)) & ~coded.selective)
         row += start
-        yield pd.DataFrame(
+        codes = pd.DataFrame(
             {
                 "document": names["document"].array.take(rest[row]),
                 "sentence": names["name"].array.take(rest[row]),
-                "code": codes.array.take(code),
+                "code": pd.array(coded.codes, "str").take(code),
                 "probability": found["rest_probability"][row, code] / SCALE,
                 "applied": found["rest_decisions"][row, code],
                 "fit_to_use": usable[code],
+                "text": names["text"].array.take(rest[row]),
             }
         )
+        yield codes.drop(columns="text") if ids_only else codes
 
 
 def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd.DataFrame:
@@ -166,10 +181,11 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
     )
 
 
-def _headline(codes: list[str], usable: Array, f1: Array) -> str:
+def _headline(codes: list[str], usable: Array, f1: Array, bar: float) -> str:
     unfit = [code for code, fit in zip(codes, usable, strict=True) if not fit]
     if len(unfit) == len(codes):
         return "The classifier is not yet fit to use for any code. Code more by hand first."
     rest = f" Keep coding {listed(unfit)} by hand." if unfit else ""
     some = f"{usable.sum()} of {count(len(codes), 'code')}"
-    return f"The classifier is fit to use for {some}, with a mean F1 of {f1[usable].mean():.2f} on those.{rest}"
+    mean = figure(f1[usable].mean(), 2, bar)
+    return f"The classifier is fit to use for {some}, with a mean F1 of {mean} on those.{rest}"
