@@ -40,25 +40,21 @@ design: dict[str, Any] = session.training() | {
     "paper_filter": paper_filter,
 }
 result = results.answer(top, Curve(**design, share=share))
-picture, details = st.container(), st.container()
 forecast = saving = None
-with details:
-    st.subheader("What more coding would bring", anchor=False)
-    with session.reporting_errors():
-        if forecast := computing.result_if_ready(Forecast(**design, target=target)):
-            text.plain(forecast.headline)
-with picture:
-    each_run = view == "runs" and measure == "f1"
-    ahead = None if each_run else forecast
-    results.chart(
-        "learning-curves", charts.curve, result, ahead, codes, each_run, measure=measure, together=view == "together"
-    )
-    results.mention_hidden_codes(codes)
-    text.small(
-        "F1 runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others. "
-        "(macro) is the mean over codes."
-    )
-with details, session.reporting_errors():
+with st.container(), session.reporting_errors():  # above the chart, to be in sight of the target's slider
+    if forecast := computing.result_if_ready(Forecast(**design, target=target)):
+        text.plain(forecast.headline)
+each_run = view == "runs" and measure == "f1"
+ahead = None if each_run else forecast
+results.chart(
+    "learning-curves", charts.curve, result, ahead, codes, each_run, measure=measure, together=view == "together"
+)
+results.mention_hidden_codes(codes)
+text.small(
+    "F1 runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others. "
+    "(macro) is the mean over codes."
+)
+with st.container(), session.reporting_errors():
     if (
         computing.is_final()
         and design["learner"] == "recommended"

@@ -54,13 +54,12 @@ def percent(share: float, places: int | None = None) -> str:
 
 
 def amount(number: float, noun: str = "") -> str:
-    """A number as it was given: `1 hour`, `1.5 hours`."""
-    shown = f"{number:,.10g}"
-    return f"{shown} {noun}{'s' * (shown != '1')}" if noun else shown
+    """A setting as it was given: `1 hour`, `1.5 hours`."""
+    return f"{number:.10g} {noun}{'s' * bool(number != 1)}" if noun else f"{number:.10g}"
 
 
 def count(number: float, noun: str) -> str:
-    return amount(rounded(number, 0), noun)
+    return f"{figure(number, 0)} {noun}{'s' * (rounded(number, 0) != 1)}"
 
 
 def count_that(number: int, noun: str, one: str, several: str) -> str:

@@ -9,14 +9,15 @@ from codecurve.analyses.agreement import agreement_table
 from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
 from codecurve.arrays import MISSING, Array, defined_mean, ratio
+from codecurve.columns import judged
 from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.experiments.pool import Pool
-from codecurve.stats.paired import Replicates, interpolation
+from codecurve.stats.paired import SMALLEST_EFFECT, Replicates, interpolation
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count, listed
+from codecurve.wording import count, figure, listed, percent, rounds_named
 
 LEAST_POSITIVES = 50
 METRICS = {"f1": "F1", "equal-rates": "F1 at equal predicted rates", "average-precision": "average precision"}
@@ -71,7 +72,7 @@ class Advantage(Trained):
         return self.result(
             coded,
             headline=_headline(table, doubt),
-            table=table,
+            table=judged(table, net_advantage=[-SMALLEST_EFFECT, SMALLEST_EFFECT], low=[0], high=[0]),
             tables={"curves": _curves(coded, found, cost), "positives": _positives(coded, agreed, train, test)},
             notes=_notes(coded, pool, cost),
             method=self._method(coded, pool),
@@ -161,8 +162,8 @@ def _split(coded: Coding, pool: Pool) -> str:
     if pool.rotates:
         return f"Five folds of the pool's {len(pool.round):,} documents took turns as the evaluation set."
     train, test = (
-        f"{count(len(part), 'document')} (round "
-        f"{listed([coded.rounds[i] for i in np.unique(pool.round[part])], most=12)})"
+        f"{count(len(part), 'document')} "
+        f"({rounds_named([coded.rounds[i] for i in np.unique(pool.round[part])], most=12)})"
         for part in pool.splits[0]
     )
     return f"Training used {train} and evaluation {test}."
@@ -172,7 +173,8 @@ def _notes(coded: Coding, pool: Pool, cost: float) -> list[str]:
     notes = [
         f"The pool is {count(len(pool.round), 'document')} ({count(len(pool.rows), 'sentence')}). "
         f"{_split(coded, pool)}",
-        f"An adjudicated sentence costs {cost:.2f} annotations on average; {pool.disputed.mean():.0%} were disputed.",
+        f"An adjudicated sentence costs {figure(cost)} annotations on average; "
+        f"{percent(pool.disputed.mean())} were disputed.",
     ]
     if pool.vote:
         notes.append("This is a vote: too little was adjudicated, so the majority of three or more coders settles it.")

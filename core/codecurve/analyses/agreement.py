@@ -10,13 +10,14 @@ from codecurve import memory
 from codecurve.analyses.base import ANY_CODE, Analysis, Result, option
 from codecurve.arrays import MISSING, Array
 from codecurve.coding import revisions
+from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.stats.agreement import coefficients
 from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
 from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
-from codecurve.wording import count, listed
+from codecurve.wording import count, figure, listed, reaches, round_named
 
 _MOST_PAIRS = 2000
 _METHOD = (
@@ -64,6 +65,8 @@ class Agreement(Analysis):
         if (coded.parents >= 0).any():
             notes.append("A staged code is scored on the sentences where two or more coders found its parent.")
         headline = _headline(overall[overall["code"].isin(study.codes)], bar)
+        for own in table, overall:
+            judged(own, estimate=[bar], kappa=[bar], alpha=[bar])
         return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=_METHOD)
 
 
@@ -133,7 +136,9 @@ def _pairs(coded: Coding) -> Iterator[tuple[str, Readings]]:
 def _with_mean(by_round: pd.DataFrame) -> pd.DataFrame:
     """Paper 2's Table 3: a column per round, and the mean of the defined ones."""
     wide = by_round.pivot(index="code", columns="round", values="estimate")
-    wide = wide.loc[by_round["code"].unique(), by_round["round"].unique()].add_prefix("round ")
+    wide = wide.loc[by_round["code"].unique(), by_round["round"].unique()]
+    headings = wide.columns.map(round_named)
+    wide = wide.set_axis(headings, axis=1) if headings.is_unique else wide.add_prefix("round ")
     return wide.assign(mean=wide.mean(axis=1)).rename_axis(columns=None).reset_index()
 
 
@@ -155,7 +160,9 @@ def _drift(by_round: pd.DataFrame) -> list[str]:
 
 
 def _changed_definitions(changed: pd.DataFrame) -> list[str]:
-    when = [f"from round {name}" if isinstance(name, str) else "after the last round" for name in changed["round"]]
+    when = [
+        f"from {round_named(name)}" if isinstance(name, str) else "after the last round" for name in changed["round"]
+    ]
     return [
         f"A new definition holds {time} for {listed(codes.tolist(), 8)}."
         for time, codes in changed["code"].groupby(np.array(when))
@@ -168,6 +175,6 @@ def _headline(table: pd.DataFrame, bar: float) -> str:
         return "Agreement is undefined: on the sentences that two coders read, every reading is the same."
     weakest = defined.loc[defined["estimate"].idxmin()]
     return (
-        f"The coders reach {bar:g} on {(defined['estimate'] >= bar).sum()} of {count(len(defined), 'code')}. "
-        f"They agree least on {weakest['code']} ({weakest['coefficient']} {weakest['estimate']:z.2f})."
+        f"The coders reach {bar:g} on {reaches(defined['estimate'], bar).sum()} of {count(len(defined), 'code')}. "
+        f"They agree least on {weakest['code']} ({weakest['coefficient']} {figure(weakest['estimate'], 2, bar)})."
     )

@@ -8,13 +8,14 @@ import pandas as pd
 
 from codecurve.analyses.base import MACRO, MICRO, Result, Trained, option
 from codecurve.arrays import Array, ratio, sum_by
+from codecurve.columns import judged
 from codecurve.experiments.base import Arrays, Fit, Sample
 from codecurve.experiments.curve import CurveExperiment
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.wording import count, percent
+from codecurve.wording import amount, count, count_that, figure, percent, reaches
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Curve(Curved):
         )
         table.insert(1, "learner", self.learner_name)
 
-        holds = np.logical_and.accumulate((shares >= self.share)[::-1])[::-1]
+        holds = np.logical_and.accumulate(reaches(shares, self.share)[::-1])[::-1]
         enough = np.where(holds.any(0), sizes[holds.argmax(0)], np.nan)
         matched = against_single_coders(*labels, points.found["decisions"]) if points.complete else best
         summary = pd.DataFrame(
@@ -109,10 +110,10 @@ class Curve(Curved):
         return self.result(
             coded,
             headline=self._headline(points, enough[-1]),
-            table=table,
+            table=judged(table, share_of_reference=[self.share]),
             tables={
                 "summary": summary,
-                "shares": _paper_table(points, shares),
+                "shares": _paper_table(points, shares, self.share),
                 "runs": pd.concat(runs, ignore_index=True),
             },
             notes=_notes(points),
@@ -126,9 +127,10 @@ class Curve(Curved):
         if not best > points.always_yes[-1]:
             return f'With {count(most, unit)} the classifier is no better than saying "always yes".'
         if enough == most:
-            before = f"{points.f1[-2, -1]:.2f} with {count(points.sizes[-2], unit)}"
-            return f"The curve is still rising: the mean F1 is {before}, and {best:.2f} with {most:,}."
-        return f"{count(enough, unit)} give {percent(self.share)} of the mean F1 that {most:,} give ({best:.2f})."
+            before = f"{figure(points.f1[-2, -1])} with {count(points.sizes[-2], unit)}"
+            return f"The curve is still rising: the mean F1 is {before}, and {figure(best)} with {most:,}."
+        lead = count_that(int(enough), unit, "gives", "give")
+        return f"{lead} {amount(100 * self.share)}% of the mean F1 that {most:,} give ({figure(best)})."
 
     def _method(self, points: Points) -> str:
         sample = points.sample
@@ -185,14 +187,15 @@ def unit_of(sample: Sample) -> str:
     return "document" if sample.coded.documents < len(sample.coded) else "sentence"
 
 
-def _paper_table(points: Points, shares: Array) -> pd.DataFrame:
+def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:
     """Paper 1's Tables IV and V: F1 at a few sizes, and its share of the reference."""
     sizes = points.sizes
     wanted = np.array([10, 20, 30, 50]) * (1 if 50 <= sizes[-1] <= 120 else sizes[-1] / 101)
     columns: dict[str, Array] = {}
     for step in np.union1d(abs(sizes[:, None] - wanted).argmin(0), [len(sizes) - 1]):
         columns |= {f"f1_at_{sizes[step]}": points.f1[step], f"share_at_{sizes[step]}": shares[step]}
-    return pd.DataFrame({"code": points.names, **columns})
+    table = pd.DataFrame({"code": points.names, **columns})
+    return judged(table, **{name: [enough] for name in columns if name.startswith("share")})
 
 
 def _notes(points: Points) -> list[str]:

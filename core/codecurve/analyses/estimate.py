@@ -25,7 +25,7 @@ from codecurve.study.batches import batches
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE, RANDOM, SENTENCES
-from codecurve.wording import count, listed
+from codecurve.wording import count, listed, percent
 
 # What a row rests on.
 COUNTED, SAMPLED, PART = "all hand-coded", "random sample", "random sample of a part"
@@ -249,9 +249,9 @@ def _headline(table: pd.DataFrame) -> str:
     if (others := top["of_sentences"] - top["sentences"]) > 0:
         corpus = f"Among the {count(top['sentences'], 'sentence')} that could be drawn"
         rest = f" It does not speak for the other {others:,}, which came later or lay outside the draw."
-    lead = f"{corpus}, {top['code']} is the commonest code, in {top['prevalence']:.1%}"
+    lead = f"{corpus}, {top['code']} is the commonest code, in {percent(top['prevalence'], 1)}"
     if top["basis"] == COUNTED and top["low"] == top["high"]:
         return f"{lead}. All are hand-coded, so this is a count."
     if np.isnan(top["low"]):
         return f"{lead}. This has no confidence level, as too little of the coding is a known random sample.{rest}"
-    return f"{lead} (95% interval {top['low']:.1%} to {top['high']:.1%}).{rest}"
+    return f"{lead} (95% interval {percent(top['low'], 1)} to {percent(top['high'], 1)}).{rest}"

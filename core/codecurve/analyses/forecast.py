@@ -12,7 +12,7 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit, Pending
 from codecurve.stats.forecast import HORIZON, Extension, extend, first_reaching
 from codecurve.study.model import Study
-from codecurve.wording import count
+from codecurve.wording import count, figure
 
 LEAST_POSITIVES = 30
 _LEAST_SIZES = 4
@@ -59,9 +59,11 @@ class Forecast(Curved):
             }
         )
         macro = table.iloc[-1]
+        targets = [] if self.target is None else [self.target]
+        start, end = (figure(f1, 2, *targets) for f1 in found.f1[1:3, -1])
         headline = (
-            f"Doubling to {count(2 * now, unit)} should take the mean F1 from {macro['f1_now']:.2f} to "
-            f"{found.f1[2, -1]:.2f} (plausibly {found.low[2, -1]:.2f} to {found.high[2, -1]:.2f})."
+            f"Doubling to {count(2 * now, unit)} should take the mean F1 from {start} to {end} "
+            f"(plausibly {figure(found.low[2, -1])} to {figure(found.high[2, -1])})."
         )
         if np.isnan(macro["f1"]):
             headline = f"The data cannot say yet: no code has {LEAST_POSITIVES} positives to train on."
@@ -74,7 +76,8 @@ class Forecast(Curved):
         if not np.isnan((own := check.iloc[-1])["forecast"]):
             notes.append(
                 f"A check on your own curve: its first {count(own['from_documents'], unit)} would have forecast a "
-                f"mean F1 of {own['forecast']:.3f} at {own['documents']:,}, where {own['measured']:.3f} was measured."
+                f"mean F1 of {figure(own['forecast'], 3)} at {own['documents']:,}, "
+                f"where {figure(own['measured'], 3)} was measured."
             )
         curves = long_table(names, "documents", ahead, f1=line.f1, low=line.low, high=line.high).dropna()
         return self.result(
@@ -118,7 +121,7 @@ def _needed(points: Points, ahead: Array, line: Extension, target: float) -> dic
 
 
 def _target_sentence(macro: pd.Series, now: int, unit: str) -> str:
-    goal = f"A mean F1 of {macro['target']:.2f}"
+    goal = f"A mean F1 of {figure(macro['target'], 2, macro['target'])}"
     if pd.isna(macro["needed"]):
         chance = "is out of reach" if pd.isna(macro["needed_least"]) else "is possible but not expected"
         return f"{goal} {chance} within {count(HORIZON * now, unit)}."

@@ -13,12 +13,17 @@ from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.prevalence import Prevalence
+from codecurve.arrays import Array
+from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit, Pending
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.wording import count, listed
+from codecurve.wording import count, listed, reaches
 
 WORTHWHILE_GAIN = 0.02
+_LEAST_FOR_EVERYWHERE = 10
+EVERYWHERE = "Every sentence has it, so it tells none apart: narrow it or drop it"
 REVISE = "The coders disagree: revise the definition before coding more"
 CHECK = "Cannot tell yet how reliable it is: have two coders read more"
 MORE = "Code more: the classifier is still improving"
@@ -36,6 +41,9 @@ class Overview(Trained):
     command = "overview"
 
     threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
+
+    def bar(self, study: Study) -> float:
+        return study.settings.reliability_threshold if self.threshold is None else self.threshold
 
     def parts(self) -> dict[str, tuple[Analysis, dict[str, str]]]:
         """The analyses behind the table, cheapest first, each with the columns that it gives."""
@@ -57,7 +65,7 @@ class Overview(Trained):
 
     def gather(self, study: Study, result_of: Callable[[Analysis], Result]) -> Result:
         coded = self.coding(study)
-        bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
+        bar = self.bar(study)
         table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
         for name, (analysis, columns) in self.parts().items():
             try:
@@ -72,20 +80,24 @@ class Overview(Trained):
                 table.index
             )
         ready = not {"autocode", "forecast"} & set(waiting)
-        table["next_step"] = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
+        steps = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
+        table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, steps)
         if hand_values.source(coded) == hand_values.PARTLY:
             notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
         method = (
-            f"The next step is the first that applies. Revise a code whose reliability is under {bar:g}, unless its "
-            "interval reaches that; have two coders read more where reliability is unmeasured, or is under the "
-            "threshold with an interval that reaches it; code more where doubling would add at least "
-            f"{WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise auto-code it if the "
-            f"classifier is fit to use, and keep coding by hand if not. {self.learner_method(study)}"
+            "The next step is the first that applies. Narrow or drop a code that every sentence has; revise one whose "
+            f"reliability is under {bar:g}, unless its interval reaches that; have two coders read more where "
+            "reliability is unmeasured, or is under the threshold with an interval that reaches it; code more where "
+            f"doubling would add at least {WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise "
+            "auto-code it if the classifier is fit to use, and keep coding by hand if not. "
+            + self.learner_method(study)
         )
         return self.result(
             coded,
             headline=_recommendation(table),
-            table=table,
+            table=judged(
+                table, reliability=[bar], high=[bar], f1=[study.settings.f1_bar], gain_per_doubling=[WORTHWHILE_GAIN]
+            ),
             tables={"waiting": pd.DataFrame({"analysis": waiting})} if waiting else {},
             notes=list(dict.fromkeys(notes)),
             method=method,
@@ -96,7 +108,7 @@ def next_step(code: pd.Series, threshold: float, ready: bool, final_only: bool =
     """`final_only`: the study holds agreed labels and no readings, so its reliability is not ours to judge."""
     if code["high"] < threshold:
         return REVISE
-    if not code["reliability"] >= threshold and not final_only:
+    if not reaches(code["reliability"], threshold) and not final_only:
         return CHECK
     if not ready:
         return WAITING
@@ -107,6 +119,13 @@ def next_step(code: pd.Series, threshold: float, ready: bool, final_only: bool =
     if code["gain_per_doubling"] >= WORTHWHILE_GAIN:
         return MORE
     return AUTOMATE if code["fit_to_use"] else BY_HAND
+
+
+def _everywhere(coded: Coding) -> Array:
+    """For each code, whether all who judged it said yes. No further reading would make its reliability defined."""
+    yes = (coded.yes > 0) | (coded.adjudicated == 1)
+    no = (coded.yes < coded.readers) | (coded.adjudicated == 0)
+    return (yes.sum(0) >= _LEAST_FOR_EVERYWHERE) & ~no.any(0)
 
 
 def _recommendation(table: pd.DataFrame) -> str:
@@ -120,6 +139,7 @@ def _recommendation(table: pd.DataFrame) -> str:
         UNTESTED: "No classifier can be tested yet. That takes the text of at least five coded documents.",
         AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
         BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
+        EVERYWHERE: "Narrow or drop {codes}: a code that every sentence has tells none apart.",
     }
     codes = table.sort_values("reliability", kind="stable").groupby("next_step")["code"].agg(list)
     step = next(step for step in says if step in codes)

@@ -98,7 +98,7 @@ def _notes(coded: Coding, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
     hunts = [batch for batch in batches(coded.study) if batch.chosen == MATCHING]
     if hunted := int((~coded.typical).sum()):
-        notes.append(f"A search chose {count(hunted, 'sentence')}. They count only as far as a later draw lacks them.")
+        notes.append(f"What a search chose ({count(hunted, 'sentence')}) counts only as far as a later draw lacks it.")
     if any(not batch.withdrawn and not is_back(coded.study, batch).all() for batch in hunts):
         notes.append(
             "What a search found is still out, and so is missing here. The shares may be too low until it is back."

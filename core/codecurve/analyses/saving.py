@@ -10,7 +10,7 @@ from codecurve.analyses.curve import Curved, measure, unit_of
 from codecurve.experiments.base import Fit
 from codecurve.stats.forecast import first_reaching
 from codecurve.study.model import Study
-from codecurve.wording import count
+from codecurve.wording import count, figure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +32,13 @@ class Saving(Curved):
         svm, f1, floor = theirs.f1[0, -1], ours.f1[steps, -1], ours.always_yes[-1]
         # A ratio against a classifier that has learnt nothing would be as large as it is meaningless.
         needed = first_reaching(ours.sizes[steps], f1, svm) if svm > floor else np.nan
-        headline = f"With {count(half, unit)}, the papers' svm has a mean F1 of {svm:.2f} and recommended {f1[-1]:.2f}."
+        headline = (
+            f"With {count(half, unit)}, the papers' svm has a mean F1 of {figure(svm)} "
+            f"and recommended {figure(f1[-1])}."
+        )
         if needed < half:
             bound = "at least " if needed == ours.sizes[0] else ""
-            headline += f" Recommended matches svm with {bound}{half / needed:.1f} times fewer {unit}s."
+            headline += f" Recommended matches svm with {bound}{figure(half / needed, 1, 1)} times fewer {unit}s."
         row = {
             "documents": half,
             "svm_f1": svm,

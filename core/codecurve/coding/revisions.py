@@ -10,7 +10,7 @@ from codecurve.study.history import history
 from codecurve.study.labels import human_readings
 from codecurve.study.model import Study
 from codecurve.study.terms import WORDING
-from codecurve.wording import count, listed
+from codecurve.wording import count, listed, rounds_named
 
 
 def versions(study: Study) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def summary(study: Study) -> list[str]:
     sentences = np.unique(np.concatenate(list(found.values())))
     read = human_readings(study)
     rounds = [read.rounds[i] for i in np.unique(read.round[np.isin(read.sentence, sentences) & _in_scope(study)])]
-    where = f" (round{'s' * (len(rounds) > 1)} {listed(rounds, 8)})" if all(rounds) else ""
+    where = f" ({rounds_named(rounds, 8)})" if all(rounds) else ""
     codes = [f"{code} ({len(own):,})" if len(found) > 1 else code for code, own in found.items()]
     was = "was" if len(sentences) == 1 else "were"
     return [f"{count(len(sentences), 'sentence')}{where} {was} coded under an older definition of {listed(codes, 6)}."]

@@ -23,10 +23,11 @@ from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
-from codecurve.columns import heading, is_share
+from codecurve.columns import heading, number_form
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.study.model import Study
+from codecurve.wording import figure
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
             }
         )
     template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
-    methods = _methods(study, results, coded.fingerprint[:12])
+    methods = _methods(study, results, coded.fingerprint[:12], overview.bar(study))
     return template.render(
         study=study,
         sections=sections,
@@ -71,8 +72,7 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
 
 def _sections(study: Study, overview: Overview) -> list[_Section]:
     scope, training = overview.shared(Analysis), overview.shared(Trained)
-    bar = study.settings.reliability_threshold if overview.threshold is None else overview.threshold
-    reliability = [lambda result: charts.agreement(result, bar)]
+    reliability = [lambda result: charts.agreement(result, overview.bar(study))]
     by_round = _Section(
         "Agreement per round", Agreement(**scope, by="round", threshold=overview.threshold), reliability, ("heat-map",)
     )
@@ -90,7 +90,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     ]
 
 
-def _methods(study: Study, results: dict[str, Result], fingerprint: str) -> str:
+def _methods(study: Study, results: dict[str, Result], fingerprint: str, bar: float) -> str:
     """One paragraph for a paper, in which no sentence comes twice."""
     parts = [
         f"The data were analysed with codecurve {__version__} (data fingerprint {fingerprint}).",
@@ -99,8 +99,9 @@ def _methods(study: Study, results: dict[str, Result], fingerprint: str) -> str:
     if agreement := results.get("Agreement"):
         rows = agreement.table[agreement.table["code"].isin(study.codes)].dropna(subset="low")
         found = [
-            f"{r.code}, {r.coefficient} = {r.estimate:.2f} [{r.low:.2f}, {r.high:.2f}] (n = {r.sentences:,})"
-            for r in rows.itertuples()
+            f"{row['code']}, {row['coefficient']} = {figure(row['estimate'], 2, bar)} "
+            f"[{figure(row['low'])}, {figure(row['high'], 2, bar)}] (n = {row['sentences']:,})"
+            for row in rows.to_dict("records")
         ]
         parts += [agreement.method, f"Reliability was: {'; '.join(found) or 'undefined'}."]
     for title in (
@@ -116,17 +117,18 @@ def _methods(study: Study, results: dict[str, Result], fingerprint: str) -> str:
 
 
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:
-    def cell(value: object, column: str) -> str:
-        if pd.isna(value):
-            return ""
+    columns = {column: cells for column in table if any(cells := _column(table, column))}
+    return {"head": [heading(column) for column in columns], "rows": list(zip(*columns.values(), strict=True))}
+
+
+def _column(table: pd.DataFrame, column: str) -> list[str]:
+    scale, places, unit = number_form(table, column) if table[column].dtype.kind == "f" else (1, 3, "")
+
+    def cell(value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, float):
-            return (
-                f"{value:.1%}" if is_share(column, table) else f"{value:,.0f}" if abs(value) > 100 else f"{value:z.3f}"
-            )
+            return figure(scale * value, places) + unit
         return f"{value:,}" if isinstance(value, int) else str(value)
 
-    columns = {column: [cell(value, column) for value in table[column].tolist()] for column in table}
-    columns = {column: cells for column, cells in columns.items() if any(cells)}
-    return {"head": [heading(column) for column in columns], "rows": list(zip(*columns.values(), strict=True))}
+    return ["" if pd.isna(value) else cell(value) for value in table[column].tolist()]

@@ -1,5 +1,6 @@
 """The overview as a table in which every cell is a link."""
 
+from collections.abc import Callable
 from html import escape
 
 import pandas as pd
@@ -8,7 +9,7 @@ from codecurve.analyses import overview
 from codecurve.analyses.base import Result
 from codecurve.charts.style import PALETTE
 from codecurve.ui.links import address
-from codecurve.wording import percent
+from codecurve.wording import change, figure, percent, reaches
 
 _HEADINGS = [
     "Code",
@@ -21,6 +22,7 @@ _HEADINGS = [
 ]
 _VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
 _STEPS = {
+    overview.EVERYWHERE: ("prevalence", "warning"),
     overview.REVISE: ("adjudicate", "error"),
     overview.CHECK: ("agreement", "warning"),
     overview.AUTOMATE: ("autocode", "success"),
@@ -31,33 +33,38 @@ _STEPS = {
 def grid_html(result: Result, threshold: float) -> str:
     waiting = set(result.tables["waiting"]["analysis"]) if "waiting" in result.tables else set()
     rows = [
-        _row(row, PALETTE[i % len(PALETTE)], threshold, waiting) for i, (_, row) in enumerate(result.table.iterrows())
+        _row(row, PALETTE[i % len(PALETTE)], threshold, result.study.settings.f1_bar, waiting)
+        for i, (_, row) in enumerate(result.table.iterrows())
     ]
     head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
     return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
 
 
-def _row(row: pd.Series, colour: str, threshold: float, waiting: set[str]) -> str:
+def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: set[str]) -> str:
     code = row["code"]
 
     def cell(part: str, content: str | None, href: str, tone: str = "", tag: str = "td") -> str:
         content = content or f"<small>{'computing…' if part in waiting else 'cannot tell yet'}</small>"
         return f'<{tag} class="{tone and "cc-"}{tone}"><a href="{escape(href)}" target="_self">{content}</a></{tag}>'
 
-    def known(column: str, form: str) -> str | None:
-        return None if pd.isna(row[column]) else form.format(**row)
+    def known(column: str, form: Callable[..., str], *more: float) -> str | None:
+        return None if pd.isna(row[column]) else form(row[column], *more)
 
-    below = " <small>below</small>" * bool(row["reliability"] < threshold)
-    scores = known("human_f1", "{machine_f1_same_test:.2f}, {human_f1:.2f}") or known("f1", "{f1:.2f}")
+    reliability = known("reliability", figure, 2, threshold)
+    if reliability and not reaches(row["reliability"], threshold):
+        reliability += " <small>below</small>"
+    scores = known("f1", figure, 2, f1_bar)
+    if human := known("human_f1", figure):
+        scores = f"{figure(row['machine_f1_same_test'])}, {human}"
     page, tone = _STEPS.get(row["next_step"], ("plan", ""))
     step = {"adjudicate": {"code": code, "status": "All"}, "plan": {"matter": code}}.get(page, {})
     curve = address("curves", codes=code)
     cells = [
         cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
-        cell("prevalence", None if pd.isna(row["prevalence"]) else percent(row["prevalence"]), address("prevalence")),
-        cell("agreement", known("reliability", "{reliability:z.2f}" + below), address("agreement")),
+        cell("prevalence", known("prevalence", percent), address("prevalence")),
+        cell("agreement", reliability, address("agreement")),
         cell("autocode", scores, address("autocode")),
-        cell("forecast", known("gain_per_doubling", "{gain_per_doubling:+.3f}"), curve),
+        cell("forecast", known("gain_per_doubling", change, 3, overview.WORTHWHILE_GAIN), curve),
         cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
         cell("", escape(row["next_step"]), address(page, **step), tone),
     ]
