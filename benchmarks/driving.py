@@ -25,7 +25,7 @@ class Server:
     ) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, self.home = f"http://127.0.0.1:{self.port}", home
         home.mkdir(parents=True, exist_ok=True)
         self._log = Path(tempfile.mkdtemp(dir=home.parent)) / "server.log"
         command = [*program, "serve", "--address", "127.0.0.1", "--port", str(self.port), *options]
@@ -67,8 +67,10 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 
 
-def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None, **options: Any) -> Page:
-    """A page in a fresh profile. Requests to any other site are added to `elsewhere`."""
+def open_page(
+    browser: Browser, address: str, elsewhere: list[str] | None = None, script: str = "", **options: Any
+) -> Page:
+    """A page in a fresh profile. Requests to any other site are added to `elsewhere`. `script` runs first."""
     page = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options}).new_page()
     page.set_default_timeout(PATIENCE_MS)
 
@@ -77,6 +79,8 @@ def open_page(browser: Browser, address: str, elsewhere: list[str] | None = None
             elsewhere.append(request.url)
 
     page.on("request", check)
+    if script:
+        page.add_init_script(script)
     page.goto(address)
     return page
 

@@ -28,6 +28,29 @@ def study_of(rows, name="small", codebook=None, machines=()):
     ).closed(START, "Written by hand")
 
 
+def tones(sentences=2):
+    """Two coders who differ on everything: whether a sentence is relevant, and within that on its tone and a topic."""
+    book = {"code": ["Relevant", "calm", "angry", "Cost"], "definition": ["On the subject.", "No heat.", "", ""]}
+    book |= {"variable": ["Gate", "Tone", "Tone", "Topic"], "kind": ["any", "one", "one", "any"]}
+    book["within"] = ["", "Relevant", "Relevant", "Relevant"]
+    said = {"a": ["Relevant", "calm", "Cost"], "b": ["Relevant", "angry", ""], "c": [""]}
+    readings = [
+        {"sentence": sentence, "round": "1", "coder": coder, "variable": variable, "codes": codes}
+        | {"note": "Irony?" * (coder == "b" and variable == "Tone")}
+        for sentence in range(sentences)
+        for coder, own in said.items()
+        for variable, codes in zip(["Gate", "Tone", "Topic"], own, strict=False)
+    ]
+    names = [str(number + 1) for number in range(sentences)]
+    return assembled(
+        "tones",
+        sentences=table("sentences", {"document": "d", "name": names, "text": [f"Text {name}." for name in names]}),
+        codebook=table("codebook", book),
+        coders=table("coders", {"coder": list(said)}),
+        readings=table("readings", pd.DataFrame(readings)),
+    ).closed(START, "Written by hand")
+
+
 def contents(study):
     """All that a study says, with nothing of when it said it."""
     readings = study.readings.drop(columns="since").sort_values(["sentence", "variable", "round", "coder"])

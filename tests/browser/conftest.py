@@ -44,9 +44,31 @@ def serve(home, home_with_demos):
         assert faults or "Traceback" not in server.log(), server.log()
 
 
+@pytest.fixture(scope="session")
+def lasting_server(home_with_demos, tmp_path_factory):
+    """Starting a server takes longer than most tests do."""
+    with Server(shutil.copytree(home_with_demos, tmp_path_factory.mktemp("lasting") / "home")) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def home(home, request, monkeypatch):
+    """A test that uses `server` gets that one's home, emptied."""
+    if "server" in request.fixturenames:
+        home = request.getfixturevalue("lasting_server").home
+        shutil.rmtree(home, ignore_errors=True)
+        monkeypatch.setenv("CODECURVE_HOME", str(home))
+    return home
+
+
 @pytest.fixture
-def server(serve):
-    return serve()
+def server(lasting_server, home, home_with_demos):
+    """A server with the default options, which other tests have used."""
+    if not (home / "demos").exists():
+        shutil.copytree(home_with_demos, home, dirs_exist_ok=True)
+    logged = len(lasting_server.log())
+    yield lasting_server
+    assert "Traceback" not in lasting_server.log()[logged:], lasting_server.log()[logged:]
 
 
 @pytest.fixture

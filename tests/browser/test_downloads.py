@@ -1,13 +1,15 @@
 """A click gives the file that was on the screen, whatever else is going on."""
 
 import io
+from http.client import IncompleteRead
+from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import nudge, settle
 from browser.labs import download, downloaded_table, stored
-from codecurve.study.library import Library
 
 
 def test_a_click_that_arrives_after_redraws_gives_what_was_shown(server, visit):
@@ -41,9 +43,11 @@ def test_a_file_that_cannot_be_made_fails_and_is_not_saved_empty(serve, visit):
     server = serve(faults=True)
     page = visit(f"{server.url}/data?study=lab&data=Export")
     settle(page)
-    Library().delete("lab")
-    assert download(page, "Backup").failure()
-    assert 'no study "lab"' in server.log()
+    address = page.get_by_role("link", name="Backup").evaluate("link => link.href")
+    (server.home / "studies" / "lab.duckdb").write_bytes(b"no longer a study")
+    with pytest.raises(IncompleteRead):
+        build_opener(ProxyHandler({})).open(address).read()
+    assert "damaged" in server.log()
 
 
 def test_no_toolbar_covers_a_button_and_nothing_empty_is_offered(server, visit):

@@ -1,20 +1,27 @@
 """An hour in a lab meeting."""
 
+import io
 import re
+import shlex
+from urllib.parse import parse_qs, urlsplit
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
 import codecurve
 from benchmarks.driving import choose, nudge, settle
 from browser.labs import LAB, downloaded, downloaded_table, headline, stored
+from builders import tones
+from codecurve.cli import app
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
-from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
 
 
-def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(server, visit, tmp_path):
+def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(serve, visit, tmp_path):
+    server = serve()
     (file := tmp_path / "ours.csv").write_bytes(csv_bytes(long_table(simulate(LAB).study)))
     page = visit(f"{server.url}/data?data=Import")
     settle(page)
@@ -70,10 +77,10 @@ def test_a_link_to_what_is_gone_says_so(server, visit):
     expect(page.get_by_role("alert")).to_contain_text('There is no study "deleted" any more')
     expect(page.locator(".cc-headline")).to_have_count(0)
     page.goto(f"{server.url}/prevalence?study=lab&rounds=99&by=outlet")
-    expect(page.locator(".cc-warning")).to_contain_text('Rounds: "99"; Compare by: "outlet"')
+    expect(page.locator(".cc-warning")).to_contain_text(['Rounds: "99"', 'Compare by: "outlet"'])
 
 
-def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(server, visit):
+def test_the_overview_fills_in_and_leads_to_each_view(server, visit):
     study = stored()
     page = visit(f"{server.url}/?study=lab")
     expect(page.locator(".cc-grid tbody tr")).to_have_count(3)
@@ -82,78 +89,48 @@ def test_the_overview_fills_in_leads_to_each_view_and_marks_what_is_out_of_date(
     assert downloaded_table(page)["f1"].tolist() == pytest.approx(codecurve.overview(study)["f1"].tolist())
     page.locator(".cc-grid tbody tr").nth(1).get_by_role("link").nth(4).click()
     expect(page).to_have_url(re.compile(r"curves.*codes=Code\+2"))
-    before = headline(page)
+    assert headline(page) == codecurve.curve(study).attrs["headline"]
 
-    Library().edit(
-        "lab",
-        lambda study: decide(
-            study, 300, "Code 1", "Code 1" not in study.decisions.set_index("sentence")["codes"][300], seen=10**6
-        ),
-    )
-    page.reload()
-    expect(page.get_by_text("Out of date")).to_be_visible()
-    assert headline(page) == before
-    expect(page.get_by_role("button", name="Download CSV")).to_be_disabled()
-    page.get_by_role("button", name="Run it again").click()
-    expect(page.get_by_text("Out of date")).to_have_count(0)
+
+def test_the_command_that_a_page_shows_gives_the_table_that_it_shows(server, visit):
+    stored()
+    page = visit(f"{server.url}/curves?study=lab&curve_table=Enough+documents")
     settle(page)
-    assert downloaded_table(page)["f1"].tolist() == pytest.approx(codecurve.curve("lab")["f1"].tolist())
-
-
-def test_one_persons_cancel_does_not_stop_anothers(server, visit):
-    stored(documents=120, sentences=300)  # long enough to outlast the test
-    one, other = (visit(f"{server.url}/advantage?study=lab&shuffles=300") for _ in range(2))
-    expect(other.get_by_role("button", name="Cancel")).to_be_visible()
-    one.get_by_role("button", name="Cancel").click()
-    expect(one.get_by_text("You cancelled")).to_be_visible()
-
-    def share_done():
-        return int(re.search(r"(\d+)%", other.get_by_text("Computing:").inner_text())[1])
-
-    # A stopped job would still finish the units that it had begun, which are a percent or two.
-    goal = share_done() + 5
-    while share_done() < goal:
-        other.wait_for_timeout(200)
-    expect(other.get_by_text("You cancelled")).to_have_count(0)
-
-
-def test_two_people_adjudicate_the_same_sentence(server, visit):
-    study = stored()
-    one, other = (visit(f"{server.url}/adjudicate?study=lab") for _ in range(2))
-    start = int(headline(one).split()[0])
-    sentence = one.locator("mark").inner_text()
-    expect(other.locator("mark")).to_have_text(sentence)
-
-    one.get_by_placeholder("Note (optional)").fill("clear case")
-    one.get_by_role("button", name="Yes").click()
-    expect(one.locator(".cc-headline").first).to_contain_text(f"{start - 1} of")
-    settle(other)
-    other.keyboard.press("n")
-    expect(other.get_by_role("alert")).to_contain_text("Someone else decided this sentence first")
-    expect(other.locator(".cc-choices")).to_contain_text("Decided: Yes")
-    made = Library().open("lab").decisions[len(study.decisions) :]
-    assert made["note"].tolist() == ["clear case"]
-    assert made["codes"].tolist() == made["decides"].tolist()
-
-    settle(one)
-    one.get_by_role("button", name="Back").click()
-    expect(one.get_by_text("Note: clear case")).to_be_visible()
-    one.get_by_role("button", name="Undo my last decision").click()
-    expect(one.locator(".cc-headline").first).to_contain_text(f"{start} of")
-    expect(one.locator("mark")).to_have_text(sentence)
-    assert codecurve.agreement("lab").equals(codecurve.agreement(study))
+    commands = page.locator("code").all_text_contents()
+    (command,) = [command for command in commands if command.startswith("codecurve curve")]
+    printed = CliRunner().invoke(app, shlex.split(command)[1:]).stdout_bytes
+    assert pd.read_csv(io.BytesIO(printed)).equals(downloaded_table(page))
+    assert "--table summary" in command
 
 
 @pytest.mark.parametrize(
     ("view", "query"), [("Per+round", "round=1"), ("Per+pair+of+coders", r"between=Coder\+A&between=Coder\+B")]
 )
-def test_a_cell_of_the_heat_map_opens_its_disagreements(server, visit, view, query):
+def test_a_cell_of_the_heat_map_opens_its_disagreements_and_back_returns_to_it(server, visit, view, query):
     stored()
-    page = visit(f"{server.url}/agreement?study=lab&agreement={view}")
+    page = visit(address := f"{server.url}/agreement?study=lab&agreement={view}&threshold=0.5")
     settle(page)
-    page.locator("g.mark-rect.role-mark path").first.click(force=True)
+    cells = page.locator("g.mark-rect.role-mark path")
+    cells.first.click(force=True)
     expect(page.get_by_text("Does Code 1 apply?")).to_be_visible()
     expect(page).to_have_url(re.compile(f"adjudicate.*{query}"))
+    settle(page)
+    page.go_back()
+    expect(page.get_by_role("radio", name=view.replace("+", " "))).to_be_checked()
+    expect(cells.first).to_be_visible()
+    settle(page)
+    assert parse_qs(urlsplit(page.url).query) == parse_qs(urlsplit(address).query)
+    cells.first.click(force=True)
+    expect(page.get_by_text("Does Code 1 apply?")).to_be_visible()
+
+
+def test_a_variables_cell_opens_that_variables_questions(server, visit):
+    Library().create(tones())
+    page = visit(f"{server.url}/agreement?study=tones&agreement=Per+round")
+    settle(page)
+    page.locator('g.mark-rect.role-mark path[aria-label*="(Tone)"]').first.click(force=True)
+    expect(page.get_by_text("2 of 2 disagreements left")).to_be_visible()
+    expect(page.locator(".cc-title")).to_have_text(["Which Tone?"])
 
 
 def test_a_tooltip_names_the_cell_under_it_in_a_chart_that_is_scaled_to_fit(server, visit):

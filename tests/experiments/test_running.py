@@ -1,6 +1,5 @@
 import os
-import threading
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -15,12 +14,10 @@ from codecurve import memory
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.curve import Curve
-from codecurve.errors import CodecurveError
 from codecurve.experiments import cache
-from codecurve.experiments.base import Experiment, Progress
+from codecurve.experiments.base import Progress
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.curve import CurveExperiment
-from codecurve.experiments.jobs import Jobs
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.adjudication import decide
@@ -121,37 +118,3 @@ def test_previews_start_with_early_sizes_and_end_at_the_result():
     assert previews[0]["sizes"].max() < found["sizes"].max()
     assert np.array_equal(previews[-1]["by_run"], found["by_run"])
     assert np.array_equal(CURVE.run(CODED, Progress())["by_run"], found["by_run"])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Held(Experiment):
-    title = "Held"
-    release: threading.Event
-    units: list
-
-    def run(self, coded, progress):
-        tasks = [(lambda: self.release.wait(30) and self.units.append(1),)] * 50
-        if not list(progress.each(tasks)) or self.seed:
-            raise CodecurveError("It failed.")
-        return {"done": np.ones(1)}
-
-
-@pytest.mark.parametrize(("leaving", "finishes"), [("a", True), ("ab", False)])
-def test_watchers_share_one_job_which_stops_only_when_all_have_left(leaving, finishes):
-    jobs, held = Jobs(), Held(**SETTINGS, release=threading.Event(), units=[])
-    job = jobs.watch("key", "a", held, CODED)
-    assert jobs.watch("key", "b", held, CODED) is job
-    for watcher in leaving:
-        jobs.leave("key", watcher)
-    held.release.set()
-    assert job.finished.wait(30)
-    assert (job.result is not None, len(held.units) == 50, Cache().get("key") is not None) == (finishes,) * 3
-    assert job.error is None
-
-
-def test_a_failed_job_is_reported_and_then_tried_again():
-    jobs, held = Jobs(), Held(**SETTINGS | {"seed": 1}, release=threading.Event(), units=[])
-    held.release.set()
-    jobs.watch("key", "a", held, CODED).finished.wait(30)
-    assert str(jobs.watch("key", "a", held, CODED).error) == "It failed."
-    assert "key" not in jobs

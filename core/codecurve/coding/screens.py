@@ -1,5 +1,6 @@
 """The queue as a meeting sees it: a screen per sentence, with all that it takes to settle its questions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,13 +64,19 @@ class Screen:
     questions: list[Question]
 
 
-def around(coded: Coding, found: Queue, only_open: bool, at: int | None) -> tuple[list[Screen], dict[int, Asked]]:
-    """The screens near the sentence with this id, or else the first ones. Also their questions, by code."""
+def around(
+    coded: Coding, found: Queue, only_open: bool, at: int | None, done: Sequence[int] = ()
+) -> tuple[list[Screen], dict[int, Asked]]:
+    """The screens near the sentence with this id, or else the first ones, and those of the last sentences `done`.
+
+    Also their questions, by code.
+    """
     study = coded.study
     ids, wanted = study.ids[coded.sentences], np.unique(found.sentence[found.open | (not only_open)])
     here = np.flatnonzero(ids == at)[:1]
     start = int(wanted.searchsorted(here[0])) if len(here) else 0
-    near = np.concatenate([wanted[:start][-_BEHIND:], np.roll(wanted, -start)[:_AHEAD], here])
+    undoable = np.flatnonzero(np.isin(ids, done[-_BEHIND:]))
+    near = np.concatenate([wanted[:start][-_BEHIND:], np.roll(wanted, -start)[:_AHEAD], here, undoable])
     shown = np.flatnonzero(np.isin(found.sentence, near))
     rows, questions = np.unique(found.sentence[shown]), _questions(coded, found, shown)
     numbers = coded.sentences[rows]

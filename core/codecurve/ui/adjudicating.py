@@ -106,7 +106,7 @@ def _view(
 ) -> dict[str, Any]:
     study = library.open(name)
     coded, found = filters.apply(study)
-    near, asked = screens.around(coded, found, filters.only_open, at)
+    near, asked = screens.around(coded, found, filters.only_open, at, [sentence for sentence, _ in mine])
     left, of_all = int(found.open.sum()), count(len(found.open), "disagreement")
     return {
         "token": study.token,

@@ -52,7 +52,7 @@ def _open(name: str | None) -> str:
         if name in library.names():
             return str(error)
         if library.access.everything:
-            return f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another in the sidebar.'
+            return f'There is no study "{name}" any more. It may have been renamed or deleted. Choose another.'
         return f'Your link opens no study "{name}". Choose one in the sidebar, or ask for a link.'
     if name is None and not library.can_manage:
         return "No study is shared here yet."
