@@ -2,6 +2,7 @@ import io
 import shlex
 import subprocess
 import sys
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -12,7 +13,9 @@ from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
 from codecurve.cli import app
 from codecurve.cli.output import show
+from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes, long_table
+from codecurve.outputs import Output
 from codecurve.simulation import Recipe, many_codes, simulate
 
 LEADING = {
@@ -30,6 +33,7 @@ LEADING = {
 STUDY = simulate(
     Recipe("small", many_codes(2), documents=20, uncoded=5, sentences=15, rounds=2, adjudicated=True)
 ).study
+FIT = cache(Runner())
 
 
 @pytest.fixture
@@ -54,6 +58,19 @@ def test_a_command_pipes_what_python_returns(command, file):
     assert result.stdout_bytes == csv_bytes(expected, bom=False)
     assert " ".join(pd.read_csv(io.StringIO(result.stdout)).columns).startswith(LEADING[command])
     assert "in 20 documents; rounds 1 and 2" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "settings"),
+    [*((command, {}) for command in ANALYSES), ("agreement", {"by": "round"}), ("prevalence", {"together": True})],
+)
+def test_every_table_can_be_a_workbook_and_is_known_again_as_ours(command, settings, tmp_path, monkeypatch):
+    result = ANALYSES[command](**settings).run(STUDY, FIT)
+    monkeypatch.setattr("codecurve.outputs.earlier.remember", lambda *_: None)  # as in a read-only home
+    for name in "", *result.tables:
+        for _ in range(2):
+            Output(tmp_path / "out.xlsx").write_table(result.output(name))
+        assert pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl").shape == pd.concat(result.output(name)).shape
 
 
 def test_the_command_that_a_result_shows_reproduces_it(file):

@@ -4,33 +4,18 @@ import zipfile
 
 import pandas as pd
 import pytest
-import typer
-from typer.testing import CliRunner
 
-from codecurve import demos
-from codecurve.cli import batches, studies
 from codecurve.errors import CodecurveError
+from codecurve.importing import File, open_files
 from codecurve.study import editing
 from codecurve.study.library import Library
 
 LONG = "document,sentence,round,coder,text,codes\nd,1,1,ann,=安全が第一だ。,安全\nd,2,1,ann,電気代が上がる。,\n"
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(demos, "RECIPES", {})
+@pytest.fixture(autouse=True)
+def long_file(tmp_path):
     (tmp_path / "long.csv").write_text(LONG, "utf-8")
-    app = typer.Typer()
-    studies.register(app)
-    batches.register(app)
-
-    def run(command):
-        result = CliRunner().invoke(app, command, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result
-
-    return run
 
 
 def test_import_gives_a_receipt_and_export_gives_the_file_back(run, tmp_path):
@@ -74,6 +59,25 @@ def test_looking_after_a_study(run):
         run(command)
     sizes = {name: len(Library().open(name).sentences) for name in Library().names()}
     assert sizes == {"copy": 2, "main": 0, "paper": 2}
+
+
+def test_a_study_whose_name_is_taken_is_recovered_under_another(run):
+    for command in "import lab long.csv", "delete lab", "import lab long.csv":
+        run(command)
+    with pytest.raises(CodecurveError, match=r"exists already.*codecurve recover STUDY NEW_NAME"):
+        run("recover lab")
+    assert 'as "earlier"' in run("recover lab earlier").stderr
+    assert (Library().names(), Library().trash()) == (["earlier", "lab"], [])
+
+
+def test_a_backup_is_not_imported_whatever_its_name(run, tmp_path):
+    run("import lab long.csv")
+    run("backup lab lab.duckdb")
+    advice = "is a backup.*codecurve restore.*Data → Study → Restore"
+    with pytest.raises(CodecurveError, match=advice):
+        run("import copy lab.duckdb")
+    with pytest.raises(CodecurveError, match=advice):
+        open_files([File("upload.csv", (tmp_path / "lab.duckdb").read_bytes())])
 
 
 def test_download_lists_the_corpora_with_their_licences(run):

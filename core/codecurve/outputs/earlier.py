@@ -35,7 +35,7 @@ _FIGURES = re.compile(
     |within_parent|times_(usual|fewer)|(human_|reference_|svm_|recommended_)?f1|(machine|classifier)_f1_same_test
     |f1_now|fit_to_use|why_not|words|gain_per_doubling|verdict|next_step|learner|precision|recall|share_of_reference
     |always_yes|enough_documents|run|documents_needed|target|needed(_least|_most)?|forecast|measured|net_advantage
-    |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_once
+    |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_(once|twice)
     |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
     |batch|chosen|read|change|what|taken_back""",
     re.VERBOSE,
@@ -81,7 +81,8 @@ def reason_to_keep(path: Path, export: Export | None) -> str:
         head = file.read(_HEAD_BYTES)
         file.seek(0)
         untouched = bool(content) and hashlib.file_digest(file, "sha256").hexdigest() == content
-    if not head or (untouched and (not state or (export and state in export.states))):
+    is_in_the_study = not state or (export is not None and state in export.states)
+    if not head or (untouched and is_in_the_study):
         return ""
     if files.is_database(head):
         return "is a backup or a study"
@@ -132,7 +133,7 @@ def _exported_as(header: list[str]) -> str:
 def _holds(export: Export, old: pd.DataFrame) -> bool:
     """Whether the export has all that someone could have typed into this sheet of an earlier one."""
     sheet = _exported_as(list(old))
-    if sheet not in export.sheets:
+    if sheet not in export.sheets or not old.columns.is_unique:
         return False
     new, key, described = export.tables[sheet], ["code"], list(old)
     if sheet == "readings":
@@ -146,16 +147,17 @@ def _holds(export: Export, old: pd.DataFrame) -> bool:
 
 
 def _has_the_coding(study: Study, new: pd.DataFrame, old: pd.DataFrame) -> bool:
-    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.assign(round=rows["round"].mask(rows["coder"] == ADJUDICATED, ""))
-
+    typed = [column for column in ("coder", "codes", "note", "decides") if column in old]
+    columns = ["document", "sentence", "round", *typed]
     # An export leaves out a decision that has been unseated, and dates the others by what has been read since.
     names = study.sentences.take(study.decisions["sentence"])
-    decisions = study.decisions.assign(document=names["document"].array, sentence=names["name"].array)
-    held = comparable(pd.concat([new, decisions.assign(coder=ADJUDICATED)]).fillna(""))
-    typed = [column for column in ("coder", "codes", "note", "decides") if column in old]
-    coded = comparable(old[(old[typed] != "").any(axis=1)])
-    return _is_among(coded, held, ["document", "sentence", "round", *typed])
+    decisions = study.decisions.assign(
+        document=names["document"].array, sentence=names["name"].array, coder=ADJUDICATED, round=""
+    )
+    coded = old[(old[typed] != "").any(axis=1)]
+    is_decision = coded["coder"] == ADJUDICATED
+    has_readings = _is_among(coded[~is_decision], new, columns)
+    return has_readings and _is_among(coded[is_decision].assign(round=""), decisions, columns)
 
 
 def _is_among(rows: pd.DataFrame, table: pd.DataFrame, columns: list[str]) -> bool:
@@ -170,25 +172,34 @@ def _headers(path: Path, head: bytes) -> list[list[str]]:
     """Of each sheet. A file that cannot be read as tables has none."""
     with suppress(Exception):
         if head.startswith(b"PK"):
-            with zipfile.ZipFile(path) as archive:
-                has_comments = any("comments" in name.lower() for name in archive.namelist())
-            return [] if has_comments else [list(table) for table in _tables(path, head, rows=0)]
+            return [list(sheet) for sheet in _sheets(path, rows=1)]
         lines = head.decode("utf-8-sig", "ignore").splitlines()
         return [next(csv.reader(lines, delimiter=_separator(head)))]
     return []
 
 
-def _tables(path: Path, head: bytes, rows: int | None = None) -> list[pd.DataFrame]:
+def _tables(path: Path, head: bytes) -> list[pd.DataFrame]:
     """Whatever its name says, since 0.1.0 wrote CSV under any."""
-    as_text = {"dtype": "str", "na_filter": False, "nrows": rows}
     if head.startswith(b"PK"):
-        with path.open("rb") as file:
-            return list(pd.read_excel(file, sheet_name=None, engine="calamine", **as_text).values())
+        return _sheets(path)
     try:
-        table = pd.read_csv(path, sep=_separator(head), compression=None, **as_text)
+        table = pd.read_csv(path, sep=_separator(head), compression=None, dtype="str", na_filter=False)
     except ValueError:  # what is in it cannot be known, so it counts as one sheet that no export holds
         return [pd.DataFrame()]
     return [table.fillna("").apply(unguard)]
+
+
+def _sheets(path: Path, rows: int | None = None) -> list[pd.DataFrame]:
+    """None of a workbook with comments, which nothing of ours would keep."""
+    from python_calamine import CalamineWorkbook
+
+    with path.open("rb") as file:
+        if any("comments" in name.lower() for name in zipfile.ZipFile(file).namelist()):
+            return []
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+    grids = [book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=rows) for name in book.sheet_names]
+    return [pd.DataFrame(grid[1:], columns=list(map(str, grid[0])), dtype="str") for grid in grids if grid]
 
 
 def _separator(head: bytes) -> str:
