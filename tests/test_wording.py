@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -40,7 +41,7 @@ def two_coders(pairs, rounds=("1",)):
         (figure(-0.125), "-0.13"),
         (figure(0.665, 2, 0.667), "0.665"),
         (figure(0.6668, 2, 0.667), "0.6668"),
-        (figure(0.7, 2, 0.667), "0.70"),
+        (figure(np.float64(0.7), 2, np.float64(0.667)), "0.70"),
         (change(0.0004, 3), "0.000"),
         (change(-0.0004, 3), "0.000"),
         (change(0.0196, 3, 0.02), "+0.0196"),

@@ -30,7 +30,7 @@ def places_for(values: Sequence[float], least: int, thresholds: Iterable[float])
         gap = round(value - threshold, _MOST_PLACES)
         return (gap > 0) - (gap < 0)
 
-    cases = [(float(value), threshold) for threshold in thresholds for value in values]
+    cases = [(float(value), float(threshold)) for threshold in thresholds for value in values]
     for places in range(least, _MOST_PLACES):
         if all(side(rounded(value, places), threshold) == side(value, threshold) for value, threshold in cases):
             return places
