@@ -1,7 +1,9 @@
 """Getting a lab's files in, looking at what is there, and getting it out again."""
 
-from codecurve.ui import controls
-from codecurve.ui.data import codebook, coders, export, history, importer, sentences, settings
+import streamlit as st
+
+from codecurve.ui import controls, session
+from codecurve.ui.data import clicks, codebook, coders, export, history, importer, sentences, settings, share
 
 # Only the chosen part runs, so a large study's other parts cost nothing.
 PARTS = {
@@ -11,7 +13,11 @@ PARTS = {
     coders.show: "Coders",
     history.show: "History",
     export.show: "Export",
+    share.show: "Share",
     settings.show: "Study",
 }
 
-controls.choice("Show", "data", PARTS, label_visibility="collapsed")()
+part = controls.choice("Show", "data", PARTS, label_visibility="collapsed")
+with st.container(), session.reporting_errors():
+    part()
+clicks.watch()

@@ -7,8 +7,13 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driving import settle
 from browser.labs import downloaded, part, pick, press, see
 from codecurve import demos
+from codecurve.sharing import EDIT, VIEW, Keys
+from codecurve.study import editing
+from codecurve.study.adjudication import decide
+from codecurve.study.history import history
 from codecurve.study.library import Library
 from importing.helpers import imported, judged, nominal_alpha, text_file
 
@@ -42,45 +47,179 @@ def upload(page, **files):
     page.locator("input[type=file]").set_input_files(payloads)
 
 
+def type_definition(page, row, words):
+    """The cell is left open."""
+    settle(page)
+    grid, cell = page.get_by_test_id("stDataFrame").locator(".dvn-scroller").first, {"x": 350, "y": 52 + 35 * row}
+    grid.hover(position=cell)  # it takes no click until it has seen the pointer
+    grid.dblclick(position=cell)
+    page.locator("#portal textarea").fill(words)
+
+
+def defined(code, words):
+    def change(study):
+        book = study.codebook
+        return editing.revise_codebook(
+            study, book.assign(definition=book["definition"].mask(book["code"] == code, words))
+        )
+
+    return change
+
+
+def definitions(library):
+    return library.open("lab").codebook["definition"].tolist()
+
+
+def click_twice(page, button, outcome):
+    """At once, and then again on whatever has taken the button's place."""
+    settle(page)
+    found = page.get_by_role("button", name=button).first
+    found.hover()
+    box = found.bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.dblclick(*spot)
+    see(page, outcome)
+    page.mouse.click(*spot)
+    settle(page)
+
+
 def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, server, visit):
     page = visit(f"{server.url}/data")
     upload(page, ann="id,text,Safety,Wealth\n1,Be safe.,x,\n2,It opened.,,\n3,Pay more.,,x,\n4,Oh, no,,x")
     see(page, "row 5 has more cells")
-    page.reload()
+    press(page, "Discard the files", "Or try a public corpus")
     upload(page, pilot="nr,wie,text,Safety,Wealth\n1,a,Be safe.,x,\n1,b,Be safe.,x,x\n2,a,It opened.,,\n")
     see(page, "Found 2 sentences")
     page.get_by_text("Correct the columns").click()
     pick(page, "Where the coders are named", "In a column")
     pick(page, re.compile(r"(^|\. )Coder$"), "wie")
     see(page, "What does a blank mean?")
-    expect(page.get_by_role("button", name="Import files")).to_be_disabled()
+    press(page, "Import files", "Nothing was imported. First answer the question")
     page.get_by_text("The coder read it, and the code does not apply").click()
     see(page, "2 coders, 2 codes and 3 readings")
     page.get_by_text("Rename or merge coders and codes").click()
     pick(page, "Rename or merge a coder", "a")
     page.get_by_label("The coder's new name").fill("ann")
     press(page, "Rename coder", "Coders: ann and b.")
-    press(page, "Import files", 'into "pilot"')
+    part(page, "Study", "No study is open")
+    part(page, "Import", "Coders: ann and b.")
+    page.get_by_label("The new study's name").fill("first")
+    press(page, "Import files", 'into "first"')
     first = {("1", "ann"): "+Safety -Wealth", ("1", "b"): "+Safety +Wealth", ("2", "ann"): "-Safety -Wealth"}
-    assert judged(library.open("pilot")) == first
+    assert judged(library.open("first")) == first
 
     upload(page, more="nr,wie,text,Safety,Wealth\n3,a,Prices rose.,,\n")
     see(page, "Found 1 sentence")
-    press(page, "Import files", "Imported 1 sentence")
+    page.get_by_text("More: the round").click()
+    page.get_by_label("The round, if the files do not say").fill("2")
+    page.get_by_role("button", name="Import files").click(delay=300)
+    see(page, "Imported 1 sentence")
+    assert library.open("first").rounds == ["", "2"]
     second = first | {("3", "ann"): "-Safety -Wealth"}
-    assert judged(library.open("pilot")) == second
+    assert judged(library.open("first")) == second
 
-    upload(page, again="nr,wie,text,Safety,Wealth\n3,a,Prices rose.,,x\n")
+    upload(page, again="nr,wie,round,text,Safety,Wealth\n3,a,2,Prices rose.,,x\n")
     see(page, "conflict with the study in 1 label")
     page.get_by_text("Replace it with the files").click()
-    press(page, "Import files", "Replaced: 1 label")
+    click_twice(page, "Import files", "Replaced: 1 label")
     expect(page.get_by_role("button", name="Undo the last import")).to_be_visible()
-    assert judged(library.open("pilot"))["3", "ann"] == "-Safety +Wealth"
-    press(page, "Undo the last import", "Took back change 3: Imported again.csv")
-    assert judged(library.open("pilot")) == second
+    assert judged(library.open("first"))["3", "ann"] == "-Safety +Wealth"
+    page.mouse.move(0, 0)
+    click_twice(page, "Undo the last import", "Took back change 3: Imported again.csv")
+    part(page, "History", "3 changes, of which 1 taken back.")
+    assert judged(library.open("first")) == second
 
 
-def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, visit):
+def test_nothing_typed_is_lost_to_a_click_a_tab_or_another_editor(lab, server, visit):
+    page = visit(f"{server.url}/data?data=Codebook")
+    press(page, "Save the codebook", "There are no edits to save.")
+    type_definition(page, 0, "Harm")
+    page.get_by_role("button", name="Save the codebook").click(delay=300)
+    see(page, "Saved.")
+    assert definitions(lab) == ["Harm", ""]
+
+    type_definition(page, 0, "Mine")
+    lab.edit("lab", lambda study: editing.rename_code(defined("B", "Theirs")(study), "B", "C"))
+    lab.edit("lab", lambda study: editing.revise_codebook(study, study.codebook.assign(variable=["codes", "other"])))
+    see(page, "2 codes in 2 variables")
+    page.keyboard.type(" too")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("stDataFrame").first).to_contain_text("Theirs")
+    pick(page, "Rename or merge a code", "C")
+    page.get_by_label("The code's new name").fill("D")
+    press(page, "Rename code", '"C" is now "D"')
+    page.get_by_role("link", name="Batches").click()
+    expect(page.get_by_role("heading", name="Batches")).to_be_visible()
+    page.get_by_role("link", name="Data").click()
+    part(page, "Codebook", "Not saved yet.")
+    lab.edit("lab", defined("**安全**", "*Other*"))
+    see(page, 'The definition of "**安全**" has been changed to "*Other*".')
+    press(page, "Save the codebook", "Saved.")
+    assert definitions(lab) == ["Mine too", "Theirs"]
+
+    type_definition(page, 1, "A slip")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Discard my edits").click()
+    expect(page.get_by_text("Not saved yet.")).to_have_count(0)
+    press(page, "Save the codebook", "There are no edits to save.")
+
+    part(page, "History", "changes.")
+    pick(page, "Take a change back, or put it back", "2. Edited the codebook: changed the definition of **安全**")
+    changes = len(history(lab.edit("lab", lambda study: decide(study, 0, "**安全**", True, seen=0))))
+    see(page, f"{changes} changes.")
+    click_twice(page, "Take it back", "Took back change 2")
+
+    part(page, "Import", "Your files")
+    upload(page, more=LONG.replace("d,", "e,").replace("round", "x"))
+    page.get_by_text("Rename or merge coders and codes").click()
+    pick(page, "Rename or merge a coder", "bo")
+    page.get_by_label("The coder's new name").fill("cy")
+    page.get_by_text("More: the round").click()
+    page.get_by_label("The round, if the files do not say").fill("3")
+    lab.freeze("lab", "paper")
+    lab.edit("lab", lambda study: editing.change_setting(study, "language", "en"))
+    see(page, "Language: en.")
+    press(page, "Import files", 'into "lab"')
+    assert lab.open("lab").readings.query("round == '3'")["coder"].unique().tolist() == ["ann", "cy"]
+
+
+def test_a_double_click_acts_once_and_no_study_is_replaced_unasked(lab, server, visit):
+    lab.back_up("lab", backup := lab.home.parent / "lab-backup.duckdb")
+    for name in "m", "n":
+        lab.restore(backup, name)
+    page = visit(f"{server.url}/data?data=Study")
+    for name in "lab", "m":
+        page.get_by_text("Delete", exact=True).click()
+        click_twice(page, "Move the study to the trash", f'"{name}" is in the trash')
+    assert lab.names() == ["n"]
+    page.mouse.move(0, 0)
+    click_twice(page, "Recover", '"m" is back')
+
+    page.get_by_text("Rename", exact=True).click()
+    page.get_by_label("New name").fill("lab")
+    click_twice(page, "Rename the study", '"lab" has 2 sentences')
+    assert lab.names() == ["lab", "n"]
+    page.get_by_label("That name is taken").fill("old")
+    click_twice(page, "Recover", '"old" has 2 sentences')
+    page.get_by_text("Freeze a copy for a paper").click()
+    page.get_by_label("The frozen copy's name").fill("paper")
+    click_twice(page, "Freeze a copy", '"paper" has 2 sentences')
+    assert (lab.names(), lab.trash()) == (["lab", "n", "old", "paper"], [])
+
+    page.get_by_text("Restore a backup").click()
+    upload(page, notes="no backup")
+    press(page, "Restore", "This file is damaged or is not a backup")
+    page.locator("input[type=file]").set_input_files(backup)
+    see(page, "lab-backup.duckdb")
+    part(page, "Export", "Take everything")
+    part(page, "Study", "lab-backup.duckdb")
+    press(page, "Restore", 'A study named "lab" exists already')
+    page.get_by_text("If a study has that name").click()
+    click_twice(page, "Restore", '"lab" has 2 sentences')
+    assert [name for _, name in lab.trash()] == ["lab"]
+
+
+def test_a_study_is_browsed_edited_exported_and_frozen(lab, server, visit):
     page = visit(f"{server.url}/data?data=Sentences&search=安全")
     see(page, "1 of 2 sentences")
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("ann: **安全** | bo: no code")
@@ -89,9 +228,7 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
     see(page, "1 of 2 sentences")
 
     part(page, "Codebook", "2 codes in 1 variable")
-    grid = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
-    grid.dblclick(position={"x": 350, "y": 52})
-    page.locator("#portal textarea").fill("Freedom from harm")
+    type_definition(page, 0, "Freedom from harm")
     page.keyboard.press("Enter")
     press(page, "Save the codebook", "Saved.")
     pick(page, "Rename or merge a code", "B")
@@ -125,25 +262,32 @@ def test_a_study_is_browsed_edited_exported_frozen_and_recovered(lab, server, vi
     assert lab.open("restored").codebook.equals(book)
 
     part(page, "Study", '"lab" has 2 sentences in 1 document')
-    page.get_by_text("Coded outside any batch: 1 document").click()
+    page.get_by_text("Coded outside any batch").click()
     press(page, "Mark 1 document as drawn at random", "Marked 1 document.")
-    page.get_by_text("Rename", exact=True).click()
-    page.get_by_label("New name").fill("main")
-    press(page, "Rename the study", '"main" has 2 sentences')
-    page.get_by_text("Delete", exact=True).click()
-    press(page, "Move the study to the trash", '"main" is in the trash')
-    press(page, "Recover", '"main" is back')
     page.get_by_text("Freeze a copy for a paper").click()
     page.get_by_label("The frozen copy's name").fill("paper")
     press(page, "Freeze a copy", '"paper" has 2 sentences')
     part(page, "Codebook", "2 codes")
     expect(page.get_by_role("button", name="Save the codebook")).to_have_count(0)
-    assert lab.names() == ["main", "paper", "restored"]
+    assert lab.names() == ["lab", "paper", "restored"]
 
 
-def test_a_viewer_can_browse_and_export_but_not_change(lab, serve, visit):
-    server = serve("--share")
-    page = visit(f"{server.url}/data?{server.link('View').partition('?')[2]}")
+def test_a_link_to_a_study_manages_none_and_a_viewers_changes_nothing(lab, serve, visit):
+    for name in "secret", "secret too":
+        lab.freeze("lab", name)
+    lab.delete("secret too")
+    server, keys = serve("--share"), Keys(lab.home)
+    page = visit(f"{server.url}/data?study=lab&key={keys.secret(EDIT, 'lab')}")
+    not_theirs = page.get_by_text(re.compile("secret|corpus$|Where to|new study|Rename$|Freeze|Delete|Restore|Trash"))
+    see(page, "Undo the last import")
+    expect(not_theirs).to_have_count(0)
+    upload(page, more=LONG.replace("d,", "e,"))
+    see(page, "Found 2 sentences")
+    expect(not_theirs).to_have_count(0)
+    part(page, "Study", "Coded outside any batch")
+    expect(not_theirs).to_have_count(0)
+
+    page = visit(f"{server.url}/data?study=lab&key={keys.secret(VIEW, 'lab')}")
     see(page, "importing needs the edit link")
     for name, words in ("Codebook", "2 codes"), ("Coders", "2 human coders"), ("Study", "has 2 sentences"):
         part(page, name, words)

@@ -1,5 +1,7 @@
 """Codebook: read and edit the codes, their definitions and their variables."""
 
+import secrets
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -8,38 +10,133 @@ import streamlit as st
 
 from codecurve.arrays import digest
 from codecurve.coding import revisions
-from codecurve.errors import Conflict
 from codecurve.study import editing
+from codecurve.study.drafts import CodebookDraft
 from codecurve.study.model import Study
-from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED
+from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
 from codecurve.ui import results, session, text
-from codecurve.ui.data import common
+from codecurve.ui.data import clicks, common
 from codecurve.wording import count, listed
 
 _KINDS: dict[Any, str] = {ANY: "any of several", ONE: "exactly one", ORDERED: "exactly one, ordered"}
+
+
+@dataclass
+class _Grid:
+    """One grid on the screen. Given another table it would drop its edits, so it keeps the one that it began with."""
+
+    token: str  # of the study
+    draft: CodebookDraft
+    table: pd.DataFrame
+    key: str = field(default_factory=lambda: f"data-codebook-{secrets.token_hex(8)}")
+    is_done: bool = False  # a new grid may take its place
+
+    def take_edits(self) -> None:
+        edits, table = st.session_state[self.key], self.table
+        rows = table.to_dict("records")
+        for row, cells in edits["edited_rows"].items():
+            rows[int(row)] |= cells
+        kept = {id: rows[row] for row, id in enumerate(table.index) if row not in edits["deleted_rows"]}
+        added = [row for row in edits["added_rows"] if any(map(row.get, ["code", *WORDING]))]
+        kept |= {min([0, *table.index]) - n: row for n, row in enumerate(added, 1)}
+        edited = pd.DataFrame(list(kept.values()), pd.Index(list(kept), dtype=int), table.columns).astype(table.dtypes)
+        self.draft = replace(self.draft, edited=edited.fillna(dict.fromkeys(table.columns.drop("order"), "")))
+
+    def finish(self) -> None:
+        self.is_done = True
+
+    def discard(self) -> bool:
+        self.draft, self.is_done = CodebookDraft(self.draft.base, self.draft.base), True
+        return True
 
 
 def show() -> None:
     study = session.study()
     book = study.codebook
     text.headline(f"{count(len(book), 'code')} in {count(book['variable'].nunique(), 'variable')}.")
-    table = book.assign(order=book.index + 1.0)
-    options: dict[str, Any] = {"hide_index": True, "column_config": _columns(study.codes), "placeholder": ""}
-    options["column_order"] = list(options["column_config"])
-    if not session.can_edit():
-        st.dataframe(table, **options)
-        _earlier_wording(study)
-        return
-    text.small("Double-click a cell to edit it, or add a code in the last row. A codebook can also be imported.")
-    key = f"data-codebook-{digest(study.name, book.to_numpy().tolist())}"
-    edited = st.data_editor(table, num_rows="dynamic", key=key, **options)
-    edited = _with_row_identity(edited, len(book), st.session_state[key]["deleted_rows"])
-    unchanged = edited.astype(object).equals(table.astype(object))
-    ready = not unchanged and _new_codes_are_settled(study, edited)
-    save = partial(_save, seen=book, edited=edited.sort_values("order", kind="stable").drop(columns="order"))
-    common.button("Save the codebook", session.edit, save, "Saved.", type="primary", disabled=not ready)
-    common.renaming("code", study.codes, _rename)
+    if session.can_edit():
+        _editor(study)
+    else:
+        st.dataframe(book.assign(order=book.index + 1.0), **_look(study.codes))
     _earlier_wording(study)
+
+
+def _editor(study: Study) -> None:
+    grid = _grid(study)
+    draft = grid.draft
+    text.small("Double-click a cell to edit it, or add a code in the last row. A codebook can also be imported.")
+    look = _look(draft.base["code"].tolist())
+    st.data_editor(
+        grid.table.reset_index(drop=True), num_rows="dynamic", key=grid.key, on_change=grid.take_edits, **look
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicks.once("Save the codebook", partial(_save, study.name), study.name, draft.clashes, type="primary")
+        if draft.has_edits:
+            clicks.once("Discard my edits", grid.discard, grid.key)
+            text.small("Not saved yet.")
+    with st.container():
+        if draft.clashes:
+            kept = "Your version is in the table. Saving it replaces theirs."
+            text.alert("\n".join(["While you were editing:", *draft.clashes, kept]), "warning")
+        if late := _late_codes(study, draft):
+            text.alert(f"Did the coding so far look for {listed(late)}? If not, give it a first round.", "warning")
+            label = "It did, and never found it: earlier readings count as no"
+            st.checkbox(label, key=_looked_for(late), persist_state="session")
+    common.renaming("code", study.codes, partial(_rename, study.name), study.name)
+    if draft.is_behind(study):
+        clicks.when_idle(grid.finish)
+
+
+def _grids() -> dict[str, _Grid]:
+    """By the study's name. They outlast a visit to another tab, page or study."""
+    return st.session_state.setdefault("data-codebooks", {})
+
+
+def _grid(study: Study) -> _Grid:
+    grids = _grids()
+    for name in grids.keys() - set(session.library().names()):  # the study may have been renamed
+        if study.follows(grids[name].token):
+            grids.setdefault(study.name, grids.pop(name))
+    grid = grids.get(study.name)
+    if grid and not study.follows(grid.token):
+        if grid.draft.has_edits:
+            session.flash(f'Another study has taken the name "{study.name}", so your edits were dropped.', "warning")
+        grid = None
+    if not grid or grid.is_done or grid.key not in st.session_state:
+        draft = grid.draft.following(study) if grid else CodebookDraft.of(study)
+        grid = grids[study.name] = _Grid(study.token, draft, draft.edited)
+    return grid
+
+
+def _save(name: str) -> bool:
+    grid = _grids()[name]
+    late = _late_codes(session.study(), grid.draft)
+    if not grid.draft.has_edits:
+        session.flash("There are no edits to save.", "info")
+    elif late and not st.session_state.get(_looked_for(late)):
+        session.flash("Not saved yet. First answer the question below the table.", "warning")
+    elif session.edit(grid.draft.saved, "Saved."):
+        return grid.discard()
+    else:
+        grid.finish()
+    return False
+
+
+def _rename(name: str, old: str, new: str) -> Study | None:
+    _grids()[name].finish()
+    return session.edit(partial(editing.rename_code, old=old, new=new), f'"{old}" is now "{new.strip()}".')
+
+
+def _late_codes(study: Study, draft: CodebookDraft) -> list[str]:
+    """The new codes that earlier readings would count as no to."""
+    if (new := draft.new).empty:
+        return []
+    late = (new["first_round"] == "") & new["variable"].isin(study.readings["variable"].unique())
+    return list(filter(None, new["code"][late]))
+
+
+def _looked_for(codes: list[str]) -> str:
+    return f"data-looked-for-{digest(session.study().name, codes)}"
 
 
 def _earlier_wording(study: Study) -> None:
@@ -50,9 +147,9 @@ def _earlier_wording(study: Study) -> None:
         results.table(changed.sort_values("code", kind="stable"), "definitions", "Definitions that have changed")
 
 
-def _columns(codes: list[str]) -> dict[str, Any]:
+def _look(codes: list[str]) -> dict[str, Any]:
     column = st.column_config.TextColumn
-    return {
+    columns = {
         "order": st.column_config.NumberColumn(
             "Order", format="%g", width=75, help="To put it between 2 and 3, type 2.5."
         ),
@@ -71,30 +168,4 @@ def _columns(codes: list[str]) -> dict[str, Any]:
         "first_round": column("First round", help="Before it, the code is missing, not a no."),
         "last_round": column("Last round", help="After it, the code is missing, not a no."),
     }
-
-
-def _with_row_identity(edited: pd.DataFrame, known: int, deleted: list[int]) -> pd.DataFrame:
-    """The editor may give a new row a deleted one's number, which would pass for a renaming."""
-    kept = [row for row in range(known) if row not in deleted]
-    return edited.set_axis([*kept, *range(known, known + len(edited) - len(kept))])
-
-
-def _new_codes_are_settled(study: Study, edited: pd.DataFrame) -> bool:
-    new = edited.loc[edited.index >= len(study.codebook)].fillna({"code": "", "first_round": ""})
-    if new.empty:
-        return True
-    late = new["code"][(new["first_round"] == "") & new["variable"].isin(study.readings["variable"].unique())]
-    if not (names := list(filter(None, late))):
-        return True
-    text.alert(f"Did the coding so far look for {listed(names)}? If not, give it a first round.", "warning")
-    return st.checkbox("It did, and never found it: earlier readings count as no")
-
-
-def _save(study: Study, seen: pd.DataFrame, edited: pd.DataFrame) -> Study:
-    if not study.codebook.equals(seen):
-        raise Conflict("Someone else changed the codebook first. Theirs is shown below; make your change again.")
-    return editing.revise_codebook(study, edited)
-
-
-def _rename(old: str, new: str) -> None:
-    session.edit(partial(editing.rename_code, old=old, new=new), f'"{old}" is now "{new.strip()}".')
+    return {"hide_index": True, "column_config": columns, "column_order": list(columns), "placeholder": ""}

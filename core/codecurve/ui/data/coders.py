@@ -1,6 +1,8 @@
 """Coders: who read what, and who and what counts in the analyses."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -53,11 +55,7 @@ def _by_document() -> pd.DataFrame:
 
 
 def _scope(study: Study) -> None:
-    names, machines = study.coders["coder"].tolist(), study.coders_of_kind(MACHINE)
-    coders, rounds = (
-        study.coders["coder"][study.coders["left_out"]].tolist(),
-        [name for name in study.rounds if name in study.settings.left_out_rounds],
-    )
+    names = study.coders["coder"].tolist()
     place = st.empty()  # always there, so that the expander below stays open when this line appears
     if left_out := editing.left_out(study):
         with place:
@@ -65,30 +63,51 @@ def _scope(study: Study) -> None:
     if not session.can_edit():
         return
     with st.expander("Rename coders, mark machines, leave out a pilot round"):
-        common.renaming("coder", names, _rename)
-        choose = partial(common.mirror, st.multiselect, placeholder="None")
+        common.renaming("coder", names, _rename, study.name)
         with st.container(horizontal=True):
-            choose(
-                "Machines",
-                machines,
-                lambda chosen: session.edit(partial(editing.mark_machines, machines=chosen)),
-                options=names,
-                help="They never count toward agreement or the reference labels.",
+            why = "They never count toward agreement or the reference labels."
+            _choose("Machines", names, _machines, editing.mark_machines, help=why)
+            _choose(
+                "Coders left out", names, _coders_out, lambda now, out: editing.leave_out(now, out, _rounds_out(now))
             )
-            choose(
-                "Coders left out",
-                coders,
-                lambda chosen: session.edit(partial(editing.leave_out, coders=chosen, rounds=rounds)),
-                options=names,
-            )
-            choose(
+            _choose(
                 "Rounds left out",
-                rounds,
-                lambda chosen: session.edit(partial(editing.leave_out, coders=coders, rounds=chosen)),
-                options=study.rounds,
+                study.rounds,
+                _rounds_out,
+                lambda now, out: editing.leave_out(now, _coders_out(now), out),
                 format_func=lambda name: name or "(no round)",
             )
 
 
-def _rename(old: str, new: str) -> None:
-    session.edit(partial(editing.rename_coder, old=old, new=new), f'"{old}" is now "{new.strip()}".')
+def _choose(
+    label: str,
+    options: list[str],
+    read: Callable[[Study], list[str]],
+    write: Callable[[Study, set[str]], Study],
+    **more: Any,
+) -> None:
+    """A set that the study keeps. Only what was added or removed is saved, so another's choice is not undone."""
+    seen = read(session.study())
+
+    def change(chosen: list[str]) -> None:
+        removed, added = set(seen) - set(chosen), set(chosen) - set(seen)
+        session.edit(lambda now: write(now, set(read(now)) - removed | added))
+        seen[:] = chosen  # another choice may come before this control is drawn again
+
+    common.mirror(st.multiselect, label, list(seen), change, options=options, placeholder="None", **more)
+
+
+def _machines(study: Study) -> list[str]:
+    return study.coders_of_kind(MACHINE)
+
+
+def _coders_out(study: Study) -> list[str]:
+    return study.coders["coder"][study.coders["left_out"]].tolist()
+
+
+def _rounds_out(study: Study) -> list[str]:
+    return [name for name in study.rounds if name in study.settings.left_out_rounds]
+
+
+def _rename(old: str, new: str) -> Study | None:
+    return session.edit(partial(editing.rename_coder, old=old, new=new), f'"{old}" is now "{new.strip()}".')

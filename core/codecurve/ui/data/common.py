@@ -7,7 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.errors import CodecurveError
+from codecurve.importing.files import File
 from codecurve.ui import session
+from codecurve.ui.data import clicks
 
 _LANGUAGES = {
     "none": "None: plain words",
@@ -26,9 +28,14 @@ _LANGUAGES = {
 
 def mirror(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **more: Any) -> None:
     """A control that always shows `value`, which is kept elsewhere, and reports what the user makes of it."""
-    key = more.pop("key", f"data-{label}")
-    st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: change(st.session_state[key]), **more)
+    state, name = st.session_state, more.pop("key", f"data-{label}")
+    # A value that changed elsewhere gets a new control, or the browser could report the old one as the user's choice.
+    versions = state.setdefault("data-versions", {})
+    key = f"{name}-{versions.get(name, 0)}"
+    if key not in state or state[key] != value:
+        versions[name] = versions.get(name, 0) + 1
+        state[key := f"{name}-{versions[name]}"] = value
+    widget(label, key=key, on_change=lambda: change(state[key]), **more)
 
 
 def language(value: str, change: Callable[[str], object], **more: Any) -> None:
@@ -37,21 +44,50 @@ def language(value: str, change: Callable[[str], object], **more: Any) -> None:
     mirror(st.selectbox, "Language", value, change, options=list(names), format_func=names.get, help=why, **more)
 
 
-def renaming(what: str, names: Sequence[str], rename: Callable[[str, str], object]) -> None:
-    """A row for renaming one of `names`. Giving it the name of another merges the two."""
-    old, new = f"data-old-{what}", f"data-new-{what}"
+def renaming(
+    what: str, names: Sequence[str], rename: Callable[[str, str], object], place: str, is_form: bool = True
+) -> Callable[[], object]:
+    """A row for renaming one of `names`. Giving it the name of another merges the two.
 
-    def submit() -> None:
-        if st.session_state[old] and st.session_state[new].strip():
-            rename(st.session_state[old], st.session_state[new])
-        else:
+    `rename` returns something true if it worked. The result renames as the row then says, if it is filled in. In a form
+    Enter presses the button, but no other button can read the row.
+    """
+    label, state = f"Rename {what}", st.session_state
+    old, new = (f"data-{field}-{clicks.key_for(label, place)}" for field in ("old", "new"))
+
+    def is_filled() -> bool:
+        return bool(state.get(old) and state.get(new, "").strip())
+
+    def apply() -> object:
+        return is_filled() and rename(state[old], state[new])
+
+    def submit() -> object:
+        if not is_filled():
             session.flash(f"Choose a {what}, and type its new name.", "warning")
+        return apply()
 
-    row = st.form(f"data-rename-{what}", clear_on_submit=True, border=False)
+    row = st.form(f"data-rename-{what}", border=False) if is_form else st.container()
     with row, st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(f"Rename or merge a {what}", names, None, key=old, placeholder=f"Choose a {what}")
-        st.text_input(f"The {what}'s new name", key=new, placeholder=f"Another {what}'s name merges the two")
-        st.form_submit_button(f"Rename {what}", on_click=submit)
+        choose, merges = f"Choose a {what}", f"Another {what}'s name merges the two"
+        st.selectbox(f"Rename or merge a {what}", names, None, key=old, placeholder=choose, persist_state="session")
+        st.text_input(f"The {what}'s new name", key=new, placeholder=merges, persist_state="session")
+        clicks.once(label, submit, place, submits=is_form)
+    return apply
+
+
+def uploader(label: str, take: Callable[[list[File]], object], several: bool, **more: Any) -> None:
+    """Hands over what is uploaded, and is empty again. Streamlit would drop the files on a visit to another tab."""
+    state = st.session_state
+    number = state.setdefault("data-uploads", {}).setdefault(label, 0)
+    key = f"data-upload-{label}-{number}"
+
+    def arrive() -> None:
+        uploads = state[key] if several else [state[key]]
+        if state["data-uploads"][label] == number and any(uploads):
+            take([File(upload.name, upload.getvalue()) for upload in uploads])
+            state["data-uploads"][label] += 1
+
+    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=arrive, **more)
 
 
 def attempt(action: Callable[[], object], done: str, then_show: str | None = "") -> bool:

@@ -2,16 +2,19 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from codecurve.study import history
+from codecurve.study.model import Study
 from codecurve.study.record import DECISION
 from codecurve.ui import controls, results, session, text
-from codecurve.ui.data import common
+from codecurve.ui.data import clicks
 from codecurve.wording import count
 
 _OFFERED = 2000
 _KINDS = {"all": "Every change", "others": "All but decisions"}
+_TURNS = {False: "Take it back", True: "Put it back"}
 
 
 def show() -> None:
@@ -22,19 +25,7 @@ def show() -> None:
     if controls.choice("Which", "changes", _KINDS, label_visibility="collapsed") == "others":
         changes = changes[changes["kind"] != DECISION]
     if session.can_edit() and len(changes):
-        offered = changes.head(_OFFERED).set_index("change")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            chosen = st.selectbox(
-                "Take a change back, or put it back",
-                offered.index.tolist(),
-                None,
-                format_func=lambda change: f"{change}. {offered.at[change, 'what']}",
-                placeholder="Choose a change",
-                key=f"data-change-{study.name}-{len(study.record['log'])}",
-            )
-            if chosen is not None:
-                turn_button(chosen, put_back=bool(offered.at[chosen, "taken_back"]), type="primary")
-        text.small("All other changes stay. A sentence or a code remains while one of them refers to it.")
+        _choose(study, changes.head(_OFFERED).set_index("change"))
     times = {name: changes[name].str.replace("T", " ").str[:16] for name in ("time", "taken_back")}
     results.table(
         changes.assign(**times)[["change", "time", "taken_back", "what"]],
@@ -43,8 +34,28 @@ def show() -> None:
     )
 
 
-def turn_button(change: int, put_back: bool, label: str = "", **look: object) -> None:
-    turn, verb = (history.put_back, "Put back") if put_back else (history.take_back, "Took back")
-    done = f"{verb} change {change}: {history.described(session.study(), change)}."
-    label = label or ("Put it back" if put_back else "Take it back")
-    common.button(label, session.edit, partial(turn, change=change), done, key=f"data-turn-{change}-{put_back}", **look)
+def turn(change: int, put_back: bool) -> Study | None:
+    verb, did = (history.put_back, "Put back") if put_back else (history.take_back, "Took back")
+    done = f"{did} change {change}: {history.described(session.study(), change)}."
+    return session.edit(partial(verb, change=change), done)
+
+
+def _choose(study: Study, offered: pd.DataFrame) -> None:
+    key = "-".join(["data-change", *(clicks.key_for(label, study.name) for label in _TURNS.values())])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.selectbox(
+            "Take a change back, or put it back",
+            offered.index.tolist(),
+            None,
+            format_func=lambda change: f"{change}. {offered.at[change, 'what']}",
+            placeholder="Choose a change",
+            key=key,
+        )
+        if chosen is not None:
+            put_back = bool(offered.at[chosen, "taken_back"])
+
+            def act() -> object:
+                return st.session_state[key] is not None and turn(st.session_state[key], put_back)
+
+            clicks.once(_TURNS[put_back], act, study.name, type="primary")
+    text.small("All other changes stay. A sentence or a code remains while one of them refers to it.")

@@ -1,5 +1,7 @@
 """Import: choose files, see them as they will be read, correct that, and add them to a study."""
 
+import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePath
@@ -21,30 +23,36 @@ from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE
 from codecurve.ui import session, text
-from codecurve.ui.data import common, mapping_form
-from codecurve.ui.data.history import turn_button
+from codecurve.ui.data import clicks, common, mapping_form
+from codecurve.ui.data.history import turn
+from codecurve.wording import listed
 
 _CONFLICTS_SHOWN = 1000
+_DRAFT = "data-draft"
 
 
 @dataclass
 class _Draft:
     """An import in the making. Reading is slow for a large file, so each step is redone only when it must be."""
 
-    uploads: list[str]
     files: list[File]
+    name: str  # for a new study
+    is_new: bool | None = None  # None until the visitor says where the files go
+    key: str = field(default_factory=secrets.token_hex)
     given: dict[str, Any] = field(default_factory=dict)
     language: str | None = None
     contents: Contents = field(default_factory=Contents)
     mapping: Mapping = field(default_factory=Mapping)
     receipt: Receipt | None = None
     machines: list[str] = field(default_factory=list)
+    renamings: list[Callable[[], object]] = field(default_factory=list)
     error: str = ""
     _opened_with: object = None
     _planned_with: object = None
 
     def update(self, study: Study | None) -> None:
-        if self._planned_with == (study, self.given, self.language):
+        asked = study and study.token, self.given, self.language
+        if self._planned_with == asked:
             return
         self.receipt, self.error, target = None, "", study or Study("")
         try:
@@ -57,7 +65,19 @@ class _Draft:
             self.machines = [name for name in planned.coders_of_kind(MACHINE) if name in self.receipt.coders]
         except CodecurveError as error:
             self.error = str(error)
-        self._planned_with = study, self.given, self.language
+        self._planned_with = asked
+
+    def hold(self, files: list[File]) -> None:
+        self.files, self._opened_with, self._planned_with = files, None, None
+
+    def target(self) -> Study | None:
+        """The study that the files are added to, unless they start one."""
+        current = session.study_or_none()
+        if not current or not session.can_edit():
+            return None
+        # A lab's files hardly belong in a demo or a public corpus.
+        is_new = current.settings.simulated or current.settings.credit if self.is_new is None else self.is_new
+        return None if is_new and session.library().can_manage else current
 
     def correct(self, name: str, value: Any) -> None:
         if name == "header":  # the columns get other names
@@ -69,24 +89,47 @@ class _Draft:
 
 def show() -> None:
     if not session.library().can_manage and not session.can_edit():
-        text.alert("This is a view link. You can browse and export here; importing needs the edit link.")
+        study = session.study_or_none()
+        if study and study.settings.frozen:
+            text.alert("This is a frozen copy, which cannot change. You can browse and export here.")
+        else:
+            text.alert("This is a view link. You can browse and export here; importing needs the edit link.")
         return
-    state = st.session_state
-    uploads = st.file_uploader(
+    common.uploader(
         "Your files, as they are: spreadsheets, a codebook, a coding tool's export, or uncoded documents",
-        accept_multiple_files=True,
-        key=f"data-files-{state.get('data-imports', 0)}",
-        help="Choose all the coders' files at once. " + ", ".join(SUFFIXES),
+        _take,
+        several=True,
+        help="Choose all the coders' files. " + ", ".join(SUFFIXES),
     )
-    if not uploads:
-        state.pop("data-draft", None)
+    if draft := st.session_state.get(_DRAFT):
+        _files(draft)
+        _review(draft)
+    else:
         _last_import()
-        _corpora()
-        return
-    ids = [upload.file_id for upload in uploads]
-    if "data-draft" not in state or state["data-draft"].uploads != ids:
-        state["data-draft"] = _Draft(ids, [File(upload.name, upload.getvalue()) for upload in uploads])
-    _review(state["data-draft"])
+        if session.library().can_manage:
+            _corpora()
+
+
+def _take(files: list[File]) -> None:
+    """A file that is uploaded again, having been mended, takes the place of the earlier one."""
+    draft = st.session_state.setdefault(_DRAFT, _Draft([], PurePath(files[0].name).stem))
+    names = {file.name for file in files}
+    if again := [file.name for file in draft.files if file.name in names]:
+        session.flash(f"This upload takes the place of the earlier {listed(again)}.", "info")
+    draft.hold([*(file for file in draft.files if file.name not in names), *files])
+
+
+def _files(draft: _Draft) -> None:
+    def leave_out(name: str) -> None:
+        draft.hold([file for file in draft.files if file.name != name])
+
+    names = list(dict.fromkeys(file.name for file in draft.files))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.plain(f"Not imported yet: {listed(names, 6)}")
+        if len(names) > 1:
+            label, look = "Leave out a file", {"label_visibility": "collapsed", "width": 220}
+            common.mirror(st.selectbox, label, None, leave_out, options=names, placeholder=label, **look)
+        clicks.once("Discard the files", lambda: st.session_state.pop(_DRAFT, None), draft.key)
 
 
 def _review(draft: _Draft) -> None:
@@ -94,9 +137,9 @@ def _review(draft: _Draft) -> None:
     answer, action = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     preview = st.container()
     with action:
-        name, study = _target(draft)
+        _where_to(draft)
     with answer, st.spinner("Reading"):
-        draft.update(study)
+        draft.update(draft.target())
     if (receipt := draft.receipt) is None:
         with answer:
             text.alert(draft.error, "error")
@@ -106,26 +149,33 @@ def _review(draft: _Draft) -> None:
             _questions(draft, receipt)
         with action:
             common.language(receipt.language, partial(setattr, draft, "language"), width=170)
-            ready = bool(name) and not receipt.unanswered and not receipt.changes_nothing
-            st.button("Import files", type="primary", disabled=not ready, on_click=_import, args=(draft, name, study))
+            look = "secondary" if receipt.unanswered or receipt.changes_nothing else "primary"
+            current = session.study_or_none()
+            clicks.once("Import files", partial(_import, draft), draft.key, current and current.name, type=look)
         with preview:
             _preview(receipt)
-    mapping_form.show(draft.contents, draft.mapping, receipt, draft.machines, draft.correct)
+    draft.renamings = mapping_form.show(
+        draft.contents, draft.mapping, receipt, draft.machines, draft.correct, draft.key
+    )
     if receipt:
         st.subheader("What was read", anchor=False)
         text.small(*receipt.lines)
 
 
-def _target(draft: _Draft) -> tuple[str, Study | None]:
-    """The name of the study to import into, and the study if it exists."""
-    current = session.study_or_none()
-    if current and session.can_edit():
-        # A lab's files hardly belong in a demo or a public corpus.
-        own = not current.settings.simulated and not current.settings.credit
-        options = {f'Add to "{current.name}"': current, "Start a new study": None}
-        if options[st.selectbox("Where to", list(options), 0 if own else 1, width=240)]:
-            return current.name, current
-    return st.text_input("The new study's name", PurePath(draft.files[0].name).stem, width=240).strip(), None
+def _where_to(draft: _Draft) -> None:
+    current, is_new = session.study_or_none(), draft.target() is None
+    if current and session.can_edit() and session.library().can_manage:
+        options = {False: f'Add to "{current.name}"', True: "Start a new study"}
+        common.mirror(
+            st.selectbox,
+            "Where to",
+            options[is_new],
+            lambda chosen: setattr(draft, "is_new", chosen == options[True]),
+            options=list(options.values()),
+            width=240,
+        )
+    if is_new:
+        common.mirror(st.text_input, "The new study's name", draft.name, partial(setattr, draft, "name"), width=240)
 
 
 def _questions(draft: _Draft, receipt: Receipt) -> None:
@@ -158,16 +208,26 @@ def _preview(receipt: Receipt) -> None:
         common.rows(pd.DataFrame(receipt.quotes))
 
 
-def _import(draft: _Draft, name: str, study: Study | None) -> None:
-    state, library = st.session_state, session.library()
+def _import(draft: _Draft) -> bool:
+    state, library, study = st.session_state, session.library(), draft.target()
+    name = study.name if study else draft.name.strip()
+    for rename in draft.renamings:
+        rename()
+    draft.update(study)
+    if (receipt := draft.receipt) is None or receipt.unanswered or receipt.changes_nothing:
+        why = "First answer the question below." if receipt and receipt.unanswered else "See why below."
+        session.flash(f"Nothing was imported. {why}", "warning")
+        return False
 
     def add() -> None:
-        if study is None and name in library.names():
+        if study:
+            library.open(name).as_seen(study.token)
+        elif name in library:
             raise CodecurveError(f'A study named "{name}" exists already. Choose another name, or add to that study.')
         state["data-receipt"] = name, importing.add(library, name, draft.contents, draft.given, draft.language)
+        del state[_DRAFT]
 
-    if draft.receipt and common.attempt(add, f'Imported {draft.receipt.summary} into "{name}".', then_show=name):
-        state["data-imports"] = state.get("data-imports", 0) + 1  # a new key empties the uploader
+    return common.attempt(add, f'Imported {receipt.summary} into "{name}".', then_show=name)
 
 
 def _last_import() -> None:
@@ -183,9 +243,8 @@ def _last_import() -> None:
     for change, label in (last, "Undo the last import"), (gone if undone else None, "Put the import back"):
         if change is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
-                turn_button(
-                    change, change != last, label, icon=":material/undo:" if change == last else ":material/redo:"
-                )
+                icon = ":material/undo:" if change == last else ":material/redo:"
+                clicks.once(label, partial(turn, change, put_back=change != last), study.name, change, icon=icon)
                 text.small(f"{history.described(study, change)}. All other changes stay.")
 
 

@@ -1,7 +1,7 @@
 """Plain controls for correcting a guessed mapping. Each shows the mapping as it stands, and reports one change."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -29,8 +29,11 @@ _SEPARATORS = {";": "Semicolon", ",": "Comma", "|": "Bar", "/": "Slash", "+": "P
 _SEPARATORS |= {mark: f"Wide {mark}" for mark in "、，；"}
 
 
-def show(contents: Contents, mapping: Mapping, receipt: Receipt | None, machines: list[str], correct: Correct) -> None:
-    form = _Form(contents, mapping, correct)
+def show(
+    contents: Contents, mapping: Mapping, receipt: Receipt | None, machines: list[str], correct: Correct, key: str
+) -> list[Callable[[], object]]:
+    """`key` tells one import from the next. Returns what applies the new names that are typed but not yet applied."""
+    form = _Form(contents, mapping, correct, key)
     if contents.tables:
         with st.expander("Correct the columns"):
             form.columns()
@@ -45,6 +48,7 @@ def show(contents: Contents, mapping: Mapping, receipt: Receipt | None, machines
             st.button("Forget the new names", on_click=form.forget_names)
     with st.expander("More: the round, the encoding, splitting into sentences"):
         form.more()
+    return form.renamings
 
 
 @dataclass
@@ -52,6 +56,8 @@ class _Form:
     contents: Contents
     mapping: Mapping
     correct: Correct
+    key: str
+    renamings: list[Callable[[], object]] = field(default_factory=list)
 
     def columns(self) -> None:
         with st.container(horizontal=True):
@@ -72,9 +78,9 @@ class _Form:
             self._headers()
 
     def names(self, receipt: Receipt, machines: list[str]) -> None:
-        common.renaming("coder", receipt.coders, partial(self._rename, "rename_coders"))
+        self._renaming("coder", receipt.coders)
         text.small('A coder who is renamed "adjudicated" gives the agreed label.')
-        common.renaming("code", receipt.codes, partial(self._rename, "rename_codes"))
+        self._renaming("code", receipt.codes)
         change = partial(self.correct, "machines")
         common.mirror(st.multiselect, "Machines", machines, change, options=receipt.coders, placeholder="None")
 
@@ -145,15 +151,19 @@ class _Form:
             st.text_input, label, getattr(self.mapping, name), lambda typed: self.correct(name, typed.strip())
         )
 
-    def _rename(self, name: str, old: str, new: str) -> None:
-        self.correct(name, with_renaming(getattr(self.mapping, name), old, new.strip()))
+    def _renaming(self, what: str, names: list[str]) -> None:
+        def rename(old: str, new: str) -> bool:
+            self.correct(f"rename_{what}s", with_renaming(getattr(self.mapping, f"rename_{what}s"), old, new.strip()))
+            return True
+
+        self.renamings.append(common.renaming(what, names, rename, self.key, is_form=False))
 
     def _headers(self) -> None:
         text.small("Whose column each is, and the code or variable that it holds. Double-click a cell to change it.")
         named = {fold(column): parts for column, parts in self.mapping.headers.items()}
         rows = [(c, *(*named.get(fold(c), (c,)), "")[:2]) for c in self._present(self.mapping.coding_columns)]
         table = pd.DataFrame(rows, columns=["column", "coder", "code or variable"], dtype="str")
-        key = f"data-headers-{hash(tuple(rows))}"
+        key = f"data-headers-{self.key}-{hash(tuple(rows))}"
 
         def change() -> None:
             for row, cells in st.session_state[key]["edited_rows"].items():

@@ -28,9 +28,7 @@ def show() -> None:
         which = controls.choice("Which", "which", _WHICH, label_visibility="collapsed")
         page = st.number_input("Page", 1, key="page", bind="query-params", width=130)
     asked = words.strip(), code, which
-    found = memory.recall(
-        (_matching, study, asked), lambda: _matching(*asked), study
-    )
+    found = memory.recall((_matching, study, asked), lambda: _matching(*asked), study)
     first = min(page - 1, max(len(found) - 1, 0) // _PAGE) * _PAGE
     with top:
         of_all = "" if len(found) == len(study.ids) else f"{len(found):,} of "

@@ -1,0 +1,67 @@
+"""A codebook that someone is editing, while others may change the study's own."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from codecurve.errors import Conflict
+from codecurve.study import catalogue, editing
+from codecurve.study.model import Study
+
+
+@dataclass(frozen=True, eq=False)
+class CodebookDraft:
+    """Both tables have a column `order`. They are indexed by the codes' ids, and a new code's is negative."""
+
+    base: pd.DataFrame  # the study's codebook, as the person last saw it
+    edited: pd.DataFrame
+    clashes: tuple[str, ...] = ()  # what saving would undo of others' work
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        book = study.codebook.assign(order=study.codebook.index + 1.0).set_axis(catalogue.codes(study.record).ids)
+        return cls(book, book)
+
+    @property
+    def has_edits(self) -> bool:
+        return not self.edited.astype(object).equals(self.base.astype(object))
+
+    @property
+    def new(self) -> pd.DataFrame:
+        return self.edited[self.edited.index < 0]
+
+    def is_behind(self, study: Study) -> bool:
+        return not self.base.equals(self.of(study).base)
+
+    def following(self, study: Study) -> Self:
+        """The same edits, made to the codebook as it is now. Where both changed a cell, the draft's value stays."""
+        base, now = self.base, self.of(study).base
+        renamed = {old: now.at[id, "code"] for id, old in base["code"].items() if id in now.index}
+        rows, clashes = now.to_dict("index"), list(self.clashes)
+        for id in base.index.difference(self.edited.index).intersection(now.index):
+            if rows.pop(id) != base.loc[id].to_dict() | {"order": now.at[id, "order"]}:
+                clashes.append(f'"{now.at[id, "code"]}" has changed since you removed it.')
+        added = self.new.to_dict("records")
+        for id, row in self.edited[self.edited.index >= 0].to_dict("index").items():
+            own = {column: value for column, value in row.items() if value != base.at[id, column]}
+            if own and id not in rows:
+                clashes.append(f'"{base.at[id, "code"]}" has been merged or removed, and is a new code here.')
+                added.append(row)
+                continue
+            for column, value in own.items():
+                theirs, rows[id][column] = rows[id][column], renamed.get(value, value) if column == "within" else value
+                if column != "order" and theirs not in (base.at[id, column], rows[id][column]):
+                    what = "name" if column == "code" else column.replace("_", " ")
+                    clashes.append(f'The {what} of "{base.at[id, "code"]}" has been changed to "{theirs}".')
+        rows |= {-n: row | {"within": renamed.get(row["within"], row["within"])} for n, row in enumerate(added, 1)}
+        edited = pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype=int), now.columns).astype(now.dtypes)
+        return replace(self, base=now, edited=edited, clashes=tuple(clashes))
+
+    def saved(self, study: Study) -> Study:
+        """The study with these edits. A clash that the person has not been shown is a Conflict."""
+        draft = self.following(study)
+        if draft.clashes != self.clashes:
+            raise Conflict("Nothing was saved, because someone has just changed the same entry. Your edits are kept.")
+        book = draft.edited.sort_values("order", kind="stable").drop(columns="order")
+        return editing.revise_codebook(study, book.rename({id: row for row, id in enumerate(draft.base.index)}))
