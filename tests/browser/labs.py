@@ -24,8 +24,8 @@ LAB = Recipe(
 )
 
 
-def stored(**changes):
-    study = simulate(replace(LAB, **changes)).study
+def stored(seed=0, **changes):
+    study = simulate(replace(LAB, **changes), seed).study
     Library().create(study)
     return study
 

@@ -20,7 +20,7 @@ def test_a_click_that_arrives_after_redraws_gives_what_was_shown(server, visit):
     shown = downloaded_table(page)
     for cost in 26, 27, 28:
         nudge(page, "Hourly cost")
-        expect(page.locator(".cc-headline")).to_contain_text(f"costing {shown['hours'][0] * cost:,.0f}")
+        expect(page.locator(".cc-headline")).to_contain_text(f"costing {int(shown['hours'][0] * cost + 0.5)}")
         settle(page)
     settle(visit(f"{server.url}/agreement?study=lab"))
 

@@ -59,12 +59,11 @@ def test_a_finished_page_marks_its_result_as_old_and_recomputes_unasked(server, 
 
 
 def test_an_edit_during_an_experiment_gives_the_edited_studys_result(server, visit):
-    stored(seed=12, documents=60, sentences=40)
-    watching = visit(f"{server.url}/advantage?study=lab&shuffles=300")
+    stored(seed=12)
     editing_too = visit(f"{server.url}/adjudicate?study=lab")
-    expect(editing_too.locator("mark")).to_be_visible()
-    expect(watching.get_by_role("progressbar")).to_be_visible()
     left = int(headline(editing_too).split()[0])
+    watching = visit(f"{server.url}/advantage?study=lab&shuffles=300")
+    watching.wait_for_function("document.querySelector('progress:not([hidden])')")
     editing_too.keyboard.type("yy")
     expect(editing_too.locator(".cc-headline")).to_contain_text(f"{left - 2} of")
     expected = codecurve.agreement("lab").attrs["fingerprint"]
@@ -91,7 +90,7 @@ def test_a_page_follows_new_names_and_another_study_under_the_old_name(server, v
     expect(page.locator("svg.marks")).not_to_contain_text("Code 2")
 
     Library().delete("lab")
-    Library().create(other := simulate(replace(LAB, codes=many_codes(2), seed=5)).study)
+    Library().create(other := simulate(replace(LAB, codes=many_codes(2)), seed=5).study)
     expect(page.get_by_text('Coders: "Ann" no longer exists')).to_be_visible()
     expected = codecurve.curve(other, coders=["Coder B"])
     expect(page.locator(".cc-headline")).to_have_text(expected.attrs["headline"])

@@ -102,7 +102,7 @@ def test_the_public_sees_only_what_is_frozen(serve, visit):
     see(page, "No study is shared here yet")
     Library().freeze(OTHER, "paper")
     expect(page.locator(".cc-headline")).to_contain_text("coders")
-    expect(page.get_by_text("Frozen copy")).to_be_visible()
+    expect(page.get_by_text("Frozen copy").first).to_be_visible()
     page.get_by_role("combobox", name="Study").click()
     expect(page.get_by_role("option")).to_have_text(["paper"])
     assert "key=" not in page.url
