@@ -43,6 +43,16 @@ def slide(page: Page, slider: str, selector: str, key: str = "ArrowRight") -> fl
     return wait_for_change(page, selector, lambda: page.get_by_role("slider", name=slider).press(key))
 
 
+def follow(deciding: Page, following: Page) -> float:
+    """Seconds from a key on one page until another shows a result of the changed study."""
+    settle(following)
+    fingerprint = following.get_by_text("Data fingerprint").text_content()
+    began = time.perf_counter()
+    deciding.keyboard.press("y")
+    following.wait_for_function("old => !document.body.textContent.includes(old)", arg=fingerprint)
+    return time.perf_counter() - began
+
+
 def interactions(browser: Browser, server: Server) -> dict[str, float]:
     """The median of five of each, on the study "lab"."""
     page = open_page(browser, f"{server.url}/curves?study=lab")
@@ -69,8 +79,14 @@ def interactions(browser: Browser, server: Server) -> dict[str, float]:
     found["A change of page"] = median(lambda turn: go(titles[turn]))
     go("Adjudicate")
     found["The next sentence after a decision"] = median(
-        lambda _: wait_for_change(page, ".cc-small, .cc-choices", lambda: page.keyboard.press("y"))
+        lambda _: wait_for_change(page, ".cc-card", lambda: page.keyboard.press("y"))
     )
+    found["The same decision, saved"] = median(
+        lambda _: wait_for_change(page, ".cc-headline", lambda: page.keyboard.press("y"))
+    )
+    other = open_page(browser, f"{server.url}/prevalence?study=lab")
+    found["Another person's page follows it"] = median(lambda _: follow(page, other))
+    other.context.close()
     page.context.close()
     return found
 

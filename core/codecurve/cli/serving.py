@@ -4,6 +4,7 @@ import os
 import runpy
 import sys
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -29,9 +30,7 @@ def serve(
     port: Port = None,
     address: Address = None,
     share: Share = False,
-    public: Annotated[
-        bool, typer.Option("--public", help="Let anyone view the frozen studies.")
-    ] = False,
+    public: Annotated[bool, typer.Option("--public", help="Let anyone view the frozen studies.")] = False,
 ) -> None:
     """Open the app. Unless it is shared, only your account on this machine can connect."""
     if share or public:
@@ -48,9 +47,10 @@ def link(
     at: Annotated[str, typer.Option(metavar="URL", help="The server's address, if a proxy gives it another.")] = "",
 ) -> None:
     """Print the link that opens this study, and no other."""
-    library().open(study)
-    typer.echo(hosting.link(f"{at.rstrip('/')}/" if at else hosting.last_root(), EDIT if edit else VIEW, study))
-    note("Others can open it while the app runs with: codecurve serve --share")
+    root = f"{at.rstrip('/')}/" if at else hosting.last_root()
+    typer.echo(hosting.link(root, EDIT if edit else VIEW, library().open(study).name))
+    if hosting.is_loopback(urlsplit(root).hostname):
+        note("That address is this machine's own. For others, start `codecurve serve --share`, and ask again.")
 
 
 def renew(
@@ -61,7 +61,7 @@ def renew(
     if which not in (*ROLES, "both"):
         raise CodecurveError(f'"{which}" is not a link. Choose from: view, edit, both. Name a study with --study.')
     if study is not None:
-        library().open(study)
+        study = library().open(study).name
     for role in ROLES if which == "both" else (which,):
         typer.echo(f"The {role} link now ends in /?key={Keys(paths.home()).renew(role, study)}")
     if study is None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import streamlit as st
@@ -68,7 +68,8 @@ def _surviving() -> Iterator[None]:
 def _put_view_secret_in_address() -> None:
     """A copied address then lets others view this study, and nothing more."""
     if (study := session.study_or_none()) and st.context.headers.get(LINKED_HEADER) == "yes":
-        st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
+        with suppress(OSError):  # a read-only home cannot keep a new secret
+            st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
     elif "key" in st.query_params:
         del st.query_params["key"]
 

@@ -9,6 +9,7 @@ import streamlit as st
 from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
 from codecurve.charts import style
+from codecurve.experiments.base import Pending
 from codecurve.exporting import csv_bytes
 from codecurve.ui import computing, controls, downloads, session, tables, text
 from codecurve.wording import file_stem
@@ -17,7 +18,12 @@ from codecurve.wording import file_stem
 def answer(place: Any, analysis: Analysis) -> Result:
     """Compute, and put the answer in `place`, above the controls. With nothing to show yet, the page ends here."""
     lead = place.container(key="answer")
-    result = computing.result(analysis)
+    try:
+        result = computing.result(analysis)
+    except Pending:
+        with lead:
+            text.plain("The answer will appear here.")
+        raise
     with lead:
         text.headline(result.headline)
     return result
