@@ -16,6 +16,7 @@ from codecurve.errors import CodecurveError
 
 IN_USE = "Another program has the file open. Close it there and try again."
 _ABANDONED_SECONDS = 24 * 3600
+_OWN_FOLDERS = "studies", "trash", "cache", "secrets", "locks", "receipts", "demos"
 # By their words, since DuckDB passes on the system's errors only as text.
 _CAUSES = {
     r"set lock|used by another process|already open in|WinError 3[23]\b": IN_USE,
@@ -78,10 +79,10 @@ def is_stream(path: Path) -> bool:
     return bool(is_descriptor) or (path.exists() and not path.is_file() and not path.is_dir())
 
 
-def is_inside(path: Path, folder: Path) -> bool:
-    """However either is spelt or linked to."""
-    real = Path(os.path.realpath(path))
-    return folder.exists() and any(above.exists() and above.samefile(folder) for above in real.parents)
+def is_among_our_own(path: Path, home: Path) -> bool:
+    """However it is spelt or linked to. The home itself may be a lab's working folder."""
+    above = [folder for folder in Path(os.path.realpath(path)).parents if folder.exists()]
+    return any(folder.samefile(home / own) for own in _OWN_FOLDERS if (home / own).exists() for folder in above)
 
 
 def is_database(head: bytes) -> bool:

@@ -108,7 +108,7 @@ def test_what_is_not_an_earlier_result_is_kept_whatever_its_name(run, lab, home)
         for name, why in reasons.items():
             refused(run, f"{command} -o {name}", why)
     assert not batches(Library().open("lab"))
-    for name, why in {str(home / "new.csv"): "its studies", ".": "is a folder", "no/x.csv": "no folder"}.items():
+    for name, why in {f"{home}/studies/x.csv": "own files", ".": "is a folder", "no/x.csv": "no folder"}.items():
         with pytest.raises(CodecurveError, match=why):
             run(f"agreement lab -o {name}")
 

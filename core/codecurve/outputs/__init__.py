@@ -77,8 +77,8 @@ class Output:
             return
         if real.is_dir():
             raise CodecurveError(f"{path} is a folder. Name a file in it.")
-        if files.is_inside(real, paths.home()):
-            raise CodecurveError(f"{path} is in the folder where codecurve keeps its studies. Choose another folder.")
+        if files.is_among_our_own(real, paths.home()):
+            raise CodecurveError(f"{path} is among codecurve's own files. Choose another folder.")
         files.check_writable(path)
         if real.exists() and (reason := earlier.reason_to_keep(real, self.export)):
             raise CodecurveError(

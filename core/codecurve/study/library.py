@@ -110,7 +110,7 @@ class Library:
         failure = f"The backup {target} could not be written."
         with files.explained(failure):
             check_free()
-            if any(files.is_inside(target, self.home / folder) for folder in ("studies", "trash", "cache")):
+            if files.is_among_our_own(target, self.home):
                 raise CodecurveError(f"{target} is among codecurve's own files. Keep the backup in another folder.")
             files.check_writable(target)
             with store.creating(target, self.open(name).record, failure, saving=str(target), for_others=True):
