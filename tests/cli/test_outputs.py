@@ -103,7 +103,7 @@ def test_what_is_not_an_earlier_result_is_kept_whatever_its_name(run, lab, home)
     for name, text in texts.items():
         Path(name).write_text(text)
     Path("link.csv").symlink_to(home / "studies" / "lab.duckdb")
-    reasons = dict.fromkeys(texts, "not an earlier result") | {"backup.csv": "a backup", "link.csv": "its studies"}
+    reasons = dict.fromkeys(texts, "not an earlier result") | {"backup.csv": "a backup", "link.csv": "own files"}
     for command in "agreement lab", "export lab", "export lab --codebook", "draw lab --documents 1", "history lab":
         for name, why in reasons.items():
             refused(run, f"{command} -o {name}", why)

@@ -107,7 +107,7 @@ function drawQuestion({ sentence }, question) {
       {},
       make("b.cc-title", { onclick: here() }, title),
       make("div.cc-choices", {}, ...chips),
-      canEdit && make("div.cc-row.cc-answers", {}, ...choose, reopen),
+      canEdit && make("div.cc-row.cc-answers", {}, reopen, ...choose), // so that Reopen never takes an answer's place
     ),
     isCurrent && desk.replacing && drawReplacing(question),
     ...about.map((line) => small(line)),

@@ -16,7 +16,7 @@ class Desk {
 
   // `at` is a sentence and a code; either may be missing, for the first that is open.
   start(at) {
-    Object.assign(this, { at, view: null, screens: new Map(), asked: {}, trail: new Set(), replacing: null });
+    Object.assign(this, { at, view: null, screens: new Map(), asked: {}, trail: new Map(), replacing: null });
     [this.isPlaced, this.cameFrom] = [false, undefined];
   }
 
@@ -53,7 +53,7 @@ class Desk {
     code ??= (questions.find(({ is_open }) => is_open) ?? questions[0])?.code;
     this.at = sentence === undefined ? null : { sentence, code };
     this.replacing = null;
-    if (screen) this.trail.add(sentence);
+    if (screen) this.trail.set(sentence, code);
     this.changed();
   }
 
@@ -65,7 +65,7 @@ class Desk {
   }
 
   behind() {
-    const known = [...(this.view?.screens ?? []), ...[...this.trail].map((sentence) => this.screens.get(sentence))];
+    const known = [...(this.view?.screens ?? []), ...[...this.trail.keys()].map((sentence) => this.screens.get(sentence))];
     const earlier = known.filter((own) => own && own.place < this.screen?.place);
     return this.screen ? earlier.sort((a, b) => a.place - b.place).at(-1) : known.findLast(Boolean);
   }
@@ -75,7 +75,8 @@ class Desk {
   }
 
   back() {
-    if (this.behind()) this.goTo(this.behind().sentence);
+    const sentence = this.behind()?.sentence;
+    if (sentence !== undefined) this.goTo(sentence, this.trail.get(sentence));
   }
 
   step(by) {
