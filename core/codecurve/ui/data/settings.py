@@ -137,13 +137,13 @@ def _trash(library: Library) -> None:
         st.subheader("Trash", anchor=False)
     taken = set(map(str.casefold, library.names()))
     for time, name in deleted:
-        with st.container(horizontal=True, vertical_alignment="center", key=f"data-trash-{time}"):
+        with st.container(border=True, key=f"data-trash-{time}"):
+            text.plain(f"{name}, deleted on {time[:10]}")
             recover = partial(library.recover, name, time)
             if name.casefold() in taken:
                 _naming("That name is taken. Recover it as", f"{name} (recovered)", "Recover", recover, time)
             else:
                 clicks.once("Recover", partial(common.attempt, recover, f'"{name}" is back.', name), time)
-            text.plain(f"{name}, deleted on {time[:10]}")
 
 
 def _naming(label: str, suggested: str, button: str, action: Callable[[str], None], about: str) -> None:
