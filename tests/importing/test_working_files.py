@@ -1,6 +1,7 @@
 """A lab's working files hold more than coding: checks, comments, templates and stand-ins. None may pass for it."""
 
 import io
+from functools import cache
 
 import numpy as np
 import openpyxl
@@ -31,6 +32,12 @@ def saved(frame, name="coding.csv"):
     return text_file(name, frame.to_csv(index=False))
 
 
+@cache
+def expected(file):
+    """How a plain file is read. Many cases are compared with the same one."""
+    return judged(imported(file))
+
+
 def rows(frame):
     return [list(frame), *frame.to_numpy().tolist()]
 
@@ -49,14 +56,14 @@ def test_a_check_or_a_comment_beside_the_coders_is_an_attribute(header):
     values = SAME.map({0: "unsure", 1: ""}) if "notes" in header else SAME if "?" in header else 1 - SAME
     plain = WIDE.rename(columns={"ann": "Coder 1", "bo": "Coder 2"}) if "notes" in header else WIDE
     study = imported(saved(plain.assign(**{header: values})))
-    assert (judged(study), list(study.attributes)) == (judged(imported(saved(plain))), [header])
+    assert (judged(study), list(study.attributes)) == (expected(saved(plain)), [header])
 
 
 @pytest.mark.parametrize(("header", "values"), [("agreed", SAME), ("resolved", 1 - SAME), ("Abweichung", 1 - SAME)])
 def test_a_column_that_says_whether_the_coders_agreed_is_asked_about(header, values):
     file = saved(WIDE.assign(**{header: values}))
     assert asked(file) == ["checks"]
-    assert judged(imported(file, checks="skip")) == judged(imported(saved(WIDE)))
+    assert judged(imported(file, checks="skip")) == expected(saved(WIDE))
     assert len(judged(imported(file, checks="keep"))) == 3 * len(LAB)
 
 
@@ -78,8 +85,8 @@ def test_an_agreed_label_under_any_name_is_asked_about(values):
     coders = WIDE.rename(columns={"ann": "coder 1", "bo": "coder 2"})
     file, options = saved(coders.assign(**{"coder 3": values})), {"blank": "unread"}
     assert asked(file, **options) == ["referee"]
-    expected = judged(imported(saved(coders.assign(final=values)), blank_agreed="open"))
-    assert judged(imported(file, referee="agreed", **options)) == expected
+    agreed = judged(imported(saved(coders.assign(final=values)), blank_agreed="open"))
+    assert judged(imported(file, referee="agreed", **options)) == agreed
     assert len(imported(file, referee="coder", **options).coders) == 3
 
 
@@ -109,10 +116,10 @@ def test_a_number_that_may_stand_for_missing_is_asked_about(stand_in, scale):
     values = LONG["Safety"] * (1 + LONG["id"] % scale)
     file, clean = (saved(LONG.assign(Safety=values.mask(LONG.index % 9 == 0, cell))) for cell in (stand_in, "NA"))
     assert asked(file) == ["nines"]
-    assert judged(imported(file, nines="unread")) == judged(imported(clean))
-    study = imported(file, nines="category")
+    unread, study = imported(file, nines="unread"), imported(file, nines="category")
+    assert judged(unread) == expected(clean)
     assert f"Safety: {stand_in}" in study.codes
-    assert asked(file, into=study) == asked(file, into=imported(file, nines="unread")) == []
+    assert asked(file, into=study) == asked(file, into=unread) == []
 
 
 def test_a_nine_at_the_end_of_a_scale_is_a_category():
@@ -128,9 +135,10 @@ def test_codes_that_are_joined_in_another_way_do_not_become_a_new_code(mark, oth
         return saved(LONG.drop(columns="Safety").assign(topic=cells))
 
     joined = file(others or mark, mark)
-    assert asked(joined) == ([] if (mark, others) == (", ", None) else ["joined"])
-    assert judged(imported(joined, joined="split")) == judged(imported(file(";", ";")))
-    assert len(imported(joined, joined="keep").codes) == 2 + len(asked(joined))
+    questions = [] if (mark, others) == (", ", None) else ["joined"]
+    assert asked(joined) == questions
+    assert judged(imported(joined, joined="split")) == expected(file(";", ";"))
+    assert len(imported(joined, joined="keep").codes) == 2 + len(questions)
 
 
 @pytest.mark.parametrize("header", ["comments", "confidence", "redcap_repeat_instance", "Time (seconds)"])
@@ -141,7 +149,7 @@ def test_what_a_coder_says_about_their_coding_is_no_code(header):
 
 def test_an_attribute_beside_the_coders_leaves_them_coders():
     file = saved(WIDE.assign(outlet=np.where(LAB["id"] % 3, "Times", "Post")))
-    assert judged(imported(file)) == judged(imported(saved(WIDE)))
+    assert judged(imported(file)) == expected(saved(WIDE))
     three = LAB.drop(columns="truth").assign(di=LAB["truth"] ^ (LAB["id"] % 9 == 0))
     assert asked(saved(three.assign(front_page=LAB["id"] % 2))) == ["checks"]
 
