@@ -51,7 +51,9 @@ def test_a_variable_of_many_categories(kind, level, by):
     assert found["kappa"] == pytest.approx(cohen_kappa_score(*SAID))
     assert found["alpha"] == pytest.approx(by_definition(level))
     assert found["low"] < found["estimate"] < found["high"]
-    assert f"Only the {MOST_ROWS} codes with the least agreement" in svg(charts.agreement(result, 0.667))
+    chart = charts.agreement(result, 0.667)
+    assert chart.data["code"].nunique() == MOST_ROWS + 1  # and the variable as a whole
+    assert f"Only the {MOST_ROWS} codes with the least agreement" in svg(chart)
 
 
 def by_definition(level):

@@ -13,7 +13,9 @@ from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, 
 
 def agreement(result: Result, threshold: float) -> Chart:
     coefficients = " or ".join(result.table["coefficient"].unique())
-    table, rows = _leading(result.table, -result.table["estimate"], "with the least agreement")
+    is_code = result.table["code"].isin(result.study.codes)
+    table, rows = _leading(result.table[is_code], -result.table["estimate"], "with the least agreement")
+    table = result.table[~is_code | result.table.index.isin(table.index)]
     if "overall" not in result.tables:
         title = coefficients.replace("kappa", "Cohen's kappa").replace("alpha", "Krippendorff's alpha")
         details = ["coefficient", "sentences", "disagreements"]
