@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 from playwright.sync_api import expect
 
+from benchmarks.driving import nudge
 from benchmarks.studies import rebuilt
 from browser.labs import downloaded, downloaded_table, headline, press, see, stored
 from codecurve.study import editing
@@ -86,8 +87,13 @@ def test_the_whole_corpus_asks_about_marks_once_and_offers_the_draw_that_it_lack
     press(page, "Draw the batch", "12 documents at random from the text that no earlier draw speaks for")
 
 
-def test_a_plan_leads_to_its_batch(server, visit):
+def test_a_target_is_answered_in_sight_and_a_plan_leads_to_its_batch(server, visit):
     stored()
+    page = visit(f"{server.url}/curves?study=lab")
+    headline(page)
+    nudge(page, "Target F1")
+    expect(page.get_by_text("A mean F1 of 0.71")).to_be_in_viewport(ratio=1)
+
     page = visit(f"{server.url}/plan?study=lab&hours=1")
     headline(page)
     pick = downloaded_table(page).query("recommended").iloc[0]

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import chain
 
 import pytest
 from scipy import stats
@@ -139,3 +140,33 @@ def test_sending_out_again_says_what_is_still_out(blank):
 def test_a_batch_is_coded_under_the_definitions_that_went_out_with_it(blank):
     study = returned(redefined(drawn(blank, documents=1)))
     assert len(revisions.outdated(study)["text"]) == 4
+
+
+def test_double_coding_is_dealt_as_the_history_says_or_refused(blank):
+    with pytest.raises(CodecurveError, match="50 cannot go to two coders, of a batch of 10 documents"):
+        drawn(blank, documents=10, twice=50)
+    with pytest.raises(CodecurveError, match='Name another beside "ann"'):
+        drawn(blank, documents=10, twice=5, coders=("ann",))
+    found = drawn(blank, documents=100, twice=50, matching="tax")
+    assert described(found, batches(found)[0].change).endswith("for ann and bo, with two coders on 10")
+    assert [len(own) for own in lists(found).values()] == [10, 10]
+
+
+@pytest.mark.parametrize("team", [("ann", "bo"), ("ann", "bo", "cy"), ("cy", "di")])
+def test_what_was_read_once_goes_to_a_second_coder(blank, team):
+    study = returned(drawn(blank, documents=8, twice=2))
+    again = drawn(study, again="once", coders=team)
+    first, second = lists(study), lists(again)
+    assert sorted(chain(*second.values())) == sorted(set(first["ann"]) ^ set(first["bo"]))
+    assert not any(set(second[coder]) & set(first.get(coder, [])) for coder in team)
+    back = returned(again)
+    assert progress.summary(back) == "Nothing is out with a coder."
+    assert codecurve.agreement(back).set_index("code")["sentences"]["text"] == 8 * 4
+    with pytest.raises(CodecurveError, match="Nothing is waiting for a second coder"):
+        drawn(back, again="once")
+
+
+def test_nobody_is_their_own_second_coder(blank):
+    study = returned(drawn(blank, documents=3, coders=("ann",)))
+    with pytest.raises(CodecurveError, match=r'was read by "ann"\. Name another'):
+        drawn(study, again="once", coders=())
