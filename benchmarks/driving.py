@@ -60,7 +60,8 @@ class Server:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     """The Chromium or Chrome on the PATH, or else Playwright's own."""
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first is the quickest
+    program = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         if not program and not Path(playwright.chromium.executable_path).exists():
             raise FileNotFoundError("There is no Chromium. Install it, or run: playwright install chromium")

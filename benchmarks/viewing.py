@@ -19,7 +19,7 @@ def viewing() -> Rows:
     for number in range(_STUDIES):
         Library().create(replace(study, name=f"lab-{number}"))
         memory.clear()
-    row = {"Studies viewed": "GB"}
+    row: dict[str, object] = {"Studies viewed": "GB"}
     with chromium() as browser, Server(paths.home()) as server:
         page = open_page(browser, f"{server.url}/data")
         for number in range(_STUDIES):

@@ -38,8 +38,9 @@ def _chosen_study() -> str | None:
     wanted = state.get("study") or st.query_params.get("study") or first
     # A name that is gone stays among the options, or the address would change to another study's.
     options = names if wanted in (*names, None) else [wanted, *names]
-    if state.get("study") is None and wanted:
-        state["study"] = wanted
+    # Setting it tells the browser, whose own value may have crossed with ours.
+    if wanted and (state.get("study") is None or wanted != state.get("_wanted")):
+        state["study"] = state["_wanted"] = wanted
     return st.selectbox("Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices)
 
 
