@@ -14,10 +14,10 @@ with left:
     bar = controls.lab_setting("Least F1 fit to use", "bar", "f1_bar")
 result = results.answer(top, Autocode(**session.training(), bar=bar))
 with right:
-    about = "A row for every sentence and code that no human has judged, with its probability."
+    about = "A row for every sentence and code that no human has judged, with its probability and its text."
     results.download(
         "Download the machine codes",
-        lambda: b"".join(csv_pieces(result.output())),
+        lambda: csv_pieces(result.output()),
         "machine-codes.csv",
         disabled=next(result.output()).empty,
         type="primary",

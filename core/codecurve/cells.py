@@ -79,4 +79,6 @@ def each(cells: pd.Series, change: Callable[[str], object], dtype: str = "str") 
     """Apply a function once per distinct value, which is what keeps long columns of names quick."""
     which, values = pd.factorize(cells)
     changed = pd.Series([change(value) for value in values.tolist()], dtype=dtype)
+    if changed.dtype == cells.dtype and changed.tolist() == values.tolist():
+        return cells  # a copy of a long column is dear
     return changed.take(which).set_axis(cells.index)

@@ -159,7 +159,7 @@ def test_the_queue_filters_and_confusions():
         found = queue(coded, **filters)
         return list(zip(found.sentence, found.code, found.open, strict=True))
 
-    assert places(code=0) == [(0, 0, False), (1, 0, True), (2, 0, True)]
+    assert places(codes=[0]) == [(0, 0, False), (1, 0, True), (2, 0, True)]
     assert places(round=1) == places(coders=(2,)) == places(coders=(1, 2)) == [(2, 0, True), (2, 1, True)]
     assert places(coders=(0, 2)) == []
     assert confusions(coded, coded.latest).to_numpy().tolist() == [["x", "y", 2], ["x", "(no code)", 1]]

@@ -12,7 +12,7 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
-from codecurve.wording import count, join_list, listed
+from codecurve.wording import count, join_list, listed, rounds_named
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
 SELECTIVE_ADVICE = (
@@ -157,12 +157,11 @@ class Trained(Analysis):
 
 
 def scope(coded: Coding) -> str:
-    rounds = [name or "(none)" for name in coded.rounds] if any(coded.rounds) else []
     parts = [count(len(coded), "hand-coded sentence")]
     if coded.documents < len(coded):
         parts[0] += f" in {count(coded.documents, 'document')}"
-    if rounds:
-        parts.append(f"round{'s' * (len(rounds) > 1)} {listed(rounds, most=12)}")
+    if any(coded.rounds):
+        parts.append(rounds_named(coded.rounds, most=12))
     parts.append(f"coded by {listed(coded.coders, most=8)}" if coded.coders else "final labels only")
     if hunted := int(coded.hunted.sum()):
         parts.append(f"{'all' if hunted == len(coded) else f'{hunted:,}'} chosen by a search, and so not typical")

@@ -49,7 +49,7 @@ def _command(kind: type[Analysis]) -> Callable[..., None]:
             write_table(tables, target)
         elif result.pieces and not table:
             show(result.table)
-            note("For the machine codes themselves, add -o FILE.csv.")
+            note("For the output itself, which is too long to show, add -o FILE.csv.")
         else:
             show(next(tables))
         further = [f"Further tables (--table): {', '.join(result.tables)}."] if result.tables else []

@@ -11,7 +11,7 @@ from codecurve.cli.output import give, note, output_to, write_table
 from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
 from codecurve.outputs import BATCH, Output
-from codecurve.wording import split_list
+from codecurve.wording import round_named, split_list
 
 if TYPE_CHECKING:
     from codecurve.study.batches import Batch
@@ -40,7 +40,13 @@ def draw(
     matching: Annotated[
         str, Option(metavar="WORDS", help="Only those with all these words. Commas part alternatives.")
     ] = "",
-    again: Annotated[str, Option(metavar="ROUND", help="Send out again a round's coding, or that of `all`.")] = "",
+    again: Annotated[
+        str,
+        Option(
+            metavar="ROUND",
+            help="Send out again a round, `all`, or what was read `once`.",
+        ),
+    ] = "",
     codes: Annotated[
         str, Option(metavar="A,B", help="With --again: the codes whose new definitions call for it.")
     ] = "",
@@ -69,7 +75,7 @@ def draw(
     )
     drawn = library().edit(study, lambda now: drawing.draw(now, request))
     batch = all_batches(drawn)[-1]
-    note(f"{history.described(drawn, batch.change)}. It is round {batch.round}.")
+    note(f"{history.described(drawn, batch.change)}. It is {round_named(batch.round)}.")
     # Said first, so that nobody draws again if the file cannot be written.
     note(f"For its workbooks at any time: codecurve batches STUDY --batch {batch.number} -o workbooks.zip")
     _hand_out(drawn, batch, target)

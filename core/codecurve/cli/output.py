@@ -12,6 +12,7 @@ from typer import Option
 
 from codecurve.exporting import csv_pieces
 from codecurve.outputs import TABLE, Output
+from codecurve.wording import figure
 
 TableFile = Annotated[Path | None, Option("--output", "-o", help="Write to this .csv, .tsv or .xlsx file.")]
 _ROWS_ON_A_TERMINAL = 500
@@ -87,4 +88,4 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 def _cell(value: object) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:z.3f}" if isinstance(value, float) else printable(str(value))
+    return figure(value, 3) if isinstance(value, float) else printable(str(value))

@@ -37,7 +37,8 @@ def add_labels(
     noted = (pairs["note"] != "") & (pairs["note"] != pairs["note_held"]) & (replacing | (pairs["note_held"] == ""))
     amended = noted | ((pairs["unread_held"] != "") & (pairs["unread"] == ""))
     pairs = pairs.assign(note=pairs["note"].where(noted, pairs["note_held"]), since=pairs["since"].mask(differs, 0))
-    new = [readings.drop(pairs["index"]).assign(since=0), pairs[differs & replacing], pairs[~differs & amended]]
+    unheld = readings.drop(pairs["index"]) if len(pairs) else readings
+    new = [unheld.assign(since=0), pairs[differs & replacing], pairs[~differs & amended]]
     study = writing.with_readings(study, pd.concat([rows for rows in new if len(rows)] or new))
 
     if replacing and len(overruled):
@@ -53,7 +54,11 @@ def add_labels(
 def _against_readings(study: Study, readings: pd.DataFrame) -> pd.DataFrame:
     """Each incoming reading that the study has too, beside the study's."""
     held = study.readings_of(readings["sentence"].unique())
-    return readings.reset_index().merge(held, on=READING, suffixes=("", "_held"))
+    return (
+        readings[readings["sentence"].isin(held["sentence"])]
+        .reset_index()
+        .merge(held, on=READING, suffixes=("", "_held"))
+    )
 
 
 def _against_decisions(study: Study, decisions: pd.DataFrame) -> tuple[pd.DataFrame, Array, pd.DataFrame]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from codecurve.arrays import Array
 from codecurve.cells import comparable, each
 from codecurve.study.terms import filled, join_codes, split_codes, table
 
@@ -79,15 +80,34 @@ def as_set(cells: pd.Series) -> pd.Series:
     return each(cells, lambda cell: join_codes(sorted(split_codes(cell))))
 
 
+def numbered(rows: pd.DataFrame, *columns: str) -> Array:
+    """A number per row, which rows that agree in these columns share. It needs far less memory than a `groupby`."""
+    number, numbers = np.zeros(len(rows), np.int64), 1
+    for column in columns:
+        which, values = pd.factorize(rows[column])
+        if numbers * len(values) >= 2**62:
+            number, numbers = pd.factorize(number)[0], len(rows)
+        number *= len(values)
+        number += which
+        numbers *= len(values)
+    return number
+
+
+def distinct(rows: pd.DataFrame, *columns: str) -> tuple[Array, pd.DataFrame]:
+    """Each row's position among the distinct values of these columns, and the first row with each."""
+    case = pd.factorize(numbered(rows, *columns))[0]
+    return case, rows[list(columns)].take(np.flatnonzero(np.diff(np.maximum.accumulate(case), prepend=-1)))
+
+
 def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:
     """How many rows name each variable and code."""
     uses: Counter[tuple[str, str]] = Counter()
     for column in "codes", "covers", "decides", "unread":
         if not (labels[column] != "").any():
             continue
-        rows = labels.loc[labels[column] != "", ["variable", column]]
-        for (variable, cell), times in rows.value_counts(sort=False).to_dict().items():
-            for code in [cell] if column == "decides" else split_codes(cell):
+        case, cases = distinct(labels, "variable", column)
+        for (variable, cell), times in zip(cases.to_numpy().tolist(), np.bincount(case).tolist(), strict=True):
+            for code in [cell] if column == "decides" and cell else split_codes(cell):
                 uses[variable, code] += times
     return uses
 

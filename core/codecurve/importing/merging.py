@@ -11,7 +11,7 @@ from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.conflicts import READING, add_labels
 from codecurve.importing.design import with_design
-from codecurve.importing.incoming import Incoming, as_set
+from codecurve.importing.incoming import Incoming, as_set, distinct, numbered
 from codecurve.importing.matching import add_sentences, attribute_values
 from codecurve.importing.naming import LIMITS, check_limit, settle_names
 from codecurve.importing.receipt import Receipt
@@ -151,15 +151,15 @@ def _without_undecided(study: Study, rows: pd.DataFrame, incoming: Incoming, rec
 
 
 def _without_repeats(study: Study, rows: pd.DataFrame, incoming: Incoming, receipt: Receipt) -> pd.DataFrame:
-    key = rows.groupby([*READING, "decides", "time"], sort=False).ngroup()
-    if not key.duplicated().any():
+    key = pd.Series(numbered(rows, *READING, "decides", "time"), rows.index)
+    if np.diff(np.sort(key)).all():
         return rows
-    distinct = ~pd.DataFrame({"key": key, "codes": rows["codes"]}).duplicated()
-    if repeated := int((~distinct & (rows["coder"] != ADJUDICATED)).sum()):
+    unlike = ~pd.DataFrame({"key": key, "codes": rows["codes"]}).duplicated()
+    if repeated := int((~unlike & (rows["coder"] != ADJUDICATED)).sum()):
         receipt.note(f"Counted once: {count(repeated, 'reading')} given again with the same codes.")
-    differs = key.isin(key[distinct][key[distinct].duplicated()])
+    differs = key.isin(key[unlike][key[unlike].duplicated()])
     if differs.any():
-        first, second = (row for _, row in rows[distinct & (key == key[differs].iloc[0])].head(2).iterrows())
+        first, second = (row for _, row in rows[unlike & (key == key[differs].iloc[0])].head(2).iterrows())
         answer = receipt.ask(
             "repeats",
             f'{incoming.place(second["unit"])} contradicts {incoming.place(first["unit"])}: "{first["coder"]}" coded '
@@ -179,7 +179,8 @@ def _without_repeats(study: Study, rows: pd.DataFrame, incoming: Incoming, recei
 
 def _check_codes(study: Study, rows: pd.DataFrame, incoming: Incoming, receipt: Receipt) -> None:
     book = study.codebook
-    exclusive = rows[rows["variable"].isin(book["variable"][book["kind"] != ANY])].drop_duplicates("codes")
+    exclusive = rows.loc[distinct(rows, "variable", "codes")[1].index]
+    exclusive = exclusive[exclusive["variable"].isin(book["variable"][book["kind"] != ANY])]
     for unit, variable, cell in exclusive[["unit", "variable", "codes"]].to_numpy():
         if len(split_codes(cell)) > 1:
             raise CodecurveError(
@@ -198,7 +199,7 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     sentences = study.sentences[["document", "name", "text"]]
     documents = sentences["document"].take(numbers)
     receipt.sentences, receipt.documents = len(numbers), documents[documents != ""].nunique()
-    by_whom = rows[["sentence", "round", "coder"]].drop_duplicates()
+    by_whom = distinct(rows, "sentence", "round", "coder")[1]
     receipt.decisions = int((by_whom["coder"] == ADJUDICATED).sum())
     receipt.readings = len(by_whom) - receipt.decisions
     receipt.rounds = sorted(filter(None, rows["round"].unique()), key=natural_order)

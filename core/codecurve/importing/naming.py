@@ -10,7 +10,7 @@ import pandas as pd
 from codecurve.cells import each, fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.incoming import Incoming, code_uses
+from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, join_codes, split_codes
@@ -51,17 +51,19 @@ def settle_names(study: Study, incoming: Incoming, receipt: Receipt) -> Incoming
     labels = labels.assign(codes=cells)
     code = _code_names(study, labels, declared, exclusive, receipt)
 
-    def renamed(key: str) -> str:
-        name, _, cell = key.partition("\x1f")
-        return join_codes(dict.fromkeys(filter(None, (code[name, found] for found in split_codes(cell)))))
+    def renamed(column: str) -> pd.Series:
+        case, cases = distinct(labels, "variable", column)
+        cells = [
+            code.get((name, cell), "")
+            if column == "decides"
+            else join_codes(dict.fromkeys(filter(None, (code[name, found] for found in split_codes(cell)))))
+            for name, cell in cases.to_numpy().tolist()
+        ]
+        same = cells == cases[column].tolist()
+        return labels[column] if same else pd.Series(pd.array(cells, "str").take(case), labels.index)
 
-    prefix = labels["variable"] + "\x1f"
-    labels = labels.assign(
-        codes=each(prefix + labels["codes"], renamed),
-        covers=each(prefix + labels["covers"], renamed),
-        unread=each(prefix + labels["unread"], renamed),
-        decides=each(prefix + labels["decides"], lambda key: code.get(tuple(key.split("\x1f", 1)), "")),  # type: ignore[arg-type]
-    ).loc[lambda now: (now["covers"] != "") | (labels["covers"] == "")]
+    named = labels.assign(**{column: renamed(column) for column in ("codes", "covers", "unread", "decides")})
+    labels = named[(named["covers"] != "") | (labels["covers"] == "")]
     declared["code"] = pd.array([code[key] for key in zip(declared["variable"], declared["code"], strict=True)], "str")
     machines = frozenset(map(coder, [*incoming.machines, *mapping.machines]))
     return replace(

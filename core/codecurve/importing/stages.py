@@ -28,8 +28,10 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
     labels, parents = coding(study, tuple(study.rounds)).latest.labels, {}
     for variable in new:
         own = (book["variable"] == variable).to_numpy()
-        others = np.where(own, np.int8(MISSING), labels)
-        if (parent := parent_of((labels[:, own] != MISSING).any(1), others)) is not None:
+        filled = (labels[:, own] != MISSING).any(1)
+        if filled.all():
+            continue
+        if (parent := parent_of(filled, np.where(own, np.int8(MISSING), labels))) is not None:
             parents[variable] = study.codes[parent]
     if not parents:
         return study

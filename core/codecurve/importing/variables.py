@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.incoming import Incoming, code_uses
+from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import set_codebook
 from codecurve.study.model import Study
@@ -134,10 +134,10 @@ def _per_variable(
         family[variable][home[code]] = None
 
     keys = ["variable", "covers", "decides", "codes", "unread", "as_dealt"]
-    case = labels.groupby(keys, sort=False).ngroup()
+    case, cases = distinct(labels, *keys)
     parts = []
     for i, (unit, variable, covers, decides, cell, unread, as_dealt) in enumerate(
-        labels.loc[~case.duplicated(), ["unit", *keys]].to_numpy()
+        labels.loc[cases.index, ["unit", *keys]].to_numpy()
     ):
         codes = sorted(split_codes(cell), key=place.__getitem__)
         if decides and set(codes) - {decides}:
@@ -158,4 +158,9 @@ def _per_variable(
     plan = pd.DataFrame(parts, columns=["case", "variable", "codes", "unread"]).astype(
         {"case": int, "variable": "str", "codes": "str", "unread": "str"}
     )
-    return labels.drop(columns=["variable", "codes", "covers", "unread"]).assign(case=case).merge(plan, on="case")
+    rows = labels.drop(columns="covers").reset_index(drop=True)
+    if not np.array_equal(plan["case"], np.arange(len(cases))):
+        return rows.drop(columns=["variable", "codes", "unread"]).assign(case=case).merge(plan, on="case")
+    # Each label gives one row, so only the columns that change are made anew.
+    changed = [name for name in ("variable", "codes", "unread") if plan[name].tolist() != cases[name].tolist()]
+    return rows.assign(**{name: plan[name].array.take(case) for name in changed})

@@ -95,7 +95,10 @@ def without_referee(before: Study, chosen: pd.DataFrame, receipt: Receipt) -> Ma
 
 def choices(before: Study, after: Study) -> pd.DataFrame:
     """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
-    readings = after.readings[after.readings["coder"].isin(after.coders_of_kind(HUMAN))]
+    stored = after.record.standing("readings")
+    sentences = stored["sentence"].to_numpy()[stored["since"].to_numpy() >= before.record.next_change]
+    readings = after.readings_of(after.numbers(pd.unique(sentences)[:_SENTENCES]))
+    readings = readings[readings["coder"].isin(after.coders_of_kind(HUMAN))]
     decisions = after.decisions[after.decisions["since"] >= before.record.next_change].assign(coder=ADJUDICATED)
     new = readings["sentence"][readings["since"] >= before.record.next_change]
     new = pd.concat([new, decisions["sentence"]]).unique()[:_SENTENCES]

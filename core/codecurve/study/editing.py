@@ -26,7 +26,7 @@ from codecurve.study.terms import (
     natural_order,
     table,
 )
-from codecurve.wording import count, listed
+from codecurve.wording import count, listed, round_named
 
 _SETTINGS = {"language": "language", "reliability_threshold": "reliability threshold", "f1_bar": "least F1 fit to use"}
 
@@ -52,7 +52,7 @@ def leave_out(study: Study, coders: Collection[str], rounds: Collection[str]) ->
 
 
 def left_out(study: Study) -> list[str]:
-    rounds = [f"round {name or '(none)'}" for name in study.settings.left_out_rounds if name in study.rounds]
+    rounds = [round_named(name) for name in study.settings.left_out_rounds if name in study.rounds]
     return [*study.coders["coder"][study.coders["left_out"]], *rounds]
 
 
@@ -110,7 +110,8 @@ def set_codebook(study: Study, codebook: pd.DataFrame) -> Study:
     """Make this the codebook, as part of the change under way. Readings follow a code to another variable."""
     book = _tidied(table("codebook", codebook.fillna("")))
     changed = writing.with_codebook(study, book)
-    if used := [code for code in changed.codes if code not in set(book["code"])]:
+    kept = set(book["code"])
+    if used := [code for code in changed.codes if code not in kept]:
         raise CodecurveError(
             f'The code "{used[0]}" is in use, so it cannot be removed. Rename it, merge it, or give it a last round.'
         )
@@ -173,7 +174,9 @@ def _merged(study: Study, old: str, new: str) -> Study:
     }
     for name in study.rounds:
         if in_force(pd.DataFrame([span]), name)[0] and not in_force(both, name).any():
-            raise CodecurveError(f'Neither "{old}" nor "{new}" was looked for in round {name}, so they cannot be one.')
+            raise CodecurveError(
+                f'Neither "{old}" nor "{new}" was looked for in {round_named(name)}, so they cannot be one.'
+            )
     wording = {
         name: "\n".join(filter(None, [both.at[new, name], both.at[old, name] and f"{old}: {both.at[old, name]}"]))
         for name in WORDING

@@ -221,11 +221,12 @@ def _as_stored(study: Study, rows: pa.Table) -> tuple[Record, dict[str, Any]]:
 
 def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
     """Each row's position among the distinct values of these columns, and those values."""
-    joined = pc.binary_join_element_wise(*rows.select(columns).columns, _arrow("\x1f"))
-    values = pc.unique(joined)
-    return pc.index_in(joined, values).to_numpy(), [
-        value.split("\x1f", len(columns) - 1) for value in values.to_pylist()
-    ]
+    which = np.zeros(len(rows), np.int64)
+    for column in columns:
+        values = pc.unique(rows[column])
+        which = pd.factorize(which * len(values) + pc.index_in(rows[column], values).to_numpy())[0]
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(which), prepend=-1))
+    return which, [list(row.values()) for row in rows.select(columns).take(first).to_pylist()]
 
 
 def _interned(record: Record, name: str, wanted: list[tuple[Any, ...]]) -> tuple[Record, Array]:

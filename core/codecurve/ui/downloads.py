@@ -20,23 +20,26 @@ from starlette.routing import Route
 from codecurve import demos
 from codecurve.ui import gate, session
 
+Maker = Callable[[], bytes | str | Iterator[bytes]]
+
 
 @dataclass(frozen=True)
 class _File:
     study: str
     name: str
-    make: Callable[[], bytes | str]
+    make: Maker
 
     def content(self) -> Iterator[bytes | str]:
         yield b""  # sends the headers, so that the browser shows a slow download as begun
-        yield self.make()
+        made = self.make()
+        yield from [made] if isinstance(made, bytes | str) else made
 
 
 # A file is on offer for as long as its visitor holds it.
 _offered: WeakValueDictionary[str, _File] = WeakValueDictionary()
 
 
-def button(label: str, make: Callable[[], bytes | str], file_name: str, disabled: bool, **look: Any) -> None:
+def button(label: str, make: Maker, file_name: str, disabled: bool, **look: Any) -> None:
     token, icon = secrets.token_urlsafe(), ":material/download:"
     if disabled:  # a disabled link does not say so to a screen reader
         st.button(label, key=token, icon=icon, disabled=True, **look)

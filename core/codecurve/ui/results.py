@@ -30,7 +30,7 @@ def answer(place: Any, analysis: Analysis) -> Result:
 
 
 def download(
-    label: str, data: Callable[[], bytes | str], name: str, disabled: bool = False, at_once: bool = False, **look: Any
+    label: str, data: downloads.Maker, name: str, disabled: bool = False, at_once: bool = False, **look: Any
 ) -> None:
     """A button whose file is made when it is clicked. Unless `at_once`, it waits for the page's experiments."""
     study = session.study()
