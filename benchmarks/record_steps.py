@@ -1,5 +1,6 @@
 """Time the store of whichever codecurve is on the path: record_steps.py FILE CODE. It prints seconds as JSON."""
 
+import inspect
 import json
 import shutil
 import statistics
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import codecurve
 from codecurve import importing
@@ -37,8 +39,11 @@ def steps(file: Path, code: str, home: Path) -> dict[str, float]:
         )
         add("0", path, conflicts="replace")
 
+    # Release 0.1.0 must be told what the decider has seen.
+    seen: dict[str, Any] = {"seen": sys.maxsize} if "seen" in inspect.signature(decide).parameters else {}
+
     def settle(i: int) -> None:
-        library.edit("0", lambda study: decide(study, i, code, True, seen=sys.maxsize))
+        library.edit("0", lambda study: decide(study, i, code, True, **seen))
 
     found = {"Import": median(lambda i: add(str(i), file), 3)}
     for i in range(12):  # a study that this process has not seen is read from the disk

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from codecurve.ui import controls, session
-from codecurve.ui.data import clicks, codebook, coders, export, history, importer, sentences, settings, share
+from codecurve.ui.data import codebook, coders, export, history, importer, sentences, settings, share
 
 # Only the chosen part runs, so a large study's other parts cost nothing.
 PARTS = {
@@ -20,4 +20,3 @@ PARTS = {
 part = controls.choice("Show", "data", PARTS, label_visibility="collapsed")
 with st.container(), session.reporting_errors():
     part()
-clicks.watch()

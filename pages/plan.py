@@ -4,7 +4,7 @@ import streamlit as st
 
 from codecurve.analyses.plan import Plan, batches_for
 from codecurve.charts import results as charts
-from codecurve.ui import batches, controls, links, results, session
+from codecurve.ui import batches, computing, controls, links, results, session
 
 study = session.study()
 top = st.container()
@@ -36,9 +36,9 @@ costs = {
 result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
 if session.can_edit():
     with st.container(horizontal=True, vertical_alignment="center"):
-        requests = batches_for(study, result.table)
+        requests, is_old = batches_for(study, result.table), not computing.is_final()
         for request, label in zip(requests, ["Draw this batch", "Then draw the new ones"], strict=False):
-            if st.button(label, type="primary" if request is requests[0] else "secondary"):
+            if st.button(label, type="primary" if request is requests[0] else "secondary", disabled=is_old):
                 links.switch("batches", **batches.controls_for(study, request))
 results.chart("plan", charts.plan, result)
 shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]

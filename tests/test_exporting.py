@@ -101,7 +101,7 @@ def studies(draw):
     ).closed(START, "Drawn")
     for code in draw(st.lists(st.sampled_from(codes), max_size=2, unique=True)):
         if kinds[variables[codes.index(code)]] == "any":
-            study = decide(study, 0, code, draw(st.booleans()), seen=study.record.next_change, note=draw(texts))
+            study = decide(study, 0, code, draw(st.booleans()), note=draw(texts))
     if study.record.next_change > 2 and draw(st.booleans()):
         study = take_back(study, 2)
     return study

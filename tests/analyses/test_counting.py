@@ -31,7 +31,7 @@ def test_rows_that_nobody_read_are_not_agreement():
 
 def test_adjudicating_does_not_move_reliability():
     study = study_of(CHANCE)
-    assert codecurve.agreement(decide(study, 2, "x", True, seen=0)).equals(codecurve.agreement(study))
+    assert codecurve.agreement(decide(study, 2, "x", True)).equals(codecurve.agreement(study))
 
 
 def test_an_unused_code_is_undefined_and_left_out_of_means():
@@ -69,10 +69,9 @@ def test_an_ordered_variable_gets_ordinal_alpha():
 
 
 def test_prevalence_goes_from_the_coders_mean_to_the_agreed_share_as_splits_are_settled():
-    partly = decide(study_of(CHANCE), 2, "x", True, seen=0)
+    partly = decide(study_of(CHANCE), 2, "x", True)
     before, during, after = (
-        codecurve.prevalence(study).iloc[0]
-        for study in (study_of(CHANCE), partly, decide(partly, 3, "x", True, seen=0))
+        codecurve.prevalence(study).iloc[0] for study in (study_of(CHANCE), partly, decide(partly, 3, "x", True))
     )
     assert (before["source"], before["prevalence"]) == ("mean of coders", 0.5)
     # The open split counts as one yes and two pseudo-decisions at a half, of three.
@@ -99,7 +98,7 @@ def test_each_round_has_the_prevalence_of_its_own_readings():
 
 def test_an_open_dispute_is_not_counted_as_no_code():
     study = study_of(pairs(("x", "x"), ("", ""), ("x", "y"), ("x", ""), ("x;y", "x")))
-    study = decide(study, 3, "x", False, seen=0)
+    study = decide(study, 3, "x", False)
     row = codecurve.prevalence(study, by="coder").query("code == '(any code)' and coder == 'adjudicated'").iloc[0]
     assert (row["sentences"], row["of_sentences"]) == (2, 4)
 
@@ -130,7 +129,7 @@ def test_the_figures_of_the_shared_cases(shared):
     coded, wealth = coding(study), study.codes.index("Wealth")
     disputed = coded.sentences[coded.open[:, wealth] & (coded.round == 1)]
     for i, sentence in enumerate(disputed):
-        study = decide(study, sentence, "Wealth", i > 0, seen=0)
+        study = decide(study, sentence, "Wealth", i > 0)
     row = codecurve.prevalence(study, by="coder").query("code == '(any code)' and coder == 'adjudicated'").iloc[0]
     assert (len(disputed), row["sentences"], row["of_sentences"]) == (10, 28, 29)
 
@@ -153,7 +152,7 @@ def test_codes_together():
 
 def test_the_queue_filters_and_confusions():
     said = pairs(("x", "y"), ("x", "")) + pairs(("x", "y"), coders="bc", round=2, start=2)
-    coded = coding(decide(study_of(said), 0, "x", True, seen=0))
+    coded = coding(decide(study_of(said), 0, "x", True))
 
     def places(**filters):
         found = queue(coded, **filters)

@@ -101,6 +101,6 @@ def test_a_parent_is_settled_first_and_a_no_closes_what_lies_within_it():
         ]
 
     assert still_open(study) == [(0, "Topic"), (1, "Safety")]
-    ruled_out = decide(decide(study, 0, "Topic", False, seen=0), 1, "Topic", False, seen=0)
+    ruled_out = decide(decide(study, 0, "Topic", False), 1, "Topic", False)
     assert (still_open(ruled_out), coding(ruled_out).agreed.tolist()) == ([], [[0, 0, 0]] * 2)
-    assert coding(decide(study, 0, "Topic", True, seen=0)).reference()[0].tolist() == [1, 1, 1]
+    assert coding(decide(study, 0, "Topic", True)).reference()[0].tolist() == [1, 1, 1]

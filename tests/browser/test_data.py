@@ -165,7 +165,7 @@ def test_nothing_typed_is_lost_to_a_click_a_tab_or_another_editor(lab, server, v
 
     part(page, "History", "changes.")
     pick(page, "Take a change back, or put it back", "2. Edited the codebook: changed the definition of **安全**")
-    changes = len(history(lab.edit("lab", lambda study: decide(study, 0, "**安全**", True, seen=0))))
+    changes = len(history(lab.edit("lab", lambda study: decide(study, 0, "**安全**", True))))
     see(page, f"{changes} changes.")
     click_twice(page, "Take it back", "Took back change 2")
 

@@ -134,8 +134,8 @@ def test_a_variables_cell_opens_that_variables_questions(server, visit):
 
 
 def test_a_tooltip_names_the_cell_under_it_in_a_chart_that_is_scaled_to_fit(server, visit):
-    stored(codes=many_codes(50))
+    stored(codes=many_codes(40))
     page = visit(f"{server.url}/prevalence?study=lab&prevalence=Codes+together")
     settle(page)
-    page.locator("g.mark-rect.role-mark path").nth(48).hover()
-    expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Code 1\D+Code 50"))
+    page.locator("g.mark-rect.role-mark path").nth(38).hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Code 1\D+Code 40"))

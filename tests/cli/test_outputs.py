@@ -132,7 +132,7 @@ def test_running_again_replaces_the_earlier_output_after_the_study_has_grown(run
     commands += [f"export lab -o all.{ending}" for ending in ("csv", "tsv", "xlsx")]
     commands += ["export lab --codebook -o codes.csv", "history lab -o log.csv", "batches lab -o out.csv"]
     commands.append("draw lab --documents 1 -o list.csv")
-    Library().edit("lab", lambda study: decide(study, 0, "x", True, seen=10**6, note="=first"))
+    Library().edit("lab", lambda study: decide(study, 0, "x", True, note="=first"))
     for command in commands:
         run(command)
     Path("more.csv").write_text("document,sentence,round,coder,codes,year\ne,=1,2,a,y,2011\nd,1,2,a,,2012\n")

@@ -60,7 +60,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_lost():
 def test_the_key_follows_content_and_settings_and_not_names():
     key = key_of(CURVE, CODED)
     assert key == key_of(CURVE, coding(replace(STUDY, name="copy")))
-    edited = decide(STUDY, 0, "Code 1", not CODED.agreed[0, 0], seen=10**6)
+    edited = decide(STUDY, 0, "Code 1", not CODED.agreed[0, 0])
     retyped = rebuilt(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"] + "!"))
     others = [key_of(replace(CURVE, seed=1), CODED), *(key_of(CURVE, coding(study)) for study in (edited, retyped))]
     assert len({key, *others}) == 4

@@ -47,7 +47,7 @@ def test_a_conflict_is_shown_before_it_replaces(study):
 
 
 def test_an_imported_label_does_not_silently_overrule_a_decision_made_in_the_app():
-    study = decide(imported(long("1,1,ann,A", "1,1,bo,B")), 0, "A", False, seen=0)
+    study = decide(imported(long("1,1,ann,A", "1,1,bo,B")), 0, "A", False)
     assert asked(long("1,1,adjudicated,A"), into=study) == ["conflicts"]
     assert asked(long("1,1,adjudicated,B"), into=study) == []
 

@@ -48,7 +48,7 @@ def doing(verb, *arguments, **options):
 imports = st.builds(importing, st.lists(rows, min_size=1, max_size=12))
 edits = st.one_of(
     imports,
-    doing(decide, st.integers(0, 4), names, st.booleans(), seen=10**6),
+    doing(decide, st.integers(0, 4), names, st.booleans()),
     doing(reopen, st.integers(0, 4), names),
     doing(editing.rename_code, names, names),
     doing(editing.rename_coder, st.sampled_from(CODERS), st.sampled_from([*CODERS, "di"])),

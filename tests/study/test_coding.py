@@ -76,10 +76,10 @@ def test_documents_come_in_coding_order_with_their_sentences_together():
 
 def test_a_decision_touches_no_reading_and_can_be_reopened():
     study = study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "")])
-    decided = decide(study, 0, "x", True, seen=0, note="clear")
+    decided = decide(study, 0, "x", True, note="clear")
     assert coding(decided).agreed.tolist() == [[1, -1]]
     assert decided.readings.equals(study.readings)
-    undone = reopen(decide(decided, 0, "x", False, seen=3), 0, "x")
+    undone = reopen(decide(decided, 0, "x", False), 0, "x")
     assert (len(undone.decisions), coding(undone).open.tolist()) == (0, [[True, True]])
     with pytest.raises(Conflict):
         reopen(undone, 0, "x")
@@ -95,10 +95,10 @@ def test_a_decision_returns_to_the_queue_when_a_later_reading_contradicts_it(lat
     coded = coding(study)
     assert (coded.agreed.item(), coded.contradicted.item(), coded.open.item()) == (agreed, old, is_open)
     assert coding(study, rounds=("1",)).agreed.item() == 0
-    again = coding(decide(study, 0, "x", False, seen=2))
+    again = coding(decide(study, 0, "x", False))
     assert (again.agreed.item(), again.open.item()) == (0, False)
 
 
 def test_choosing_a_category_settles_its_whole_variable():
     study = study_of([("d", 1, 1, "a", "x"), ("d", 1, 1, "b", "y")], codebook=ONE_OF)
-    assert np.array_equal(coding(decide(study, 0, "z", True, seen=0)).agreed, [[0, 0, 1]])
+    assert np.array_equal(coding(decide(study, 0, "z", True)).agreed, [[0, 0, 1]])

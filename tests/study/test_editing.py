@@ -30,7 +30,7 @@ def regrouped(study, variables, **columns):
 
 
 def test_renaming_a_code_keeps_its_labels(study):
-    renamed = editing.rename_code(decide(study, 0, "A", True, seen=0), "A", "a; first")
+    renamed = editing.rename_code(decide(study, 0, "A", True), "A", "a; first")
     assert renamed.codes == ["a; first", "B", "C"]
     assert (judged(renamed)["1", "ann"], judged(renamed)["1", "adjudicated"]) == ("-B +C +a; first", "+a; first")
 
@@ -55,7 +55,7 @@ def test_merged_codes_apply_wherever_either_did(study):
 )
 def test_a_no_to_one_of_two_merged_codes_is_not_a_no_to_both(study, decided, expected):
     for code, applies in decided.items():
-        study = decide(study, 0, code, applies, seen=0)
+        study = decide(study, 0, code, applies)
     assert judged(editing.rename_code(study, "A", "B")).get(("1", "adjudicated")) == expected
 
 
@@ -74,8 +74,8 @@ def test_machines_and_left_out_coders_and_rounds_leave_the_coding(study):
 
 
 def test_labels_follow_codes_into_other_variables_and_back(study):
-    study = decide(decide(study, 0, "C", True, seen=0), 0, "B", False, seen=0)
-    study = reopen(decide(study, 0, "A", True, seen=0), 0, "A")
+    study = decide(decide(study, 0, "C", True), 0, "B", False)
+    study = reopen(decide(study, 0, "A", True), 0, "A")
     apart = regrouped(study, ["x", "x", "y"])
     assert judged(apart) == judged(regrouped(apart, ["p", "q", "q"])) == judged(regrouped(apart, "z")) == judged(study)
 

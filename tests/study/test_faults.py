@@ -22,7 +22,7 @@ from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
 
 def adjudicate(i):
-    Library().edit("small", lambda study: decide(study, 0, "x", True, seen=10**6, note=str(i)))
+    Library().edit("small", lambda study: decide(study, 0, "x", True, note=str(i)))
 
 def import_more(i):
     path = Path(sys.argv[1]) / "more.csv"
@@ -84,7 +84,7 @@ def test_threads_and_processes_write_and_back_up_at_once(library, tmp_path):
 
     def use(i):
         time.sleep(i / 8)
-        library.edit("small", lambda study: decide(study, 0, "x", False, seen=10**6))
+        library.edit("small", lambda study: decide(study, 0, "x", False))
         library.back_up("small", tmp_path / f"backup{i}")
 
     with ThreadPoolExecutor(4) as threads:

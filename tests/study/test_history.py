@@ -27,7 +27,7 @@ def defined(study, definition):
 
 def test_every_change_is_told_in_plain_words():
     study = editing.rename_code(defined(imported(FIRST), ["Apples.", ""]), "B", "Pears")
-    study = take_back(decide(study, 0, "A", False, seen=0), 2)
+    study = take_back(decide(study, 0, "A", False), 2)
     assert history(study)["what"].tolist() == [
         "Imported first.csv: 2 sentences, 1 document, 2 coders, 2 codes, 1 round and 3 readings",
         "Edited the codebook: changed the definition of A",
@@ -45,14 +45,14 @@ def test_undoing_an_import_keeps_the_definitions_written_since_and_can_be_redone
 
 
 def test_undoing_a_round_keeps_a_later_renaming_and_decision():
-    study = decide(editing.rename_code(imported(THIRD, into=imported(FIRST)), "A", "Apples"), 0, "Apples", True, seen=0)
+    study = decide(editing.rename_code(imported(THIRD, into=imported(FIRST)), "A", "Apples"), 0, "Apples", True)
     undone = take_back(study, last_import(study))
     assert (undone.rounds, undone.coders["coder"].tolist(), len(undone.ids)) == (["1"], ["ann", "bo"], 2)
     assert judged(undone)["1", "adjudicated"] == "+Apples"
 
 
 def test_a_sentence_and_a_code_remain_while_a_standing_change_refers_to_them():
-    study = decide(imported(THIRD, into=imported(FIRST)), 2, "A", True, seen=0)
+    study = decide(imported(THIRD, into=imported(FIRST)), 2, "A", True)
     assert take_back(study, 2).sentences["text"].tolist() == ["One.", "Two.", "Three."]
     assert take_back(take_back(study, 2), 3).sentences["text"].tolist() == ["One.", "Two."]
     without_first = take_back(study, 1)

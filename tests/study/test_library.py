@@ -26,7 +26,7 @@ def library():
 
 
 def settle(sentence):
-    return lambda study: decide(study, sentence, "x", True, seen=0)
+    return lambda study: decide(study, sentence, "x", True)
 
 
 @pytest.mark.parametrize("name", ["../up", "a/b.c", "main", "50% <b>'q\"", "原発 2011", "x?y:z", "%2E"])

@@ -65,7 +65,7 @@ def test_one_in_the_home_opens_whole_and_takes_changes(path):
     old_study(path)
     assert_whole(Library(access=Access(VIEW)).open("old"))
     assert_whole(from_disk(Library(), "old"))
-    assert len(Library().edit("old", lambda study: decide(study, 0, "low", True, seen=10**6)).decisions) == 2
+    assert len(Library().edit("old", lambda study: decide(study, 0, "low", True)).decisions) == 2
     assert Library().query("old", "SELECT count(*) FROM sentences").to_numpy().item() == 3
 
 

@@ -39,7 +39,7 @@ MOVES = {
 
 
 def settle(study):
-    return decide(study, 0, "x", True, seen=10**6)
+    return decide(study, 0, "x", True)
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +150,7 @@ def test_accents_composed_in_either_way_make_one_name(library, backup):
     library.rename("small", COMPOSED)
     with pytest.raises(Conflict):
         library.freeze(COMPOSED, DECOMPOSED)
-    assert len(library.add(DECOMPOSED, lambda study: decide(study, 0, "x", False, seen=10**6)).decisions) == 2
+    assert len(library.add(DECOMPOSED, lambda study: decide(study, 0, "x", False)).decisions) == 2
     library.restore(backup, DECOMPOSED)
     assert library.names() == [COMPOSED]
     library.delete(DECOMPOSED)
@@ -183,7 +183,7 @@ def test_a_backup_replaces_nothing_and_is_whole_or_absent(library, backup, home,
 
 def test_a_study_may_be_named_before_import(library, home):
     old_study(home / "old.duckdb").rename(home / "studies" / "before_import.duckdb")
-    library.edit("before_import", lambda study: decide(study, 0, "low", True, seen=10**6))
+    library.edit("before_import", lambda study: decide(study, 0, "low", True))
     assert len(from_disk(library, "before_import").decisions) == 2
 
 
@@ -207,10 +207,10 @@ def test_ctrl_c_inside_duckdb_takes_the_whole_change_back(library):
 
     usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     with mock.patch.object(store.File, "append", interrupted), pytest.raises(KeyboardInterrupt):
-        library.edit("small", lambda study: decide(study, 0, "x", False, seen=10**6))
+        library.edit("small", lambda study: decide(study, 0, "x", False))
     signal.signal(signal.SIGVTALRM, usual)
     assert len(from_disk(library, "small").readings) == 2
-    assert len(library.edit("small", lambda study: decide(study, 0, "x", False, seen=10**6)).decisions) == 2
+    assert len(library.edit("small", lambda study: decide(study, 0, "x", False)).decisions) == 2
 
 
 READ_ONLY = """

@@ -204,7 +204,7 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     receipt.readings = len(by_whom) - receipt.decisions
     receipt.rounds = sorted(filter(None, rows["round"].unique()), key=natural_order)
     if receipt.documents and (alone := int((documents == "").sum())):
-        receipt.note(f"With no document named, {count(alone, 'sentence')} became documents of their own.")
+        receipt.note(f"With no document named, each of {count(alone, 'sentence')} is a document of its own.")
     elif not receipt.documents:
         receipt.note("No documents are named, so intervals take the sentences as unrelated to one another.")
     if textless := int((sentences["text"].take(numbers) == "").sum()):

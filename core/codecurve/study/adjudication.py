@@ -19,7 +19,6 @@ def decide(
     note: str = "",
     round: str | None = None,
     token: str = "",
-    seen: int = 0,
 ) -> Study:
     """Settle whether a code applies to the sentence with this id. Of an exactly-one variable, name the one that does.
 

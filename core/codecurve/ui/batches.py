@@ -12,8 +12,7 @@ from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.model import Study
 from codecurve.study.terms import DECLARED, DOCUMENTS, SENTENCES
-from codecurve.ui import controls, results, session, text
-from codecurve.ui.data import common
+from codecurve.ui import clicks, controls, results, session, text
 from codecurve.wording import count
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -37,7 +36,7 @@ def show_batches(study: Study) -> None:
             if session.can_edit() and not batch.withdrawn and not progress.is_back(study, batch).all():
                 done = f"Batch {batch.number} is withdrawn. What had come back stays, and the rest can be dealt again."
                 change = partial(withdraw, number=batch.number)
-                common.button("Withdraw", session.edit, change, done, key=f"withdraw-{batch.number}")
+                clicks.once("Withdraw", partial(session.edit, change, done), study.name, batch.number)
         text.small("Send each coder their workbook. When it comes back, even part-filled, import it on the Data page.")
     if batches(study):
         results.table(progress.progress(study), "batches", "Who holds what")
@@ -80,8 +79,7 @@ def show_drawing(study: Study) -> None:
         team = st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
     if twice and len(team or humans) < 2:
         text.alert("It takes two coders to code something twice. Type their names under Coders.", "warning")
-    # The key changes with each batch, so a double click draws one.
-    st.button("Draw the batch", f"draw-{next_number(study)}", type="primary", on_click=_draw, args=(how, unit, usual))
+    clicks.once("Draw the batch", partial(_draw, how, unit, usual), study.name, type="primary")
     about = {
         RANDOMLY: f"{count(left, unit[:-1])} can be drawn, without what is coded or out. Each list is in "
         "random order, so the part that a coder finishes is a random sample.",
@@ -120,11 +118,11 @@ def _parts(study: Study) -> dict[str, dict[str, Any]]:
     return parts
 
 
-def _draw(how: str, unit: str, usual: int | None) -> None:
+def _draw(how: str, unit: str, usual: int | None) -> Study | None:
     state, study = st.session_state, session.study()
     if how == SEARCH and not state["matching"].strip():
         session.flash("Type the words to search for.", "warning")
-        return
+        return None
     settings: dict[str, Any] = {
         unit: state["size"] or usual,
         "twice": state.get("twice"),
@@ -139,3 +137,4 @@ def _draw(how: str, unit: str, usual: int | None) -> None:
     seed = session.training()["seed"]
     if drawn := session.edit(lambda now: drawing.draw(now, drawing.Request(**settings, seed=seed))):
         session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")
+    return drawn

@@ -12,7 +12,7 @@ from streamlit.navigation.page import StreamlitPage
 from codecurve import paths
 from codecurve.experiments.base import Pending
 from codecurve.sharing import VIEW, Keys
-from codecurve.ui import links, pulse, session, sidebar, text
+from codecurve.ui import clicks, links, pulse, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -45,6 +45,7 @@ def show(page: StreamlitPage) -> None:
     visitor.end()
     with progress:
         pulse.show(visitor)
+    clicks.watch()
 
 
 def report_fault(error: Exception) -> bool:

@@ -1,5 +1,7 @@
 """Under an estimate for the whole corpus: the question or the draw that would give it a sample that it lacks."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -8,8 +10,7 @@ from codecurve.analyses.base import Result
 from codecurve.analyses.groups import NO_VALUE
 from codecurve.study import origins
 from codecurve.study.model import Study
-from codecurve.ui import batches, links, session, text
-from codecurve.ui.data import common
+from codecurve.ui import batches, clicks, links, session, text
 from codecurve.wording import count, listed
 
 
@@ -23,9 +24,9 @@ def ask_about_marks(study: Study) -> None:
     )
     with st.container(horizontal=True):
         yes = lambda now: origins.declare(now, origins.marked_random(now)), "The study will remember that."
-        common.button("Yes, from all of them", session.edit, *yes)
+        clicks.once("Yes, from all of them", partial(session.edit, *yes), study.name)
         no = origins.disown, "They now count as hand-coded, but not as a sample."
-        common.button("No, more came later", session.edit, *no)
+        clicks.once("No, more came later", partial(session.edit, *no), study.name)
 
 
 def offer_draws(result: Result, by: str) -> None:

@@ -14,8 +14,8 @@ from codecurve.study import editing
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
-from codecurve.ui import results, session, text
-from codecurve.ui.data import clicks, common
+from codecurve.ui import clicks, results, session, text
+from codecurve.ui.data import common
 from codecurve.wording import count, listed
 
 _KINDS: dict[Any, str] = {ANY: "any of several", ONE: "exactly one", ORDERED: "exactly one, ordered"}

@@ -8,8 +8,7 @@ import streamlit as st
 
 from codecurve.errors import CodecurveError
 from codecurve.importing.files import File
-from codecurve.ui import session
-from codecurve.ui.data import clicks
+from codecurve.ui import clicks, session
 
 _LANGUAGES = {
     "none": "None: plain words",
@@ -101,11 +100,6 @@ def attempt(action: Callable[[], object], done: str, then_show: str | None = "")
     if then_show != "":
         session.select_study(then_show)
     return True
-
-
-def button(label: str, action: Callable[..., Any], *args: Any, **more: Any) -> None:
-    """A button that acts before the page is drawn again."""
-    st.button(label, on_click=action, args=args, **more)
 
 
 def rows(frame: pd.DataFrame, most: int = 8, row_height: int = 35) -> None:

@@ -8,8 +8,7 @@ import streamlit as st
 from codecurve.study import history
 from codecurve.study.model import Study
 from codecurve.study.record import DECISION
-from codecurve.ui import controls, results, session, text
-from codecurve.ui.data import clicks
+from codecurve.ui import clicks, controls, results, session, text
 from codecurve.wording import count
 
 _OFFERED = 2000

@@ -22,8 +22,8 @@ from codecurve.study import history
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE
-from codecurve.ui import session, text
-from codecurve.ui.data import clicks, common, mapping_form
+from codecurve.ui import clicks, session, text
+from codecurve.ui.data import common, mapping_form
 from codecurve.ui.data.history import turn
 from codecurve.wording import listed
 

@@ -16,8 +16,8 @@ from codecurve.importing.files import File
 from codecurve.study import editing, origins
 from codecurve.study.library import Library
 from codecurve.study.model import Study
-from codecurve.ui import session, text
-from codecurve.ui.data import clicks, common
+from codecurve.ui import clicks, session, text
+from codecurve.ui.data import common
 from codecurve.wording import count
 
 _DOCUMENTS_OFFERED = 5000

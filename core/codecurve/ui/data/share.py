@@ -1,12 +1,13 @@
 """Share: the links that open this study, and renewing them."""
 
+from functools import partial
 from urllib.parse import urljoin, urlsplit
 
 import streamlit as st
 
 from codecurve import hosting, paths
 from codecurve.sharing import EDIT, VIEW, Keys
-from codecurve.ui import gate, session, text
+from codecurve.ui import clicks, gate, session, text
 
 _ABOUT = {
     VIEW: "View link: move sliders, read the sentences, and download results and exports.",
@@ -30,11 +31,12 @@ def show() -> None:
         # The page may be on a projector, so the edit link has to be asked for.
         if role == VIEW or st.toggle("Show the edit link"):
             st.code(hosting.link(root, role, study.name), None, wrap_lines=True)
-        st.button(f"Renew the {role} link", on_click=_renew, args=(role, study.name))
+        clicks.once(f"Renew the {role} link", partial(_renew, role, study.name), study.name)
     text.small("Renewing a link shuts out whoever has the old one, at once.")
 
 
-def _renew(role: str, study: str) -> None:
-    if session.library().can_manage:
+def _renew(role: str, study: str) -> bool:
+    if is_allowed := session.library().can_manage:
         Keys(paths.home()).renew(role, study)
         session.flash(f"The old {role} link no longer works. The new one is below.")
+    return is_allowed

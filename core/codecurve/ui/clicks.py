@@ -38,17 +38,17 @@ def key_for(label: str, *about: object) -> str:
 
 def when_idle(action: Callable[[], object]) -> None:
     """Act as soon as the visitor has no cell of a grid open. Drawing the grid afresh would close it."""
-    st.session_state["data-when-idle"] = action
+    st.session_state["_when_idle"] = action
 
 
 def watch() -> None:
-    """Call it last on the page."""
-    action = st.session_state.pop("data-when-idle", None)
+    """Call it when the page has been drawn."""
+    action = st.session_state.pop("_when_idle", None)
     # The number makes the browser ask again if its request was overtaken.
-    st.session_state["data-idle-asked"] = asked = st.session_state.get("data-idle-asked", 0) + bool(action)
+    st.session_state["_idle_asked"] = asked = st.session_state.get("_idle_asked", 0) + bool(action)
     data = {"behind": action and asked}
     _component(key="clicks", data=data, on_idle_change=action or (lambda: None))
 
 
 def _spent() -> Counter[str]:
-    return st.session_state.setdefault("data-spent", Counter())
+    return st.session_state.setdefault("_spent", Counter())
