@@ -71,16 +71,12 @@ def test_the_whole_corpus_asks_about_marks_once_and_offers_the_draw_that_it_lack
     marked = np.isin(np.arange(len(study.ids)), batches(study)[0].sentences)
     Library().delete("lab")
     Library().create(rebuilt(study, sentences=study.sentences.assign(random=marked)))
-    address = f"{server.url}/prevalence?study=lab&prevalence=Whole+corpus"
-    page = visit(address)
+    page = visit(f"{server.url}/prevalence?study=lab&prevalence=Whole+corpus")
     assert "no confidence level" in headline(page)
     press(page, "Yes, from all of them", "95% interval")
 
     Library().edit("lab", lambda now: imported(texts(), into=now, language=None))
-    page = visit(address)
-    expect(page.get_by_text("Out of date").or_(page.get_by_text("that could be drawn")).first).to_be_visible()
-    if page.get_by_text("Out of date").count():
-        press(page, "Run it again", "that could be drawn")
+    see(page, "that could be drawn")
     assert headline(page).startswith("Among the 750 sentences that could be drawn")
     press(page, "Draw from the rest", "Draw a batch")
     see(page, "12 documents can be drawn")

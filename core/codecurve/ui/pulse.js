@@ -8,7 +8,7 @@ const BUTTONS = {
 };
 
 const box = Object.assign(document.createElement("div"), { className: "cc-pulse" });
-box.innerHTML = `<div><b hidden>Out of date: the study has changed.</b><span></span>
+box.innerHTML = `<div><b></b><span></span>
   <progress hidden aria-label="Progress"></progress></div><button class="cc-button" hidden></button>`;
 const [old, doing, bar, button] = box.querySelectorAll("b, span, progress, button");
 
@@ -45,7 +45,7 @@ function show(news) {
   if (status && news.run < status.run) return;
   status = news;
   document.body.classList.toggle("cc-old", status.old);
-  old.hidden = !status.old;
+  old.textContent = status.old ? "Out of date: the study has changed." : "";
   doing.textContent = status.doing;
   bar.hidden = status.share === null;
   bar.value = status.share ?? 0;
