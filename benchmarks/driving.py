@@ -21,9 +21,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 class Server:
     def __init__(
-        self, home: Path, *options: str, program: tuple[str, ...] = (sys.executable, "-m", "codecurve")
+        self, home: Path, *options: str, port: int = 0, program: tuple[str, ...] = (sys.executable, "-m", "codecurve")
     ) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
+        with socket.create_server(("127.0.0.1", port)) as probe:
             self.port = probe.getsockname()[1]
         self.url, self.home = f"http://127.0.0.1:{self.port}", home
         home.mkdir(parents=True, exist_ok=True)

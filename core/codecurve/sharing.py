@@ -88,8 +88,9 @@ class Keys:
 
         everything = next((role for role in (EDIT, VIEW) if is_brought(_read(self._file(role)))), "")
         studies = self._of_studies().items()
-        links = [(name, role) for name, own in studies for role, secret in own.items() if is_brought(secret)]
-        return Access(everything, tuple(sorted(links)))
+        # Of two links to one study, the edit link comes last and counts.
+        links = {name: role for role in ROLES for name, own in studies if is_brought(own.get(role, ""))}
+        return Access(everything, tuple(sorted(links.items())))
 
     def _file(self, role: str) -> Path:
         return self.home / "secrets" / _FILES[role]

@@ -31,10 +31,10 @@ def serve(home, home_with_demos):
     """Start a cold server on loopback, on this test's home. Options are those of `codecurve serve`."""
     servers = {}
 
-    def start(*options, faults=False, makes_demos=False):
+    def start(*options, faults=False, makes_demos=False, port=0):
         if not makes_demos and not (home / "demos").exists():
             shutil.copytree(home_with_demos, home, dirs_exist_ok=True)
-        server = Server(home, *options)
+        server = Server(home, *options, port=port)
         servers[server] = faults
         return server
 

@@ -69,7 +69,7 @@ def test_two_people_with_opposite_keys_replace_nothing_unless_they_mean_to(serve
     expect(other.get_by_text("Not saved yet: 4")).to_be_visible()
     other.unroute("**/adjudicating")
     see(other, "Your No was not saved. Someone else has decided Yes")
-    see(other, "And 2 before these")
+    see(other, "And 3 before this")
     assert labels() == [[1, 1, 1, 1, -1, -1]]
 
     other.get_by_role("button", name="Dismiss").click()
@@ -119,9 +119,13 @@ def test_one_screen_holds_a_sentences_questions_notes_and_definitions(server, vi
 
     page.keyboard.press("ArrowLeft")
     page.get_by_placeholder("Note (optional)").fill("Off the subject")
-    page.get_by_role("button", name="Save the note").click()
+    page.get_by_role("button", name="Next").click()
+    page.get_by_placeholder("Note (optional)").fill("To be discussed")
     settle(page)
+    page.reload()
+    expect(page.get_by_placeholder("Note (optional)")).to_have_value("To be discussed")
     assert Library().open("tones").decisions["note"].iloc[-1] == "Off the subject"
+    page.keyboard.press("ArrowLeft")
     page.get_by_role("button", name="Reopen").click()
     see(page, "6 of 9 disagreements left")
 

@@ -320,3 +320,19 @@ def test_real_spreadsheets_import_as_they_are(shared, library, server, visit):
     for name, (variable, alpha) in known.items():
         assert nominal_alpha(library.open(name), variable) == pytest.approx(alpha, abs=5e-5)
     assert library.open("sight").coders_of_kind("human") == ["H1", "H2"]
+
+
+def test_an_unsaved_definition_outlasts_a_restart_and_a_renaming(lab, serve, visit):
+    server = serve("--share")
+    page = visit(f"{server.url}/data?data=Codebook&key={Keys(lab.home).secret('edit', 'lab')}")
+    type_definition(page, 0, "Harm")
+    page.keyboard.press("Enter")
+    see(page, "Not saved yet.")
+    server.stop()
+    expect(page.get_by_text("Not connected")).to_be_attached()
+    serve("--share", port=server.port)
+    see(page, "Reconnected")
+    lab.rename("lab", "final")
+    see(page, '"lab" is now called "final"')
+    press(page, "Save the codebook", "Saved.")
+    assert lab.open("final").codebook["definition"].tolist() == ["Harm", ""]

@@ -12,11 +12,12 @@ from typer.testing import CliRunner
 
 import codecurve
 from benchmarks.driving import choose, nudge, settle
-from browser.labs import LAB, downloaded, downloaded_table, headline, stored
+from browser.labs import LAB, downloaded, downloaded_table, headline, see, stored
 from builders import tones
 from codecurve.cli import app
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
+from codecurve.study.editing import rename_code
 from codecurve.study.library import Library
 
 
@@ -55,11 +56,10 @@ def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visi
         expect(page).to_have_url(re.compile(written))
     expected = codecurve.curve(study, learner="svm", repeats=9, paper_filter=True)
     expect(page.locator(".cc-headline")).to_have_text(expected.attrs["headline"])
-    address = page.url.removeprefix(server.url)
-    page.close()
     server.stop()
 
-    again = visit(serve().url + address)
+    serve(port=server.port)
+    again = visit(page.url)
     assert headline(again) == expected.attrs["headline"]
     expect(again.get_by_role("radio", name="All together")).to_be_checked()
     assert downloaded_table(again)["f1"].tolist() == pytest.approx(expected["f1"].tolist())
@@ -69,6 +69,10 @@ def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visi
     again.get_by_role("link", name="Plan").click()
     expect(again.locator(".cc-headline")).to_have_text(codecurve.plan(study, learner="svm").attrs["headline"])
     expect(again).to_have_url(re.compile("study=lab"))
+
+    # The page that was open throughout goes on following the study.
+    Library().edit("lab", lambda now: rename_code(now, "Code 1", "Fairness"))
+    expect(page.locator("svg.marks")).to_contain_text("Fairness")
 
 
 def test_a_link_to_what_is_gone_says_so(server, visit):
@@ -120,6 +124,12 @@ def test_a_cell_of_the_heat_map_opens_its_disagreements_and_back_returns_to_it(s
     expect(cells.first).to_be_visible()
     settle(page)
     assert parse_qs(urlsplit(page.url).query) == parse_qs(urlsplit(address).query)
+
+    page.get_by_role("link", name="Prevalence").click()
+    see(page, "is the commonest code")
+    page.go_back()
+    expect(page.get_by_role("radio", name=view.replace("+", " "))).to_be_checked()
+    settle(page)
     cells.first.click(force=True)
     expect(page.get_by_text("Does Code 1 apply?")).to_be_visible()
 

@@ -73,7 +73,7 @@ def test_a_link_opens_one_study_until_it_is_renewed(serve, visit):
     for name in "lab", OTHER:
         asked = {"study": name, "token": "", "at": None, "mine": [], "filters": filters, "actions": [action]}
         reply = viewer.request.post(f"{server.url}/adjudicating", data=asked).json()
-        assert ("view link" in reply["refusals"]["t"], "view" in reply) == (True, name == "lab")
+        assert ("link" in reply["refusals"]["t"], "view" in reply) == (True, name == "lab")
 
     stranger = visit(f"{server.url}/adjudicate?study=lab&key=guess")
     expect(stranger.locator("body")).to_contain_text("needs a current link")
@@ -88,6 +88,10 @@ def test_a_link_opens_one_study_until_it_is_renewed(serve, visit):
     assert server.link("Edit").partition("key=")[2] not in owner.url + owner.content()
     viewer.goto(owner.url)
     assert headline(viewer) == headline(owner)
+
+    Library().rename("lab", "lab 2")
+    see(viewer, '"lab" is now called "lab 2"')
+    see(owner, '"lab" is now called "lab 2"')
 
     owner.get_by_role("link", name="Data").click()
     part(owner, "Share", "opens this study")

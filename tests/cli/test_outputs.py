@@ -229,3 +229,9 @@ def test_a_table_too_long_for_excel_is_not_cut_short(tmp_path, monkeypatch):
     with pytest.raises(CodecurveError, match="do not fit"):
         Output(tmp_path / "out.xlsx").write_table([TABLE] * 3)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_note_typed_into_a_table_of_figures_is_kept(run, lab):
+    run("agreement lab -o figures.csv")
+    Path("figures.csv").write_bytes(Path("figures.csv").read_bytes().rstrip() + b"ask about this")
+    refused(run, "prevalence lab -o figures.csv", "has been changed since")

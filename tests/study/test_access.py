@@ -71,3 +71,10 @@ def test_a_link_goes_with_its_study_and_never_to_another_of_the_same_name(owner,
     (owner.home / "studies" / "renamed.duckdb").unlink()
     owner.create(replace(tones(), name="renamed"))
     assert not keys.access([key])
+
+
+def test_a_viewer_gets_no_backup_that_holds_a_coders_former_name(owner):
+    viewer = Library(access=Access(VIEW))
+    assert viewer.can_back_up("ours")
+    owner.edit("ours", lambda study: editing.rename_coder(study, "a", "Coder 1"))
+    assert (viewer.can_back_up("ours"), owner.can_back_up("ours")) == (False, True)

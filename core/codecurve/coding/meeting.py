@@ -84,19 +84,22 @@ def _answer_of(study: Study, action: Action) -> str:
 
 def _after(study: Study, action: Action) -> Study:
     change = study.record.change_with(action.token)
-    if action.kind == UNDO:
-        if change is None or not study.record.stands[change]:
-            return study
-    elif change is not None:
+    if change is not None and (action.kind != UNDO or not study.record.stands[change]):
         return study
 
     codes = catalogue.codes(study.record)
     if action.code not in codes.ids:
         raise Conflict("That code is no longer in the codebook.")
     code, (now,) = codes.names[codes.ids.index(action.code)], decided(study, [(action.sentence, action.code)])
+    if action.kind == UNDO and change is None:
+        if now.answer:
+            raise Conflict(f"Your key had changed nothing: someone else had decided {now.answer} before you.")
+        return study
     if now.token != action.seen:
         if not now.answer:
             raise Conflict("Someone else has reopened it.")
+        if action.kind == UNDO:
+            raise Conflict(f"Someone else has decided it or added a note since, so {now.answer} stands.")
         if action.kind != DECIDE or now.answer != _answer_of(study, action):
             raise Conflict(f"Someone else has decided {now.answer}, and that stands.")
         if not action.note:  # they agree, so there is nothing to add

@@ -1,7 +1,7 @@
 """Whether a file is an earlier output of ours, which can be replaced with no loss.
 
-A receipt in the home folder knows a file that is just as we wrote it. Any other is judged by what it holds: it may be
-from 0.1.0, a page or another machine, or have been opened and saved.
+A receipt in the home folder knows a file that is just as we wrote it. One with no receipt is judged by what it holds:
+it may be from 0.1.0, a page or another machine.
 """
 
 import codecs
@@ -41,7 +41,7 @@ _FIGURES = re.compile(
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")
-# Our tables with a row per sentence. They invite correcting, so one that is known to have changed is kept.
+# Our tables with a row per sentence.
 _LISTS = re.compile(
     "document,sentence,code,(probability,applied,fit_to_use(,text)?|by_hand,probability,text)"
     "|batch,document,sentence,coder,text,round"
@@ -90,7 +90,7 @@ def reason_to_keep(path: Path, export: Export | None) -> str:
         return ""
 
     headers = _headers(path, head)
-    if len(headers) == 1 and (_is_figures(headers[0]) or (not content and _LISTS.fullmatch(",".join(headers[0])))):
+    if not content and len(headers) == 1 and (_is_figures(headers[0]) or _LISTS.fullmatch(",".join(headers[0]))):
         return ""
     is_export = bool(headers) and all(map(_exported_as, headers))
     # People's own files have these columns too, but seldom with the mark that ours start with.

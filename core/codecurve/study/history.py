@@ -31,6 +31,11 @@ def kind_of(study: Study, change: int) -> str:
     return next(iter(log["kind"].filter(log["change"].to_numpy() == change).to_pylist()), "")
 
 
+def has_former_coder_names(study: Study) -> bool:
+    """A lab may have renamed its coders to keep them anonymous."""
+    return not set(study.record["coders"]["name"].drop_null().to_pylist()) <= set(study.coders["coder"])
+
+
 def last_import(study: Study) -> int | None:
     """The latest import that stands."""
     changes = history(study)

@@ -15,7 +15,7 @@ from codecurve.sharing import EDIT as EDITOR
 from codecurve.sharing import OWNER, Access, Keys
 from codecurve.study import store
 from codecurve.study.checks import check
-from codecurve.study.history import history
+from codecurve.study.history import has_former_coder_names, history
 from codecurve.study.model import Study
 from codecurve.study.record import EDIT, IMPORT, START, Record
 from codecurve.study.shelf import SUFFIX as SUFFIX
@@ -93,10 +93,11 @@ class Library:
         self.create(replace(frozen, name=frozen_name))
 
     def can_back_up(self, name: str) -> bool:
-        """A backup holds the imports that were taken back, which are not a viewer's to see."""
+        """A backup holds imports that were taken back and coders' former names, which are not a viewer's to see."""
         study = self.open(name)
         changes = history(study)
-        return self.can_edit(study.name) or not ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
+        has_undone_import = ((changes["kind"] == IMPORT) & (changes["taken_back"] != "")).any()
+        return self.can_edit(study.name) or not (has_undone_import or has_former_coder_names(study))
 
     def back_up(self, name: str, target: Path) -> None:
         """To a new file. A backup replaces nothing."""
@@ -106,7 +107,7 @@ class Library:
                 raise CodecurveError(f"{target} exists already. Choose a new name for the backup.")
 
         if not self.can_back_up(name):
-            raise NotAllowed("A backup of this study holds an import that was taken back, so it needs the edit link.")
+            raise NotAllowed("A backup of this study holds what was taken back or renamed, so it needs the edit link.")
         failure = f"The backup {target} could not be written."
         with files.explained(failure):
             check_free()
@@ -209,7 +210,9 @@ class Library:
 
     @contextmanager
     def _editing(self, *names: str, failure: str = _NOT_SAVED) -> Iterator[None]:
-        if not all(map(self.can_edit, names)):
+        if refused := [name for name in names if not self.can_edit(name)]:
+            if refused[0] not in self:
+                raise NotAllowed(f'Your link opens no study "{refused[0]}". It may have been renamed or deleted.')
             raise NotAllowed("This is a view link, which cannot change anything. Ask for the edit link.")
         if self._shelf.is_read_only():
             raise NotAllowed(

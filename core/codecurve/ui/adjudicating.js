@@ -1,7 +1,6 @@
 // Draws a Desk (desk.js, which is loaded before this), and turns keys and clicks into its verbs.
 // Users' words only ever become text nodes.
 
-const NOTICES_SHOWN = 2;
 const desks = new Map();
 const root = make("div.cc-desk");
 const noteField = make("input.cc-note", { placeholder: "Note (optional)", ariaLabel: "Note", maxLength: 2000 });
@@ -15,6 +14,10 @@ export default function ({ data, parentElement }) {
   const isNew = root.parentNode !== parentElement;
   if (isNew) parentElement.append(root);
   parentElement.querySelector(".cc-waiting")?.removeAttribute("aria-busy");
+  if (!desks.has(data.study) && desks.has(data.formerly)) {
+    desks.set(data.study, Object.assign(desks.get(data.formerly), { study: data.study }));
+    desks.delete(data.formerly);
+  }
   if (!desks.has(data.study)) desks.set(data.study, new Desk(data.study, draw));
   const before = desk;
   [desk, canEdit] = [desks.get(data.study), data.can_edit];
@@ -137,6 +140,7 @@ function drawNoQuestion() {
 function drawTools() {
   const canSaveNote = canEdit && desk.question?.answer;
   return [
+    !canSaveNote && desk.drafts.get(desk.draftKey) && small("Saved when you decide."),
     canSaveNote && button("Save the note", "", () => desk.saveNote()),
     button("Back", "←", () => desk.back(), { disabled: !desk.behind() }),
     button("Next", "→", () => desk.skip(), { disabled: !desk.ahead().length }),
@@ -145,28 +149,23 @@ function drawTools() {
 }
 
 function drawNotices() {
-  const dismiss = (notice) => {
-    desk.notices = notice ? desk.notices.filter((other) => other !== notice) : [];
+  const offline = `The server does not answer. Not saved yet: ${desk.outbox.length}. Keep this tab open.`;
+  if (desk.isOffline && desk.outbox.length) return [make("div.cc-alert.cc-error", { role: "alert" }, offline)];
+  if (!desk.notices.length) return [];
+  const [{ sentence, code, what, words }, older] = [desk.notices.at(-1), desk.notices.length - 1];
+  const look = () => {
+    desk.notices.pop();
+    desk.goTo(sentence, code);
+  };
+  const dismiss = () => {
+    desk.notices = [];
     desk.changed();
   };
-  const shown = desk.notices.slice(-NOTICES_SHOWN).reverse().map((notice) => {
-    const look = () => {
-      desk.goTo(notice.sentence, notice.code);
-      dismiss(notice);
-    };
-    const words = make("span", {}, notice.words, notice.what && small(notice.what));
-    return make("div.cc-alert.cc-warning.cc-row", { role: "alert" }, words, notice.what && button("Show it", "", look));
-  });
-  const older = desk.notices.length - shown.length;
-  const offline = `The server does not answer. Not saved yet: ${desk.outbox.length}. Keep this tab open.`;
-  return [
-    desk.isOffline && desk.outbox.length && make("div.cc-alert.cc-error", { role: "alert" }, offline),
-    ...shown,
-    shown.length && make("div.cc-row", {}, older && small(`And ${older} before these.`), button("Dismiss", "", () => dismiss())),
-  ];
+  const said = make("span", {}, words, small(what, older && ` And ${older} before this.`));
+  return [make("div.cc-alert.cc-warning.cc-row", { role: "alert" }, said, what && button("Show it", "", look), button("Dismiss", "", dismiss))];
 }
 
-noteField.oninput = () => desk.drafts.set(desk.draftKey, noteField.value);
+noteField.oninput = () => desk.type(noteField.value);
 noteField.onkeydown = ({ key, isComposing }) => {
   if (isComposing || (key !== "Enter" && key !== "Escape")) return;
   if (key === "Enter" && desk.question) desk.saveNote();

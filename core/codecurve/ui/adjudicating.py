@@ -66,7 +66,8 @@ def code_groups(study: Study) -> dict[str, Array]:
 def show(filters: Filters) -> None:
     study = session.study()
     data = {"study": study.name, "token": study.token, "filters": asdict(filters), "can_edit": session.can_edit()}
-    _component(key="adjudicating", data=data)
+    formerly = st.session_state.get("_formerly", {}).get(study.name)
+    _component(key="adjudicating", data=data | {"formerly": formerly})
 
 
 async def _exchange(request: Request) -> Response:

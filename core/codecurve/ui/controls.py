@@ -98,7 +98,9 @@ def _follow(key: str, label: str, options: Sequence[str], is_list: bool = False)
     if set(values) <= set(options):
         return
     study = session.study_or_none()
-    renamed = {old: new for old, new in former_names(study.record) if new in options} if study else {}
+    # A viewer must not learn who is who by trying a coder's former name in the address.
+    may_know = study and (key in st.session_state or session.library().can_edit(study.name))
+    renamed = {old: new for old, new in former_names(study.record) if new in options} if study and may_know else {}
     followed = list(dict.fromkeys(value if value in options else renamed.get(value, value) for value in values))
     kept = [value for value in followed if value in options]
     if kept:

@@ -10,7 +10,7 @@ class Desk {
   constructor(study, onChange) {
     const kept = JSON.parse(sessionStorage.getItem(`desk ${study}`)) ?? {};
     Object.assign(this, { study, onChange, outbox: kept.outbox ?? [], done: kept.done ?? [], notices: kept.notices ?? [] });
-    this.drafts = new Map(); // notes that have been typed and not saved, by question
+    this.drafts = new Map(kept.drafts); // notes that have been typed and not saved, by question
     this.start(null);
   }
 
@@ -48,6 +48,7 @@ class Desk {
   // Moving about. The place changes only by this person's own keys, so none can land on a question unseen.
 
   goTo(sentence, code) {
+    this.recordNote();
     const screen = this.screens.get(sentence);
     const questions = screen ? this.questionsOf(screen) : [];
     code ??= (questions.find(({ is_open }) => is_open) ?? questions[0])?.code;
@@ -105,7 +106,6 @@ class Desk {
       this.replacing = { option, seen: this.question.seen };
       return this.changed();
     }
-    this.saveNote();
     this.moveOn();
   }
 
@@ -123,10 +123,24 @@ class Desk {
     this.moveOn();
   }
 
+  type(note) {
+    this.drafts.set(this.draftKey, note);
+    this.hasTyped = Boolean(this.question?.answer);
+    this.save();
+    this.onChange();
+  }
+
   saveNote() {
-    const option = this.asked[this.at.code].options.find(({ label }) => label === this.question.answer);
-    if (option && this.drafts.get(this.draftKey)?.trim()) this.record(option, this.question.seen);
+    this.hasTyped = true;
+    this.recordNote();
     this.changed();
+  }
+
+  // A note on an open question waits for its decision. One on a settled question is saved when it has been typed.
+  recordNote() {
+    const option = this.question && this.asked[this.at.code].options.find(({ label }) => label === this.question.answer);
+    if (option && this.hasTyped && this.drafts.get(this.draftKey)?.trim()) this.record(option, this.question.seen);
+    this.hasTyped = false;
   }
 
   record({ label, code, applies }, seen) {
@@ -157,6 +171,7 @@ class Desk {
   }
 
   undo() {
+    this.hasTyped = false;
     const own = this.done.pop();
     if (!own) return;
     const { kind, token, study, sentence, code, note } = own.action;
@@ -170,7 +185,7 @@ class Desk {
 
   save() {
     const { outbox, done, notices } = this;
-    sessionStorage.setItem(`desk ${this.study}`, JSON.stringify({ outbox, done, notices }));
+    sessionStorage.setItem(`desk ${this.study}`, JSON.stringify({ outbox, done, notices, drafts: [...this.drafts] }));
   }
 
   changed() {
@@ -243,7 +258,8 @@ class Desk {
   take(view, askedAt) {
     if (view.is_another_study) {
       this.start(null);
-      [this.done, this.notices, this.isPlaced] = [[], [], true];
+      [this.done, this.notices, this.drafts, this.isPlaced] = [[], [], new Map(), true];
+      this.tell({}, "Another study, or a backup, has taken this one's place. Go on with Next.");
     }
     this.screens.delete(askedAt); // unless it is among these, it has left the queue
     for (const screen of view.screens) this.screens.set(screen.sentence, Object.assign(screen, { token: view.token }));

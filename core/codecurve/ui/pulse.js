@@ -2,6 +2,8 @@
 
 const QUIET_MS = 400; // a redraw this soon after a click could overtake it
 const RETRY_MS = 1000;
+const UNKNOWN_TAB = 4404;
+const NO_LINE = "Not connected, so this may be out of date.";
 const BUTTONS = {
   cancel: ["Cancel", "Anyone else waiting for the same experiment still gets it."],
   resume: ["Start it again", ""],
@@ -12,7 +14,7 @@ box.innerHTML = `<div><b></b><span></span>
   <progress hidden aria-label="Progress"></progress></div><button class="cc-button" hidden></button>`;
 const [old, doing, bar, button] = box.querySelectorAll("b, span, progress, button");
 
-let token, socket, status, redraw;
+let token, socket, status, redraw, warning;
 let asked = { run: null, at: 0 };
 let lastInput = -Infinity;
 let isPressing = false;
@@ -21,31 +23,37 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (box.parentNode !== parentElement) parentElement.append(box);
   redraw = () => setTriggerValue("redraw", true);
   if (token !== data.token) {
-    [token, status] = [data.token, null];
+    const wasForgotten = Boolean(token);
+    [token, status, warning] = [data.token, null, wasForgotten ? "Reconnected. Check anything that was unsaved." : ""];
     connect();
   }
   if (!status || data.status.run > status.run) show(data.status);
 }
 
-function connect() {
-  const address = new URL(`pulse/${token}`, location.href.replace(/^http/, "ws"));
+function connect(query = "") {
+  const address = new URL(`pulse/${token}${query}`, location.href.replace(/^http/, "ws"));
   socket?.close();
   const own = (socket = new WebSocket(address));
-  own.onmessage = ({ data }) => own === socket && show(JSON.parse(data));
+  own.onmessage = ({ data }) => {
+    if (own !== socket) return;
+    if (warning === NO_LINE) warning = "";
+    show(JSON.parse(data));
+  };
   own.onclose = async ({ code }) => {
     if (own !== socket) return;
-    // The link was renewed. Loading the page again gets the gate's own words.
+    warning = NO_LINE;
+    show({ ...status, doing: "", share: null, button: "", redraw: code === UNKNOWN_TAB });
     const answer = await fetch("_stcore/health").catch(() => null);
-    if (code === 1008 || answer?.status === 403) location.reload();
-    else setTimeout(() => own === socket && connect(), RETRY_MS);
+    if (answer?.status === 403) location.reload(); // the link was renewed, which the gate says in its own words
+    else setTimeout(() => own === socket && connect("?again"), RETRY_MS);
   };
 }
 
 function show(news) {
   if (status && news.run < status.run) return;
   status = news;
-  document.body.classList.toggle("cc-old", status.old);
-  old.textContent = status.old ? "Out of date: the study has changed." : "";
+  document.body.classList.toggle("cc-old", status.old || warning === NO_LINE);
+  old.textContent = status.old ? "Out of date: the study has changed." : warning;
   doing.textContent = status.doing;
   bar.hidden = status.share === null;
   bar.value = status.share ?? 0;
@@ -83,6 +91,7 @@ button.onclick = ({ detail }) => {
 for (const kind of ["pointerdown", "pointerup", "pointercancel", "keydown", "blur"]) {
   const note = (event) => {
     if (kind === "blur" && event.target !== window) return;
+    if (kind === "pointerdown" && warning !== NO_LINE) warning = "";
     [isPressing, lastInput] = [kind === "pointerdown" && event.button === 0, performance.now()];
   };
   addEventListener(kind, note, true);
@@ -97,3 +106,9 @@ history.pushState = (state, title, address) =>
   new URL(address, location.href).pathname === location.pathname
     ? history.replaceState(state, title, address)
     : push(state, title, address);
+
+// It also empties the address of the page that is being left, so take the step to the next page before it does.
+addEventListener("click", ({ target, ctrlKey, metaKey }) => {
+  const link = target.closest?.('a[data-testid="stSidebarNavLink"]');
+  if (link && !ctrlKey && !metaKey) history.pushState({}, "", link.pathname + location.search);
+}, true);

@@ -21,6 +21,7 @@ from codecurve.ui.visitor import GRACE_SECONDS, Run, Visitor
 _TICK_SECONDS = 0.1
 _TICKS_PER_LOOK = 7  # at the study's file
 _UNASKED = "_unasked"
+_UNKNOWN_TAB = 4404  # the server has restarted, or has forgotten it
 
 _visitors: WeakValueDictionary[str, Visitor] = WeakValueDictionary()
 _component = st.components.v2.component(
@@ -63,9 +64,10 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
 
 
 async def _connect(socket: WebSocket) -> None:
-    if (visitor := _visitors.get(socket.path_params["token"])) is None:
-        return await socket.close()
     await socket.accept()
+    if (visitor := _visitors.get(socket.path_params["token"])) is None:
+        return await socket.close(_UNKNOWN_TAB)
+    visitor.wants_redraw |= "again" in socket.query_params  # what it may open can have changed while it was away
     visitor.connections += 1
     telling = asyncio.create_task(_tell(socket, visitor))
     try:

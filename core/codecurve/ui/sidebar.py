@@ -1,5 +1,6 @@
 """The choices that hold on every page: the study, its scope and the classifier."""
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -35,6 +36,9 @@ def _chosen_study() -> str | None:
     if "_select" in state:
         state["study"] = state.pop("_select") or first
         controls.forget_choices()
+    if new_name := _new_name(names):
+        state["_formerly"], state["study"] = {new_name: state["study"]}, new_name
+    state["_names"] = names
     wanted = state.get("study") or st.query_params.get("study") or first
     # A name that is gone stays among the options, or the address would change to another study's.
     options = names if wanted in (*names, None) else [wanted, *names]
@@ -42,6 +46,19 @@ def _chosen_study() -> str | None:
     if wanted and (state.get("study") is None or wanted != state.get("_wanted")):
         state["study"] = state["_wanted"] = wanted
     return st.selectbox("Study", options, None, key="study", bind="query-params", on_change=controls.forget_choices)
+
+
+def _new_name(names: list[str]) -> str | None:
+    """If the study that this page showed has just been renamed."""
+    name, token = st.session_state.get("_study") or (None, "")
+    if name is None or name in names or name != st.session_state.get("study"):
+        return None
+    for other in set(names) - set(st.session_state["_names"]):
+        with suppress(CodecurveError):
+            if session.library().open(other).follows(token):
+                session.flash(f'"{name}" is now called "{other}".', "info")
+                return other
+    return None
 
 
 def _open(name: str | None) -> str:

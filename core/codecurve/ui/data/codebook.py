@@ -1,7 +1,7 @@
 """Codebook: read and edit the codes, their definitions and their variables."""
 
-import secrets
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -28,7 +28,8 @@ class _Grid:
     token: str  # of the study
     draft: CodebookDraft
     table: pd.DataFrame
-    key: str = field(default_factory=lambda: f"data-codebook-{secrets.token_hex(8)}")
+    key: str
+    is_drawn: bool = False
     is_done: bool = False  # a new grid may take its place
 
     def take_edits(self) -> None:
@@ -63,12 +64,14 @@ def show() -> None:
 
 def _editor(study: Study) -> None:
     grid = _grid(study)
-    draft = grid.draft
     text.small("Double-click a cell to edit it, or add a code in the last row. A codebook can also be imported.")
-    look = _look(draft.base["code"].tolist())
+    look, is_new = _look(grid.draft.base["code"].tolist()), not grid.is_drawn
     st.data_editor(
         grid.table.reset_index(drop=True), num_rows="dynamic", key=grid.key, on_change=grid.take_edits, **look
     )
+    if is_new and any(st.session_state[grid.key].values()):  # edits that the browser kept through a restart
+        grid.take_edits()
+    draft, grid.is_drawn = grid.draft, True
     with st.container(horizontal=True, vertical_alignment="center"):
         clicks.once("Save the codebook", partial(_save, study.name), study.name, draft.clashes, type="primary")
         if draft.has_edits:
@@ -104,7 +107,10 @@ def _grid(study: Study) -> _Grid:
         grid = None
     if not grid or grid.is_done or grid.key not in st.session_state:
         draft = grid.draft.following(study) if grid else CodebookDraft.of(study)
-        grid = grids[study.name] = _Grid(study.token, draft, draft.edited)
+        # A fresh key, but the same one in a session that begins after a restart.
+        made, name = st.session_state.setdefault("data-grids", Counter()), digest(study.name, draft.edited.to_csv())
+        made[name] += 1
+        grid = grids[study.name] = _Grid(study.token, draft, draft.edited, f"data-codebook-{name}-{made[name]}")
     return grid
 
 

@@ -42,10 +42,10 @@ def show() -> None:
         f"backup{SUFFIX}",
         'The study with its settings and its whole history. "codecurve restore" brings it back, and R can query it.'
         if allowed
-        else "It holds an import that was taken back, so it needs the edit link.",
+        else "It holds what was taken back or renamed, so it needs the edit link.",
         disabled=not allowed,
     )
-    if study.settings.mapping not in ("", "{}"):
+    if study.settings.mapping not in ("", "{}") and library.can_edit(study.name):  # it may rename coders
         about = 'How the last files were read, for "codecurve import --mapping".'
         _offer("Mapping", lambda: study.settings.mapping, "mapping.json", about)
 

@@ -18,6 +18,9 @@ _TURNS = {False: "Take it back", True: "Put it back"}
 
 def show() -> None:
     study = session.study()
+    if history.has_former_coder_names(study) and not session.library().can_edit(study.name):
+        text.alert("The history holds names that the coders no longer have, so it needs the edit link.")
+        return
     changes = history.history(study)[::-1]
     gone = int((changes["taken_back"] != "").sum())
     text.headline(f"{count(len(changes), 'change')}{f', of which {gone:,} taken back' * bool(gone)}.")
