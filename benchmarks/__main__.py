@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import accuracy, codebooks, features, importing, pages, record, yardsticks
+from benchmarks import accuracy, codebooks, features, importing, pages, record, viewing, yardsticks
 from benchmarks.timing import Rows, fresh_home
 
 SPEED: dict[str, Callable[[], Rows]] = {
     "papers": yardsticks.papers,
     "pages": pages.waits,
+    "viewing": viewing.viewing,
     "features": features.features,
     "codebooks": codebooks.codebooks,
     "million": yardsticks.million,
