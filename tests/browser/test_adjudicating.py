@@ -123,6 +123,7 @@ def test_one_screen_holds_a_sentences_questions_notes_and_definitions(server, vi
     page.get_by_placeholder("Note (optional)").fill("To be discussed")
     settle(page)
     page.reload()
+    settle(page)
     expect(page.get_by_placeholder("Note (optional)")).to_have_value("To be discussed")
     assert Library().open("tones").decisions["note"].iloc[-1] == "Off the subject"
     page.keyboard.press("ArrowLeft")
