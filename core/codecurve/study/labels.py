@@ -8,7 +8,6 @@ import pandas as pd
 
 from codecurve import memory
 from codecurve.arrays import MISSING, Array, digest
-from codecurve.cells import comparable
 from codecurve.errors import CodecurveError
 from codecurve.study import answers, stages
 from codecurve.study.answers import Answers
@@ -184,34 +183,6 @@ class Coding(_Read):
         for code in stages.children(self.parents):
             found[code] = found[self.parents[code]]
         return found
-
-    @cached_property
-    def twins(self) -> Array:
-        """Each sentence's document, where documents with the same text are one. No split may part them."""
-        study = self.study
-        numbers = np.flatnonzero(np.isin(study.document, study.document[self.sentences]))
-        texts = pd.factorize(comparable(study.sentences["text"].take(numbers)).str.casefold())[0]
-        place = pd.Series(texts).groupby(study.document[numbers]).cumcount().to_numpy()
-        content = np.zeros(study.document.max(initial=-1) + 1, np.uint64)
-        np.add.at(content, study.document[numbers], pd.util.hash_array(texts * len(texts) + place + 1))
-        return pd.factorize(content[study.document[self.sentences]])[0]
-
-    @cached_property
-    def neighbours(self) -> Array:
-        """The numbers of the uncoded sentences that stand next to a coded one."""
-        coded, previous = _positions(self.study, self.sentences) >= 0, self.study.previous
-        edges = np.flatnonzero((previous >= 0) & (coded != coded[previous]))
-        return np.unique(np.where(coded[edges], previous[edges], edges))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of all that training and testing on these sentences can depend on."""
-        rows = self.latest
-        follows = self.study.previous[self.sentences[1:]] == self.sentences[:-1]
-        variables = self.study.codebook[["code", "variable", "kind", "within"]].to_numpy().tolist()
-        labels = rows.sentence, rows.coder, rows.labels, self.adjudicated, self.contradicted, self.typical
-        texts = self.texts, follows, self.twins, self.neighbours, self.study.sentences["text"].take(self.neighbours)
-        return digest(variables, self.rounds, self.document, self.round, *texts, *labels)
 
 
 def exclusive_variables(study: Study) -> dict[str, Array]:
