@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from codecurve import paths
+from codecurve import files, paths
 from codecurve.sharing import Keys
 
 LOCAL, LINKS, PUBLIC = "local", "links", "public"
@@ -37,12 +37,13 @@ def remember(root: str) -> None:
     """So that the command line can print links to a server that it did not start."""
     with suppress(OSError):
         paths.home().mkdir(parents=True, exist_ok=True)
-        (paths.home() / "address").write_text(root)
+        with files.writing(paths.home() / "address") as file:
+            file.write(root.encode())
 
 
 def last_root() -> str:
     file = paths.home() / "address"
-    return file.read_text() if file.is_file() else root()
+    return file.read_text("utf-8") if file.is_file() else root()
 
 
 def link(root: str, role: str, study: str | None = None) -> str:

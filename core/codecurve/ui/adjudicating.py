@@ -46,11 +46,11 @@ class Filters:
     only_open: bool
 
     def apply(self, study: Study) -> tuple[Coding, Queue]:
-        coded = coding(study, tuple(self.rounds), tuple(self.coders))
-        known = {*code_groups(study), *coded.rounds, *coded.coders}
+        coded, groups = coding(study, tuple(self.rounds), tuple(self.coders)), code_groups(study)
+        known = {*groups, *coded.rounds, *coded.coders}
         if gone := [name for name in (self.code, self.round, *self.between) if name and name not in known]:
             raise CodecurveError(f'"{gone[0]}" has been renamed or removed.')
-        codes = code_groups(study)[self.code] if self.code else None
+        codes = groups[self.code] if self.code else None
         round = coded.rounds.index(self.round) if self.round else None
         return coded, queue(coded, codes, round, tuple(map(coded.coders.index, self.between)))
 
@@ -78,7 +78,7 @@ async def _exchange(request: Request) -> Response:
         filters, mine = Filters(**asked["filters"]), [(int(sentence), int(code)) for sentence, code in asked["mine"]]
         name, shown, at = asked["study"], asked["token"], asked["at"]
     except (KeyError, TypeError, ValueError):
-        return JSONResponse({"error": "The request could not be read. Reload the page."}, 400)
+        return Response(status_code=400)
     refusals = await run_in_threadpool(_act, library, name, actions) if actions else {}
     try:
         view = await run_in_threadpool(_view, library, name, filters, shown, at, mine)
@@ -115,7 +115,6 @@ def _view(
         "headline": f"{left:,} of {of_all} left to settle."
         if left
         else f"Nothing is left to settle here, of {of_all}.",
-        "left": left,
         "screens": [asdict(screen) for screen in near],
         "asked": {code: asdict(question) for code, question in asked.items()},
         "mine": [asdict(now) for now in meeting.decided(study, mine)],

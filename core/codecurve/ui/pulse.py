@@ -17,6 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from codecurve.errors import CodecurveError
 from codecurve.ui.visitor import GRACE_SECONDS, Run, Visitor
+from codecurve.wording import percent
 
 _TICK_SECONDS = 0.1
 _TICKS_PER_LOOK = 7  # at the study's file
@@ -48,9 +49,9 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
     titles = ", ".join(sorted({job.experiment.title.lower() for job in jobs}))
     unfinished = [job for job in jobs if not job.finished.is_set()]
     if unfinished and all(job.is_queued for job in unfinished):
-        doing = f"Queued behind shorter experiments ({share:.0%})"
+        doing = f"Queued behind shorter experiments ({percent(share or 0, 0)})"
     elif jobs:
-        doing = f"Computing: {titles} ({share:.0%})"
+        doing = f"Computing: {titles} ({percent(share or 0, 0)})"
     else:
         doing = "You cancelled this experiment." if shown.refused else ""
     return {
