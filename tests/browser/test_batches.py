@@ -81,6 +81,8 @@ def test_the_whole_corpus_asks_about_marks_once_and_offers_the_draw_that_it_lack
     press(page, "Draw from the rest", "Draw a batch")
     see(page, "12 documents can be drawn")
     press(page, "Draw the batch", "12 documents at random from the text that no earlier draw speaks for")
+    see(page, "Nothing is left to draw here")
+    expect(page.get_by_role("button", name="Draw the batch")).to_have_count(0)
 
 
 def test_a_target_is_answered_in_sight_and_a_plan_leads_to_its_batch(server, visit):

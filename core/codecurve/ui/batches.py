@@ -79,6 +79,9 @@ def show_drawing(study: Study) -> None:
         team = st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
     if twice and len(team or humans) < 2:
         text.alert("It takes two coders to code something twice. Type their names under Coders.", "warning")
+    if how == RANDOMLY and not left:
+        text.alert("Nothing is left to draw here: it is all coded or out. Import more text, or draw in another way.")
+        return
     clicks.once("Draw the batch", partial(_draw, how, unit, usual), study.name, type="primary")
     about = {
         RANDOMLY: f"{count(left, unit[:-1])} can be drawn, without what is coded or out. Each list is in "
