@@ -1,7 +1,9 @@
 import re
 from dataclasses import replace
 
+import altair as alt
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import codecurve
 from codecurve import __version__
@@ -52,6 +54,29 @@ def test_every_chart_is_valid_has_tooltips_and_draws(analysis, draw):
 def test_a_code_keeps_its_colour_when_drawn_alone():
     drawn = svg(charts.curve(Curve().run(STUDY, Runner()), codes=["Code 3"]))
     assert [colour in drawn for colour in PALETTE[:3]] == [False, False, True]
+
+
+def test_a_file_that_is_made_while_a_page_draws_its_chart_keeps_its_data_to_itself(monkeypatch):
+    def page(result):
+        import streamlit as st
+
+        from codecurve.charts import results as charts
+        from codecurve.ui import results, session
+
+        session.visitor().study, st.session_state["_study"] = result.study, ("lab", "")
+        results.chart("curve", charts.curve, result)
+
+    other, to_dict, meanwhile = charts.prevalence(Prevalence().run(STUDY, Runner())), alt.FacetChart.to_dict, []
+
+    def interrupted(chart, *args, **options):
+        meanwhile.append(svg(other))
+        return to_dict(chart, *args, **options)
+
+    result = Curve().run(STUDY, Runner())
+    monkeypatch.setattr(alt.FacetChart, "to_dict", interrupted)
+    drawn = AppTest.from_function(page, args=(result,), default_timeout=60).run()
+    assert len(drawn.get("vega_lite_chart")[0].proto.datasets) == 1
+    assert meanwhile == [svg(other)]
 
 
 def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):

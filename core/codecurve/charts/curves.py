@@ -95,9 +95,7 @@ def learning(
         layers.append(only(MEASURED).mark_point(filled=True, size=70).encode(y, colour, shape, opacity=opacity))
     if together:
         chart = alt.layer(*layers, data=plotted(data)).properties(width=WIDTH, height=max(380, 20 * len(codes)))
-        return finished(chart, short_labels(codes)).configure_legend(
-            orient="right", labelFontSize=14, labelLimit=300, symbolStrokeWidth=3
-        )
+        return finished(chart, short_labels(codes), orient="right", labelLimit=300)
     layers.insert(0, only(ALWAYS_YES, HUMAN).mark_line(strokeWidth=1.5, color=GREY).encode(y, dash, opacity=opacity))
     if runs is not None:
         layers.append(only("run").mark_circle(size=14, opacity=0.45).encode(y, colour, tooltip=hover[:4]))
@@ -127,7 +125,7 @@ def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
             y, tooltip=tips(data, "code", "arm", "annotations", "sentences", "score")
         ),
     )
-    return panels(chart, data, codes).resolve_scale(y="independent")
+    return panels(chart, data, codes, same_y=False)
 
 
 def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:

@@ -138,7 +138,7 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
     ]
     if title != "coder" and all(group.isdecimal() for group in groups):
         layers.append(base.mark_line(strokeWidth=2).encode(y).transform_filter(~unchecked))
-    return panels(alt.layer(*layers), data, codes, short_labels(groups, 22)).resolve_scale(y="independent")
+    return panels(alt.layer(*layers), data, codes, short_labels(groups, 22), same_y=False)
 
 
 def strategies(table: pd.DataFrame) -> Chart:

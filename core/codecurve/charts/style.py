@@ -25,6 +25,8 @@ _LABELS: dict[str, Any] = {
     "labelExpr": "indexof(long_names, datum.value) < 0 ? datum.value : short_names[indexof(long_names, datum.value)]",
     "labelLimit": 0,
 }
+_AXIS = {"labelFontSize": 14, "titleFontSize": 15, "titleFontWeight": "normal", "gridOpacity": 0.6}
+_LEGEND = {"labelFontSize": 14, "titleFontSize": 14, "labelLimit": 320, "orient": "top", "symbolStrokeWidth": 3}
 
 alt.data_transformers.disable_max_rows()
 # Checking every object against the schema takes longer than drawing it; the tests validate whole charts.
@@ -99,7 +101,13 @@ def tips(table: pd.DataFrame, *fields: str, places: int = 3, shares: bool = Fals
     return [tip(field) for field in fields]
 
 
-def panels(layers: Chart, table: pd.DataFrame, codes: Sequence[str], labels: Mapping[str, str] | None = None) -> Chart:
+def panels(
+    layers: Chart,
+    table: pd.DataFrame,
+    codes: Sequence[str],
+    labels: Mapping[str, str] | None = None,
+    same_y: bool = True,
+) -> Chart:
     """A finished chart of one small one per code, in order. `labels` are for other names than the codes'."""
     columns = min(len(codes), 2 if len(codes) == 4 else 3)
     place = {code: i for i, code in enumerate(codes)}
@@ -108,25 +116,26 @@ def panels(layers: Chart, table: pd.DataFrame, codes: Sequence[str], labels: Map
     header = alt.Header(labelFontSize=15, labelFontWeight=600, labelPadding=4, labelAnchor="start", **_LABELS)
     facet = alt.Facet("code:N", title=None, sort=alt.EncodingSortField("place", op="min"), header=header)
     sized = layers.properties(width=width, height=340 if len(codes) == 1 else 150)
-    chart = sized.facet(facet, data=data, columns=columns, spacing=18).resolve_axis(x="independent")
+    resolve = {"axis": {"x": "independent"}, "scale": {"y": "shared" if same_y else "independent"}}
+    chart = sized.facet(facet, data=data, columns=columns, spacing=18, resolve=resolve)
     return finished(chart, {**(labels or {}), **short_labels(codes, width // 8)})
 
 
-def finished(chart: Chart, labels: Mapping[str, str]) -> Chart:
-    """Type that can be read from the back of a room, and the short `labels` of long names."""
-    params = [
+def finished(chart: Chart, labels: Mapping[str, str], **legend: Any) -> Chart:
+    """Type that can be read from the back of a room, and the short `labels` of long names.
+
+    It changes the chart in place, since each of Altair's methods would copy all the layers.
+    """
+    chart.params = [
         *([] if chart.params is alt.Undefined else chart.params),
         alt.VariableParameter(name="long_names", value=list(labels)),
         alt.VariableParameter(name="short_names", value=list(labels.values())),
     ]
     # A large chart would be drawn on a canvas, whose tooltips and clicks miss their marks once the page scales it.
-    as_svg = {"embedOptions": {"renderer": "svg"}}
-    return (
-        chart.properties(autosize=alt.AutoSizeParams(type="pad"), usermeta=as_svg, params=params)
-        .configure_axis(labelFontSize=14, titleFontSize=15, titleFontWeight="normal", gridOpacity=0.6)
-        .configure_legend(labelFontSize=14, titleFontSize=14, labelLimit=320, orient="top", symbolStrokeWidth=3)
-        .configure_view(stroke=None)
-    )
+    chart.usermeta = {"embedOptions": {"renderer": "svg"}}
+    chart.autosize = alt.AutoSizeParams(type="pad")
+    chart.config = {"axis": _AXIS, "legend": _LEGEND | legend, "view": {"stroke": None}}
+    return chart
 
 
 def captioned(chart: Chart, *lines: str) -> Chart:
@@ -135,6 +144,11 @@ def captioned(chart: Chart, *lines: str) -> Chart:
     return chart.properties(
         title=alt.Title(list(filter(None, lines)), anchor="start", fontSize=14, fontWeight="normal")
     )
+
+
+def specification(chart: Chart) -> dict[str, Any]:
+    """The chart in Vega-Lite, with its data."""
+    return chart.to_dict(validate=False)
 
 
 def svg(chart: Chart) -> str:
@@ -150,4 +164,4 @@ def png(chart: Chart) -> bytes:
 
 
 def _for_print(chart: Chart) -> dict[str, Any]:
-    return chart.properties(background="white", padding=12).to_dict(validate=False)
+    return specification(chart) | {"background": "white", "padding": 12}

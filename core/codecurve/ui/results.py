@@ -40,10 +40,17 @@ def chart(
     name: str, draw: Callable[..., style.Chart], result: Result, *args: Any, select: str = "", **view: Any
 ) -> Any:
     """Draw a result, with its SVG and PNG buttons. With `select`, return what was clicked under that name."""
-    drawn = memory.recall((draw, result, args, *view.items()), lambda: draw(result, *args, **view), result.study)
+
+    def make() -> tuple[style.Chart, dict[str, Any]]:
+        drawn = draw(result, *args, **view)
+        specification = style.specification(drawn)
+        tables = {name: pd.DataFrame(rows) for name, rows in specification["datasets"].items()}
+        return drawn, specification | {"datasets": tables}
+
+    drawn, specification = memory.recall((draw, result, args, *view.items()), make, result.study)
     events: dict[str, Any] = {"on_select": "rerun", "selection_mode": select, "key": name} if select else {}
     with st.container(key=f"chart-{name}", gap="xsmall"):
-        state = st.altair_chart(drawn, width="content", alt=result.headline, **events)
+        state = st.vega_lite_chart(specification, width="content", alt=result.headline, **events)
         with st.container(horizontal=True, horizontal_alignment="right"):
             download("SVG", lambda: style.svg(drawn), f"{name}.svg", type="tertiary")
             download("PNG", lambda: style.png(drawn), f"{name}.png", type="tertiary")
