@@ -14,6 +14,13 @@ Array = NDArray[Any]
 MISSING = -1
 
 
+def first_seen(numbers: Array) -> tuple[Array, Array]:
+    """Each row's position among the distinct numbers, in the order that they come, and the first row with each."""
+    case, distinct = pd.factorize(numbers, size_hint=1)  # by default it reserves room for all to differ
+    case = case.astype(np.int32)
+    return case, np.maximum.accumulate(case).searchsorted(np.arange(len(distinct), dtype=np.int32))
+
+
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     """Divide, giving NaN (undefined) where the divisor is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):

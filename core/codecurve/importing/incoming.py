@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
+from codecurve.arrays import Array, first_seen
 from codecurve.cells import comparable, each
 from codecurve.study.terms import filled, join_codes, split_codes, table
 
@@ -95,8 +95,8 @@ def numbered(rows: pd.DataFrame, *columns: str) -> Array:
 
 def distinct(rows: pd.DataFrame, *columns: str) -> tuple[Array, pd.DataFrame]:
     """Each row's position among the distinct values of these columns, and the first row with each."""
-    case = pd.factorize(numbered(rows, *columns))[0]
-    return case, rows[list(columns)].take(np.flatnonzero(np.diff(np.maximum.accumulate(case), prepend=-1)))
+    case, first = first_seen(numbered(rows, *columns))
+    return case, rows[list(columns)].take(first)
 
 
 def code_uses(labels: pd.DataFrame) -> Counter[tuple[str, str]]:

@@ -78,17 +78,10 @@ def _plan(study: Study, contents: Contents, mapping: Mapping, language: str | No
     for sheet in contents.codebooks:
         study = apply_codebook(study, sheet, receipt)
     study = study.with_settings(language=_language(study, contents, mapping, language))
-    # Texts come first, since they have every sentence in its order where a coder's file may have only some.
-    tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, mapping))
-    parts = [documents.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
-    parts += [_from_table(sheet, study.settings.language, receipt) for sheet in tables]
-    parts += [workbooks.to_incoming(sheet, study, receipt) for sheet in contents.workbooks]
-    if len((incoming := combine(parts)).units):
-        study = merge(study, incoming, receipt)
-        if (contents.tables or contents.projects) and not any(sheet.has("within") for sheet in contents.codebooks):
-            study = with_stages(before, study, receipt)
-    elif not contents.codebooks:
-        raise CodecurveError("The files hold no sentences. Check that each column has the right role.")
+    study = _with_sentences(study, contents, receipt)
+    is_staged_by_codebook = any(sheet.has("within") for sheet in contents.codebooks)
+    if receipt.sentences and (contents.tables or contents.projects) and not is_staged_by_codebook:
+        study = with_stages(before, study, receipt)
     if unknown := [name for names in mapping.read_by.values() for name in names if name not in receipt.document_names]:
         raise CodecurveError(f'"read_by" names the document "{unknown[0]}", which the files lack.')
     receipt.language = study.settings.language
@@ -98,6 +91,20 @@ def _plan(study: Study, contents: Contents, mapping: Mapping, language: str | No
         return before, receipt
     what = f"Imported {listed(contents.files, 12)}: {receipt.summary}"
     return _with_language_again(_remember(study, mapping)).closed(IMPORT, what), receipt
+
+
+def _with_sentences(study: Study, contents: Contents, receipt: Receipt) -> Study:
+    """The study with the files' sentences and their labels."""
+    # Texts come first, since they have every sentence in its order where a coder's file may have only some.
+    tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, receipt.mapping))
+    parts = [documents.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
+    parts += [_from_table(sheet, study.settings.language, receipt) for sheet in tables]
+    parts += [workbooks.to_incoming(sheet, study, receipt) for sheet in contents.workbooks]
+    if len((incoming := combine(parts)).units):
+        return merge(study, incoming, receipt)
+    if not contents.codebooks:
+        raise CodecurveError("The files hold no sentences. Check that each column has the right role.")
+    return study
 
 
 def _with_language_again(study: Study) -> Study:

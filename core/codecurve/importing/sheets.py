@@ -85,8 +85,8 @@ def from_text(file: File, encoding: str, header: bool | None) -> list[Sheet]:
             )
         except pd.errors.ParserError as error:
             raise _malformed(file, str(error)) from error
-    cells = pd.DataFrame({column: unguard(grid[column].astype("str").fillna("").str.strip()) for column in grid})
-    sheets = _below_header(file, "", cells, header, widths=[len(row) for row in head])
+    grid = pd.DataFrame({i: unguard(grid.pop(i).astype("str").fillna("").str.strip()) for i in range(width)})
+    sheets = _below_header(file, "", grid, header, widths=[len(row) for row in head])
     last_line = text[text.rfind("\n") + 1 :]
     if sheets and last_line.strip() and '"' not in last_line and len(grid) > 1:
         needed = len(head[sheets[0].rows.index[0] - 1]) if sheets[0].rows.index[0] <= len(head) else width

@@ -21,6 +21,7 @@ from codecurve.study.terms import ADJUDICATED, HUMAN
 from codecurve.wording import listed
 
 _SENTENCES, _CODERS = 5_000, 12
+_CELLS = 100_000  # sentences times variables
 # Fewer cases than this show nothing, and an agreement below that is chance.
 _CASES, _CHANCE = 5, 0.15
 
@@ -95,13 +96,14 @@ def without_referee(before: Study, chosen: pd.DataFrame, receipt: Receipt) -> Ma
 
 def choices(before: Study, after: Study) -> pd.DataFrame:
     """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
-    stored = after.record.standing("readings")
+    stored, variables = after.record.standing("readings"), after.codebook["variable"].nunique()
+    most = min(_SENTENCES, _CELLS // max(variables, 1))
     sentences = stored["sentence"].to_numpy()[stored["since"].to_numpy() >= before.record.next_change]
-    readings = after.readings_of(after.numbers(pd.unique(sentences)[:_SENTENCES]))
+    readings = after.readings_of(after.numbers(pd.unique(sentences)[:most]))
     readings = readings[readings["coder"].isin(after.coders_of_kind(HUMAN))]
     decisions = after.decisions[after.decisions["since"] >= before.record.next_change].assign(coder=ADJUDICATED)
     new = readings["sentence"][readings["since"] >= before.record.next_change]
-    new = pd.concat([new, decisions["sentence"]]).unique()[:_SENTENCES]
+    new = pd.concat([new, decisions["sentence"]]).unique()[:most]
     readings = readings[readings["sentence"].isin(new)]
     busiest = readings["coder"].isin(readings["coder"].value_counts().index[:_CODERS])
     rows = pd.concat([readings[busiest], decisions[decisions["sentence"].isin(new)]], ignore_index=True)

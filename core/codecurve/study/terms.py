@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -77,15 +78,12 @@ def table(name: str, columns: Mapping[str, Any] | pd.DataFrame | None = None) ->
 
 def filled(defaults: Mapping[str, Any], columns: Mapping[str, Any] | pd.DataFrame | None) -> pd.DataFrame:
     given = columns if isinstance(columns, pd.DataFrame) else pd.DataFrame(columns)
+    repeated = cache(lambda text: pa.repeat(pa.scalar(text, pa.large_string()), len(given)))  # blank columns share one
 
     def column(name: str, value: Any) -> Any:
         if name in given:
             return given[name].array.astype(_DTYPES[type(value)], copy=False)
-        return (
-            pd.array(pa.repeat(value, len(given)), _DTYPES[str])
-            if isinstance(value, str)
-            else np.full(len(given), value)
-        )
+        return pd.array(repeated(value), _DTYPES[str]) if isinstance(value, str) else np.full(len(given), value)
 
     return pd.DataFrame({name: column(name, value) for name, value in defaults.items()}, copy=False)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
+from codecurve.arrays import Array, first_seen
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
 from codecurve.study import answers, catalogue
@@ -140,9 +140,9 @@ def with_readings(study: Study, rows: pd.DataFrame | None) -> Study:
     if rows is None or rows.empty:
         return study
     given = _as_arrow("readings", rows)
-    record, columns = _as_stored(study, given.append_column("decides", pa.repeat(_arrow(""), len(given))))
     which, names = _distinct(given, "coder")
-    coders = np.array(_known(catalogue.coders(record), [name for (name,) in names], "coder"))
+    record, columns = _as_stored(study, given.append_column("decides", pa.repeat(_arrow(""), len(given))))
+    coders = np.array(_known(catalogue.coders(record), [name for (name,) in names], "coder"), np.int32)
     return study.holding(record.adding("readings", coder=coders[which], **columns))
 
 
@@ -215,17 +215,16 @@ def _as_stored(study: Study, rows: pa.Table) -> tuple[Record, dict[str, Any]]:
         "answer": answer[said],
         "round": rows["round"],
         "note": rows["note"],
-        "since": np.where(since == 0, record.next_change, since),
+        "since": np.where(since == 0, np.int32(record.next_change), since.astype(np.int32)),
     }
 
 
 def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
     """Each row's position among the distinct values of these columns, and those values."""
-    which = np.zeros(len(rows), np.int64)
+    which, first = np.zeros(len(rows), np.int32), np.zeros(1, int)
     for column in columns:
-        values = pc.unique(rows[column])
-        which = pd.factorize(which * len(values) + pc.index_in(rows[column], values).to_numpy())[0]
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(which), prepend=-1))
+        if len(values := pc.unique(rows[column])) > 1:
+            which, first = first_seen(which * np.int64(len(values)) + pc.index_in(rows[column], values).to_numpy())
     return which, [list(row.values()) for row in rows.select(columns).take(first).to_pylist()]
 
 
@@ -236,7 +235,7 @@ def _interned(record: Record, name: str, wanted: list[tuple[Any, ...]]) -> tuple
     if new:
         columns = [list(new.values()), *map(list, zip(*new, strict=True))]
         record = record.adding(name, **dict(zip(record[name].column_names[1:], columns, strict=True)))
-    return record, np.array([new[row] if row in new else known[row] for row in wanted])
+    return record, np.array([new[row] if row in new else known[row] for row in wanted], np.int32)
 
 
 @derived("questions")
