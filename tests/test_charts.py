@@ -20,7 +20,7 @@ from codecurve.charts.style import PALETTE, svg
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.labels import coding
-from codecurve.study.training import fingerprint
+from codecurve.study.training import training
 
 LAB = Recipe(
     "lab", many_codes(3), documents=24, uncoded=9, sentences=15, rounds=2, adjudicated=True, years=(2001, 2002)
@@ -88,7 +88,7 @@ def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):
         f"kappa = {kappa:.2f}",
         "24 documents",
         "seed: 7",
-        fingerprint(coding(STUDY))[:12],
+        training(coding(STUDY)).fingerprint[:12],
         __version__,
         "Simulated",
     ):

@@ -14,7 +14,7 @@ from codecurve.study.library import Library
 
 @pytest.fixture(autouse=True)
 def small_memory(monkeypatch):
-    monkeypatch.setattr(memory, "_entries", LRUCache(12 * memory._LEAST, memory._entries.getsizeof))
+    monkeypatch.setattr(memory, "_entries", LRUCache(15 * memory._LEAST, memory._entries.getsizeof))
 
 
 def test_however_many_studies_are_viewed_only_the_latest_stay():
@@ -35,7 +35,7 @@ def test_an_earlier_state_of_a_study_goes_at_once():
 
 
 def test_large_values_count_by_their_size_and_use_keeps_one():
-    third = 4 * memory._LEAST
+    third = 5 * memory._LEAST
     for key in "abc":
         memory.keep(key, {"values": np.zeros(third, np.int8)})
     memory.find("a")

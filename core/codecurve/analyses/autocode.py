@@ -18,7 +18,7 @@ from codecurve.stats.intervals import all_and_without_each, jackknife_groups, ja
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
-from codecurve.study.training import twins
+from codecurve.study.training import training
 from codecurve.wording import count, count_that, figure, listed, reaches
 
 CLASSIFIER = "(classifier)"
@@ -91,7 +91,7 @@ class Autocode(Trained):
 
 def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
     """Decisions on `rows` of the coding, scored against the reference labels and against single coders."""
-    group, groups = jackknife_groups(twins(coded)[rows])
+    group, groups = jackknife_groups(training(coded).twins[rows])
     by_group = sum_by(group, decision_counts(says_yes, truth), groups)
     by_group = by_group[by_group[:, 3].any(1)]
     hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)

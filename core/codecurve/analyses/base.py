@@ -12,7 +12,7 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
-from codecurve.study.training import fingerprint
+from codecurve.study.training import training
 from codecurve.wording import count, join_list, listed, rounds_named
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
@@ -99,7 +99,7 @@ class Analysis:
         return found
 
     def result(self, coded: Coding, **parts: Any) -> Result:
-        return Result(self, coded.study, scope=scope(coded), fingerprint=fingerprint(coded)[:12], **parts)
+        return Result(self, coded.study, scope=scope(coded), fingerprint=training(coded).fingerprint[:12], **parts)
 
     def command_line(self, study: str, table: str = "") -> str:
         """The command that reproduces this analysis, or one of its further tables."""

@@ -13,7 +13,7 @@ from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
 from codecurve.study.labels import Coding, exclusive_variables
-from codecurve.study.training import fingerprint
+from codecurve.study.training import training
 
 FOLDS = 5
 SCALE = 10_000  # probabilities are kept as whole ten-thousandths
@@ -32,7 +32,7 @@ class AutocodeExperiment(Experiment):
     title = "Auto-coding"
 
     def data_fingerprint(self, coded: Coding) -> str:
-        return digest(fingerprint(coded), coded.sentences, coded.study.corpus_fingerprint)
+        return digest(training(coded).fingerprint, coded.sentences, coded.study.corpus_fingerprint)
 
     def sample(self, coded: Coding) -> Sample:
         sample = super().sample(coded)

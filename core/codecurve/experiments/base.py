@@ -17,7 +17,7 @@ from codecurve.learning.features import Sentences
 from codecurve.learning.words import passes_paper_filter
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.study.training import fingerprint, neighbours, twins
+from codecurve.study.training import training
 
 if TYPE_CHECKING:
     from codecurve.learning.learners import Learner
@@ -72,7 +72,7 @@ class Sample:
 
     @cached_property
     def document(self) -> Array:
-        return np.unique(twins(self.coded)[self.rows], return_inverse=True)[1]
+        return np.unique(training(self.coded).twins[self.rows], return_inverse=True)[1]
 
     @property
     def documents(self) -> int:
@@ -81,10 +81,10 @@ class Sample:
     @cached_property
     def sentences(self) -> Sentences:
         study, numbers = self.coded.study, self.coded.sentences[self.rows]
-        if not len(neighbours(self.coded)):
+        if not len(training(self.coded).neighbours):
             return sentences_of(study, numbers)
         # A lone coded sentence is read with its neighbours, as an uncoded one will be.
-        around = np.concatenate([numbers, neighbours(self.coded)])
+        around = np.concatenate([numbers, training(self.coded).neighbours])
         order = np.lexsort((around, study.document[around]))
         return replace(sentences_of(study, around[order]), wanted=np.argsort(order)[: len(numbers)])
 
@@ -107,7 +107,7 @@ class Experiment:
         raise NotImplementedError
 
     def data_fingerprint(self, coded: Coding) -> str:
-        return fingerprint(coded)
+        return training(coded).fingerprint
 
     def sample(self, coded: Coding) -> Sample:
         def select() -> Sample:
@@ -117,7 +117,7 @@ class Experiment:
             if not usable.any():
                 raise NotEnoughData("A classifier needs the text of the coded sentences. Import it with the codes.")
             rows = np.flatnonzero(usable)
-            return Sample(coded, rows[np.argsort(twins(coded)[rows], kind="stable")])
+            return Sample(coded, rows[np.argsort(training(coded).twins[rows], kind="stable")])
 
         return memory.recall((Sample, coded, self.paper_filter and self.language), select, coded.study)
 

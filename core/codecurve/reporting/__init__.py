@@ -27,7 +27,7 @@ from codecurve.columns import heading, number_form
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.study.model import Study
-from codecurve.study.training import fingerprint
+from codecurve.study.training import training
 from codecurve.wording import figure
 
 
@@ -60,7 +60,7 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
             }
         )
     template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
-    methods = _methods(study, results, fingerprint(coded)[:12], overview.bar(study))
+    methods = _methods(study, results, training(coded).fingerprint[:12], overview.bar(study))
     return template.render(
         study=study,
         sections=sections,
