@@ -209,8 +209,13 @@ def test_a_double_click_acts_once_and_no_study_is_replaced_unasked(lab, server, 
     page.get_by_text("Restore a backup").click()
     upload(page, notes="no backup")
     press(page, "Restore", "This file is damaged or is not a backup")
+    held = []
+    page.route("**/upload_file/**", lambda route: held.append(route))
     page.locator("input[type=file]").set_input_files(backup)
     see(page, "lab-backup.duckdb")
+    for role, name in ("radio", "Export"), ("link", "Plan"), ("button", "Restore"):  # none may overtake the upload
+        page.get_by_role(role, name=name, exact=True).click(force=True)
+    held[0].continue_()
     part(page, "Export", "Take everything")
     part(page, "Study", "lab-backup.duckdb")
     press(page, "Restore", 'A study named "lab" exists already')
