@@ -211,7 +211,8 @@ def test_a_double_click_acts_once_and_no_study_is_replaced_unasked(lab, server, 
     press(page, "Restore", "This file is damaged or is not a backup")
     held = []
     page.route("**/upload_file/**", lambda route: held.append(route))
-    page.locator("input[type=file]").set_input_files(backup)
+    with page.expect_request("**/upload_file/**"):
+        page.locator("input[type=file]").set_input_files(backup)
     see(page, "lab-backup.duckdb")
     for role, name in ("radio", "Export"), ("link", "Plan"), ("button", "Restore"):  # none may overtake the upload
         page.get_by_role(role, name=name, exact=True).click(force=True)
