@@ -50,7 +50,7 @@ def test_a_pilot_goes_out_comes_back_in_part_and_goes_out_again(server, visit):
     }
     page.locator("input[type=file]").set_input_files([coded])
     see(page, "with 5 of 12 rows coded")
-    press(page, "Import files", "Imported")
+    press(page, "Import files", 'into "test"')
 
     page.goto(f"{server.url}/batches?study=test")
     assert headline(page).startswith("Batch 1 is out: 19 readings")
