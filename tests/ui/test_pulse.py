@@ -3,6 +3,8 @@
 import weakref
 from dataclasses import replace
 
+from streamlit.testing.v1 import AppTest
+
 from builders import tones
 from codecurve import memory
 from codecurve.experiments.curve import CurveExperiment
@@ -39,3 +41,21 @@ def test_a_closed_tab_keeps_no_study_and_is_drawn_anew_if_it_returns():
     visitor.depart()
     assert study() is None
     assert pulse._status(visitor, has_changed=False)["redraw"]
+
+
+def test_no_redraw_is_asked_for_while_a_click_is_at_work():
+    def page():
+        import streamlit as st
+
+        from codecurve.ui import clicks, pulse, session
+
+        def act():
+            st.session_state["during"] = pulse._status(session.visitor(), has_changed=True)["redraw"]
+
+        session.visitor().begin(None)
+        clicks.once("Delete", act)
+        session.visitor().end()
+        st.session_state["after"] = pulse._status(session.visitor(), has_changed=True)["redraw"]
+
+    state = AppTest.from_function(page, default_timeout=60).run().button[0].click().run().session_state
+    assert (state["during"], state["after"]) == (False, True)

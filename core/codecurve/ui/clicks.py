@@ -12,6 +12,7 @@ from typing import Any
 import streamlit as st
 
 from codecurve.arrays import digest
+from codecurve.ui import session
 
 _component = st.components.v2.component("clicks", js=Path(__file__).with_name("clicks.js").read_text("utf-8"))
 
@@ -24,6 +25,7 @@ def once(label: str, action: Callable[[], object], *about: object, submits: bool
     key = key_for(label, *about)
 
     def click() -> None:
+        session.visitor().act()
         if key == key_for(label, *about) and action():
             _spent()[digest(label, *about)] += 1
 

@@ -69,6 +69,10 @@ class Visitor:
     def is_present(self) -> bool:
         return self.connections > 0 or time.monotonic() - self.last_seen < GRACE_SECONDS
 
+    def act(self) -> None:
+        """A click's own run will follow. A redraw for the change that it makes would cut its work short."""
+        self.run = Run(self.run.number)
+
     def begin(self, library: Library) -> None:
         self.run, self.wants_redraw = Run(self.run.number + 1, library), False
 
