@@ -22,11 +22,11 @@ def once(label: str, action: Callable[[], object], *about: object, submits: bool
 
     `action` returns something true if it did its work. The button is then spent, and a fresh one takes its place.
     """
-    key = key_for(label, *about)
+    key, study = key_for(label, *about), session.study_name()
 
     def click() -> None:
         session.visitor().act()
-        if key == key_for(label, *about) and action():
+        if (key, study) == (key_for(label, *about), session.study_name()) and action():
             _spent()[digest(label, *about)] += 1
 
     (st.form_submit_button if submits else st.button)(label, key=f"once-{key}", on_click=click, **look)

@@ -28,13 +28,23 @@ def visitor() -> Visitor:
 
 
 def open_study(name: str | None) -> None:
-    """Make this the current study. If it cannot be opened, there is none."""
+    """Make this the current study. If it cannot be opened, there is none.
+
+    The earlier one stays until then: a click can end a run at any use of the session, and needs the study that it saw.
+    """
     tab = visitor()
-    tab.study, tab.run.study_name, st.session_state["_study"] = None, name, None
-    tab.run.stamp = tab.run.stamp_now()
-    if name is not None:
-        tab.study = library().open(name)
-        st.session_state["_study"] = name, tab.study.token
+    tab.run.study_name = name
+    try:
+        tab.run.stamp = tab.run.stamp_now()
+        opened = None if name is None else library().open(name)
+    except CodecurveError:
+        st.session_state["_study"], tab.study = None, None
+        raise
+    st.session_state["_study"], tab.study = opened and (name, opened.token), opened
+
+
+def study_name() -> str | None:
+    return (st.session_state.get("_study") or (None,))[0]
 
 
 def study_or_none() -> Study | None:

@@ -34,8 +34,9 @@ def _chosen_study() -> str | None:
     # The lab's own studies come before the demos.
     first = min(names, key=lambda name: name.startswith("demo-"), default=None)
     if "_select" in state:
-        state["study"] = state.pop("_select") or first
+        state["study"] = state["_select"] or first
         controls.forget_choices()
+        del state["_select"]  # last, since a click can end a run at any use of the session
     if new_name := _new_name(names):
         state["_formerly"], state["study"] = {new_name: state["study"]}, new_name
     state["_names"] = names
