@@ -90,6 +90,21 @@ def test_an_agreed_label_under_any_name_is_asked_about(values):
     assert len(imported(file, referee="coder", **options).coders) == 3
 
 
+def test_so_it_is_among_so_many_variables_that_only_some_sentences_are_looked_at():
+    lab, tones = simulated(size=1100), np.array(["calm", "angry"])
+    settled = lab["ann"].where(lab["ann"] == lab["bo"], lab["truth"])
+
+    def file(third):
+        answers = {"ann": lab["ann"], "bo": lab["bo"], "cy": third}
+        coded = [
+            pd.DataFrame({f"Tone {i}": np.roll(tones[own], i) for i in range(100)}).assign(id=lab["id"], coder=coder)
+            for coder, own in answers.items()
+        ]
+        return saved(lab[["id", "text"]].merge(pd.concat(coded)))
+
+    assert (asked(file(settled)), asked(file(lab["cy"]))) == (["referee"], [])
+
+
 def test_a_copy_of_a_coders_sheet_is_asked_about_even_in_a_later_import():
     study, copy = imported(sheets()), saved(own(LAB["ann"]), "ann old.csv")
     assert asked(copy, into=study, coders="files") == ["referee"]

@@ -21,7 +21,7 @@ from codecurve.study.terms import ADJUDICATED, HUMAN
 from codecurve.wording import listed
 
 _SENTENCES, _CODERS = 5_000, 12
-_CELLS = 100_000  # sentences times variables
+_CELLS = 100_000  # sentences times variables, which is what the sample's memory grows with
 # Fewer cases than this show nothing, and an agreement below that is chance.
 _CASES, _CHANCE = 5, 0.15
 
