@@ -81,10 +81,11 @@ class Sample:
     @cached_property
     def sentences(self) -> Sentences:
         study, numbers = self.coded.study, self.coded.sentences[self.rows]
-        if not len(training(self.coded).neighbours):
+        neighbours = training(self.coded).neighbours
+        if not len(neighbours):
             return sentences_of(study, numbers)
         # A lone coded sentence is read with its neighbours, as an uncoded one will be.
-        around = np.concatenate([numbers, training(self.coded).neighbours])
+        around = np.concatenate([numbers, neighbours])
         order = np.lexsort((around, study.document[around]))
         return replace(sentences_of(study, around[order]), wanted=np.argsort(order)[: len(numbers)])
 

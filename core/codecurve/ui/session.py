@@ -51,9 +51,9 @@ def study_or_none() -> Study | None:
     if "_study" not in st.session_state:  # a page was run by itself, with no gate in front of it
         st.error("Start codecurve with `streamlit run app.py`.")
         st.stop()
-    if visitor().study is None and st.session_state["_study"]:  # a click in a tab that had been away
+    if visitor().study is None and (name := study_name()):  # a click in a tab that had been away
         with suppress(CodecurveError):
-            visitor().study = library().open(st.session_state["_study"][0])
+            visitor().study = library().open(name)
     return visitor().study
 
 
