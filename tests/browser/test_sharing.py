@@ -169,3 +169,16 @@ def test_the_manuals_https_set_up_carries_pages_sockets_uploads_and_downloads(se
     page.get_by_role("link", name="Agreement").click()
     see(page, "Every coefficient")
     assert downloaded_table(page)["code"][0] == "Code 1"
+
+
+def test_a_tab_that_closes_in_the_middle_of_a_request_is_no_fault(server):
+    request = b"POST /adjudicating HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
+    logged = server.log()
+    for finishes in False, True:  # the answer to the second shows that the server has dealt with the first
+        with socket.create_connection(("127.0.0.1", server.port)) as line:
+            line.sendall(request)
+            assert line.recv(1024).startswith(b"HTTP/1.1 100")
+            if finishes:
+                line.sendall(b"{}")
+                assert line.recv(1024).startswith(b"HTTP/1.1 400")
+    assert server.log() == logged

@@ -3,12 +3,13 @@
 import asyncio
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import astuple, replace
 from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
@@ -74,7 +75,8 @@ class Gate:
                 MutableHeaders(scope=message).update(_PAGE_HEADERS)
             await send(message)
 
-        return await self.app(scope, receive, send_with_headers)
+        with suppress(ClientDisconnect):  # a tab that closes during an upload or a key is no fault
+            return await self.app(scope, receive, send_with_headers)
 
 
 class _Socket:
