@@ -18,6 +18,15 @@ from playwright.sync_api import Browser, Page, Request, expect, sync_playwright
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
+# A page that has asked for a run looks idle until the server begins it, so note what it showed when it asked.
+_NOTE_REQUESTS = """{
+    const send = WebSocket.prototype.send, RERUN = 0x5a;  // the first byte of Streamlit's BackMsg.rerun_script
+    WebSocket.prototype.send = function (message) {
+        if (message[0] === RERUN) window.outdatedRun = window.drawnRun;
+        send.call(this, message);
+    };
+}"""
+
 
 class Server:
     def __init__(
@@ -80,16 +89,17 @@ def open_page(
             elsewhere.append(request.url)
 
     page.on("request", check)
-    if script:
-        page.add_init_script(script)
+    page.add_init_script(f"{script};{_NOTE_REQUESTS}")
     page.goto(address)
     return page
 
 
 def settle(page: Page) -> None:
-    """Wait until the page has run, its experiments have ended, and no expander is unfolding under a click."""
+    """Wait until the page has the run that it asked for, its experiments have ended, and no expander is unfolding."""
+    page.wait_for_function("new Promise(done => setTimeout(done, 0, true))")  # a control asks on a timer of its own
     page.wait_for_function(
-        """() => document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('.cc-pulse')
+        """() => window.drawnRun !== window.outdatedRun
+            && document.querySelector('[data-test-script-state="notRunning"]') && document.querySelector('.cc-pulse')
             && !document.querySelector('.cc-old, .cc-pulse progress:not([hidden]), [aria-busy="true"]')
             && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
             && !document.querySelector('details[style*="overflow: hidden"]')"""

@@ -28,6 +28,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     connect();
   }
   if (!status || data.status.run > status.run) show(data.status);
+  window.drawnRun = `${token} ${data.status.run}`; // tells tests and benchmarks that a request has been answered
 }
 
 function connect(query = "") {
