@@ -22,6 +22,10 @@ d,1,1,ann,=安全が第一だ。,**安全**
 d,1,1,bo,=安全が第一だ。,
 d,2,2,ann,次の文。,B
 """
+SLOW_LINE = """{
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) { setTimeout(send.bind(this), 400, message.slice()) };
+}"""
 
 
 @pytest.fixture
@@ -121,13 +125,39 @@ def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, serve
     upload(page, again="nr,wie,round,text,Safety,Wealth\n3,a,2,Prices rose.,,x\n")
     see(page, "conflict with the study in 1 label")
     page.get_by_text("Replace it with the files").click()
-    click_twice(page, "Import files", "Replaced: 1 label")
-    expect(page.get_by_role("button", name="Undo the last import")).to_be_visible()
+    see(page, "Replaced: 1 label")
+    click_twice(page, "Import files", "Imported again.csv")
     assert judged(library.open("first"))["3", "ann"] == "-Safety +Wealth"
     page.mouse.move(0, 0)
     click_twice(page, "Undo the last import", "Took back change 3: Imported again.csv")
     part(page, "History", "3 changes, of which 1 taken back.")
     assert judged(library.open("first")) == second
+
+
+def test_a_click_outlasts_the_rebuilding_of_its_button_but_goes_to_no_other(lab, server, visit):
+    def hold(button):
+        page.get_by_role("button", name=button).hover()
+        page.mouse.down()
+        return page.get_by_role("button", name=button).element_handle()
+
+    page = visit(f"{server.url}/data", script=SLOW_LINE)
+    upload(page, again=LONG.replace(",B", ",**安全**"))
+    see(page, "conflict with the study")
+    held = hold("Import files")
+    page.get_by_role("radio", name="Replace it with the files").press("Space")
+    settle(page)
+    assert not held.is_visible()  # its colour has changed
+    page.mouse.up()
+    see(page, 'into "lab"')
+    assert judged(lab.open("lab"))["2", "ann"] == "+**安全** -B"
+
+    page.mouse.move(0, 0)
+    hold("Undo the last import")
+    page.keyboard.press("Enter")
+    see(page, "Put the import back")
+    page.mouse.up()
+    settle(page)
+    assert judged(lab.open("lab"))["2", "ann"] == "-**安全** +B"
 
 
 def test_nothing_typed_is_lost_to_a_click_a_tab_or_another_editor(lab, server, visit):

@@ -8,7 +8,7 @@ const GRID_MS = 250; // a grid reports an edit 150 ms after it is made
 const QUIET_MS = 500;
 
 let last = null; // the last click, until its user moves on
-let pressed = null;
+let pressed = null; // the press that has not ended
 let lastInGrid = -Infinity;
 let waiting;
 
@@ -48,8 +48,15 @@ listen(["keydown"], (event) => {
 
 // Leaving a field redraws the page, which may move the button while it is held down.
 listen(["pointerdown"], (event) => {
-  pressed = event;
-  event.target.closest?.(BUTTON)?.setPointerCapture(event.pointerId);
+  const button = event.target.closest?.(BUTTON);
+  pressed = { event, button, key: button && keyOf(button) };
+  button?.setPointerCapture(event.pointerId);
+});
+
+// A redraw may also build it anew, and the browser then gives neither the old nor the new one a click.
+listen(["mouseup"], (event) => {
+  if (event.button !== 0 || !pressed?.button || pressed.button.isConnected) return;
+  document.querySelector(`.${pressed.key} button`)?.dispatchEvent(new MouseEvent("click", event));
 });
 
 listen(["click"], (event) => {
@@ -58,7 +65,7 @@ listen(["click"], (event) => {
   // The second click of a pair, however late. Only a button whose work failed is still there to be tried again.
   const isRetry = button && keyOf(button) === last?.key && event.detail === 1 && !isRunning();
   const isUnaimed = last && distance(event, last.event) <= STILL_PX && !isRetry;
-  const isCalledOff = button && pressed && distance(event, pressed) > DRAGGED_PX;
+  const isCalledOff = button && pressed && distance(event, pressed.event) > DRAGGED_PX;
   if (isUnaimed || isCalledOff) return stop(event);
   last = button && { event, key: keyOf(button) };
   const early = lastInGrid + GRID_MS - performance.now();
