@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import codecurve
 from codecurve.cells import fold, tidy
 from codecurve.exporting import csv_bytes, long_table, study_workbook
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import take_back

@@ -12,7 +12,7 @@ import pytest
 from codecurve.coding import progress
 from codecurve.coding.workbooks import workbook, workbooks
 from codecurve.errors import CodecurveError
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from codecurve.study import editing
 from codecurve.study.batches import batches
 from coding.labs import drawn, uncoded

@@ -8,9 +8,9 @@ from collections import Counter
 
 import openpyxl
 
-from codecurve.importing.contents import open_files
-from codecurve.importing.files import File
 from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.readers.contents import open_files
+from codecurve.importing.readers.files import File
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 

@@ -4,7 +4,7 @@ import pytest
 
 from codecurve import importing
 from codecurve.errors import CodecurveError
-from codecurve.importing.contents import open_files
+from codecurve.importing.readers.contents import open_files
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import last_import, take_back

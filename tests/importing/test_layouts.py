@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from importing.helpers import asked, csv_file, imported, json_lines, judged, planned, text_file, workbook
 
 TEXTS = {

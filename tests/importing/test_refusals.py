@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from codecurve import importing
 from codecurve.errors import CodecurveError
-from codecurve.importing import files, naming
-from codecurve.importing.files import File
+from codecurve.importing.merging import naming
+from codecurve.importing.readers import files
+from codecurve.importing.readers.files import File
 from codecurve.study.labels import coding
 from importing.helpers import archive, csv_file, imported, json_lines, planned, qdpx, selection, text_file, workbook
 

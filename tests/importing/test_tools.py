@@ -9,8 +9,8 @@ import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.documents import sentences_of
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
+from codecurve.importing.readers.projects import sentences_of
 from importing.helpers import archive, asked, imported, json_lines, judged, planned, qdpx, selection, text_file
 
 CODES = (

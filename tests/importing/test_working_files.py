@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from importing.helpers import asked, imported, judged, planned, text_file, workbook
 
 

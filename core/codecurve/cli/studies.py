@@ -31,6 +31,7 @@ Conflicts = Literal["keep", "replace"]
 Nines = Literal["unread", "category"]
 Joined = Literal["split", "keep"]
 Checks = Literal["skip", "keep"]
+Dates = Literal["day-first", "month-first", "text"]
 Referee = Literal["agreed", "coder", "skip"]
 
 
@@ -59,6 +60,8 @@ def import_files(
     checks: Annotated[Checks | None, Option(help="If a column or sheet is unrelated to the coders' choices.")] = None,
     referee: Annotated[Referee | None, Option(help="If a coder hardly ever differs from all the others.")] = None,
     within: Annotated[Within | None, Option(help="If a variable is filled in only where another code applies.")] = None,
+    dates: Annotated[Dates | None, Option(help="If a date such as 01/02/2024 can be read two ways.")] = None,
+    definitions: Annotated[Conflicts | None, Option(help="If a codebook differs from the study's.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing
@@ -79,6 +82,8 @@ def import_files(
         "checks": checks,
         "referee": referee,
         "within": within,
+        "dates": dates,
+        "definitions": definitions,
     }
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
     contents, stored = importing.open_paths(files, given), library()

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.contents import Contents, open_files
-from codecurve.importing.files import File
-from codecurve.importing.mapping import Mapping, parse
+from codecurve.importing.layout.mapping import Mapping, parse
 from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.readers.contents import Contents, open_files
+from codecurve.importing.readers.files import File
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 

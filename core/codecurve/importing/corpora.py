@@ -12,10 +12,10 @@ from typing import Any
 
 from codecurve import paths
 from codecurve.errors import CodecurveError
-from codecurve.importing import sheets
-from codecurve.importing.contents import Contents, open_files
-from codecurve.importing.files import LARGEST_FILE, File
 from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.readers import sheets
+from codecurve.importing.readers.contents import Contents, open_files
+from codecurve.importing.readers.files import LARGEST_FILE, File
 from codecurve.importing.receipt import Receipt
 from codecurve.study.library import Library
 from codecurve.study.model import Study

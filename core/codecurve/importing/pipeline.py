@@ -7,19 +7,20 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
-from codecurve.importing import documents, layout, vetting, workbooks
-from codecurve.importing.codebooks import apply_codebook
-from codecurve.importing.contents import Contents
-from codecurve.importing.documents import Document, Project
-from codecurve.importing.guessing import guess
-from codecurve.importing.guessing.sample import names_an_id
 from codecurve.importing.incoming import Incoming, combine
-from codecurve.importing.language import checked_language, guess_language
-from codecurve.importing.mapping import CODING_FIELDS, Mapping, parse
-from codecurve.importing.merging import merge
+from codecurve.importing.layout import reading, vetting, workbooks
+from codecurve.importing.layout.guess import guess
+from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping, parse
+from codecurve.importing.layout.sample import names_an_id
+from codecurve.importing.merging.codebooks import apply_codebook
+from codecurve.importing.merging.merge import merge
+from codecurve.importing.merging.stages import with_stages
+from codecurve.importing.readers import projects
+from codecurve.importing.readers.contents import Contents
+from codecurve.importing.readers.language import checked_language, guess_language
+from codecurve.importing.readers.projects import Document, Project
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.sheets import Sheet
-from codecurve.importing.stages import with_stages
 from codecurve.study.history import kind_of
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
@@ -97,7 +98,7 @@ def _with_sentences(study: Study, contents: Contents, receipt: Receipt) -> Study
     """The study with the files' sentences and their labels."""
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables, key=lambda sheet: _has_coding(sheet, receipt.mapping))
-    parts = [documents.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
+    parts = [projects.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
     parts += [_from_table(sheet, study.settings.language, receipt) for sheet in tables]
     parts += [workbooks.to_incoming(sheet, study, receipt) for sheet in contents.workbooks]
     if len((incoming := combine(parts)).units):
@@ -205,8 +206,8 @@ def _from_table(sheet: Sheet, language: str, receipt: Receipt) -> Incoming:
     skipped = f" Skipped {listed(sheet.skipped)}." if sheet.skipped else ""
     receipt.sources.append(f"{sheet}: {count(len(sheet.rows), 'row')}{'' if coded else ', with no codes'}.{skipped}")
     if mapping.split and not coded and sheet.has(mapping.text):
-        return documents.to_incoming(_as_project(sheet, mapping), language, receipt)
-    return layout.to_incoming(sheet, mapping, receipt)
+        return projects.to_incoming(_as_project(sheet, mapping), language, receipt)
+    return reading.to_incoming(sheet, mapping, receipt)
 
 
 def _as_project(sheet: Sheet, mapping: Mapping) -> Project:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout.mapping import Mapping
 from codecurve.wording import count, listed
 
 

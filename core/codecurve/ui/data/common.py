@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.errors import CodecurveError
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from codecurve.ui import clicks, session
 
 _LANGUAGES = {

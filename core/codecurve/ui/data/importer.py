@@ -13,10 +13,10 @@ import streamlit as st
 from codecurve import importing
 from codecurve.errors import CodecurveError
 from codecurve.importing import corpora
-from codecurve.importing.contents import SUFFIXES, Contents, open_files
-from codecurve.importing.files import File
-from codecurve.importing.mapping import Mapping, corrected
+from codecurve.importing.layout.mapping import Mapping, corrected
 from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.readers.contents import SUFFIXES, Contents, open_files
+from codecurve.importing.readers.files import File
 from codecurve.importing.receipt import Receipt
 from codecurve.study import history
 from codecurve.study.model import Study

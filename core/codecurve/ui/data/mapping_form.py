@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.cells import fold
-from codecurve.importing.contents import Contents
-from codecurve.importing.files import ENCODINGS
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.readers.contents import Contents
+from codecurve.importing.readers.files import ENCODINGS
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import with_renaming
 from codecurve.ui import text

@@ -12,7 +12,7 @@ import streamlit as st
 
 from codecurve.arrays import Array
 from codecurve.errors import Conflict
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from codecurve.study import editing, origins
 from codecurve.study.library import Library
 from codecurve.study.model import Study

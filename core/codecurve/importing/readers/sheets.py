@@ -19,7 +19,7 @@ import pyarrow as pa
 from codecurve.cells import fold, tidy, unguard
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.files import File
+from codecurve.importing.readers.files import File
 from codecurve.study.terms import join_codes
 from codecurve.wording import count
 

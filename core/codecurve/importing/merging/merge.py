@@ -9,14 +9,15 @@ from codecurve.arrays import Array
 from codecurve.cells import each
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.conflicts import READING, add_labels
-from codecurve.importing.design import with_design
 from codecurve.importing.incoming import Incoming, as_set, distinct, numbered
-from codecurve.importing.matching import add_sentences, attribute_values
-from codecurve.importing.naming import LIMITS, check_limit, settle_names
+from codecurve.importing.merging.attributes import attribute_values
+from codecurve.importing.merging.conflicts import READING, add_labels
+from codecurve.importing.merging.design import with_design
+from codecurve.importing.merging.matching import add_sentences
+from codecurve.importing.merging.naming import LIMITS, check_limit, settle_names
+from codecurve.importing.merging.stages import note_strays
+from codecurve.importing.merging.variables import add_codes
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.stages import note_strays
-from codecurve.importing.variables import add_codes
 from codecurve.study import writing
 from codecurve.study.batches import batches
 from codecurve.study.model import Study

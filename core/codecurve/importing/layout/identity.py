@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.guessing.headers import is_slot
-from codecurve.importing.guessing.sample import Sample, is_prose, names_an_id
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout.headers import is_slot
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.sample import Sample, is_prose, names_an_id
 
 # What `sheets` calls a first column with no header: the row numbers that pandas and R write.
 _ROW_NUMBERS = "column 1"

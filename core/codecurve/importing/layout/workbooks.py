@@ -7,11 +7,12 @@ import pandas as pd
 from codecurve.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
 from codecurve.coding import progress
 from codecurve.errors import CodecurveError
-from codecurve.importing import layout, words
+from codecurve.importing import words
 from codecurve.importing.incoming import Incoming
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout import reading
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.sheets import Sheet
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
@@ -53,7 +54,7 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
         missing=(),
         blank="unread" if sheet.has("codes") else "no",
     ).updated(_ROLES)
-    found = layout.to_incoming(sheet, mapping, Receipt(mapping))
+    found = reading.to_incoming(sheet, mapping, Receipt(mapping))
     labels = found.labels.assign(as_dealt=True)
     if home and categories:
         labels["variable"] = _variables(found, sheet, home)

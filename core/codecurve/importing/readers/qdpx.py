@@ -10,9 +10,9 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from codecurve.cells import fold, tidy
 from codecurve.errors import CodecurveError
-from codecurve.importing.documents import Coded, Document, Project
-from codecurve.importing.files import File
-from codecurve.importing.offsets import Counting, best_counting
+from codecurve.importing.readers.files import File
+from codecurve.importing.readers.offsets import Counting, best_counting
+from codecurve.importing.readers.projects import Coded, Document, Project
 from codecurve.study.terms import table
 from codecurve.wording import count, listed
 

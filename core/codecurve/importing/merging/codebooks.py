@@ -5,9 +5,9 @@ import pandas as pd
 from codecurve.cells import REFERENCE_SHEET, each, fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.naming import check_limit
+from codecurve.importing.merging.naming import check_limit
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.sheets import Sheet
 from codecurve.study.editing import set_codebook
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE

@@ -10,12 +10,12 @@ import pandas as pd
 
 from codecurve.cells import NONE_COLUMN, each, fold
 from codecurve.importing import words
-from codecurve.importing.guessing import headers
-from codecurve.importing.guessing.identity import free_columns
-from codecurve.importing.guessing.sample import Sample, separator_in
-from codecurve.importing.layout import listed_codes
-from codecurve.importing.mapping import Mapping
-from codecurve.importing.stages import parent_of
+from codecurve.importing.layout import headers
+from codecurve.importing.layout.identity import free_columns
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.reading import listed_codes
+from codecurve.importing.layout.sample import Sample, separator_in
+from codecurve.importing.merging.stages import parent_of
 from codecurve.study.terms import ADJUDICATED
 
 # What a spreadsheet works out from the coders' columns.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.guessing.sample import Sample
+from codecurve.importing.layout.sample import Sample
 from codecurve.study.terms import ADJUDICATED
 
 _BREAK = re.compile(r"[\s_.:/|\-]+")

@@ -7,11 +7,11 @@ import pandas as pd
 
 from codecurve.cells import LONG_COLUMNS, fold
 from codecurve.importing import words
-from codecurve.importing.guessing.coding import guess_coding
-from codecurve.importing.guessing.identity import guess_identity
-from codecurve.importing.guessing.sample import Sample, is_prose, separator_in
-from codecurve.importing.mapping import Mapping
-from codecurve.importing.sheets import Sheet
+from codecurve.importing.layout.coding import guess_coding
+from codecurve.importing.layout.identity import guess_identity
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.sample import Sample, is_prose, separator_in
+from codecurve.importing.readers.sheets import Sheet
 
 _ROLES = ("document", "sentence", "text", "round", "coder", "variable", "note")
 _OWN_NAMES = {

@@ -7,9 +7,9 @@ import pandas as pd
 
 from codecurve.cells import each, fold
 from codecurve.importing import words
-from codecurve.importing.layout import listed_codes
-from codecurve.importing.mapping import Mapping
-from codecurve.importing.sheets import Sheet
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.reading import listed_codes
+from codecurve.importing.readers.sheets import Sheet
 
 _ROWS, _VALUES = 20_000, 500
 _MOST_CATEGORIES, _MOST_CODES = 60, 300

@@ -8,10 +8,10 @@ from codecurve.arrays import digest
 from codecurve.cells import tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.documents import Coded, Document, Project
-from codecurve.importing.files import File
-from codecurve.importing.offsets import COUNTINGS, Counting, best_counting
-from codecurve.importing.sheets import cell_text
+from codecurve.importing.readers.files import File
+from codecurve.importing.readers.offsets import COUNTINGS, Counting, best_counting
+from codecurve.importing.readers.projects import Coded, Document, Project
+from codecurve.importing.readers.sheets import cell_text
 from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
 from codecurve.wording import count, listed
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.guessing.headers import CODERS_AGREE, agreement
 from codecurve.importing.incoming import as_set
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout.headers import CODERS_AGREE, agreement
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.sheets import Sheet
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN
 from codecurve.wording import listed

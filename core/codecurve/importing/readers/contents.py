@@ -6,12 +6,14 @@ from pathlib import PurePosixPath
 
 from codecurve.cells import GUIDE_SHEET, fold
 from codecurve.errors import CodecurveError
-from codecurve.importing import sheets, words
-from codecurve.importing.codebooks import is_codebook
-from codecurve.importing.documents import Project, from_document
-from codecurve.importing.files import File, refuse_backup
-from codecurve.importing.sheets import Sheet
-from codecurve.importing.workbooks import is_workbook
+from codecurve.importing import words
+from codecurve.importing.layout.workbooks import is_workbook
+from codecurve.importing.merging.codebooks import is_codebook
+from codecurve.importing.readers import sheets
+from codecurve.importing.readers.documents import from_document
+from codecurve.importing.readers.files import File, refuse_backup
+from codecurve.importing.readers.projects import Project
+from codecurve.importing.readers.sheets import Sheet
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
@@ -93,7 +95,7 @@ def _members(file: File, contents: Contents) -> list[File]:
         with file.read_as("a zip archive"):
             data = archive.read(name) if path.suffix.lower() in SUFFIXES[:-1] else b""
         if data.strip():
-            members.append(File(path.name, data))
+            members.append(File(path.name, data, path.parent.name))
         else:
             contents.notes.append(f"{file.name}: skipped {name}, which is empty or of a kind that is not read.")
     if not members:
@@ -107,11 +109,11 @@ def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Proje
     if file.suffix == ".parquet":
         return sheets.from_parquet(file)
     if file.suffix == ".qdpx":
-        from codecurve.importing.qdpx import read_qdpx
+        from codecurve.importing.readers.qdpx import read_qdpx
 
         return read_qdpx(file)
     if file.suffix in _JSON:
-        from codecurve.importing.annotation_tools import read_export
+        from codecurve.importing.readers.annotation_tools import read_export
 
         records = file.records(encoding)
         return read_export(file, records) or sheets.from_records(file, records)

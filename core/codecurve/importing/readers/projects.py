@@ -1,21 +1,17 @@
 """Whole documents and the passages coded in them, and how both become sentences with codes."""
 
-import io
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError
 from codecurve.importing import incoming
-from codecurve.importing.files import File
 from codecurve.importing.incoming import Incoming
+from codecurve.importing.readers.sentences import sentence_spans
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import join_codes, table
 from codecurve.wording import count, listed
@@ -59,64 +55,6 @@ class Project:
     lists_unopened: bool = False  # a reading with no codes may be of a task that was never opened
     one_coder: bool = False  # and only the name of the file says who
     readers_assumed: bool = False  # the file does not record who read what
-
-
-def from_document(file: File, encoding: str) -> Project:
-    if file.suffix == ".docx":
-        text = _docx_text(file)
-    elif file.suffix == ".pdf":
-        text = _pdf_text(file)
-    else:
-        text = file.text(encoding)
-    if not text.strip():
-        raise CodecurveError(f"{file.name} holds no text. If it is a scan, run text recognition (OCR) on it first.")
-    return Project(file.name, "an uncoded document", [Document(tidy(file.stem), text)])
-
-
-def _docx_text(file: File) -> str:
-    """The text as it reads with all tracked changes accepted, tables included."""
-    import docx
-
-    file.archive()
-    with file.read_as("a Word document"):
-        paragraphs = docx.Document(io.BytesIO(file.data)).element.xpath("//w:p[not(ancestor::w:txbxContent)]")
-        runs = ".//w:r[not(ancestor::w:del | ancestor::w:moveFrom | ancestor::w:txbxContent)]"
-        return "\n\n".join("".join(run.text for run in paragraph.xpath(runs)) for paragraph in paragraphs)
-
-
-def _pdf_text(file: File) -> str:
-    import pypdf
-
-    with file.read_as("a PDF"):
-        text = "\n".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(file.data)).pages)
-    # A PDF ends every printed line with a break, and may hyphenate a word across it.
-    text = re.sub(r"(?<=[^\W\d_])-\n(?=[a-z])", "", text.encode(errors="replace").decode().replace("\0", ""))
-    return _unwrapped(text, width=max(map(len, text.split("\n"))))
-
-
-def _unwrapped(text: str, width: float) -> str:
-    """Make a space of each break after a nearly full line. The length stays the same, so that offsets hold."""
-    full = rf"(?m)^([^\r\n]{{{max(1, int(0.6 * min(width, 100)))},}})(\r?\n)(?=[^\S\r\n]*\S)"
-    return re.sub(full, lambda found: found[1] + " " * len(found[2]), text)
-
-
-def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
-    """Where each sentence starts and ends. A line break ends one, unless the text is wrapped at a fixed width."""
-    import sentencex
-
-    lengths = [len(line) for line in text.splitlines() if line.strip()]
-    if len(lengths) > 1 and max(lengths) <= 100 and median(lengths) >= 50:
-        text = _unwrapped(text, max(lengths))
-    if re.search(r"\w{4}[.!?] +[A-Z]", text):  # in prose, a small letter after a break goes on with the sentence
-        text = re.sub(r"(?<=[\w,])\r?\n(?=[a-z]+[ ,.])", lambda found: " " * len(found[0]), text)
-    spans = []
-    for line in re.finditer(r"[^\r\n]+", text):
-        position = line.start()
-        for piece in sentencex.segment(language, line[0]):
-            if piece := piece.strip():
-                start = text.index(piece, position)
-                spans.append((start, position := start + len(piece)))
-    return spans
 
 
 def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int]:

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
-from codecurve.cells import comparable, fold
+from codecurve.cells import comparable
 from codecurve.errors import CodecurveError
 from codecurve.importing.incoming import Incoming, text_key
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
 from codecurve.study.model import Study
 from codecurve.study.terms import table
-from codecurve.wording import count, listed
 
 
 def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, Array]:
@@ -100,7 +99,7 @@ def _documents_of_loose_ids(sentences: pd.DataFrame, incoming: Incoming) -> pd.S
     return found.reindex(units.index).fillna(units["document"])
 
 
-def _first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
+def first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
     """For each sentence, the first value that is not blank among its rows."""
     rows = np.flatnonzero(values != "")[::-1]
     first = np.full(size, -1)
@@ -112,7 +111,7 @@ def _with_texts(sentences: pd.DataFrame, incoming: Incoming, number: Array, name
     given, number = incoming.units["text"][named], number[named]
     text = sentences["text"]
     if (text == "").any():
-        text = text.mask(text == "", _first_given(given, number, len(sentences)))
+        text = text.mask(text == "", first_given(given, number, len(sentences)))
     held = text.take(number).set_axis(given.index)
     unlike = (given != "") & (given != held)
     if (differs := comparable(given[unlike]) != comparable(held[unlike])).any():
@@ -133,27 +132,3 @@ def _with_names(sentences: pd.DataFrame, first_new: int) -> pd.DataFrame:
     while first_new and (taken := _by_name(sentences).duplicated() & new).any():
         sentences["name"] = sentences["name"].mask(taken, sentences["name"] + "+")
     return sentences
-
-
-def attribute_values(study: Study, given: pd.DataFrame, number: Array, receipt: Receipt) -> dict[str, pd.Series]:
-    """For each attribute, the values of the files that are to stand, indexed by sentence."""
-    local, sentences = pd.factorize(number)
-    spelling = {fold(name): name for name in study.attribute_types}
-    columns: dict[str, pd.Series] = {}
-    differing = []
-    for header, values in given.items():
-        name = spelling.setdefault(fold(str(header)), str(header))
-        merged = own = _first_given(values, local, len(sentences))
-        if name in study.attribute_types and receipt.mapping.conflicts != "replace":
-            held = study.attributes[name].take(sentences).reset_index(drop=True)
-            merged = held.where(held != "", own)
-        standing = own.set_axis(sentences)[((own != "") & (own == merged)).to_numpy()]
-        columns[name] = columns[name].combine_first(standing) if name in columns else standing
-        other = (values != "").to_numpy() & (values.array != merged.array.take(local))
-        if other.any():
-            differing.append(f'"{name}" ({count(len(np.unique(local[other])), "sentence")})')
-    if given.shape[1]:
-        receipt.note(f"Kept as attributes, not as codes: {listed([str(name) for name in given], 12)}.")
-    if differing:
-        receipt.note(f"Rows of one sentence differ in {listed(differing, 8)}. The first value was kept.")
-    return columns

@@ -28,6 +28,7 @@ ENCODINGS = (
 class File:
     name: str
     data: bytes = field(repr=False)
+    folder: str = ""  # the name of the one that it is in, on disk or in a zip
 
     def __post_init__(self) -> None:
         _check_size(self.name, len(self.data))
@@ -40,7 +41,7 @@ class File:
                 head = file.read(_HEAD_BYTES)
                 refuse_backup(path.name, head)  # whatever its size
                 _check_size(path.name, path.stat().st_size)
-                return cls(path.name, head + file.read())
+                return cls(path.name, head + file.read(), path.absolute().parent.name)
         except OSError as error:
             raise CodecurveError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
 

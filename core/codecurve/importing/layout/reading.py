@@ -14,9 +14,9 @@ from codecurve.cells import DESIGN_COLUMNS, each, fold, name_in
 from codecurve.errors import CodecurveError
 from codecurve.importing import incoming, words
 from codecurve.importing.incoming import Incoming
-from codecurve.importing.mapping import Mapping
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.importing.sheets import Sheet
 from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, cells_of, join_codes, table
 from codecurve.wording import count, listed
 

@@ -17,6 +17,7 @@ _COLUMN_FIELDS = (
 _THIS_TIME = (
     *("encoding", "header", "round_name", "coder_name", "read_by"),
     *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee", "within"),
+    *("dates", "definitions"),
 )
 CHOICES = {
     "coders": ("column", "headers", "files", "sheets"),
@@ -30,6 +31,8 @@ CHOICES = {
     "checks": ("", "skip", "keep"),
     "referee": ("", "agreed", "coder", "skip"),
     "within": ("", "yes", "no"),
+    "dates": ("", "day-first", "month-first", "text"),
+    "definitions": ("", "keep", "replace"),
 }
 
 
@@ -75,6 +78,8 @@ class Mapping:
     checks: str = ""
     referee: str = ""
     within: str = ""
+    dates: str = ""
+    definitions: str = ""
 
     @property
     def coding_columns(self) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""The long table in; the study with it added, out."""

@@ -1,0 +1,1 @@
+"""A file in; sheets, or documents with their coding, out."""
