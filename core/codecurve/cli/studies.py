@@ -32,6 +32,7 @@ Nines = Literal["unread", "category"]
 Joined = Literal["split", "keep"]
 Checks = Literal["skip", "keep"]
 Dates = Literal["day-first", "month-first", "text"]
+Order = Literal["usual", "listed", "none"]
 Referee = Literal["agreed", "coder", "skip"]
 
 
@@ -62,6 +63,7 @@ def import_files(
     within: Annotated[Within | None, Option(help="If a variable is filled in only where another code applies.")] = None,
     dates: Annotated[Dates | None, Option(help="If a date such as 01/02/2024 can be read two ways.")] = None,
     definitions: Annotated[Conflicts | None, Option(help="If a codebook differs from the study's.")] = None,
+    order: Annotated[Order | None, Option(help="If an ordered variable's order is in doubt.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing
@@ -84,6 +86,7 @@ def import_files(
         "within": within,
         "dates": dates,
         "definitions": definitions,
+        "order": order,
     }
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
     contents, stored = importing.open_paths(files, given), library()

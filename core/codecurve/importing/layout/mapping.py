@@ -17,7 +17,7 @@ _COLUMN_FIELDS = (
 _THIS_TIME = (
     *("encoding", "header", "round_name", "coder_name", "read_by"),
     *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee", "within"),
-    *("dates", "definitions"),
+    *("dates", "definitions", "order"),
 )
 CHOICES = {
     "coders": ("column", "headers", "files", "sheets"),
@@ -33,6 +33,7 @@ CHOICES = {
     "within": ("", "yes", "no"),
     "dates": ("", "day-first", "month-first", "text"),
     "definitions": ("", "keep", "replace"),
+    "order": ("", "usual", "listed", "none"),
 }
 
 
@@ -80,6 +81,7 @@ class Mapping:
     within: str = ""
     dates: str = ""
     definitions: str = ""
+    order: str = ""
 
     @property
     def coding_columns(self) -> tuple[str, ...]:
