@@ -9,23 +9,15 @@ from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.layout.workbooks import is_workbook
 from codecurve.importing.merging.codebooks import is_codebook
-from codecurve.importing.readers import sheets
+from codecurve.importing.readers import sheets, tools
 from codecurve.importing.readers.documents import from_document
 from codecurve.importing.readers.files import File, refuse_backup
 from codecurve.importing.readers.projects import Project
 from codecurve.importing.readers.sheets import Sheet
 
-_JSON = (".json", ".jsonl", ".ndjson")
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
 _BINARY = (*sheets.WORKBOOKS, ".parquet", ".qdpx", ".docx", ".pdf")
-SUFFIXES = (".csv", ".tsv", ".tab", *sheets.WORKBOOKS, ".parquet", *_JSON, ".qdpx", *_DOCUMENTS, ".zip")
-# The headers by which Taguette's, Dedoose's and MAXQDA's tables of coded passages are known.
-_PASSAGE_TABLES = (
-    {"id", "document", "tag", "content"},
-    {"mediatitle", "excerptcopy"},
-    {"documentname", "code", "segment"},
-    {"dokumentname", "code", "segment"},
-)
+SUFFIXES = (".csv", ".tsv", ".tab", *sheets.WORKBOOKS, ".parquet", *tools.JSON, *tools.SUFFIXES, *_DOCUMENTS, ".zip")
 
 
 @dataclass
@@ -50,10 +42,13 @@ class Contents:
 
 def open_files(files: Sequence[File], encoding: str = "", header: bool | None = None) -> Contents:
     contents = Contents(files=[file.name for file in files])
-    for file in [member for given in files for member in _members(given, contents)]:
-        found = _open(file, encoding, header)
+    members = [member for given in files for member in _members(given, contents)]
+    contents.projects, others = tools.from_files(members, encoding)
+    for file in members:
         if file.suffix not in _BINARY and not (encoding or file.data.isascii() or "utf" in str(file.encoding)):
             contents.notes.append(f"{file.name} was read as {file.encoding}. If letters look wrong, set the encoding.")
+    for file in others:
+        found = _open(file, encoding, header)
         if isinstance(found, Project):
             contents.projects.append(found)
             continue
@@ -72,8 +67,9 @@ def open_files(files: Sequence[File], encoding: str = "", header: bool | None = 
             continue
         main = max(tables, key=lambda sheet: sheet.rows.size, default=None)
         for sheet in tables:
-            _refuse_passages(sheet)
-            if main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
+            if project := tools.from_sheet(replace(sheet, folder=file.folder)):
+                contents.projects.append(project)
+            elif main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
                 contents.tables.append(_with_documents(sheet, contents.notes))
             else:
                 contents.notes.append(f"Skipped {sheet}, which shares no column with the largest sheet.")
@@ -108,15 +104,8 @@ def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Proje
         return sheets.from_workbook(file, header)
     if file.suffix == ".parquet":
         return sheets.from_parquet(file)
-    if file.suffix == ".qdpx":
-        from codecurve.importing.readers.qdpx import read_qdpx
-
-        return read_qdpx(file)
-    if file.suffix in _JSON:
-        from codecurve.importing.readers.annotation_tools import read_export
-
-        records = file.records(encoding)
-        return read_export(file, records) or sheets.from_records(file, records)
+    if file.suffix in tools.JSON:
+        return sheets.from_records(file, file.records(encoding))
     if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and sheets.is_table(file, encoding)):
         return from_document(file, encoding)
     return sheets.from_text(file, encoding, header)
@@ -145,12 +134,3 @@ def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
         notes.append(f'{sheet}: a blank under "{header}" was taken to repeat the value above it.')
         sheet = replace(sheet, rows=sheet.rows.assign(**{header: cells.mask(blank).ffill()}))
     return sheet
-
-
-def _refuse_passages(sheet: Sheet) -> None:
-    headers = {words.plain(header) for header in sheet.rows}
-    if any(known <= headers for known in _PASSAGE_TABLES):
-        raise CodecurveError(
-            f"{sheet} lists only the coded passages. Without the uncoded text, agreement, prevalence and learning "
-            "curves would be wrong. Export the project as REFI-QDA (.qdpx) and import that."
-        )

@@ -37,6 +37,7 @@ class Sheet:
     has_header: bool = True
     skipped: tuple[str, ...] = ()
     hidden: bool = False
+    folder: str = ""  # the name of the one that its file is in
 
     def __str__(self) -> str:
         return f'{self.file}, sheet "{self.name}"' if self.name else self.file
