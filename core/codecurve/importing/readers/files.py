@@ -20,7 +20,8 @@ _HEAD_BYTES = 64
 # What spreadsheets save. With every other candidate in play, a file with few accents is too often misjudged.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "mac_roman"),
+    *("cp874", "cp932", "euc_jp", "gb18030", "big5", "cp949"),
 )
 
 
