@@ -74,7 +74,7 @@ def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
     labels: list[tuple[int, str, str, str]] = []
     sizes = []
     for document, read in zip(project.documents, readings, strict=True):
-        spans = sentence_spans(document.text, language) if split else [(0, len(document.text))]
+        spans = sentence_spans(document.text, language, project.source, receipt) if split else [(0, len(document.text))]
         for coder, reading in read.items():
             for variable, applied in reading.items():
                 cells = _cells(spans, applied)

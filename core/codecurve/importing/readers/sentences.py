@@ -1,29 +1,45 @@
 """Where the sentences of a text start and end."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 
+from codecurve.importing.receipt import Receipt
 
-def unwrapped(text: str, width: float) -> str:
-    """Make a space of each break after a nearly full line. The length stays the same, so that offsets hold."""
+_LONGEST = 2000
+_PART = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?<=\S)(?!\S)|\S{{{_LONGEST}}}")
+_PARTICLE = "(?:と(?!ころ)|って|など|[をがの、])"  # ties a Japanese quotation into the sentence around it
+_QUOTE = re.compile(rf"""["“”„«»]|(?<!\w)['‘’]|「(?![^「」]*」{_PARTICLE})|『(?![^『』]*』{_PARTICLE})""")
+_GOES_ON = re.compile(rf"""(?:["“'‘«]|\s?[»”’]|\s"$)(?!\w)|[”」』]|(?<=[」』]){_PARTICLE}""")
+
+
+def unwrapped(text: str, width: float, filler: str = " ") -> str:
+    """Fill in each break after a nearly full line. The length stays the same, so that offsets hold."""
     full = rf"(?m)^([^\r\n]{{{max(1, int(0.6 * min(width, 100)))},}})(\r?\n)(?=[^\S\r\n]*\S)"
-    return re.sub(full, lambda found: found[1] + " " * len(found[2]), text)
+    return re.sub(full, lambda found: found[1] + filler * len(found[2]), text)
 
 
-def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
+def sentence_spans(text: str, language: str, source: str, receipt: Receipt) -> list[tuple[int, int]]:
     """Where each sentence starts and ends. A line break ends one, unless the text is wrapped at a fixed width."""
-    import sentencex
-
     lengths = [len(line) for line in text.splitlines() if line.strip()]
     if len(lengths) > 1 and max(lengths) <= 100 and median(lengths) >= 50:
         text = unwrapped(text, max(lengths))
     if re.search(r"\w{4}[.!?] +[A-Z]", text):  # in prose, a small letter after a break goes on with the sentence
         text = re.sub(r"(?<=[\w,])\r?\n(?=[a-z]+[ ,.])", lambda found: " " * len(found[0]), text)
-    spans = []
+    sentences = [[part.span() for part in _PART.finditer(text, *span)] for span in _sentences(text, language)]
+    if any(len(parts) > 1 for parts in sentences):
+        receipt.note(f"{source}: text with no end of a sentence was cut into parts of at most {_LONGEST:,} characters.")
+    return [span for parts in sentences for span in parts]
+
+
+def _sentences(text: str, language: str) -> Iterator[tuple[int, int]]:
+    """sentencex never splits a quotation, so it is also given each line without its quotation marks."""
+    import sentencex
+
     for line in re.finditer(r"[^\r\n]+", text):
-        position = line.start()
-        for piece in sentencex.segment(language, line[0]):
-            if piece := piece.strip():
-                start = text.index(piece, position)
-                spans.append((start, position := start + len(piece)))
-    return spans
+        versions = {written := line[0], _QUOTE.sub(" ", written)}
+        pieces = [piece for version in versions for piece in sentencex.get_sentence_boundaries(language, version)]
+        ends = {piece["start_index"] + len(piece["text"].rstrip()) for piece in pieces}
+        cuts = [line.start() + end for end in ends if not _GOES_ON.match(written, end)]
+        yield from pairwise(sorted({*line.span(), *cuts}))
