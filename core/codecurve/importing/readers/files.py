@@ -16,7 +16,6 @@ from codecurve import files
 from codecurve.errors import CodecurveError
 
 LARGEST_FILE, LARGEST_UNPACKED = 500 * 10**6, 2 * 10**9
-_HEAD_BYTES = 64
 # What spreadsheets save. With every other candidate in play, a file with few accents is too often misjudged.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -39,10 +38,9 @@ class File:
         path = Path(path)
         try:
             with path.open("rb") as file:
-                head = file.read(_HEAD_BYTES)
-                refuse_backup(path.name, head)  # whatever its size
+                refuse_backup(path.name, file.peek())  # whatever its size
                 _check_size(path.name, path.stat().st_size)
-                return cls(path.name, head + file.read(), path.absolute().parent.name)
+                return cls(path.name, file.read(), path.absolute().parent.name)
         except OSError as error:
             raise CodecurveError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
 
