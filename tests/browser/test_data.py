@@ -256,7 +256,7 @@ def test_a_double_click_acts_once_and_no_study_is_replaced_unasked(lab, server, 
 
 
 def test_a_study_is_browsed_edited_exported_and_frozen(lab, server, visit):
-    page = visit(f"{server.url}/data?data=Sentences&search=安全")
+    page = visit(f"{server.url}/data?data=Sentences&search=“安全”")
     see(page, "1 of 2 sentences")
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("ann: **安全** | bo: no code")
     page.goto(f"{server.url}/data?data=Sentences&with=B")

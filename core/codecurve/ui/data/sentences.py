@@ -5,6 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve import memory
+from codecurve.arrays import Array
 from codecurve.cells import header_for
 from codecurve.coding import search
 from codecurve.study.model import Study
@@ -28,7 +29,7 @@ def show() -> None:
         which = controls.choice("Which", "which", _WHICH, label_visibility="collapsed")
         page = st.number_input("Page", 1, key="page", bind="query-params", width=130)
     asked = words.strip(), code, which
-    found = memory.recall((_matching, study, asked), lambda: _matching(*asked), study)
+    found = memory.recall((_matching, study, asked), lambda: _matching(study, *asked), study)
     first = min(page - 1, max(len(found) - 1, 0) // _PAGE) * _PAGE
     with top:
         of_all = "" if len(found) == len(study.ids) else f"{len(found):,} of "
@@ -38,19 +39,19 @@ def show() -> None:
         text.small(f"Rows {first + 1:,} to {first + len(shown):,}. Double-click a cell to read all of it.")
 
 
-def _matching(words: str, code: str | None, which: str) -> pd.Series:
+def _matching(study: Study, words: str, code: str | None, which: str) -> Array:
     """The ids of the sentences."""
-    conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
+    ids = study.ids
     if words:
-        wanted = search.alternatives(words)
-        in_text = [" AND ".join(["contains(lower(text), ?)"] * len(own)) for own in wanted]
-        conditions.append(f"({' OR '.join([*in_text, '? IN (document, sentence)'])})")
-        values += [*(word for own in wanted for word in own), words]
+        rows = study.sentences
+        named = search.is_name(rows["document"], words) | (rows["name"] == words).to_numpy()
+        ids = ids[named | search.matches(rows["text"], words)]
+    conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
     if code:
         conditions.append(f"sentence_id IN ({_APPLIED} UNION {_APPLIED.replace('readings', 'decisions')})")
         values += [code, code]
-    sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)} ORDER BY 1"
-    return session.query(sql, values)["sentence_id"]
+    sql = f"SELECT sentence_id FROM sentences WHERE {' AND '.join(conditions)}"
+    return ids[np.isin(ids, session.query(sql, values)["sentence_id"])]
 
 
 def _rows(study: Study, ids: list[int]) -> pd.DataFrame:
