@@ -19,6 +19,8 @@ from codecurve.study.library import Library
 from codecurve.ui import session
 from importing.helpers import archive, judged
 
+REVIEWS = b"review_id,review_sentence_id,review_text,prag\nr,r_0,It works.,Strength\n"
+
 
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
@@ -26,8 +28,8 @@ def no_proxy(monkeypatch):
 
 
 @contextmanager
-def serving(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+def serving(folder, handler=SimpleHTTPRequestHandler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -52,15 +54,67 @@ def test_a_download_is_checked_read_and_credited(tmp_path):
     library = Library()
     with serving(tmp_path) as address:
         corpus = replace(corpora()["disapere"], url=f"{address}/a.zip")
-        with pytest.raises(CodecurveError, match="SHA-256 differs"):
-            download(corpus, library, "reviews")
-        with pytest.raises(CodecurveError, match="answered 404"):
-            download(replace(corpus, url=f"{address}/gone.zip"), library, "reviews")
-        assert library.names() == []
         download(replace(corpus, sha256=hashlib.sha256(data).hexdigest()), library, "reviews")
     study = library.open("reviews")
     assert judged(study) == {("0", "anno1"): "+fact", ("0", "adjudicated"): "-fact"}
     assert "CC BY-NC 4.0" in study.settings.credit
+
+
+class Unreliable(SimpleHTTPRequestHandler):
+    """The first part of the path says what goes wrong."""
+
+    def do_GET(self):
+        def moved(to):
+            return b"302 Found\r\nLocation: /%b/prag.csv\r\n\r\n" % to
+
+        def sized(body):
+            return b"200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+
+        answer = {
+            "whole": sized(REVIEWS),
+            "cut": sized(REVIEWS)[:-9],
+            "cut-in-chunks": b"200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b" % (len(REVIEWS), REVIEWS[:-9]),
+            "cut-unsized": b"200 OK\r\n\r\n" + REVIEWS[:-9],
+            "altered": sized(REVIEWS.replace(b"works", b"fails")),
+            "login": sized(b"<html>Sign in to use this network</html>"),
+            "gone": b"404 Not Found\r\n\r\n",
+            "moved": moved(b"whole"),
+            "moved-to-login": moved(b"login"),
+            "moved-and-gone": moved(b"gone"),
+            "circle": moved(b"circle"),
+        }.get(self.path.split("/")[1])
+        self.wfile.write(b"HTTP/1.1 " + answer if answer else b"")
+
+
+def download_with(mishap):
+    with serving(".", Unreliable) as address:
+        url = f"{address}/{mishap}/prag.csv"
+        download(replace(corpora()["f1000rd"], url=url, sha256=hashlib.sha256(REVIEWS).hexdigest()), Library(), "lab")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [
+        ("cut", "broke off"),
+        ("cut-in-chunks", "broke off"),
+        ("no-answer", "broke off"),
+        ("cut-unsized", "SHA-256 differs"),
+        ("altered", "/altered/prag.csv .* SHA-256 differs"),
+        ("gone", "answered 404"),
+        ("moved-to-login", "/login/prag.csv .* SHA-256 differs"),
+        ("moved-and-gone", "/gone/prag.csv answered 404"),
+        ("circle", "answered 302"),
+    ],
+)
+def test_a_failed_download_says_why_and_stores_nothing(home, mishap, cause):
+    with pytest.raises(CodecurveError, match=f"F1000RD could not be downloaded: .*{cause}"):
+        download_with(mishap)
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_a_redirect_to_the_right_file_is_followed():
+    download_with("moved")
+    assert judged(Library().open("lab")) == {("r_0", "adjudicated"): "+Strength"}
 
 
 def test_offline_says_so(tmp_path):
@@ -84,12 +138,11 @@ def test_the_real_corpora_match_their_converted_copies(shared, name, converted):
 
 
 def test_one_click_on_the_data_page(tmp_path, monkeypatch):
-    data = b"review_id,review_sentence_id,review_text,prag\nr,r_0,It works.,Strength\n"
-    (tmp_path / "prag.csv").write_bytes(data)
+    (tmp_path / "prag.csv").write_bytes(REVIEWS)
     monkeypatch.setattr(session, "library", Library)
     monkeypatch.setattr(session, "study_or_none", lambda: None)
     with serving(tmp_path) as address:
-        corpus = replace(corpora()["f1000rd"], url=f"{address}/prag.csv", sha256=hashlib.sha256(data).hexdigest())
+        corpus = replace(corpora()["f1000rd"], url=f"{address}/prag.csv", sha256=hashlib.sha256(REVIEWS).hexdigest())
         monkeypatch.setattr("codecurve.importing.corpora.corpora", lambda: {corpus.name: corpus})
         page = AppTest.from_string("from codecurve.ui.data import importer; importer.show()", default_timeout=60).run()
         page.button[0].click().run()

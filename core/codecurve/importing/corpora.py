@@ -3,12 +3,12 @@
 import hashlib
 import json
 import tomllib
-import urllib.error
-import urllib.request
 from dataclasses import dataclass, field
-from http.client import HTTPException
+from http.client import HTTPException, IncompleteRead
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.request import urlopen
 
 from codecurve import paths
 from codecurve.errors import CodecurveError
@@ -49,41 +49,34 @@ def download(corpus: Corpus, library: Library, name: str) -> Receipt:
     if name in library.names():
         raise CodecurveError(f'A study named "{name}" exists already. Rename or delete it first.')
     file = _fetch(corpus)
-    contents = (
-        Contents(sheets.from_records(file, _flat(file, **corpus.nested)), files=[file.name])
-        if corpus.nested
-        else open_files([file])
-    )
-    study = (
-        Study(name)
-        .with_settings(credit=f"{corpus.credit} {corpus.licence}.")
-        .closed(START, f"Downloaded {corpus.title}")
-    )
+    contents = _flat(file, **corpus.nested) if corpus.nested else open_files([file])
+    study = Study(name).with_settings(credit=f"{corpus.credit} {corpus.licence}.")
+    study = study.closed(START, f"Downloaded {corpus.title}")
     study, receipt = plan(study, contents, propose(study, contents, corpus.mapping), corpus.language)
     library.create(study)
     return receipt
 
 
 def _fetch(corpus: Corpus) -> File:
+    failed = f"{corpus.title} could not be downloaded:"
     try:
-        with urllib.request.urlopen(corpus.url, timeout=_PATIENCE_SECONDS) as response:
+        with urlopen(corpus.url, timeout=_PATIENCE_SECONDS) as response:
             data = response.read(LARGEST_FILE + 1)
-    except urllib.error.HTTPError as error:
-        raise CodecurveError(f"{corpus.title} is not available: {corpus.url} answered {error.code}.") from error
+            if response.length:  # bytes that were promised and did not come
+                raise IncompleteRead(data)
+    except HTTPError as error:
+        raise CodecurveError(f"{failed} {error.url} answered {error.code}. Try again later.") from error
+    except URLError as error:
+        raise CodecurveError(f"{failed} this computer seems to be offline or blocked ({error.reason}).") from error
     except (OSError, HTTPException) as error:
-        raise CodecurveError(
-            f"{corpus.title} could not be downloaded, because this computer seems to be offline. "
-            "Connect it to the internet and try again. Nothing else in codecurve needs a connection."
-        ) from error
+        raise CodecurveError(f"{failed} the connection broke off before the end. Try again.") from error
     if hashlib.sha256(data).hexdigest() != corpus.sha256:
-        raise CodecurveError(
-            f"What arrived from {corpus.url} is not {corpus.title} as published: its SHA-256 differs. "
-            "Nothing was imported. Try again, perhaps on another network."
-        )
+        raise CodecurveError(f"{failed} {response.url} gave something else: its SHA-256 differs. Try again.")
     return File(PurePosixPath(corpus.url).name, data)
 
 
-def _flat(file: File, sentences: str, shared: str) -> list[dict[str, Any]]:
+def _flat(file: File, sentences: str, shared: str) -> Contents:
     archive = file.archive()
     parts = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
-    return [{**part[shared], **sentence} for part in parts for sentence in part[sentences]]
+    records = [{**part[shared], **sentence} for part in parts for sentence in part[sentences]]
+    return Contents(sheets.from_records(file, records), files=[file.name])
