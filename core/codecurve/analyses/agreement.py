@@ -90,7 +90,7 @@ def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
         return pd.DataFrame({"code": names, **found})
 
     names, ratings = coded.codes, rows.labels
-    if (any_at_all := any_code(coded.study, ratings)) is not None:
+    if (any_at_all := any_code(coded, ratings)) is not None:
         names, ratings = [*names, ANY_CODE], np.column_stack([ratings, any_at_all])
     parts = [scored(names, ratings)]
     for variable, columns in exclusive_variables(coded.study).items():

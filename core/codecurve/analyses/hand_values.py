@@ -41,7 +41,7 @@ def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
 def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
     parts = []
     for coded in codings:
-        if (said := any_code(coded.study, coded.latest.labels)) is None:
+        if (said := any_code(coded, coded.latest.labels)) is None:
             return None
         counts = (coded.latest.per_sentence(marks, len(coded)) for marks in (said == 1, said != MISSING))
         decided = np.where((coded.adjudicated != MISSING).any(1), agreed_with_any(coded)[:, -1], MISSING)
@@ -52,7 +52,7 @@ def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
 
 def with_any(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array:
     """labels[row, code], with a last column for any code at all where the study has such a row."""
-    found = any_code(coded.study, labels, open_questions)
+    found = any_code(coded, labels, open_questions)
     return labels if found is None else np.column_stack([labels, found])
 
 

@@ -253,7 +253,8 @@ def _together(coded: Coding) -> pd.DataFrame:
         found = share_of_counts(both, by_group @ (labels != MISSING))
         sentences[code], estimate[code], low[code], high[code] = both.sum(0), found.estimate, found.low, found.high
         carrying[code] = weight.sum()
-    pairs, names = np.nonzero(~np.eye(codes, dtype=bool)), pd.array(coded.codes, "str")
+    alike = coded.of_documents[:, None] == coded.of_documents  # a document's code is in no one sentence
+    pairs, names = np.nonzero(~np.eye(codes, dtype=bool) & alike), pd.array(coded.codes, "str")
     return pd.DataFrame(
         {
             "code": names.take(pairs[0]),

@@ -140,11 +140,11 @@ class Coding(_Read):
 
     def for_training(self, seed: int) -> Array:
         """The reference labels as a classifier learns them: a staged code only within its parent."""
-        return stages.within_parents(self.reference(seed), self.parents)
+        return np.where(self.of_documents, np.int8(MISSING), stages.within_parents(self.reference(seed), self.parents))
 
     def for_testing(self, seed: int) -> Array:
         """The reference labels that a classifier is scored against: end to end, and on typical sentences only."""
-        return np.where(self.typical[:, None], self.reference(seed), np.int8(MISSING))
+        return np.where(self.typical[:, None] & ~self.of_documents, self.reference(seed), np.int8(MISSING))
 
     @cached_property
     def judged(self) -> Array:
@@ -184,6 +184,12 @@ class Coding(_Read):
             found[code] = found[self.parents[code]]
         return found
 
+    @cached_property
+    def of_documents(self) -> Array:
+        """For each code, whether it is on whole documents. Its labels stand on first sentences, and are not theirs."""
+        later = np.flatnonzero(np.diff(self.document) == 0) + 1
+        return self.selective & self.judged[later - 1].any(0) & ~self.judged[later].any(0)
+
 
 def exclusive_variables(study: Study) -> dict[str, Array]:
     """The columns of each variable that takes exactly one of its codes."""
@@ -191,12 +197,12 @@ def exclusive_variables(study: Study) -> dict[str, Array]:
     return {name: np.flatnonzero(book["variable"] == name) for name in book["variable"][book["kind"] != ANY].unique()}
 
 
-def any_code(study: Study, labels: Array, open_questions: Array | None = None) -> Array | None:
+def any_code(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array | None:
     """[row]: whether any code of the any-of-several variables applies; None if there is no such code.
 
     With none that does, a question that is still open leaves it unknown.
     """
-    if not (free := (study.codebook["kind"] == ANY).to_numpy()).any():
+    if not (free := (coded.study.codebook["kind"] == ANY).to_numpy() & ~coded.of_documents).any():
         return None
     found = labels[:, free].max(1)
     return found if open_questions is None else np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)

@@ -1,12 +1,13 @@
 """Tools count the characters of a text in different ways. Find the way that fits, and convert to Python's."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.cells import tidy
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,10 @@ class Counting:
 
     def indices(self, text: str, offsets: Iterable[int]) -> list[int]:
         """Python's index for each offset. One past the end of the text gives more than its length."""
-        return np.searchsorted(self._starts(text), np.array(list(offsets), np.int64)).tolist()
-
-    def _starts(self, text: str) -> Array:
-        points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-        widths = 1 + (self.utf16 & (points > 0xFFFF))
-        if self.crlf == 1:
-            widths[:-1][(points[:-1] == ord("\r")) & (points[1:] == ord("\n"))] = 0
-        return np.concatenate([[0], np.cumsum(widths)])
+        widths = 1 + (self.utf16 & (np.frombuffer(text.encode("utf-32-le"), np.uint32) > 0xFFFF))
+        for found in re.finditer("\r\r?(?=\n)", text) if self.crlf == 1 else ():  # QualCoder may double the return
+            widths[found.start() : found.end()] = 0
+        return np.searchsorted(np.append(0, np.cumsum(widths)), np.array(list(offsets), np.int64)).tolist()
 
 
 COUNTINGS = (Counting(), Counting(utf16=True), Counting(crlf=1), Counting(utf16=True, crlf=1))
@@ -36,6 +33,18 @@ def best_counting(texts: list[tuple[str, list[int]]], expected: Counting) -> Cou
         return sum(_is_a_break(text, i) for text, offsets in texts for i in counting.indices(text, offsets))
 
     return max([expected, *COUNTINGS], key=fit)
+
+
+def place_of(text: str, start: int, end: int, quote: str | None) -> list[int] | None:
+    """Where a quoted passage really stands, if anywhere."""
+    if quote is None or text[start:end] == quote:
+        return [start, end]
+    quote = quote.replace("\\n", "\n")
+    for counting in COUNTINGS:
+        if tidy(text[slice(*(span := counting.indices(text, [start, end])))]) == tidy(quote):
+            return span
+    places = [list(found.span()) for found in re.finditer(r"\s+".join(map(re.escape, quote.split())), text)]
+    return min(places, key=lambda span: abs(span[0] - start), default=None)
 
 
 def _is_a_break(text: str, index: int) -> bool:

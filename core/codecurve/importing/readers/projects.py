@@ -1,22 +1,29 @@
 """Whole documents and the passages coded in them, and how both become sentences with codes."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from codecurve.cells import fold, tidy
+from codecurve.errors import CodecurveError
 from codecurve.importing import incoming
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.readers.sentences import sentence_spans
+from codecurve.importing.readers.sheets import cell_text
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import join_codes, table
 from codecurve.wording import count, listed
 
 RULE = "A sentence gets a passage's code if at least half of it lies in the passage, or half of the passage in it."
+OWN_TABLE = (
+    'It cannot be imported. Make a table with a row per text and coder, and the columns "text", "coder" and "codes". '
+    'Part several codes by ";", and leave the cell blank where none applies.'
+)
 _QUOTES = 5
 
 
@@ -28,17 +35,16 @@ class Coded(NamedTuple):
     end: int | None = None
 
 
+Record = dict[str, Any]
+Reading = dict[str, list[Coded]]  # what one coder applied, by variable. The variable "" stands for all of them
+
+
 @dataclass
 class Document:
     name: str
     text: str
     attributes: dict[str, str] = field(default_factory=dict)
-    # What each coder who read it applied, by variable. The variable "" stands for all of them.
-    readings: dict[str, dict[str, list[Coded]]] = field(default_factory=dict)
-
-    def coded(self) -> Iterator[tuple[str, Coded]]:
-        for coder, reading in self.readings.items():
-            yield from ((coder, coded) for applied in reading.values() for coded in applied)
+    readings: dict[str, Reading] = field(default_factory=dict)  # of each coder who read it
 
 
 @dataclass
@@ -49,12 +55,18 @@ class Project:
     summary: str
     documents: list[Document]
     notes: list[str] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)  # by a noun and the reason
     codes: pd.DataFrame = field(default_factory=lambda: table("codebook"))
-    exclusive: frozenset[str] = frozenset()
+    exclusive: set[str] = field(default_factory=set)
+    machines: set[str] = field(default_factory=set)
     tasks: bool = False  # its documents are a tool's tasks, which stay whole unless passages were coded in them
-    lists_unopened: bool = False  # a reading with no codes may be of a task that was never opened
-    one_coder: bool = False  # and only the name of the file says who
+    file_each: bool = False  # each coder's file lists every task, opened or not, and only its name says whose it is
     readers_assumed: bool = False  # the file does not record who read what
+
+
+def attributes(values: Record, *leave: str) -> dict[str, str]:
+    simple = {key: value for key, value in values.items() if not isinstance(value, list | dict)}
+    return {tidy(key): cell_text(value) for key, value in simple.items() if key not in leave and tidy(key)}
 
 
 def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int]:
@@ -66,19 +78,22 @@ def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int
 
 
 def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
-    mapping = receipt.mapping
-    has_passages = any(coded.start is not None for d in project.documents for _, coded in d.coded())
-    split = not project.tasks or (has_passages if mapping.split is None else mapping.split)
+    """A code on a whole document is judged once: on its first sentence, if passages make for sentences."""
     readings = _who_read_what(project, receipt)
+    coded = {(v, c.code, c.start is None) for read in readings for own in read.values() for v in own for c in own[v]}
+    by_passage = {variable for variable, _, whole in coded if not whole}
+    once = sorted((variable, code) for variable, code, _ in coded if (variable, code, False) not in coded)
+    unread = join_codes(code for variable, code in once if not variable)
+    wish = receipt.mapping.split
+    split = (bool(by_passage) and wish is not False) if coded else (wish or not project.tasks)
     units: list[tuple[str, str, str]] = []
-    labels: list[tuple[int, str, str, str]] = []
-    sizes = []
+    labels, sizes = [], []
     for document, read in zip(project.documents, readings, strict=True):
         spans = sentence_spans(document.text, language, project.source, receipt) if split else [(0, len(document.text))]
         for coder, reading in read.items():
             for variable, applied in reading.items():
-                cells = _cells(spans, applied)
-                labels += [(len(units) + i, coder, variable, cell) for i, cell in enumerate(cells)]
+                cells = _cells(spans if variable in {"", *by_passage} else spans[:1], applied)
+                labels += [(len(units) + i, coder, variable, c, unread if i else "") for i, c in enumerate(cells)]
         if split:
             units += [(document.name, str(i), tidy(document.text[a:b])) for i, (a, b) in enumerate(spans, 1)]
         else:
@@ -86,14 +101,20 @@ def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
         sizes.append(len(spans))
 
     _describe(project, split, receipt)
-    rows = pd.DataFrame(labels, columns=["unit", "coder", "variable", "codes"]).assign(round=mapping.round_name)
-    attributes = pd.DataFrame([document.attributes for document in project.documents], dtype="str").fillna("")
+    if split and once:
+        receipt.note(
+            f"Codes on a whole document count once, and stand on its first sentence: {listed([c for _, c in once])}. "
+            'To train a classifier for them, import into a study of its own, with "split" off.'
+        )
+    rows = pd.DataFrame(labels, columns=["unit", "coder", "variable", "codes", "unread"])
+    values = pd.DataFrame([document.attributes for document in project.documents], dtype="str").fillna("")
     return Incoming(
         incoming.units(pd.DataFrame(units, columns=["document", "name", "text"]).assign(source=project.source)),
-        incoming.labels(rows),
-        attributes.take(np.repeat(np.arange(len(sizes)), sizes)).reset_index(drop=True),
+        incoming.labels(rows.assign(round=receipt.mapping.round_name)),
+        values.take(np.repeat(np.arange(len(sizes)), sizes)).reset_index(drop=True),
         project.codes,
-        project.exclusive,
+        frozenset(project.exclusive),
+        frozenset(project.machines),
     )
 
 
@@ -105,9 +126,9 @@ def _cells(spans: list[tuple[int, int]], applied: list[Coded]) -> list[str]:
     return [join_codes(dict.fromkeys(found)) if found else "" for found in codes]
 
 
-def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, dict[str, list[Coded]]]]:
+def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, Reading]]:
     readings = [dict(document.readings) for document in project.documents]
-    if project.lists_unopened and (empty := [i for i, d in enumerate(project.documents) if not any(d.coded())]):
+    if project.file_each and (empty := [read for read in readings if {"": []} in read.values()]):
         answer = receipt.ask(
             "blank",
             f"{project.source} lists {count(len(empty), 'example')} with no label, whether or not the coder ever "
@@ -116,16 +137,16 @@ def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, dict[st
             no="The coder read it, and no code applies",
         )
         receipt.note(f'Examples with no label were read as "{"no" if answer == "no" else "not read"}".')
-        for i in empty if answer == "unread" else []:
-            readings[i] = {}
-    if project.one_coder and receipt.mapping.coder_name:
+        for read in empty if answer == "unread" else []:
+            read.clear()
+    if project.file_each and receipt.mapping.coder_name:
         readings = [read and {receipt.mapping.coder_name: next(iter(read.values()))} for read in readings]
     if project.readers_assumed:
         _correct_readers(project, readings, receipt)
     return readings
 
 
-def _correct_readers(project: Project, readings: list[dict[str, dict[str, list[Coded]]]], receipt: Receipt) -> None:
+def _correct_readers(project: Project, readings: list[dict[str, Reading]], receipt: Receipt) -> None:
     names = [document.name for document in project.documents]
     receipt.document_names += [name for name in names if name not in receipt.document_names]
     spelling = {fold(coder): coder for read in readings for coder in read}
@@ -149,12 +170,20 @@ def _describe(project: Project, split: bool, receipt: Receipt) -> None:
     receipt.sources.append(f"{project.source}: {project.summary}.")
     for note in project.notes:
         receipt.note(note)
-    coded = [(document, coder, item) for document in project.documents for coder, item in document.coded()]
-    passages = [entry for entry in coded if entry[2].start is not None]
+    for what, number in (+project.skipped).items():
+        noun, _, reason = what.partition(" ")
+        receipt.note(f"{project.source}: skipped {count(number, noun)} {reason}.")
+    readings = [(d, coder, read) for d in project.documents for coder, read in d.readings.items()]
+    passages = [(d, coder, *c) for d, coder, read in readings for c in chain(*read.values()) if c.start is not None]
+    if outside := [
+        document.name for document, _, _, start, _ in passages if start not in range(len(document.text) + 1)
+    ]:
+        raise CodecurveError(
+            f'{project.source} codes a passage beyond the end of "{outside[0]}", so the text is not the one that was '
+            "coded. Export it again."
+        )
     if split and passages:
         receipt.note(RULE)
-    if split and (whole := sorted({item.code for _, _, item in coded if item.start is None})):
-        receipt.note(f"Codes given to a whole document were put on each of its sentences: {listed(whole)}.")
-    for document, coder, (code, start, end) in passages[:: max(1, len(passages) // _QUOTES)][:_QUOTES]:
+    for document, coder, code, start, end in passages[:: max(1, len(passages) // _QUOTES)][:_QUOTES]:
         quote = tidy(document.text[start:end])
         receipt.quotes.append({"document": document.name, "coder": coder, "code": code, "passage": quote})

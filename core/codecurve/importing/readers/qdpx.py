@@ -1,11 +1,14 @@
 """REFI-QDA projects (.qdpx), as NVivo, ATLAS.ti, MAXQDA and QualCoder export them."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from itertools import chain
+from pathlib import PureWindowsPath
 from xml.etree.ElementTree import Element
-from zipfile import ZipFile
 
+import numpy as np
+import pandas as pd
 from defusedxml import DefusedXmlException, ElementTree
 
 from codecurve.cells import fold, tidy
@@ -16,55 +19,72 @@ from codecurve.importing.readers.projects import Coded, Document, Project
 from codecurve.study.terms import table
 from codecurve.wording import count, listed
 
+_LONG = 200  # two texts of this many characters are not the same by chance
+_KINDS = {"TextSource": "document", "Representation": "document", "Transcript": "transcript"}
 
-def read_qdpx(file: File) -> Project:
-    archive = file.archive()
+
+def read(file: File) -> Project:
     with file.read_as("a REFI-QDA project"):
-        return _Reader(file, archive).project()
+        return _Reader(file).project()
 
 
 def _guid(element: Element | None, attribute: str = "guid") -> str:
     return "" if element is None else element.get(attribute, "").strip("{}").lower()
 
 
-def _base_name(path: str) -> str:
-    return PurePosixPath(path.replace("\\", "/")).name
+def _spans(holder: Element) -> dict[Element, list[int]]:
+    """The start and end of each selection. Those of a transcript are kept in its sync points."""
+    points = {_guid(point): point.attrib["position"] for point in holder.iterfind("SyncPoint[@position]")}
+    spans = {s: [s.attrib["startPosition"], s.attrib["endPosition"]] for s in holder.iterfind("PlainTextSelection")}
+    for selection in holder.iterfind("TranscriptSelection"):
+        spans[selection] = [points.get(_guid(selection, end), "") for end in ("fromSyncPoint", "toSyncPoint")]
+    return {selection: [*map(int, span)] for selection, span in spans.items() if all(span)}
 
 
 class _Reader:
-    def __init__(self, file: File, archive: ZipFile) -> None:
-        self.file, self.archive = file, archive
-        self.members = {_base_name(name).lower(): name for name in archive.namelist()}
+    def __init__(self, file: File) -> None:
+        self.file, self.archive = file, file.archive()
+        self.members = {PureWindowsPath(name).name.lower(): name for name in self.archive.namelist()}
         self.root = self._xml()
         self.users = {_guid(user): tidy(user.get("name", "")) for user in self.root.iterfind("Users/User")}
         self.codes = self._code_names()
-        self.codings = 0
+        self.unread = set(self.root.iter("Coding"))
+        # Beside named coders, codings with no user could be anyone's.
+        self.users[""] = "" if self.root.find(".//Coding[@creatingUser]") is not None else file.stem
 
     def project(self) -> Project:
-        texts = self._texts()
-        origin = self.root.get("origin", "").lower()
-        expected = Counting(utf16="nvivo" in origin, crlf=1 if "atlas" in origin else 2)
-        counting = best_counting([(text, self._offsets(holder)) for _, holder, text in texts], expected)
-        # MAXQDA has each coder work on a copy of their own.
-        by_text: dict[str, Document] = {}
+        texts, origin = self._texts(), self.root.get("origin", "").lower()
+        expected = Counting(utf16="nvivo" in origin, crlf=1 if re.search("atlas|qualcoder", origin) else 2)
+        counting = best_counting([(text, list(chain(*_spans(holder).values()))) for _, holder, text in texts], expected)
+        documents, facts = dict[str, Document](), self._facts()
+        alike: dict[tuple[str, str], list[Document]] = defaultdict(list)
         for source, holder, text in texts:
-            taken = {document.name for document in by_text.values()}
             name = tidy(source.get("name", "")) or _guid(source)
-            name = f"{name} ({_guid(source)[:8]})" if name in taken else name
-            document = by_text.setdefault(text, Document(name, text))
-            document.attributes |= self._attributes(source)
-            self._add_codings(document, source, holder, counting)
+            readings = self._readings(source, holder, text, counting)
+            # MAXQDA has each coder work on a copy of their own. But two people may also give the same short answer.
+            same = alike[text, "" if len(text) >= _LONG else re.sub(r"\W*(copy|\(\d+\))$", "", fold(name))]
+            document = next((d for d in same if len(text) >= _LONG or not d.readings.keys() & readings), None)
+            if not document:
+                names = name, f"{name} ({_guid(source)[:8]})", f"{name} ({len(documents)})"
+                document = Document(next(own for own in names if own not in documents), text)
+                same.append(documents.setdefault(document.name, document))
+            document.attributes |= facts[_guid(source)]
+            for coder, applied in readings.items():
+                document.readings.setdefault(coder, {"": []})[""] += applied
 
-        notes = []
-        if copies := len(texts) - len(by_text):
-            notes.append(f"Merged {count(copies, 'document')} with another that has the same text.")
-        if skipped := len(self.root.findall(".//Coding")) - self.codings:
-            notes.append(f"Skipped {count(skipped, 'coding')} on pictures, sound, video, notes or areas of a PDF.")
-        entries = [(self.codes[_guid(code)], code.findtext("Description", "").strip()) for code, _ in self._all_codes()]
-        codes = table("codebook", {"code": [e[0] for e in entries], "definition": [e[1] for e in entries]})
-        summary = f"{count(len(by_text), 'document')}, {count(len(codes), 'code')}, {count(self.codings, 'coding')}"
-        documents = list(by_text.values())
-        return Project(self.file.name, summary, documents, notes, codes.assign(variable=""), readers_assumed=True)
+        used = Counter(c.code for d in documents.values() for reading in d.readings.values() for c in reading[""])
+        # A code that cannot be applied is a folder. Those of NVivo stay in the codebook, unused.
+        folders = [] if "nvivo" in origin else self.root.findall(".//Code[@isCodable='false']")
+        entries = [
+            (name, code.findtext("Description", "").strip())
+            for code in self.root.iterfind("CodeBook//Code")
+            if (name := self.codes[_guid(code)]) in used or code not in folders
+        ]
+        skipped = Counter({"coding on pictures, sound, video, notes or areas of a PDF, or by nobody": len(self.unread)})
+        skipped["document with the same text as another, which got its codings"] = len(texts) - len(documents)
+        codes = table("codebook", pd.DataFrame(entries, columns=["code", "definition"])).assign(variable="")
+        summary = f"{count(len(documents), 'document')}, {count(len(codes), 'code')}, {count(used.total(), 'coding')}"
+        return Project(self.file.name, summary, [*documents.values()], [], skipped, codes, readers_assumed=True)
 
     def _xml(self) -> Element:
         found = [name for base, name in self.members.items() if base.endswith(".qde")]
@@ -83,12 +103,9 @@ class _Reader:
             yield code, (own := (*path, tidy(code.get("name", "")) or "(unnamed)"))
             yield from self._tree(code, own)
 
-    def _all_codes(self) -> list[tuple[Element, tuple[str, ...]]]:
-        return [entry for top in self.root.iterfind("CodeBook/Codes") for entry in self._tree(top)]
-
     def _code_names(self) -> dict[str, str]:
         """A code's own name; its path if the name repeats; and a number too if the path does."""
-        codes = self._all_codes()
+        codes = [entry for top in self.root.iterfind("CodeBook/Codes") for entry in self._tree(top)]
         repeats, seen = Counter(fold(path[-1]) for _, path in codes), Counter[str]()
         names = {}
         for code, path in codes:
@@ -99,61 +116,52 @@ class _Reader:
 
     def _texts(self) -> list[tuple[Element, Element, str]]:
         """Each source that has a text, the element that holds the text, and the text."""
-        texts, missing = [], []
-        for source in self.root.iterfind("Sources/*"):
-            holder = source if source.tag == "TextSource" else source.find("Representation")
-            if holder is None:
-                continue
-            path = _base_name(holder.get("plainTextPath", ""))
+        texts, missing = [], defaultdict(list)
+        holders = {own: s for s in self.root.iterfind("Sources/*") for own in (s, *s) if own.tag in _KINDS}
+        for holder, source in holders.items():
+            path = PureWindowsPath(holder.get("plainTextPath", "").rpartition("/")[2]).name
             if path.lower() in self.members:
                 data = self.archive.read(self.members[path.lower()])
                 texts.append((source, holder, File(path, data).text() if data else ""))
             elif (inline := holder.findtext("PlainTextContent")) is not None:
                 texts.append((source, holder, inline))
             elif path:
-                missing.append(f'"{source.get("name")}" ({path})')
-        if missing:
+                missing[_KINDS[holder.tag]].append(f'"{source.get("name")}" ({path})')
+        if lacks := [f"{count(len(names), kind)}: {listed(names, 12)}" for kind, names in sorted(missing.items())]:
             raise CodecurveError(
-                f"{self.file.name} lacks the text of {count(len(missing), 'document')}: {listed(missing, 12)}. "
-                "Export the project again, with its documents included."
+                f"{self.file.name} lacks the text of {'; and of '.join(lacks)}. Export it again, with its documents."
             )
         if not any(text.strip() for _, _, text in texts):
-            raise CodecurveError(
-                f"{self.file.name} holds no text documents, and only text can be split into sentences."
-            )
+            raise CodecurveError(f"{self.file.name} holds no text documents or transcripts, and only text is read.")
         return [entry for entry in texts if entry[2].strip()]
 
-    def _offsets(self, holder: Element) -> list[int]:
-        selections = holder.findall("PlainTextSelection")
-        return [int(selection.attrib[end]) for selection in selections for end in ("startPosition", "endPosition")]
-
-    def _add_codings(self, document: Document, source: Element, holder: Element, counting: Counting) -> None:
-        indices = counting.indices(document.text, self._offsets(holder))
-        selections = zip(holder.findall("PlainTextSelection"), indices[::2], indices[1::2], strict=True)
-        for selection, start, end in [*selections, (source, None, None)]:
-            if start is not None and start > len(document.text):
-                raise CodecurveError(
-                    f'{self.file.name} codes a passage beyond the end of "{document.name}", so the text is not the '
-                    "one that was coded. Export the project again."
-                )
-            for coding in selection.iterfind("Coding"):
+    def _readings(self, source: Element, holder: Element, text: str, counting: Counting) -> dict[str, list[Coded]]:
+        """What each coder applied."""
+        spans, readings = _spans(holder), defaultdict(list)
+        indices = np.reshape(counting.indices(text, chain(*spans.values())), (-1, 2)).tolist()
+        # A passage of a PDF is written twice under one GUID, as an area and as text. Either may hold its codings.
+        areas = {_guid(area): area.findall("Coding") for area in source.iterfind("PDFSelection[@guid]")}
+        spans = dict(zip(spans, indices, strict=True)) | {source: [], holder: []}
+        for selection, span in spans.items():
+            twin = areas.get(_guid(selection), [])
+            for coding in selection.findall("Coding") or twin:
                 if (code := self.codes.get(_guid(coding.find("CodeRef"), "targetGUID"))) is None:
-                    raise CodecurveError(f'{self.file.name} uses a code in "{document.name}" that its codebook lacks.')
+                    raise CodecurveError(f'{self.file.name}: "{source.get("name")}" has a code that is not listed.')
                 # Someone else may have made the selection, so its user is only the last resort.
                 user = _guid(coding, "creatingUser") or _guid(selection, "creatingUser")
-                coder = self.users.get(user) or user or self.file.stem
-                document.readings.setdefault(coder, {"": []})[""].append(Coded(code, start, end))
-                self.codings += 1
+                if coder := self.users.get(user) or user:
+                    readings[coder].append(Coded(code, *span))
+                    self.unread -= {coding, *twin}
+        return readings
 
-    def _attributes(self, source: Element) -> dict[str, str]:
-        names = {_guid(variable): variable.get("name", "") for variable in self.root.iterfind("Variables/Variable")}
-        cases = [
-            case
-            for case in self.root.iterfind("Cases/Case")
-            if _guid(source) in (_guid(reference, "targetGUID") for reference in case.iterfind("SourceRef"))
-        ]
-        values = [value for owner in (*cases, source) for value in owner.iterfind("VariableValue")]
-        found = {
-            names.get(_guid(v.find("VariableRef"), "targetGUID"), ""): "".join(v.itertext()).strip() for v in values
-        }
-        return {tidy(name): value for name, value in found.items() if tidy(name) and value}
+    def _facts(self) -> dict[str, dict[str, str]]:
+        """The attributes of each source: those of its cases, and then its own."""
+        names = {_guid(own): tidy(own.get("name", "")) for own in self.root.iterfind("Variables/Variable")}
+        facts: dict[str, dict[str, str]] = defaultdict(dict)
+        for owner in [*self.root.iterfind("Cases/Case"), *self.root.iterfind("Sources/*")]:
+            for value in owner.iterfind("VariableValue"):
+                name = names.get(_guid(value.find("VariableRef"), "targetGUID"))
+                text = "".join(value.itertext()).strip()
+                for source in [_guid(owner), *(_guid(ref, "targetGUID") for ref in owner.iterfind("SourceRef"))]:
+                    facts[source] |= {name: text} if name and text else {}
+        return facts
