@@ -202,9 +202,10 @@ def any_code(coded: Coding, labels: Array, open_questions: Array | None = None) 
 
     With none that does, a question that is still open leaves it unknown.
     """
-    if not (free := (coded.study.codebook["kind"] == ANY).to_numpy() & ~coded.of_documents).any():
+    if not (free := (coded.study.codebook["kind"] == ANY).to_numpy()).any():
         return None
-    found = labels[:, free].max(1)
+    free = free & ~coded.of_documents
+    found = labels[:, free].max(1, initial=MISSING)
     return found if open_questions is None else np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)
 
 
