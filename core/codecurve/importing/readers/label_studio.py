@@ -103,13 +103,16 @@ def _reading(source: str, document: Document, annotation: Record) -> Reading:
 
 
 def from_sheet(sheet: Sheet) -> Project | None:
-    """The CSV has a single choice as it is, and all else as JSON. With none of that, it is a plain table."""
+    """The CSV has a single choice as it is, and all else as JSON. With no JSON and a row per task, it is plain."""
     rows = sheet.rows.drop(columns=_BOOKKEEPING, errors="ignore")
-    if not (questions := [column for column in rows if rows[column].str.match(_RESULT).any()]):
-        return None
+    questions = [column for column in rows if rows[column].str.match(_RESULT).any()]
     # Unlike a task's data, a choice differs between coders. Unlike a comment, it recurs.
     choices = (rows.groupby(sheet["id"]).nunique().max() > 1) & (2 * rows[rows != ""].nunique() <= (rows != "").sum())
     questions += rows.columns[choices].difference([*questions, "lead_time"]).tolist()
+    if not questions and sheet["id"].is_unique:
+        return None
+    if not questions:
+        raise CodecurveError(f"{sheet} from Label Studio does not show which columns are codes. Export as JSON.")
     tasks: dict[str, Record] = {}
     for row in sheet.rows.to_dict("records"):
         data = {column: row[column] for column in rows if column not in questions}
