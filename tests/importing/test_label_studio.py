@@ -145,10 +145,10 @@ def test_the_csv_has_several_choices_as_json():
 
 
 def test_a_csv_of_single_choices_is_read_if_it_shows_which_column_they_are_in():
-    def file(*topics):
-        rows = [[i, i % 2, i // 2, i + 0.5, f"Text {i // 2}.", topic] for i, topic in enumerate(topics)]
+    def file(*topics, coders=2):
+        rows = [[i, i % coders, i // coders, i + 0.5, f"Text {i // coders}.", topic] for i, topic in enumerate(topics)]
         return csv_file("a.csv", [["annotation_id", "annotator", "id", "lead_time", "text", "topic"], *rows])
 
-    assert imported(file(*"ABBB")).codes == ["A", "B"]
+    assert imported(file(*"ABBB")).codes == imported(file(*"AABB", coders=1)).codes == ["A", "B"]
     with pytest.raises(CodecurveError, match="Export as JSON"):
         planned(file(*"AABB"))

@@ -102,16 +102,14 @@ def _reading(source: str, document: Document, annotation: Record) -> Reading:
     return reading
 
 
-def from_sheet(sheet: Sheet) -> Project | None:
-    """The CSV has a single choice as it is, and all else as JSON. With no JSON and a row per task, it is plain."""
+def from_sheet(sheet: Sheet) -> Project:
+    """The CSV has a single choice as it is, and all else as JSON."""
     rows = sheet.rows.drop(columns=_BOOKKEEPING, errors="ignore")
-    questions = [column for column in rows if rows[column].str.match(_RESULT).any()]
-    # Unlike a task's data, a choice differs between coders. Unlike a comment, it recurs.
-    choices = (rows.groupby(sheet["id"]).nunique().max() > 1) & (2 * rows[rows != ""].nunique() <= (rows != "").sum())
-    questions += rows.columns[choices].difference([*questions, "lead_time"]).tolist()
-    if not questions and sheet["id"].is_unique:
-        return None
-    if not questions:
+    # Unlike a comment, a choice recurs. Unlike a task's data, it differs between coders.
+    recurring = rows.columns[2 * rows[rows != ""].nunique() <= (rows != "").sum()].difference(["lead_time"]).tolist()
+    differing = [column for column in recurring if rows[column].groupby(sheet["id"]).nunique().max() > 1]
+    questions = [column for column in rows if column in differing or rows[column].str.match(_RESULT).any()]
+    if not questions and len(questions := recurring) != 1:
         raise CodecurveError(f"{sheet} from Label Studio does not show which columns are codes. Export as JSON.")
     tasks: dict[str, Record] = {}
     for row in sheet.rows.to_dict("records"):
