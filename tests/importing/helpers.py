@@ -8,7 +8,9 @@ from collections import Counter
 
 import openpyxl
 
-from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.layout.guess import propose
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.pipeline import plan
 from codecurve.importing.readers.contents import open_files
 from codecurve.importing.readers.files import File
 from codecurve.study.labels import coding
@@ -50,7 +52,7 @@ def archive(name, members):
 
 def planned(*files, into=None, language="en", **given):
     """The study after an import and its receipt, which may have open questions."""
-    study, contents = into or Study("test"), open_files(files, given.get("encoding", ""), given.get("header"))
+    study, contents = into or Study("test"), open_files(files, Mapping().updated(given))
     return plan(study, contents, propose(study, contents, given), language)
 
 

@@ -325,7 +325,7 @@ def test_other_encodings_and_languages(encoding, language, text, code):
 def test_the_receipt_says_what_was_read():
     rows = [["Title"], [*LONG[0], "minutes"], *([*row, i] for i, row in enumerate(LONG[1:]))]
     _, receipt = planned(csv_file("a.csv", rows))
-    assert receipt.summary == "5 sentences, 2 coders, 2 codes and 10 readings"
+    assert receipt.summary == "2 coders (ann, bo), 2 codes, 5 sentences, 5 read by both"
     assert receipt.sources == ["a.csv: 10 rows. Skipped 1 row above the table."]
     assert any('differ in "minutes" (5 sentences)' in note for note in receipt.notes)
     assert receipt.preview.iloc[2].tolist() == ["2", "ann", "(no code)", TEXTS["2"]]

@@ -166,7 +166,7 @@ def test_an_attribute_beside_the_coders_leaves_them_coders():
     file = saved(WIDE.assign(outlet=np.where(LAB["id"] % 3, "Times", "Post")))
     assert judged(imported(file)) == expected(saved(WIDE))
     three = LAB.drop(columns="truth").assign(di=LAB["truth"] ^ (LAB["id"] % 9 == 0))
-    assert asked(saved(three.assign(front_page=LAB["id"] % 2))) == ["checks"]
+    assert asked(saved(three.assign(has_photo=LAB["id"] % 2))) == ["checks"]
 
 
 @pytest.mark.parametrize("header", ["Nr.", "case", "#", "HITId", "Fall"])
@@ -200,9 +200,8 @@ def test_the_coders_column_in_other_words(header):
     assert judged(imported(saved(LONG.rename(columns={"coder": header})))) == judged(imported(saved(LONG)))
 
 
-def test_rows_that_seem_to_contradict_point_to_a_column_with_no_role():
-    _, receipt = planned(saved(LONG.rename(columns={"coder": "wie"})))
-    assert "map it as the coder" in receipt.questions["repeats"].text
+def test_the_coders_column_is_found_under_any_name():
+    assert judged(imported(saved(LONG.rename(columns={"coder": "wie"})))) == judged(imported(saved(LONG)))
 
 
 @pytest.mark.parametrize("columns", [["id", "text"], ["id"], ["text"]])
@@ -221,7 +220,7 @@ def test_a_workbook_for_each_coder_with_a_sheet_for_each_document():
 
 @pytest.mark.parametrize("header", ["Uncertainty", "Treason", "Keynote"])
 def test_a_variable_that_only_ends_like_a_comment_is_coding(header):
-    assert f"{header}: 2" in imported(saved(LONG.assign(**{header: LONG.index % 3}))).codes
+    assert f"{header}: 2" in imported(saved(LONG.assign(**{header: (LONG["id"] + (LONG.index < 20)) % 3}))).codes
 
 
 @pytest.mark.parametrize("missing", ["99", "99.0"])

@@ -33,6 +33,9 @@ Joined = Literal["split", "keep"]
 Checks = Literal["skip", "keep"]
 Dates = Literal["day-first", "month-first", "text"]
 Order = Literal["usual", "listed", "none"]
+Coders = Literal["column", "headers", "files", "sheets"]
+Ids = Literal["run-on", "restart", "text"]
+Pairs = list[str] | None
 Referee = Literal["agreed", "coder", "skip"]
 
 
@@ -63,11 +66,21 @@ def import_files(
     within: Annotated[Within | None, Option(help="If a variable is filled in only where another code applies.")] = None,
     dates: Annotated[Dates | None, Option(help="If a date such as 01/02/2024 can be read two ways.")] = None,
     definitions: Annotated[Conflicts | None, Option(help="If a codebook differs from the study's.")] = None,
+    coders: Annotated[Coders | None, Option(help="Where the coders are named.")] = None,
+    ids: Annotated[Ids | None, Option(help="Whether ids run on, start again, or give way to the texts.")] = None,
+    join: Annotated[str | None, Option(help="The column that joins texts to codes, or position, or apart.")] = None,
+    columns: Annotated[Pairs, Option(metavar="COLUMN=ROLE", help="A column's role. May be repeated.")] = None,
+    sheets: Annotated[Pairs, Option(metavar="SHEET=ROLE", help="coding, texts, codebook or skip.")] = None,
+    names: Annotated[Pairs, Option(metavar="file=MEANING", help="What a file's, sheet's or folder's name is.")] = None,
+    same: Annotated[Pairs, Option(metavar="COLUMN=COLUMN", help="A column that stands for another.")] = None,
+    values: Annotated[Pairs, Option(metavar="VALUE=MEANING", help="yes, no, unread or category.")] = None,
+    rename_codes: Annotated[Pairs, Option(metavar="OLD=NEW", help="A code that stands for another.")] = None,
     order: Annotated[Order | None, Option(help="If an ordered variable's order is in doubt.")] = None,
 ) -> None:
     """Add files to a study, all or nothing."""
     from codecurve import importing
-    from codecurve.importing.pipeline import propose
+    from codecurve.importing.layout.guess import propose
+    from codecurve.importing.layout.mapping import with_answer
     from codecurve.study.model import Study
 
     flags: dict[str, Any] = {
@@ -87,14 +100,28 @@ def import_files(
         "dates": dates,
         "definitions": definitions,
         "order": order,
+        "coders": coders,
+        "ids": ids,
+        "join": join,
     }
     given = importing.mapping_fields(mapping) | {name: value for name, value in flags.items() if value}
+    pairs = {"columns": columns, "sheets": sheets, "names": names, "same": same, "values": values}
+    for name, own in (pairs | {"rename_codes": rename_codes}).items():
+        for pair in own or ():
+            given = with_answer(given, name, *_parted(pair, name))
     contents, stored = importing.open_paths(files, given), library()
     if show_mapping:
         now = stored.open(study) if study in stored else Study(study)
         pipe([propose(now, contents, given).to_json(indent=2).encode(), b"\n"])
     else:
         _show(importing.add(stored, study, contents, given, language), study)
+
+
+def _parted(pair: str, option: str) -> tuple[str, str]:
+    about, _, answer = pair.rpartition("=")
+    if not about:
+        raise CodecurveError(f'--{option.replace("_", "-")} takes NAME=ANSWER, and "{pair}" has no "=".')
+    return about, answer
 
 
 def export(
@@ -234,10 +261,12 @@ def library() -> "Library":
 
 
 def _show(receipt: "Receipt", study: str) -> None:
-    note(f'Read {receipt.summary} into "{study}".')
+    note(f"Found {receipt.summary}.")
     for line in receipt.lines:
         note(f"  {line}")
-    for question in receipt.optional:
+    for question in receipt.open:
         note(question.for_a_terminal())
     for quote in receipt.quotes[:3]:
         note(f'  Sample passage, coded {quote["code"]}: "{quote["passage"][:200]}"')
+    if not receipt.changes_nothing:
+        note(f'Imported into "{study}".')

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from codecurve.errors import CodecurveError
+from codecurve.importing.layout.guess import propose
 from codecurve.importing.layout.mapping import Mapping, parse
-from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.pipeline import plan
 from codecurve.importing.readers.contents import Contents, open_files
 from codecurve.importing.readers.files import File
 from codecurve.importing.receipt import Receipt
@@ -52,12 +53,12 @@ def mapping_fields(mapping: Given) -> dict[str, Any]:
 def open_paths(paths: Sequence[str | Path], given: dict[str, Any]) -> Contents:
     if not paths:
         raise CodecurveError("Name at least one file to read.")
-    options = Mapping().updated(given)
-    return open_files([File.at(path) for path in paths], options.encoding, options.header)
+    return open_files([File.at(path) for path in paths], Mapping().updated(given))
 
 
 def _imported(study: Study, contents: Contents, given: dict[str, Any], language: str | None) -> tuple[Study, Receipt]:
     study, receipt = plan(study, contents, propose(study, contents, given), language)
     if receipt.unanswered:
-        raise CodecurveError("\n".join(question.for_a_terminal() for question in receipt.unanswered))
+        found = [f"Found {receipt.summary}."] * bool(receipt.sentences)
+        raise CodecurveError("\n".join([*found, *(question.for_a_terminal() for question in receipt.unanswered)]))
     return study, receipt

@@ -12,9 +12,9 @@ from urllib.request import urlopen
 
 from codecurve import paths
 from codecurve.errors import CodecurveError
-from codecurve.importing.pipeline import plan, propose
-from codecurve.importing.readers import sheets
-from codecurve.importing.readers.contents import Contents, open_files
+from codecurve.importing.layout.guess import propose
+from codecurve.importing.pipeline import plan
+from codecurve.importing.readers.contents import open_files
 from codecurve.importing.readers.files import LARGEST_FILE, File
 from codecurve.importing.receipt import Receipt
 from codecurve.study.library import Library
@@ -49,7 +49,7 @@ def download(corpus: Corpus, library: Library, name: str) -> Receipt:
     if name in library.names():
         raise CodecurveError(f'A study named "{name}" exists already. Rename or delete it first.')
     file = _fetch(corpus)
-    contents = _flat(file, **corpus.nested) if corpus.nested else open_files([file])
+    contents = open_files([_flat(file, **corpus.nested) if corpus.nested else file])
     study = Study(name).with_settings(credit=f"{corpus.credit} {corpus.licence}.")
     study = study.closed(START, f"Downloaded {corpus.title}")
     study, receipt = plan(study, contents, propose(study, contents, corpus.mapping), corpus.language)
@@ -75,8 +75,8 @@ def _fetch(corpus: Corpus) -> File:
     return File(PurePosixPath(corpus.url).name, data)
 
 
-def _flat(file: File, sentences: str, shared: str) -> Contents:
+def _flat(file: File, sentences: str, shared: str) -> File:
     archive = file.archive()
     parts = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
     records = [{**part[shared], **sentence} for part in parts for sentence in part[sentences]]
-    return Contents(sheets.from_records(file, records), files=[file.name])
+    return File(f"{file.stem}.json", json.dumps(records).encode())

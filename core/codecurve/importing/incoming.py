@@ -70,7 +70,7 @@ class Incoming:
         return f"{source}, row {row}" if row else str(source)
 
 
-def text_key(document: pd.Series, text: pd.Series) -> pd.Series:
+def text_key(document: pd.Series | str, text: pd.Series) -> pd.Series:
     """What the occurrences of one text in one document share."""
     return document + "\x1f" + comparable(text)
 

@@ -1,23 +1,29 @@
 """What an import read, what it skipped and why, and what it must still ask."""
 
 from dataclasses import dataclass, field
+from shlex import quote
 
 import pandas as pd
 
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.wording import count, listed
 
+# Another answer may well make these needless, so they wait for those about the files' structure.
+_LATER = ("repeats", "conflicts", "new_codes", "blank_agreed", "within", "checks", "referee")
+_STRUCTURE = ("columns", "coders", "sheets", "names", "same", "values", "ids", "join")
+
 
 @dataclass(frozen=True)
 class Question:
     field: str  # the mapping's field that answers it
+    about: str  # the column, sheet or value, in a field that has an answer for each
     text: str
     options: dict[str, str]  # each answer and what it means
     required: bool = True  # if not, the import goes on without an answer, in the way that claims the least
 
     def for_a_terminal(self) -> str:
-        flag = "--" + self.field.replace("_", "-")
-        answers = "".join(f"\n  {flag} {answer}: {meaning}" for answer, meaning in self.options.items())
+        flag, key = "--" + self.field.replace("_", "-"), self.about and f"{self.about}="
+        answers = "".join(f"\n  {flag} {quote(key + answer)}: {meaning}" for answer, meaning in self.options.items())
         return f'{self.text} Answer with an option of `codecurve import`, or as "{self.field}" in a mapping:{answers}'
 
 
@@ -29,6 +35,8 @@ class Receipt:
     questions: dict[str, Question] = field(default_factory=dict)
     # What the files hold, whether or not the study had it already. A reading is one coder, sentence and round.
     sentences: int = 0
+    bad_rows: int = 0
+    read_twice: int = 0
     documents: int = 0
     readings: int = 0
     decisions: int = 0
@@ -51,43 +59,46 @@ class Receipt:
     def ask(self, field: str, text: str, required: bool = True, **options: str) -> str:
         """The mapping's answer. Until there is one, the first option stands in, so that a preview can be shown."""
         answers = {answer.replace("_", "-"): meaning for answer, meaning in options.items()}
-        self.questions.setdefault(field, Question(field, text, answers, required))
-        return getattr(self.mapping, field) or next(iter(answers))
+        return self.ask_about(field, "", text, answers, required)
+
+    def ask_about(self, field: str, about: str, text: str, options: dict[str, str], required: bool = True) -> str:
+        self.questions.setdefault(f"{field} {about}".strip(), Question(field, about, text, options, required))
+        return self.mapping.answer(field, about) or next(iter(options))
+
+    @property
+    def open(self) -> list[Question]:
+        found = [asked for asked in self.questions.values() if not self.mapping.answer(asked.field, asked.about)]
+        unsettled = any(asked.required and asked.field in _STRUCTURE for asked in found)
+        return [asked for asked in found if not (unsettled and asked.field in _LATER)]
 
     @property
     def unanswered(self) -> list[Question]:
-        return [question for question in self._open if question.required]
-
-    @property
-    def _open(self) -> list[Question]:
-        return [question for name, question in self.questions.items() if not getattr(self.mapping, name)]
+        """The open questions that stop the import."""
+        return [question for question in self.open if question.required]
 
     @property
     def summary(self) -> str:
-        parts = [count(self.sentences, "sentence")] * bool(self.sentences)
-        counts = {
-            "document": self.documents,
-            "coder": len(self.coders),
-            "code": len(self.codes),
-            "round": len(self.rounds),
-            "reading": self.readings,
-            "agreed label": self.decisions,
-        }
-        return listed(parts + [count(number, noun) for noun, number in counts.items() if number], most=7)
+        """`2 coders (Ann, Bo), 6 codes, 300 sentences, 120 read by both`"""
+        names = ", ".join(self.coders[:5]) + ", …" * (len(self.coders) > 5)
+        parts = [
+            self.coders and f"{count(len(self.coders), 'coder')} ({names})",
+            self.codes and count(len(self.codes), "code"),
+            self.sentences and count(self.sentences, "sentence") + " with no coding" * (not self.codes),
+            len(self.coders) > 1 and f"{self.read_twice:,} read by {'two or more' if self.coders[2:] else 'both'}",
+            self.decisions and count(self.decisions, "agreed label"),
+            self.bad_rows and f"{count(self.bad_rows, 'bad row')} skipped",
+        ]
+        return ", ".join(str(part) for part in parts if part) or "nothing to import"
 
     @property
     def lines(self) -> list[str]:
         named = {"Coders": self.coders, "Codes": self.codes, "Rounds": self.rounds}
         lines = [*self.sources, *(f"{title}: {listed(names, 12)}." for title, names in named.items() if names)]
         if self.sentences:
-            lines.append(f"Language: {self.language}.")
+            sizes = f"{count(self.readings, 'reading')}, {count(self.documents, 'document')}"
+            lines.append(f"{sizes}. Language: {self.language}.")
         if self.changes_nothing:
             lines.append("The study has all of this already, so nothing changes.")
         elif self.new_sentences < self.sentences:
             lines.append(f"The study has {self.sentences - self.new_sentences:,} of these sentences already.")
         return lines + self.notes
-
-    @property
-    def optional(self) -> list[Question]:
-        """The open questions that do not stop the import."""
-        return [question for question in self._open if not question.required]

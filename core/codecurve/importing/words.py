@@ -1,14 +1,19 @@
 """The words that labs use in headers, cells and file names."""
 
 import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import lru_cache
+
+import pandas as pd
 
 from codecurve.cells import fold, tidy
 from codecurve.study.terms import ADJUDICATED
 
-_YES = "1 x y yes true t ja j oui si sí wahr vrai waar verdadero ✓ ✔ ☑ ○ ◯ 〇 ● はい 是 √"
+TICKS = "✓ ✔ ☑ ✅ ○ ◯ 〇 ● √"
+_YES = "1 x y yes true t ja j oui si sí wahr vrai waar verdadero はい 是 × ✗ ✘ ☒ "
 _NO = "0 n no false f nee nein non falsch faux onwaar falso ☐ いいえ 否"
-_MARKS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_MARKS = dict.fromkeys((_YES + TICKS).split(), True) | dict.fromkeys(_NO.split(), False)
 NOT_READ = ("NA", "N/A", "#N/A", "NaN", "NULL", ".")
 SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし", "无"])
@@ -17,6 +22,7 @@ NOTHING = frozenset(["none", "no code", "no codes", "-", "–", "—", "なし",
 _ROLES = {
     "coder": "coder coderid codername annotator annotatorid rater raterid codeur kodierer codierer codificador "
     "codiererin kodiererin annotateur anotador labeler labeller judge worker workerid yourname "
+    "evaluator evaluatorid assessor observer annotatorname ratername judgeid labelerid codedby annotatedby "
     "コーダー 評定者 担当者 编码员 标注者",
     "round": "round iteration wave ronde runde ronda ラウンド 轮次",
     "document": "document documentid doc docid documentname article articleid dokument documento "
@@ -36,25 +42,38 @@ KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) 
 
 # The likeliest first: a file may have a majority vote beside its final label.
 _AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "[ck]onsens(us|o)?", "gold", "resolved", "合意")
-_CODER = re.compile("coder|annotator|rater|codeur|kodierer|judge|labell?er|observer|コーダー", re.IGNORECASE)
+_CODER = re.compile("coder|annotator|rater|codeur|kodierer|evaluator|judge|labell?er|observer|コーダー", re.IGNORECASE)
 _MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_ROUND_IN_NAME = re.compile(r"(?<![^\W_])(?:round|iteration|wave|ronde|runde|incoming)[ _.-]*(\d+)", re.IGNORECASE)
-_DOCUMENT_IN_NAME = re.compile(
-    r"(?<![^\W_])(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)", re.IGNORECASE
-)
+_THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
+_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|num|number|index|key))\.?$|\wId$|[^\WA-Z]ID$|番号$|编号$")
 _ABOUT_CODING = re.compile(
-    r"((?<![a-z])(notes?|comments?|remarks?|reason|confidence|certainty|seconds|minutes|duration)|備考|备注)\W*$"
-    r"|^redcap_",
+    r"((?<![a-z])(notes?|comments?|remarks?|reason|confidence|certainty|minutes|totals?|sum|progress|finished)"
+    r"|seconds|duration|timestamp|(?<![a-z])(lead.)?time|備考|备注|合計|合计|总计)\W*$|^redcap_|^totals?(?![a-z])",
     re.IGNORECASE,
 )
+# What a spreadsheet works out from the coders' columns, and the usual facts about a text.
+_WORKED_OUT = re.compile(r"majority|vote|\btie|^(diff|differ(s|ent|ence)?|(dis)?agree(ment)?|(mis)?match|same)\W*$")
+_FACT = re.compile(
+    r"(?<![a-z])(year|jahr|month|day|date|datum|source|outlet|author|speaker|party|country|lang(uage)?|page|url|title|"
+    r"name|gender|age|split|at)(?![a-z])|年|日付|日期"
+)
+_IN_NAME = {
+    "round": r"(?:round|iteration|wave|ronde|runde|incoming)[ _.-]*(\d+)",
+    "document": r"(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)",
+}
 _FILLER_IN_NAME = re.compile(r"(?<![^\W_])(codings?|code[sd]|annotations?|labels|ratings)(?![^\W_])|\(\d+\)$", re.I)
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
 
 @lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """`Sentence ID` and `sentence_id` alike become `sentenceid`."""
     return re.sub(r"[\W_]", "", fold(header))
+
+
+def known_headers(row: Iterable[str]) -> int:
+    return len({plain(cell) for cell in row if len(cell) < 40} & KNOWN_HEADERS)
 
 
 def is_number(cell: str) -> bool:
@@ -66,8 +85,24 @@ def value_of(cell: str) -> str:
     number = fold(cell).replace("\u2212", "-")
     if re.fullmatch(r"-?[0-9](\.[0-9]+)?e[+-]0[0-9]", number):
         number = str(float(number))
-    whole = re.fullmatch(r"(-?[0-9]+)([.,]0+)?", number)
-    return whole[1] if whole else tidy(cell)
+    return (
+        re.sub(r"\.0+$", "", number.replace(",", ".")) if re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", number) else tidy(cell)
+    )
+
+
+def month_and_day(cell: str) -> tuple[int, int] | None:
+    """Of a date that a spreadsheet may have made of a code such as 1-2: `2025-01-02`, `02-Jan` or `Jan-02`."""
+    if found := re.fullmatch(r"\d{4}-(\d\d)-(\d\d)", cell):
+        return int(found[1]), int(found[2])
+    day, month = sorted(fold(cell).partition("-")[::2])
+    return (_MONTHS.split().index(month) + 1, int(day)) if day.isdecimal() and month in _MONTHS.split() else None
+
+
+def is_prose(cells: pd.Series) -> bool:
+    cells = cells[cells != ""].head(500)
+    # Several words, or several characters of a script that is written without spaces.
+    wordy = cells.str.contains(r"\S+\s+\S+\s+\S|\pL.*\s.*[.!?]$|[。！？]$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}")
+    return len(cells) > 0 and bool(wordy.mean() >= 0.5)
 
 
 def nines(values: set[str]) -> set[str]:
@@ -77,9 +112,10 @@ def nines(values: set[str]) -> set[str]:
     return {value for value in found if not min(others) - 1 <= int(value) <= max(others) + 1}
 
 
-def mark_of(cell: str) -> bool | None:
-    """True for a yes, False for a no, and None for anything else."""
-    return _MARKS.get(value_of(fold(cell)))
+def mark_of(cell: str, *names: str) -> bool | None:
+    """True for a yes, False for a no, and None for anything else. A form repeats the code's name to say yes."""
+    value = value_of(fold(cell))
+    return _MARKS.get(value, any(f" - {fold(name)}".endswith(f" - {value}") for name in names if value) or None)
 
 
 def agreed_rank(name: str) -> int:
@@ -103,21 +139,49 @@ def may_name_a_code(header: str) -> bool:
 
 
 def is_about_coding(header: str) -> bool:
-    """Whether a header is that of a coder's comment, confidence or time."""
+    """Whether a header is that of a coder's comment, confidence, time or total."""
     return bool(_ABOUT_CODING.search(header))
 
 
-def document_in(name: str) -> str:
-    """The document that a file's or a sheet's name gives: `Interview 3` in `ann Interview 3`."""
-    return found[0] if (found := _DOCUMENT_IN_NAME.search(name)) else ""
+def is_worked_out(header: str) -> bool:
+    return bool(_WORKED_OUT.search(fold(header)))
+
+
+def names_a_fact(header: str) -> bool:
+    return bool(_FACT.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+
+
+def is_slot(name: str) -> bool:
+    return bool(re.fullmatch(r"(code|label|slot|theme|tag|category|topic|value|コード)?s?\d*", plain(name)))
+
+
+def misspelt(name: str, others: Iterable[str]) -> str:
+    """The other name that this one may be a slip for. `Illegal` is none for `Legal`, nor `Q12` for `Q11`."""
+
+    def is_slip(own: str, other: str) -> bool:
+        on_purpose = own != other and (own.endswith(other) or other.endswith(own))
+        same_numbers = re.findall(r"\d+", own) == re.findall(r"\d+", other)
+        return same_numbers and not on_purpose and SequenceMatcher(None, own, other).ratio() > 0.8
+
+    return next((other for other in others if is_slip(plain(name), plain(other))), "")
+
+
+def role_of(header: str) -> str:
+    return next((role for role, names in HEADERS.items() if plain(header) in names), "")
+
+
+def names_an_id(header: str) -> bool:
+    return bool(_ID.search(header))
 
 
 def names_a_machine(name: str) -> bool:
     return bool(_MACHINE.search(name))
 
 
-def coder_and_round(name: str) -> tuple[str, str]:
-    """What a file's or a sheet's name says: `round_3_ann` gives `ann` and `3`."""
-    found = _ROUND_IN_NAME.search(name)
-    rest = _FILLER_IN_NAME.sub("", _ROUND_IN_NAME.sub("", _DOCUMENT_IN_NAME.sub("", name))).strip(" _.-")
-    return tidy(rest), str(int(found[1])) if found else ""
+def in_name(name: str) -> tuple[str, dict[str, str]]:
+    """What a file's or a sheet's name says outright, and the rest: `round_3_ann` gives `ann` and the round `3`."""
+    said = {}
+    for meaning, pattern in _IN_NAME.items():
+        if found := re.search(rf"(?<![^\W_]){pattern}", name, re.IGNORECASE):
+            said[meaning], name = str(int(found[1])) if meaning == "round" else found[0], name.replace(found[0], "")
+    return tidy(_FILLER_IN_NAME.sub("", name).strip(" _.-")), said

@@ -2,205 +2,223 @@
 
 import re
 from collections.abc import Collection
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import NONE_COLUMN, each, fold
+from codecurve.cells import NONE_COLUMN, fold
 from codecurve.importing import words
-from codecurve.importing.layout import headers
-from codecurve.importing.layout.identity import free_columns
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.reading import listed_codes
-from codecurve.importing.layout.sample import Sample, separator_in
+from codecurve.importing.layout.headers import coder_and_name
+from codecurve.importing.layout.identity import stacking
+from codecurve.importing.layout.lists import listed_codes, separator_in
+from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
+from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample, agreement, differing
 from codecurve.importing.merging.stages import parent_of
-from codecurve.study.terms import ADJUDICATED
 
-# What a spreadsheet works out from the coders' columns.
-_WORKED_OUT = re.compile(r"majority|vote|\btie|^(diff|differ(s|ent|ence)?|(dis)?agree(ment)?|(mis)?match|same)\W*$")
+_ROWS_EACH, _READ_TWICE = 5, 8
 
 
-def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str], coders: str) -> Mapping:
-    """`coders` says where the coders' names are, or is empty if that is to be guessed too."""
-    return mapping.updated(_Guess(sample, mapping, known_codes).roles(coders))
+def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str]) -> Mapping:
+    stack = stacking(sample, mapping)
+    guess = _Guess(sample, mapping.updated({"variable": stack.name}) if stack else mapping, known_codes)
+    roles = guess.wide()
+    if stack and words.plain(stack.name) in words.HEADERS["codes"]:  # a row for each code, perhaps with its value
+        values = [column for column in guess.options if words.plain(column.name) in words.HEADERS["value"]]
+        roles = {"variable": stack.name, **guess.forms([values[:1]])} if values else guess.forms([], [stack])
+    elif stack:
+        # Rows that say the same of a sentence are coders' or rounds'. Others answer different questions.
+        across = _Guess(sample, mapping, known_codes)
+        alike = any(across.varies(column) and across.agreement(column) > CODERS_AGREE for column in guess.options)
+        has_coders = roles or mapping.coder or mapping.coders != "column" or len(sample.sheets) > 1
+        role = "coder" if not has_coders else "round" if alike and not mapping.round else "variable"
+        if role not in mapping.stated and not getattr(mapping, role):
+            mapping = mapping.updated({role: stack.name})
+        guess = _Guess(sample, mapping, known_codes)
+    roles = roles or guess.own_columns()
+    # What is stated or saved stands, and a mapping that lists its coding lists all of it.
+    for form in CODING_FIELDS:
+        found = [name for name in roles[form] if mapping.roles.get(fold(name), "coding") == "coding"]
+        roles[form] = [*getattr(mapping, form), *found * mapping.stated.isdisjoint(CODING_FIELDS)]
+    roles["headers"] = roles.get("headers", {}) | mapping.headers
+    settled = {name for name in ("agreed", "none", "separator") if getattr(mapping, name) != getattr(Mapping, name)}
+    return mapping.updated({name: roles[name] for name in roles.keys() - settled - (mapping.stated - {*CODING_FIELDS})})
 
 
 class _Guess:
     def __init__(self, sample: Sample, mapping: Mapping, known_codes: Collection[str]) -> None:
         self.sample, self.mapping, self.known_codes = sample, mapping, known_codes
-        rows = sample.rows.rename(columns=fold)
-        key = [
-            fold(column) for column in (mapping.document, *(mapping.sentence or [mapping.text])) if fold(column) in rows
-        ]
-        self.sentence = rows.groupby(key, dropna=False).ngroup() if key else rows.groupby(level=0).cumcount()
-        # Rows are compared within a round, since coding again also makes a column differ.
-        names = [words.coder_and_round(f"{PurePath(sheet.file).stem} {sheet.name}") for sheet in sample.sheets]
-        self.one_name = len({coder for coder, _ in names}) == 1
-        rounds = rows[fold(mapping.round)] if fold(mapping.round) in rows else rows.index.map(lambda i: names[i][1])
-        self.sentence = self.sentence.groupby([self.sentence, rounds], dropna=False).ngroup()
-        if not mapping.sentence and not mapping.coder:  # a repeated text is another sentence
-            self.sentence = self.sentence * len(rows) + self.sentence.groupby([rows.index, self.sentence]).cumcount()
+        self.sentence, self.free = sample.sentences(mapping), sample.free(mapping)
+        self.stated = sample.named(*mapping.coding_columns, *mapping.coding)
+        self.options = [c for c in sample.columns if c in self.stated or (c in self.free and c.could_be_coding)]
 
-    def roles(self, coders: str) -> dict[str, Any]:
+    def varies(self, column: Column) -> int:
+        """In how many sentences the rows differ here, as coders do and as facts about the sentence do not."""
+        return differing(self.sentence[column.present], column.values[column.present])
+
+    def agreement(self, column: Column) -> float:
+        return agreement(self.sentence[column.present], column.values[column.present])
+
+    def wide(self) -> dict[str, Any]:
+        """The roles, if the coders stand side by side in the columns."""
         sample, mapping = self.sample, self.mapping
-        free = free_columns(sample, mapping)
-        none = next((column for column in free if fold(column) == NONE_COLUMN), "")
-        if mapping.coder and none and "random" in map(fold, sample.columns):  # a workbook that codecurve made
-            start, end = (sample.columns.index(column) for column in (mapping.text or mapping.coder, none))
-            return {"none": none, "marks": sample.columns[start + 1 : end]}
+        surely = mapping.coders == "headers"
+        if not surely and (mapping.coder or "coders" in mapping.stated):
+            return {}
+        options = [column for column in self.options if not words.is_worked_out(column.name) or column in self.stated]
+        if grid := coder_and_name(sample, options):
+            by_name: dict[str, list[Column]] = {}
+            for column, (_, name) in grid.items():
+                by_name.setdefault("" if words.is_slot(name) else fold(name), []).append(column)
+            if surely or self._are_coders(list(by_name.values()), least=-1):
+                slots = by_name.pop("", [])
+                headers = {c.name: (coder, "" if c in slots else name) for c, (coder, name) in grid.items()}
+                rest = [[column] for column in self.stated if column not in grid]
+                return {"coders": "headers", "headers": headers, **self.forms([*by_name.values(), *rest], slots)}
+        others = [column for column in options if not words.agreed_rank(column.name) or column in self.stated]
+        if not (columns := self._coder_columns(others) or others * surely):
+            return {}
+        columns = [column for column in options if column in columns or column in self.stated]
+        return {"coders": "headers", "agreed": self._agreed(columns), **self.forms([columns])}
 
-        options = [*mapping.coding_columns, *filter(sample.could_be_coding, free)]
-        options = [column for column in sample.columns if fold(column) in map(fold, options)]
-        wide = coders == "headers" or not (coders or mapping.coder)
-        if wide and (grid := headers.coder_and_name(sample, options)) and (coders or not any(map(self._varies, grid))):
-            return self._from_grid(grid)
-        others = [column for column in options if not words.agreed_rank(column)]
-        columns = (self._coder_columns(others) or others * bool(coders)) if wide else []
-        # A column named "consensus" may be a code like any other. An agreed label repeats the coders' values.
-        values = {value for column in columns or others for value in (*sample.vocabulary(column), fold(column))}
-        agreed = [
-            column
-            for column in options
-            if column not in others and sample.vocabulary(column) & values and (columns or not sample.is_mark(column))
-        ]
-        roles: dict[str, Any] = {"agreed": mapping.agreed or max(agreed, key=words.agreed_rank, default="")}
-        options = [column for column in options if column not in agreed]
-        if columns:
-            machines = list(filter(words.names_a_machine, columns))
-            return {**roles, "coders": "headers", "machines": machines, **self._forms([columns])}
-        roles["coders"] = coders or ("column" if mapping.coder else self._sheets_or_files(options))
-        roles["machines"] = list(filter(words.names_a_machine, self._coder_names(roles["coders"])))
-        return roles | self._own_columns(options, none)
+    def _are_coders(self, groups: list[list[Column]], least: float) -> bool:
+        """Coders' columns agree with each other, and better than one column does from sheet to sheet."""
+        across = np.mean([self.sample.side_by_side(group) for group in groups])
+        between = [self.agreement(column) for group in groups for column in group if self.varies(column)]
+        return bool(across > least and across > np.mean(between or [-1]))
 
-    def _varies(self, column: str) -> bool:
-        """Whether rows of the same sentence differ here, as coders do and as facts about the sentence do not."""
-        versions = pd.DataFrame({"sentence": self.sentence.array, "value": self.sample.values(column).array})
-        versions = versions[self.sample.rows[column].notna().to_numpy()]
-        return bool(versions.drop_duplicates()["sentence"].duplicated().any())
-
-    def _repeats(self) -> bool:
-        """Whether coders have several rows for one sentence, and no column of variables explains it."""
-        if self.mapping.variable or not self.mapping.sentence:
-            return False
-        coder = self.sample.rows.rename(columns=fold)[fold(self.mapping.coder)]
-        return bool(pd.DataFrame({"sentence": self.sentence.array, "coder": coder.array}).dropna().duplicated().any())
-
-    def _sheets_or_files(self, options: list[str]) -> str:
-        coded = [sheet for sheet in self.sample.sheets if any(map(sheet.has, options))]
-        named = {(sheet.file, words.coder_and_round(sheet.name)[0]) for sheet in coded}
-        return "sheets" if len(named) > len({sheet.file for sheet in coded}) else "files"
-
-    def _coder_names(self, where: str) -> list[str]:
-        if where == "column":
-            return [name for sheet in self.sample.sheets for name in sheet[self.mapping.coder].unique()[:5000]]
-        names = [sheet.name if where == "sheets" else PurePath(sheet.file).stem for sheet in self.sample.sheets]
-        return [words.coder_and_round(name)[0] for name in names]
-
-    def _from_grid(self, grid: dict[str, tuple[str, str]]) -> dict[str, Any]:
-        by_name: dict[str, list[str]] = {}
-        for column, (_, name) in grid.items():
-            by_name.setdefault("" if headers.is_slot(name) else fold(name), []).append(column)
-        slots = by_name.pop("", [])
-        coders = dict.fromkeys(coder for coder, _ in grid.values() if coder != ADJUDICATED)
-        return {
-            "coders": "headers",
-            "headers": {column: (coder, "" if column in slots else name) for column, (coder, name) in grid.items()},
-            "machines": list(filter(words.names_a_machine, coders)),
-            **self._forms(list(by_name.values()), slots),
-        }
-
-    def _coder_columns(self, options: list[str]) -> list[str]:
+    def _coder_columns(self, options: list[Column]) -> list[Column]:
         """Columns that are named as coders, or that hold the same values and agree as coders do."""
-        sample = self.sample
-        if len(named := list(filter(words.names_a_coder, options))) > 1:
-            return [column for column in options if column in named or words.names_a_machine(column)]
-        options = [c for c in options if not self._varies(c) and not _WORKED_OUT.search(fold(c))]
-        values = {column: sample.vocabulary(column) for column in options}
-        groups = {
-            tuple(c for c in options if 2 * len(values[c] & own) >= min(len(values[c]), len(own)) > 0): None
-            for own in values.values()
-        }
-        for group in map(list, sorted(groups, key=len, reverse=True)):
-            if len(group) > 1 and not self._are_slots(group):
-                worded = not any(sample.is_numbered(column) or sample.is_mark(column) for column in group)
-                if (worded and self.one_name) or headers.mean_agreement(sample, [group]) > headers.CODERS_AGREE:
-                    return group
+        named = [column for column in options if words.names_a_coder(column.name)]
+        if len(named) > 1 and (groups := [group for group in alike_columns(named) if len(group) > 1]):
+            named = [column for column in named if column in groups[0] or not column.counts]
+        if len(named) > 1:
+            return [column for column in options if column in named or words.names_a_machine(column.name)]
+        for group in alike_columns([column for column in options if not words.names_a_fact(column.name)]):
+            worded = not any(column.is_numbered or column.is_mark or column.is_dated for column in group)
+            by_file = any(map(self.varies, group))
+            least = -1 if worded and not by_file else CODERS_AGREE
+            if len(group) > 1 and not _are_slots(group) and self._are_coders([group], least):
+                return group
         return []
 
-    def _are_slots(self, columns: list[str]) -> bool:
-        """Numbered columns of one name, in which a row hardly ever says the same thing twice."""
-        names = {re.sub(r"\d+", "", words.plain(column)) for column in columns}
-        if len(names) > 1 or all(map(self.sample.is_mark, columns)):
-            return False
-        first, second = self.sample.values(columns[0]), self.sample.values(columns[min(1, len(columns) - 1)])
-        return bool(((first == second) & (first != "")).mean() < 0.02)
+    def _agreed(self, coding: list[Column]) -> str:
+        """A column named "consensus" may be a code like any other. An agreed label repeats the coders' values."""
+        values = {value for column in coding for value in (*column.vocabulary, fold(column.name))}
+        crosses = len(values - {fold(column.name) for column in coding}) == 1
+        found = [c for c in self.options if c not in coding and (c.vocabulary & values or crosses)]
+        return max(
+            (column.name for column in found if words.agreed_rank(column.name)), key=words.agreed_rank, default=""
+        )
 
-    def _own_columns(self, options: list[str], none: str) -> dict[str, Any]:
-        """The coding columns of a sheet in which each row is one coder's."""
-        sample, by_coder = self.sample, bool(self.mapping.coder)
-        numbered = [column for column in options if re.search(r"\D\d+$", column)]
-        slots = numbered if len(numbered) > 1 and self._are_slots(numbered) else []
+    def own_columns(self) -> dict[str, Any]:
+        """The roles, where each row is one coder's."""
+        sample, mapping = self.sample, self.mapping
+        none = next((column for column in self.free if fold(column.name) == NONE_COLUMN), None)
+        if mapping.coder and none and sample.named("random"):  # a workbook that codecurve made
+            start, end = (sample.columns.index(c) for c in (*sample.named(mapping.text or mapping.coder), none))
+            return {
+                "none": none.name,
+                **self.forms([[column] for column in sample.columns[start + 1 : end]], marks=True),
+            }
+        options = [c for c in self.options if c in self.stated or not (c.is_dated or self._is_about_coder(c))]
+        agreed = self._agreed([column for column in options if not words.agreed_rank(column.name) or column.is_mark])
+        options = [column for column in options if column.name != agreed]
+        numbered = [column for column in options if re.search(r"\D\d+$", column.name)]
+        slots = numbered if len(numbered) > 1 and _are_slots(numbered) else []
         options = [column for column in options if column not in slots]
-        named = [column for column in options if words.plain(column) in words.HEADERS["codes"]]
-        if by_coder and named and self._repeats():  # a row for each code, perhaps with its value beside it
-            values = [column for column in options if words.plain(column) in words.HEADERS["value"]]
-            return {"variable": named[0], **self._forms([values[:1]])} if values else self._forms([], named)
-        marks = [column for column in options if sample.is_mostly_marks(column) and not words.is_number(column)]
+        quoting = [column for column in self.free if column not in slots and self._quotes_the_text(column)]
+        marks = [column for column in options if column.is_mark and not words.is_number(column.name)]
         # An empty column is a code that nobody applied only where a blank is the way to say no.
-        noes = any(words.mark_of(value) is False for column in marks for value in sample.vocabulary(column))
-        marks = [
-            c for c in marks if len(sample.filled(c)) or not (noes or words.plain(c).rstrip("s") in words.KNOWN_HEADERS)
-        ]
-        chosen = [c for c in options if self._varies(c) or c in named]
-        if not chosen and not slots:
-            several = len(marks) > 1 or by_coder or len(sample.sheets) > 1
-            chosen = marks if several and any(len(sample.filled(column)) for column in marks) else []
-        if not chosen and not slots and by_coder:
-            after = list(map(fold, sample.columns)).index(fold(self.mapping.coder))
-            chosen = [column for column in options if sample.columns.index(column) > after]
-        # Coders may well agree throughout on a rare code, so the marks that stand beside chosen ones are codes too.
-        run = pd.Series([column not in marks for column in sample.columns], sample.columns).cumsum()
+        noes = any(words.mark_of(value) is False for column in marks for value in column.counts)
+        marks = [c for c in marks if c.counts or not (noes or words.plain(c.name).rstrip("s") in words.KNOWN_HEADERS)]
+        chosen = self._varying(options) + [c for c in options if words.plain(c.name) in words.HEADERS["codes"]]
+        if len(quoting) > 1 or not (chosen or slots or any(column.counts for column in marks)):
+            marks, chosen = marks + quoting, chosen + quoting
+        if not chosen and not slots and (len(marks) > 1 or mapping.coder or len(sample.sheets) > 1):
+            chosen = marks * any(column.counts for column in marks)
+        if not chosen and not slots and mapping.coder:
+            after = sample.columns[sample.columns.index(sample.named(mapping.coder)[0]) :]
+            chosen = [column for column in options if column in after and not words.names_a_fact(column.name)]
+        chosen += self.stated
+        # Coders may well agree throughout on a rare code, so the marks beside chosen ones are codes, as are crosses.
+        run = dict(zip(sample.columns, np.cumsum([column not in marks for column in sample.columns]), strict=True))
         runs = {run[column] for column in chosen if column in marks}
-        chosen = [column for column in options if column in chosen or (column in marks and run[column] in runs)]
-        later = self._later_stages([c for c in options if c not in chosen], [c for c in chosen if c in marks])
-        chosen = [column for column in options if column in chosen or column in later]
-        none = none if none in chosen and len(chosen) > 1 else ""
-        return {"none": none, **self._forms([[column] for column in chosen if column != none], slots)}
+        chosen += [c for c in marks if run[c] in runs or (runs and c.counts and c.blanks and not noes)]
+        if ticked := [column for column in chosen if column in marks]:  # a later stage is filled in just where one is
+            labels = np.column_stack([np.isin(c.values, list(filter(words.mark_of, c.counts))) for c in ticked])
+            chosen += [c for c in options if c not in chosen and parent_of(c.values != "", labels) is not None]
+        none = none if none in chosen and len(set(chosen)) > 1 else None
+        quoting = [column for column in quoting if column in chosen]
+        roles = self.forms([[c] for c in sample.columns if c in chosen and c not in (none, *slots)], slots, quoting)
+        values = mapping.values | {f"{column.name}: *": "yes" for column in quoting}
+        return roles | {"none": none.name if none else "", "agreed": agreed, "values": values}
 
-    def _later_stages(self, others: list[str], marks: list[str]) -> list[str]:
-        """The columns that are filled in just where a code is marked."""
-        if not others or not marks:
-            return []
-        labels = np.column_stack([each(self.sample.values(c), words.mark_of, "object").eq(True) for c in marks])
-        return [c for c in others if parent_of((self.sample.values(c) != "").to_numpy(), labels) is not None]
+    def _varying(self, options: list[Column]) -> list[Column]:
+        """A fact differs between readers too, where a row has a slip, but far more rarely than the coding does."""
+        times = {column: self.varies(column) for column in options}
+        read_twice = int((np.bincount(self.sentence) > 1).sum())
+        slips = min(max(1, read_twice // 500), max(times.values(), default=0) // 3) * (read_twice >= _READ_TWICE)
+        return [c for c in options if times[c] > slips or (times[c] and (c.is_mark or c.is_numbered))]
 
-    def _forms(self, groups: list[list[str]], slots: Collection[str] = ()) -> dict[str, Any]:
+    def _is_about_coder(self, column: Column) -> bool:
+        """Such as their age: it differs between coders, and never for one."""
+        coders = self.sample.groups(self.mapping.coder)
+        enough = len(coders) >= _ROWS_EACH * (coders.max() + 1) and not column.blanks
+        return bool(coders.max() and enough and column.distinct > 1 and not differing(coders, column.numbers))
+
+    def _quotes_the_text(self, column: Column) -> bool:
+        """Some coders mark a code by pasting the words that show it."""
+        texts = [text.cells[column.filled.index[:50]] for text in self.sample.named(self.mapping.text)]
+        if not texts or not column.blanks or 2 * column.distinct < len(column.filled) or column.is_mark:
+            return False
+        inside = [fold(cell) in fold(text) for cell, text in zip(column.filled, texts[0], strict=False)]
+        return bool(np.mean(inside) > 0.7 and column.filled.str.contains(" ").mean() > 0.5)
+
+    def forms(
+        self, groups: list[list[Column]], slots: Collection[Column] = (), marks: Collection[Column] | bool = ()
+    ) -> dict[str, Any]:
         """Sort groups of columns, each of one variable or one code, into lists, categories and marks."""
-        sample = self.sample
-        forms = [self._form(group, alone=len(groups) == 1) for group in groups]
-        numbered = sum(form == "categories" and sample.is_numbered(g[0]) for form, g in zip(forms, groups, strict=True))
+        forms = ["marks" if marks is True or g[0] in (marks or ()) else self._form(g, len(groups) == 1) for g in groups]
+        numbered = sum(form == "categories" and g[0].is_numbered for form, g in zip(forms, groups, strict=True))
         scales = numbered >= forms.count("marks")
-        roles: dict[str, Any] = {"lists": list(slots), "categories": [], "marks": []}
+        found: dict[str, list[Column]] = {"lists": list(slots), "categories": [], "marks": []}
         for form, group in zip(forms, groups, strict=True):
             # Among mostly numbered categories, a column that happens to hold only 0 and 1 is one more of them.
-            is_scale = form == "marks" and scales and any("0" in sample.vocabulary(column) for column in group)
-            roles["categories" if is_scale else form] += group
-        if roles["lists"]:
-            roles["separator"] = separator_in(pd.concat(map(sample.filled, roles["lists"])), self.known_codes)
+            is_scale = form == "marks" and scales and any("0" in column.counts for column in group)
+            found["categories" if is_scale else form] += group
+        roles: dict[str, Any] = {form: [column.name for column in columns] for form, columns in found.items()}
+        if found["lists"]:
+            roles["separator"] = separator_in(pd.concat([c.filled for c in found["lists"]]), self.known_codes)
         return roles
 
-    def _form(self, columns: list[str], alone: bool) -> str:
-        name = words.plain(columns[0])
-        if name in ("codes", "labels", "tags", "themes"):
+    def _form(self, columns: list[Column], alone: bool) -> str:
+        if words.plain(columns[0].name) in ("codes", "labels", "tags", "themes"):
             return "lists"
-        if all(map(self.sample.is_mark, columns)):
+        if all(column.is_mark for column in columns):
             return "marks"
-        cells = pd.concat([self.sample.rows[column].dropna() for column in columns])
+        cells = pd.concat([column.filled for column in columns])
         separator = separator_in(cells, self.known_codes)
         if any(len(listed_codes(cell, separator)) > 1 or cell.startswith("[") for cell in cells.unique()):
             return "lists"
         # A blank among named codes may mean that none applies, which only a list can say.
-        may_be_none = alone and (cells == "").any() and not all(map(self.sample.is_numbered, columns))
-        return "lists" if may_be_none else "categories"
+        may_be_none = alone and any(c.blanks for c in columns) and not all(c.is_numbered for c in columns)
+        return "lists" if may_be_none and not self.mapping.variable else "categories"
+
+
+def alike_columns(columns: list[Column]) -> list[list[Column]]:
+    """The groups of columns that draw on the same values, the largest first."""
+
+    def alike(one: set[str], other: set[str]) -> bool:
+        return 2 * len(one & other) >= min(len(one), len(other)) > 0
+
+    groups = {tuple(c for c in columns if alike(c.vocabulary, own.vocabulary)): None for own in columns}
+    return sorted(map(list, groups), key=len, reverse=True)
+
+
+def _are_slots(columns: list[Column]) -> bool:
+    """Numbered columns of one name, in which a row hardly ever says the same thing twice."""
+    names = {re.sub(r"\d+", "", words.plain(column.name)) for column in columns}
+    if len(names) > 1 or all(column.is_mark for column in columns):
+        return False
+    return bool(((columns[0].values == columns[1].values) & (columns[0].values != "")).mean() < 0.02)

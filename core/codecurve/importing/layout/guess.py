@@ -1,38 +1,118 @@
-"""Guess a mapping from the sheets' headers and a sample of their rows."""
+"""Propose a mapping: what the user states, over what the study has saved, over a guess at the rest."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from codecurve.cells import LONG_COLUMNS, fold
+from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.layout.coding import guess_coding
 from codecurve.importing.layout.identity import guess_identity
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import Sample, is_prose, separator_in
+from codecurve.importing.layout.lists import separator_in
+from codecurve.importing.layout.mapping import CODING_FIELDS, Layout, Mapping, parse
+from codecurve.importing.layout.names import guess_names
+from codecurve.importing.layout.sample import Sample
+from codecurve.importing.readers.contents import Contents, holds_the_same, keys_of
 from codecurve.importing.readers.sheets import Sheet
+from codecurve.study.model import Study
+from codecurve.study.terms import ADJUDICATED
+from codecurve.wording import listed
 
-_ROLES = ("document", "sentence", "text", "round", "coder", "variable", "note")
+_ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
 _OWN_NAMES = {
     "document": {"doc", "docid", "documentid"},
     "sentence": {"id", "sentid", "sentenceid"},
     "round": {"iteration"},
 }
+# An uncoded table whose texts average more characters than this holds documents, not sentences.
+_DOCUMENT_LENGTH = 400
 
 
-def guess(sheets: Sequence[Sheet], known_codes: Collection[str] = (), given: dict[str, Any] | None = None) -> Mapping:
-    """The rest of the guess builds on the roles that are `given`."""
-    if not sheets:
-        return Mapping()
-    if long := _long_format(sheets, known_codes):
-        return long
-    given = given or {}
-    sample = Sample(sheets, mapping := Mapping().updated(given))
-    if not any(sheet.has_header for sheet in sheets) and not given.get("coder"):
-        return _bare_ratings(sample)
-    mapping = guess_identity(sample, mapping, settled=set(given))
-    return guess_coding(sample, mapping, known_codes, given.get("coders", ""))
+def propose(study: Study, contents: Contents, given: dict[str, Any] | None = None) -> Mapping:
+    given, saved, coders = dict(given or {}), _saved(study), set(study.coders["coder"])
+    stated = Mapping().updated(given)
+    if stated.join not in ("", "position", "apart"):
+        stated = stated.updated(given := given | {"sentence": stated.join})
+    _check_columns(stated, contents)
+    codes = [*study.codes, *(cell for sheet in contents.having("codebook") for cell in sheet["code"])]
+    same = _same_columns(contents.tables({**saved.same, **stated.same})) | saved.same | stated.same
+    sheets = contents.tables(same)
+    long = _long_format(sheets, codes)
+    start = long or (_fitted(saved, sheets, study) if _fits(saved, sheets) else Mapping())
+    start = replace(
+        start,
+        # A name that is back in use is no longer the old name of something else.
+        rename_codes={old: new for old, new in saved.rename_codes.items() if old not in study.codes},
+        rename_coders={old: new for old, new in saved.rename_coders.items() if old not in {*coders, ADJUDICATED}},
+        stated=start.stated | {*given, *(f"column {column}" for column in start.roles | stated.roles)},
+    )
+    if any(name in given for name in CODING_FIELDS):
+        start = replace(start, lists=(), categories=(), marks=())
+    renames = {old: new for old, new in start.rename_codes.items() if new not in stated.rename_codes}
+    answers = {"same": same, "values": start.values | stated.values, "rename_codes": renames | stated.rename_codes}
+    mapping = start.updated(given | answers)
+    if sheets and not long:
+        mapping = _guess(sheets, mapping, codes, coders)
+    elif sheets:  # the long format says all in its columns
+        mapping = replace(mapping, sheets={s.path: own for s in sheets if (own := mapping.about(s.path))})
+    if mapping.split is None and sheets and _holds_documents(study, sheets, mapping):
+        mapping = replace(mapping, split=True)
+    return mapping
+
+
+def remembered(study: Study, mapping: Mapping) -> Study:
+    """The study with the mapping saved. Files that need none leave the saved layout alone."""
+    if not mapping.coding_columns or mapping.is_long_format or mapping.none:
+        mapping = replace(_saved(study), **{name: getattr(mapping, name) for name in _ABOUT_NAMES})
+    return study.with_settings(mapping=mapping.to_json(kind=Layout))
+
+
+def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], coders: Collection[str]) -> Mapping:
+    sample = Sample(sheets, mapping)
+    if not any(sheet.header for sheet in sheets) and not any(c.is_prose for c in sample.columns) and not mapping.coder:
+        first, *rest = sample.free(mapping) or sample.columns
+        # Of bare ratings, a first column that never repeats, beside others that do, is the units' id.
+        if len(rest) > 1 and 3 < first.distinct == len(first.filled) > rest[0].distinct and not mapping.sentence:
+            mapping = replace(mapping, sentence=(first.name,))
+        rated = [
+            *mapping.categories,
+            *(c.name for c in sample.free(mapping) if mapping.stated.isdisjoint(CODING_FIELDS)),
+        ]
+        mapping = mapping.updated({"categories": rated, "coders": mapping.answer("coders") or "headers"})
+    else:
+        mapping = guess_identity(sample, mapping)
+        if len(sample.sheet) < sum(len(sheet.rows) for sheet in sheets):
+            sample = Sample(sheets, mapping)
+        mapping = guess_coding(sample, mapping, codes)
+    mapping = guess_names(sample, mapping, coders)
+    if "machines" in mapping.stated:
+        return mapping
+    names = [name for sheet in sheets for name in sheet[mapping.coder].unique()[:5000]]
+    names += [own.get("coder", "") for own in mapping.sheets.values()]
+    names += [mapping.headers.get(c, [c])[0] for c in mapping.coding_columns if mapping.coders == "headers"]
+    # The study knows best what its own coders are.
+    machines = (name for name in dict.fromkeys(names) if words.names_a_machine(name) and name not in coders)
+    return replace(mapping, machines=tuple(machines))
+
+
+def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
+    """Texts, ids and coders that one sheet names otherwise than the others do."""
+    same: dict[str, str] = {}
+    first, *others = sorted(sheets, key=lambda sheet: -sheet.rows.size) or [Sheet("")]
+    keys = keys_of(first)
+    for sheet in others:
+        for own in (key for key in keys_of(sheet) if not first.has(key)):
+            for key in (key for key in keys if not sheet.has(key) and key not in map(same.get, sheet.rows)):
+                roles = [words.role_of(name) for name in (own, key)]
+                prose = {words.is_prose(sheet[own]), words.is_prose(first[key])}
+                if prose == {True} or (
+                    prose == {False} and (roles[0] == roles[1] != "" or holds_the_same(sheet[own], first[key]))
+                ):
+                    same.setdefault(own, key)
+    return same
 
 
 def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mapping | None:
@@ -41,16 +121,54 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
     headers = {words.plain(header) for sheet in long for header in sheet.rows}
     # A header such as `doc_id` or `sentence_id` says that this is a lab's own layout after all.
     near = any(role not in found and headers & names for role, names in _OWN_NAMES.items())
-    if not long or near or ("text" not in found and ("sentence" not in found or is_prose(long[0]["sentence"]))):
+    if (
+        not long
+        or near
+        or long[0].has("codes (2)")
+        or ("text" not in found and ("sentence" not in found or words.is_prose(long[0]["sentence"])))
+    ):
         return None
     separator = separator_in(pd.concat([sheet["codes"] for sheet in long]), known_codes)
-    roles = {role: found[role] for role in _ROLES if role in found}
+    roles = {role: found[role] for role in (*_OWN_NAMES, "text", "coder", "variable", "note") if role in found}
+    if "text" not in roles and (texts := [h for sheet in sheets for h in sheet.rows if fold(h) == "text"]):
+        roles["text"] = texts[0]
     return Mapping(lists=(found["codes"],), missing=(), separator=separator).updated(roles)
 
 
-def _bare_ratings(sample: Sample) -> Mapping:
-    first, *rest = sample.columns
-    cells = sample.filled(first)
-    # A first column that never repeats, beside ratings that do, is the units' id.
-    is_id = len(rest) > 1 and len(cells) > 3 and cells.is_unique and not sample.filled(rest[0]).is_unique
-    return Mapping(sentence=(first,) * is_id, coders="headers", categories=tuple(sample.columns[is_id:]))
+def _check_columns(stated: Mapping, contents: Contents) -> None:
+    present = {fold(header): header for sheet in contents.having("coding", "texts") for header in sheet.rows}
+    present |= {fold(new): new for new in stated.same.values()}
+    if present and (absent := [c for c, role in stated.roles.items() if c not in present and role != "ignore"]):
+        there = listed(list(present.values()), 30)
+        raise CodecurveError(f'The mapping names a column "{absent[0]}", which the files lack. They have: {there}.')
+
+
+def _saved(study: Study) -> Mapping:
+    return Mapping().updated(parse(study.settings.mapping or "{}", "saved with the study"))
+
+
+def _fits(saved: Mapping, sheets: Sequence[Sheet]) -> bool:
+    present = {fold(header) for sheet in sheets for header in sheet.rows}
+    needed = [saved.document, *saved.sentence, saved.coder, "" if saved.sentence else saved.text]
+    coding = [fold(column) in present for column in saved.coding_columns]
+    return all(fold(column) in present for column in filter(None, needed)) and 2 * sum(coding) >= len(coding) > 0
+
+
+def _fitted(saved: Mapping, sheets: Sequence[Sheet], study: Study) -> Mapping:
+    """Only a column that is new since the mapping was saved, such as a new code's, is left to the guess."""
+    facts = [
+        name for name in study.attribute_types if fold(name) not in saved.roles and any(s.has(name) for s in sheets)
+    ]
+    stated = frozenset({"coders"} if saved.sentence else {"coders", "sentence"})
+    return replace(saved, attributes=(*saved.attributes, *facts), machines=(), stated=stated)
+
+
+def _holds_documents(study: Study, sheets: Sequence[Sheet], mapping: Mapping) -> bool:
+    if not mapping.text or any(sheet.has(column) for sheet in sheets for column in mapping.coding_columns):
+        return False
+    sheet = next((sheet for sheet in sheets if sheet.has(mapping.text)), sheets[0])
+    textless = study.sentences["name"][study.sentences["text"] == ""]
+    if any("sent" in fold(column) or sheet[column].isin(textless).any() for column in mapping.sentence):
+        return False
+    one_row_each = bool(mapping.document) and not mapping.sentence and sheet[mapping.document].is_unique
+    return one_row_each or bool(sheet[mapping.text].str.len().mean() > _DOCUMENT_LENGTH)

@@ -1,44 +1,24 @@
-"""Guess which columns belong to which coder, from their headers and from how far their cells agree."""
+"""Guess whose each column is, where a header names both a coder and a code."""
 
 import re
 from collections import defaultdict
-from itertools import combinations, islice
 
 import numpy as np
-import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.layout.sample import Sample
+from codecurve.importing.layout.sample import Column, Sample
 from codecurve.study.terms import ADJUDICATED
 
-_BREAK = re.compile(r"[\s_.:/|\-]+")
-_SLOT = re.compile(r"(code|label|slot|theme|tag|category|topic|value|コード)?s?\d*")
-_PAIRS_COMPARED = 40
-# Columns that agree less than this are taken for different codes, not for different coders.
-CODERS_AGREE = 0.25
+_BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_]{3})(?=\d+$)")
+_GROUPS_COMPARED = 12
 
 
-def agreement(first: pd.Series, second: pd.Series) -> float:
-    """Roughly kappa, with a blank as a value: near 0 for two codes, well above it for two coders."""
-    shares = first.value_counts(normalize=True).mul(second.value_counts(normalize=True)).sum()
-    return float(((first == second).mean() - shares) / (1 - shares)) if shares < 1 else 0.0
-
-
-def mean_agreement(sample: Sample, groups: list[list[str]]) -> float:
-    pairs = islice((pair for group in groups for pair in combinations(group, 2)), _PAIRS_COMPARED)
-    return float(np.mean([agreement(sample.values(a), sample.values(b)) for a, b in pairs] or [0]))
-
-
-def is_slot(name: str) -> bool:
-    return bool(_SLOT.fullmatch(words.plain(name)))
-
-
-def coder_and_name(sample: Sample, columns: list[str]) -> dict[str, tuple[str, str]]:
+def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[str, str]]:
     """Split headers such as `ann_joy`, `bo_joy`, `ann_fear`, `bo_fear`. Headers that form no such grid are left out."""
     cuts = {
-        column: [(column[: cut.start()], column[cut.end() :]) for cut in _BREAK.finditer(column) if cut.start()]
-        for column in columns
+        c: [(c.name[: cut.start()], c.name[cut.end() :]) for cut in _BREAK.finditer(c.name) if cut.start()]
+        for c in columns
     }
     heads_of = defaultdict(set)
     for head, tail in (cut for options in cuts.values() for cut in options):
@@ -55,14 +35,17 @@ def coder_and_name(sample: Sample, columns: list[str]) -> dict[str, tuple[str, s
         by_tail[fold(tail)].append(column)
     if sum(len(own) > 1 for own in by_head.values()) < 2:
         return {}
-    says_coder = [any(map(words.names_a_coder, side)) for side in (by_head, by_tail)]
-    # The columns of one code agree with each other. Those of one coder do not.
-    same_tail, same_head = (mean_agreement(sample, list(side.values())) for side in (by_tail, by_head))
-    coder_first = says_coder[0] if says_coder[0] != says_coder[1] else same_tail >= same_head
+
+    def as_coders(side: dict[str, list[Column]], other: dict[str, list[Column]]) -> tuple[bool, float]:
+        """The columns of one code agree with each other. Those of one coder do not."""
+        codes = list(other.values())[:_GROUPS_COMPARED]
+        return any(map(words.names_a_coder, side)), float(np.mean(list(map(sample.side_by_side, codes))))
+
+    coder_first = as_coders(by_head, by_tail) >= as_coders(by_tail, by_head)
     found = {column: pair if coder_first else pair[::-1] for column, pair in halves.items()}
     # `video_name` and `playlist_name` are no two coders of a `name`: they have no value in common.
     for same_name in (by_tail if coder_first else by_head).values():
-        values = [sample.vocabulary(column) for column in same_name]
+        values = [column.vocabulary for column in same_name]
         if all(map(len, values)) and len(set().union(*values)) == sum(map(len, values)) > 2 * len(values):
             found = {column: pair for column, pair in found.items() if column not in same_name}
     if any(words.names_a_coder(coder) for coder, _ in found.values()):
@@ -72,7 +55,7 @@ def coder_and_name(sample: Sample, columns: list[str]) -> dict[str, tuple[str, s
     coders = {fold(coder) for coder, _ in found.values()}
     for column, options in cuts.items():
         for coder, name in (pair if coder_first else pair[::-1] for pair in options):
-            if name and fold(coder) in coders:
+            if name and (fold(coder) in coders or (coders and words.coder_named(coder) == ADJUDICATED)):
                 found.setdefault(column, (coder, name))
     return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
 
@@ -82,5 +65,5 @@ def _coder_name(part: str) -> str:
     if words.agreed_rank(part):
         return ADJUDICATED
     part = part.strip("()[]（）")
-    first, *rest = _BREAK.split(part, maxsplit=1)
+    first, *rest = re.split(r"[\s_.:/|\-]+", part, maxsplit=1)
     return rest[0] if rest and words.plain(first) in words.HEADERS["coder"] and not rest[0].isdigit() else part

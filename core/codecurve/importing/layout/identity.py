@@ -2,141 +2,150 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from codecurve.cells import fold
 from codecurve.importing import words
-from codecurve.importing.layout.headers import is_slot
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import Sample, is_prose, names_an_id
+from codecurve.importing.layout.sample import Column, Sample, differing, together
 
 # What `sheets` calls a first column with no header: the row numbers that pandas and R write.
 _ROW_NUMBERS = "column 1"
-_FEWEST_IDS = 5
+_DOCUMENT_LENGTH, _SLIPS = 200, 0.05
 
 
-def guess_identity(sample: Sample, mapping: Mapping, settled: set[str]) -> Mapping:
-    """Fill in the roles that are not `settled`."""
+def guess_identity(sample: Sample, mapping: Mapping) -> Mapping:
+    """Fill in the roles that nobody has stated."""
     for role in "coder", "round", "document", "note", "variable":
-        if role not in settled and (role != "coder" or mapping.coders == "column"):
+        if _is_open(mapping, role) and (role != "coder" or mapping.coders == "column"):
             mapping = mapping.updated({role: _named(sample, mapping, role)})
-    if "text" not in settled:
+    if _is_open(mapping, "text"):
         mapping = replace(mapping, text=_text(sample, mapping))
-    if "sentence" not in settled:
-        mapping = _with_ids(sample, mapping, may_add_document="document" not in settled)
-    if _ROW_NUMBERS in free_columns(sample, mapping):
+    if _is_open(mapping, "sentence"):
+        mapping = _with_ids(sample, mapping)
+    elif "sentence" not in mapping.stated and _has_slips(sample, mapping):  # as saved, but no good this time
+        mapping = replace(mapping, sentence=())
+    if _ROW_NUMBERS in (column.name for column in sample.free(mapping)):
         needed = not mapping.sentence and not mapping.text
         mapping = mapping.updated({"sentence": _ROW_NUMBERS} if needed else {"ignore": [*mapping.ignore, _ROW_NUMBERS]})
     return mapping
 
 
-def free_columns(sample: Sample, mapping: Mapping) -> list[str]:
-    taken = {*map(fold, mapping.columns), "random"}
-    return [column for column in sample.columns if fold(column) not in taken]
+def stacking(sample: Sample, mapping: Mapping) -> Column | None:
+    """The column, of whatever name, that tells apart the rows that one sheet has for one sentence."""
+    if not mapping.sentence and not mapping.text:
+        return None
+    key = (mapping.document, mapping.round, mapping.coder, mapping.variable, *(mapping.sentence or [mapping.text]))
+    same, rows = together(sample.sheet, sample.groups(*key)), len(sample.sheet)
+    if same.max() + 1 > 0.7 * rows:
+        return None
+    options = [column for column in sample.free(mapping) if not column.blanks and not column.is_dated]
+    options = [c for c in options if c.distinct < 0.7 * rows and together(same, c.numbers).max() + 1 >= 0.98 * rows]
+    return min(options, key=lambda column: (not words.names_a_coder(column.name), column.distinct), default=None)
+
+
+def _is_open(mapping: Mapping, role: str) -> bool:
+    return role not in mapping.stated and not getattr(mapping, role)
 
 
 def _named(sample: Sample, mapping: Mapping, role: str) -> str:
-    free = free_columns(sample, mapping)
-    found = [column for name in words.HEADERS[role] for column in free if words.plain(column) == name]
-    found = [column for column in found if not _is_code(sample, column)]
-    # `article` may hold the article itself, and `sentence` the sentence.
+    found = [c for name in words.HEADERS[role] for c in sample.free(mapping) if words.plain(c.name) == name]
     return next(
-        (column for column in found if role not in ("document", "sentence") or not _is_text(sample, column)), ""
+        (c.name for c in found if not _is_code(c) and not (role in ("document", "sentence") and _is_text(c))), ""
     )
 
 
-def _is_code(sample: Sample, column: str) -> bool:
-    if words.plain(column) == "sent":  # a sentence's number, or a sentiment
-        return sample.values(column).nunique() <= 7
-    return words.may_name_a_code(column) and sample.is_mark(column) and sample.values(column).nunique() > 1
+def _is_code(column: Column) -> bool:
+    if words.plain(column.name) == "sent":  # a sentence's number, or a sentiment
+        return column.distinct <= 7
+    return words.may_name_a_code(column.name) and column.is_mark and len(set(column.values)) > 1
 
 
-def _is_text(sample: Sample, column: str) -> bool:
-    cells = sample.filled(column)
-    return is_prose(cells) and (words.plain(column) == "sentence" or cells.str.len().mean() > 200)
+def _is_text(column: Column) -> bool:
+    """`article` may hold the article itself, and `sentence` the sentence."""
+    is_long = column.is_prose and column.filled.str.len().mean() > _DOCUMENT_LENGTH
+    return bool(is_long or (column.is_prose and words.plain(column.name) == "sentence"))
 
 
 def _text(sample: Sample, mapping: Mapping) -> str:
-    free = free_columns(sample, mapping)
-    prose = [column for column in free if is_prose(sample.filled(column))]
-    for name in words.HEADERS["text"]:
-        for column in free:
-            if words.plain(column) == name and (column in prose or name == "text"):
-                return column
-    distinct = {column: sample.filled(column).drop_duplicates() for column in prose}
-    # Long names of codes look like prose too, but they repeat.
-    varied = [c for c in prose if not is_slot(c) and 20 * len(distinct[c]) >= len(sample.filled(c))]
-    return max(varied, key=lambda column: distinct[column].str.len().sum(), default="")
+    free = sample.free(mapping)
+    named = [c for name in words.HEADERS["text"] for c in free if words.plain(c.name) == name]
+    # A coder's comment is prose too, but most rows have none. Long names of codes repeat.
+    named = [c for c in named if words.plain(c.name) == "text" or (c.is_prose and c.blanks < len(c.filled))]
+    varied = [
+        c for c in free if c.is_prose and 20 * c.distinct >= len(c.filled) > c.blanks and not words.is_slot(c.name)
+    ]
+    found = named or sorted(varied, key=lambda column: -column.filled.drop_duplicates().str.len().sum())
+    return found[0].name if found else ""
 
 
 def _identifies(sample: Sample, mapping: Mapping, *ids: str) -> bool:
-    """Whether these ids never stand for two texts, or, with no text, for two rows of one coder."""
-    rows = sample.rows.rename(columns=fold).rename_axis(None)
-    key = [fold(column) for column in (*ids, mapping.document) if fold(column) in rows]
-    if fold(mapping.text) in rows and len(texts := rows[[*key, fold(mapping.text)]].dropna().drop_duplicates()):
-        return not texts[texts.iloc[:, -1] != ""].duplicated(key).any()
-    key += [fold(column) for column in (mapping.coder, mapping.round, mapping.variable) if fold(column) in rows]
-    return not rows[key].dropna(subset=list(map(fold, ids))).set_index(key, append=True).index.has_duplicates
+    """Whether, in a sheet, these ids never stand for two texts; or, with no text, for two rows of one coder."""
+    same, rows = together(sample.sheet, sample.groups(*ids, mapping.document)), sample.named(*ids)[0].present
+    if texts := sample.named(mapping.text):
+        rows = rows & (texts[0].cells != "").to_numpy()
+        return not differing(same[rows], texts[0].numbers[rows])
+    same = together(same, sample.groups(mapping.coder, mapping.round, mapping.variable))[rows]
+    return len(np.unique(same)) == len(same)
 
 
-def _with_ids(sample: Sample, mapping: Mapping, may_add_document: bool) -> Mapping:
-    free, named = free_columns(sample, mapping), _named(sample, mapping, "sentence")
-    ids = [column for column in free if names_an_id(column) and column != named]
-    ids = [column for column in ids if not _numbers_rows(sample, mapping, column)]
-    named = "" if named and _numbers_rows(sample, mapping, named) else named
-    ids.sort(key=lambda column: ("sent" not in fold(column), -sample.filled(column).nunique()))
+def _with_ids(sample: Sample, mapping: Mapping) -> Mapping:
+    free, named = sample.free(mapping), _named(sample, mapping, "sentence")
+    ids = [column for column in free if words.names_an_id(column.name) or column.name == named]
+    ids = ids or [column for column in free if _is_key(sample, mapping, column)][:1]
+    ids.sort(key=lambda column: (column.name != named, "sent" not in fold(column.name), -column.distinct))
+    # Where coders read the same text, or the same other id, an id that never repeats only numbers the rows.
+    shared = [c for c in (*ids, *sample.named(mapping.text)) if differing(c.numbers, sample.groups(mapping.coder))]
+    if any(differing(column.numbers, sample.groups(mapping.coder)) > 0.1 * column.distinct for column in shared):
+        ids = [column for column in ids if column.distinct < len(column.filled) and column.distinct > 1] or [
+            column for column in ids if column in shared
+        ]
     textless = not mapping.text or any(not sheet.has(mapping.text) for sheet in sample.sheets)
-    if not named and not ids:
+    if not ids:
         if mapping.document and textless and _identifies(sample, replace(mapping, document=""), mapping.document):
             return mapping.updated({"sentence": mapping.document})  # whole documents were coded
-        if not mapping.text and (shared := [column for column in free if _pairs_sheets(sample, column)]):
-            return replace(mapping, sentence=(shared[0],))
-        first = [column for column in free[:1] if words.plain(column) not in words.HEADERS["codes"]]
         # With a single row for each coder, the sentences must be the columns, and none of these is an id.
-        by_row = (
-            mapping.coder and not mapping.text and not all(sheet[mapping.coder].is_unique for sheet in sample.sheets)
-        )
+        by_row = mapping.coder and not mapping.text and not all(s[mapping.coder].is_unique for s in sample.sheets)
+        first = [column.name for column in free[:1] if words.plain(column.name) not in words.HEADERS["codes"]]
         return replace(mapping, sentence=tuple(first)) if by_row else mapping
-    sentence = named or ids.pop(0)
-    may_add_document &= not mapping.document
+    sentence, *others = (column.name for column in ids)
+    with_id, adds_document = replace(mapping, sentence=(sentence,)), _is_open(mapping, "document")
     if _identifies(sample, mapping, sentence):
-        outer = [column for column in ids if may_add_document and _begins(sample, column, sentence)]
-        return replace(mapping, sentence=(sentence,), document=next(iter(outer), mapping.document))
-    if partner := next((column for column in ids if _identifies(sample, mapping, sentence, column)), ""):
+        outer = [column.name for column in ids[1:] if adds_document and _begins(column, ids[0])]
+        return replace(with_id, document=next(iter(outer), mapping.document))
+    if partner := next((column for column in others if _identifies(sample, mapping, sentence, column)), ""):
         # Of two ids, the one that starts again and again is the sentence's.
         outer_id, inner_id = (partner, sentence) if "sent" in fold(sentence) else (sentence, partner)
-        if may_add_document:
+        if adds_document:
             return replace(mapping, document=outer_id, sentence=(inner_id,))
         return replace(mapping, sentence=(outer_id, inner_id))
-    for document in ids if may_add_document else [mapping.document] * bool(mapping.document):
-        if not textless and _has_slips(sample, mapping, document, sentence):
+    for document in others if adds_document else [mapping.document]:
+        if _has_slips(sample, replace(with_id, document=document)):
             return replace(mapping, document=document)
-    # An id that contradicts itself is kept if it is clearly meant as one, so that the import reports it.
-    return replace(mapping, sentence=(sentence,)) if named or textless else mapping
+    # An id that contradicts itself is kept if it is clearly meant as one, so that it is asked about.
+    return with_id if sentence == named or textless else mapping
 
 
-def _numbers_rows(sample: Sample, mapping: Mapping, column: str) -> bool:
-    """Whether each row has an id of its own, even where coders read the same text."""
-    if not mapping.coder or not mapping.text or not sample.filled(column).is_unique:
+def _is_key(sample: Sample, mapping: Mapping, column: Column) -> bool:
+    """Whether a column, whatever its name, has a short value for each row, and comes first or pairs the sheets."""
+    if column.name == _ROW_NUMBERS or column.blanks or not column.present.all() or column.is_dated:
         return False
-    coders = sample.rows.rename(columns=fold).groupby(fold(mapping.text))[fold(mapping.coder)].nunique()
-    return bool((coders > 1).mean() > 0.1)
+    once = together(sample.sheet, column.numbers, sample.groups(mapping.coder)).max() + 1 == len(sample.sheet)
+    short = bool(column.filled.str.fullmatch(r"\S*\d[^\s.,]*").all()) and column.distinct >= 5
+    pairs = len(column.filled) - column.distinct >= 5 and not column.is_prose and len(sample.sheets) > 1
+    return bool(once and ((short and column is sample.columns[0]) or pairs))
 
 
-def _pairs_sheets(sample: Sample, column: str) -> bool:
-    """Whether a column, whatever its name, has many values that stand once in each sheet."""
-    once = all(sheet.has(column) and sheet[column].is_unique for sheet in sample.sheets)
-    return once and sample.filled(column).duplicated().sum() >= _FEWEST_IDS
+def _has_slips(sample: Sample, mapping: Mapping) -> bool:
+    """Whether a few of a document's ids stand for two texts, alike for every coder. The text is the surer guide."""
+    if not mapping.document or not (texts := sample.named(mapping.text)) or not texts[0].present.all():
+        return False
+    same = sample.groups(mapping.document, *mapping.sentence)
+    own = together(same, sample.sheet, sample.groups(mapping.coder))
+    return 0 < differing(same, texts[0].numbers) <= min(_SLIPS * same.max(), differing(own, texts[0].numbers))
 
 
-def _has_slips(sample: Sample, mapping: Mapping, document: str, sentence: str) -> bool:
-    """Whether a few ids stand for two texts, alike for every coder. The text is then the surer guide."""
-    rows = sample.rows.rename(columns=fold).rename_axis("\0sheet").reset_index()
-    key, who = [fold(document), fold(sentence)], ["\0sheet", *[fold(mapping.coder)] * bool(mapping.coder)]
-    texts = rows.groupby(key)[fold(mapping.text)].transform("nunique")
-    own = rows.groupby(key + who, dropna=False)[fold(mapping.text)].transform("nunique")
-    return bool((texts > 1).mean() < 0.05 and (texts == own).all())
-
-
-def _begins(sample: Sample, document: str, sentence: str) -> bool:
+def _begins(document: Column, sentence: Column) -> bool:
     """Whether each sentence's id starts with its document's, as `r17_3` does with `r17`."""
-    pairs = sample.rows[[document, sentence]].dropna().head(500).to_numpy()
+    pairs = zip(document.cells[document.present][:500], sentence.cells[document.present], strict=False)
     return all(inner != outer != "" and inner.startswith(outer) for outer, inner in pairs)

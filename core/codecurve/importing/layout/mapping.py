@@ -1,51 +1,35 @@
-"""One small description of a spreadsheet's layout, and of the answers to an import's questions."""
+"""One description of what a lab's sheets mean, and of the answers to an import's questions."""
 
 import json
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, get_args, get_origin
 
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
 
 CODING_FIELDS = ("lists", "categories", "marks")
-_COLUMN_FIELDS = (
-    *("document", "sentence", "text", "round", "coder", "variable", "note", "agreed", "none", "ignore"),
-    *CODING_FIELDS,
+# The fields that give columns a role. The form of a column that is only said to be "coding" is guessed.
+ROLES = (
+    *("document", "sentence", "text", "round", "coder", "variable", "note", "agreed", "none"),
+    *(*CODING_FIELDS, "coding", "attributes", "ignore"),
 )
-# These describe one set of files, and would be wrong for the next.
-_THIS_TIME = (
-    *("encoding", "header", "round_name", "coder_name", "read_by"),
-    *("repeats", "new_codes", "conflicts", "nines", "joined", "checks", "referee", "within"),
-    *("dates", "definitions", "order"),
-)
-CHOICES = {
-    "coders": ("column", "headers", "files", "sheets"),
-    "blank": ("", "unread", "no"),
-    "blank_agreed": ("", "open", "no"),
-    "repeats": ("", "last", "combine"),
-    "new_codes": ("", "new", "looked-for"),
-    "conflicts": ("", "keep", "replace"),
-    "nines": ("", "unread", "category"),
-    "joined": ("", "split", "keep"),
-    "checks": ("", "skip", "keep"),
-    "referee": ("", "agreed", "coder", "skip"),
-    "within": ("", "yes", "no"),
-    "dates": ("", "day-first", "month-first", "text"),
-    "definitions": ("", "keep", "replace"),
-    "order": ("", "usual", "listed", "none"),
-}
+MEANINGS = ("coder", "code", "question", "round", "document", "nothing")
+SHEET_ROLES = ("coding", "texts", "codebook", "skip")
+_ABOUT_A_SHEET = ("role", "header", "transpose", "prefix", *MEANINGS[:-1])
+_ANSWERS = {"columns": ROLES, "names": MEANINGS, "values": ("yes", "no", "unread", "category")}
 
 
 @dataclass(frozen=True)
-class Mapping:
-    """Columns are named by their headers, in any letter case. A column with no role is an attribute."""
+class Layout:
+    """What a study keeps for its next files. Columns are named by their headers, in any letter case."""
 
     document: str = ""
     sentence: tuple[str, ...] = ()  # the id, in one or more columns
     text: str = ""
     round: str = ""
-    coders: str = "column"  # where the coders' names are
+    coders: Literal["column", "headers", "files", "sheets"] = "column"  # where the coders' names are
     coder: str = ""
     lists: tuple[str, ...] = ()  # codes listed in a cell, or in numbered slots
     categories: tuple[str, ...] = ()  # one category in each cell
@@ -56,76 +40,123 @@ class Mapping:
     none: str = ""  # marked where a sentence was read and no code applies
     variable: str = ""
     note: str = ""
+    attributes: tuple[str, ...] = ()  # so is a column with no role, but it may be doubted
     ignore: tuple[str, ...] = ()
+    same: dict[str, str] = field(default_factory=dict)  # a header, and the one that it stands for
+    names: dict[str, str] = field(default_factory=dict)  # what the name of a "folder", "file" or "sheet" means
+    values: dict[str, str] = field(default_factory=dict)  # what "x?", "column: x?" or any other mark ("*") means
     separator: str = ";"
     missing: tuple[str, ...] = words.NOT_READ
     split: bool | None = None  # whether each text is a document, to be split into sentences
     rename_codes: dict[str, str] = field(default_factory=dict)
     rename_coders: dict[str, str] = field(default_factory=dict)
     machines: tuple[str, ...] = ()
-    blank: str = ""
-    blank_agreed: str = ""
+    blank: Literal["", "unread", "no"] = ""
+    blank_agreed: Literal["", "open", "no"] = ""
 
+
+@dataclass(frozen=True)
+class Mapping(Layout):
+    """With all that describes one set of files, and would be wrong for the next."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # single columns' roles, which leave the rest to the guess
+    coding: tuple[str, ...] = ()
+    sheets: dict[str, dict[str, str]] = field(default_factory=dict)
+    ids: Literal["", "run-on", "restart", "text"] = ""
+    join: str = ""  # the column that joins texts to codes, or "position", or "apart"
     encoding: str = ""
     header: bool | None = None
     round_name: str = ""
     coder_name: str = ""
     read_by: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a REFI-QDA coder's documents
-    repeats: str = ""
-    new_codes: str = ""
-    conflicts: str = ""
-    nines: str = ""
-    joined: str = ""
-    checks: str = ""
-    referee: str = ""
-    within: str = ""
-    dates: str = ""
-    definitions: str = ""
-    order: str = ""
+    repeats: Literal["", "last", "combine"] = ""
+    new_codes: Literal["", "new", "looked-for"] = ""
+    conflicts: Literal["", "keep", "replace"] = ""
+    nines: Literal["", "unread", "category"] = ""
+    joined: Literal["", "split", "keep"] = ""
+    checks: Literal["", "skip", "keep"] = ""
+    referee: Literal["", "agreed", "coder", "skip"] = ""
+    within: Literal["", "yes", "no"] = ""
+    dates: Literal["", "day-first", "month-first", "text"] = ""
+    definitions: Literal["", "keep", "replace"] = ""
+    order: Literal["", "usual", "listed", "none"] = ""
+    # The fields, and the columns' roles, that a person has stated. The rest is a guess.
+    stated: frozenset[str] = field(default=frozenset(), compare=False)
 
     @property
     def coding_columns(self) -> tuple[str, ...]:
         return (*self.lists, *self.categories, *self.marks)
 
-    @property
-    def columns(self) -> list[str]:
-        """Every column that has a role."""
-        return [column for name in _COLUMN_FIELDS for column in _as_tuple(getattr(self, name))]
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The role of each column that has one, by its folded header."""
+        return {fold(column): role for role in ROLES for column in _as_tuple(getattr(self, role))}
 
     @property
     def is_long_format(self) -> bool:
         columns = (self.coder, *self.coding_columns)
         return self.coders == "column" and bool(self.lists) and tuple(map(fold, columns)) == ("coder", "codes")
 
-    def for_next_time(self) -> "Mapping":
-        return replace(self, **{name: getattr(Mapping(), name) for name in _THIS_TIME})
+    @property
+    def for_opening(self) -> object:
+        """The part that decides how files are opened."""
+        sheets = {key: [own.get(name) for name in ("role", "header", "transpose")] for key, own in self.sheets.items()}
+        return self.encoding, self.header, "folder" in self.names, {key: own for key, own in sheets.items() if any(own)}
 
-    def to_json(self, indent: int | None = None) -> str:
-        """The fields that differ from their defaults."""
-        default = asdict(Mapping())
-        given = {name: value for name, value in asdict(self).items() if value != default[name]}
+    def about(self, path: str) -> dict[str, str]:
+        """What is said of the sheet `folder/file/sheet`, under any part of that path. The longest prevails."""
+        keys = sorted((key for key in self.sheets if f"/{fold(key)}/" in f"/{fold(path)}/"), key=len)
+        return {name: value for key in keys for name, value in self.sheets[key].items()}
+
+    def answer(self, name: str, subject: str = "") -> str:
+        given = getattr(self, name)
+        if name == "sheets":
+            return self.about(subject).get("role", "")
+        if isinstance(given, dict):
+            return next((answer for key, answer in given.items() if fold(key) == fold(subject)), "")
+        return given if name != "coders" or name in self.stated else ""
+
+    def meaning(self, column: str, cell: str) -> str:
+        """What a value is said to mean under this column: one of the answers to `values`, or nothing."""
+        value = words.value_of(fold(cell))
+        said = self.values and (self.answer("values", f"{column}: {value}") or self.answer("values", value))
+        return said or ("unread" if value in self._missing else "")
+
+    @cached_property
+    def _missing(self) -> set[str]:
+        return {words.value_of(fold(word)) for word in self.missing}
+
+    def to_json(self, indent: int | None = None, kind: type[Layout] | None = None) -> str:
+        """The fields, of a mapping or only of a layout, that differ from their defaults."""
+        default = asdict((kind or Mapping)()) | {"stated": self.stated, "columns": self.columns}
+        given = {name: value for name, value in asdict(self).items() if value != default.get(name, value)}
         return json.dumps(given, ensure_ascii=False, indent=indent)
 
     def updated(self, changes: dict[str, Any]) -> "Mapping":
         """This mapping with some fields set. A column that gets a new role loses its old one."""
         given = {name: _checked(name, value) for name, value in changes.items()}
-        claimed = {fold(column) for name in _COLUMN_FIELDS for column in _as_tuple(given.get(name, ()))}
-        kept: dict[str, Any] = {}
-        for name in _COLUMN_FIELDS:
-            left = tuple(column for column in _as_tuple(getattr(self, name)) if fold(column) not in claimed)
-            kept[name] = "".join(left) if isinstance(getattr(self, name), str) else left
-        if given.get("coder"):
-            kept["coders"] = "column"
-        return replace(self, **{**kept, **given})
+        claimed = {fold(column) for role in ROLES for column in _as_tuple(given.get(role, ()))}
+        kept: dict[str, Any] = {"coders": "column"} if given.get("coder") else {}
+        for role in ROLES if claimed else ():
+            left = tuple(column for column in _as_tuple(getattr(self, role)) if fold(column) not in claimed)
+            kept[role] = "".join(left) if isinstance(getattr(self, role), str) else left
+        mapping = replace(self, **{**kept, **given})
+        for column, role in given.get("columns", {}).items():
+            held = getattr(mapping, role)
+            others = [name for name in _as_tuple(held) if fold(name) != fold(column)]
+            mapping = mapping.updated({role: column if isinstance(held, str) else [*others, column]})
+        return mapping
 
 
-def corrected(given: dict[str, Any], shown: Mapping, name: str, value: Any) -> dict[str, Any]:
-    """The user's own fields after they change one of a mapping on the screen. The others are still to be guessed."""
-    names = {*given, name, *(CODING_FIELDS if name in CODING_FIELDS else ())}
-    if name == "coders":  # which columns hold the coding depends on this
-        names -= {"coder", "headers", *CODING_FIELDS}
-    changed = shown.updated({name: value})
-    return {field: getattr(changed, field) for field in names}
+def with_answer(given: dict[str, Any], name: str, about: str, answer: Any) -> dict[str, Any]:
+    """A user's fields with one more set; or, if it is `about` a column, sheet or value, with one more entry."""
+    if not about:
+        return given | {name: answer}
+    held = _checked(name, given.get(name, {}))
+    if name == "sheets":
+        answer = held.get(about, {}) | (answer if isinstance(answer, dict) else {"role": answer})
+    # The latest word on a column prevails, where only one can have the role.
+    return given | {name: {key: value for key, value in held.items() if key != about} | {about: answer}}
 
 
 def parse(text: str, source: str) -> dict[str, Any]:
@@ -143,35 +174,39 @@ def _as_tuple(value: str | tuple[str, ...]) -> tuple[str, ...]:
     return value if isinstance(value, tuple) else (value,) * bool(value)
 
 
+_TYPES = {known.name: known.type for known in fields(Mapping) if known.name != "stated"}
+
+
 def _checked(name: str, value: Any) -> Any:
-    names = [known.name for known in fields(Mapping)]
-    if name not in names:
-        raise CodecurveError(f'A mapping has no field "{name}". Its fields are: {", ".join(names)}.')
+    if name not in _TYPES:
+        raise CodecurveError(f'A mapping has no field "{name}". Its fields are: {", ".join(_TYPES)}.')
 
-    def refuse(expected: str) -> CodecurveError:
-        return CodecurveError(f'The mapping\'s "{name}" is {json.dumps(value, default=str)}. It must be {expected}.')
+    def require(holds: bool, expected: str) -> None:
+        if not holds:
+            raise CodecurveError(f'The mapping\'s "{name}" is {json.dumps(value, default=str)}. It must be {expected}.')
 
-    def texts(items: Any) -> tuple[str, ...]:
-        items = [items] * bool(items) if isinstance(items, str) else items
-        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-            raise refuse("made of names in quotation marks")
-        return tuple(items)
+    def among(items: Any, choices: tuple[str, ...]) -> None:
+        require(all(item in choices for item in items), " or ".join(f'"{choice}"' for choice in choices if choice))
 
-    match getattr(Mapping(), name):
-        case tuple():
-            return texts(value)
-        case dict() if not isinstance(value, dict):
-            raise refuse("an object of names")
-        case dict() if name.startswith("rename"):
-            return dict(zip(value, texts(list(value.values())), strict=True))
-        case dict():
-            return {key: texts(items) for key, items in value.items()}
-        case None if value not in (None, True, False):
-            raise refuse("true or false")
-        case str() if not isinstance(value, str):
-            raise refuse("a name in quotation marks")
-        case str() if name in CHOICES and value not in CHOICES[name]:
-            raise refuse(" or ".join(f'"{choice}"' for choice in CHOICES[name] if choice))
-        case str() if name == "separator" and (len(value) != 1 or value in '"\r'):
-            raise refuse("one character")
+    def typed(item: Any, kind: Any) -> Any:
+        if get_origin(kind) is dict:
+            require(isinstance(item, dict), "an object of names")
+            return {key: typed(part, get_args(kind)[1]) for key, part in item.items()}
+        if get_origin(kind) is tuple:
+            parts = item if isinstance(item, list | tuple) else [item] * (item != "")
+            return tuple(typed(part, str) for part in parts)
+        if get_origin(kind) is Literal:
+            among([item], get_args(kind))
+        require(isinstance(item, str) or kind is not str, "made of names in quotation marks")
+        require(item in (None, True, False) or kind != bool | None, "true or false")
+        return item
+
+    value = typed(value, _TYPES[name])
+    if name in _ANSWERS:
+        among(value.values(), _ANSWERS[name])
+    among(value if name == "names" else (), ("folder", "file", "sheet"))
+    for about in value.values() if name == "sheets" else ():
+        among(about, _ABOUT_A_SHEET)
+        among([about.get("role", "coding")], SHEET_ROLES)
+    require(name != "separator" or (len(value) == 1 and value not in '"\r'), "one character")
     return value

@@ -1,7 +1,5 @@
 """A sheet and its mapping become the long table."""
 
-import ast
-import csv
 import re
 from collections import defaultdict
 from pathlib import PurePath
@@ -14,53 +12,75 @@ from codecurve.cells import DESIGN_COLUMNS, each, fold, name_in
 from codecurve.errors import CodecurveError
 from codecurve.importing import incoming, words
 from codecurve.importing.incoming import Incoming
+from codecurve.importing.layout.lists import glued_parts, listed_codes
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
+from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, cells_of, join_codes, table
 from codecurve.wording import count, listed
 
 # The variable of columns that are named only for their coders.
 UNNAMED_VARIABLE = "label"
 _NO, _YES, _BLANK, _NOT_READ, _OTHER = range(5)
+_STATES = {"no": _NO, "yes": _YES, "unread": _NOT_READ}
+_UNREAD, _MOST_ASKED = "\ufff0", 3
+MARK_ANSWERS = {
+    "unread": "Missing: the coder did not decide",
+    "yes": "The code applies",
+    "no": "It does not apply",
+    "category": "A category, like the column's other values",
+}
 
 
-def to_incoming(sheet: Sheet, mapping: Mapping, receipt: Receipt) -> Incoming:
-    return _Layout(sheet, mapping, receipt).read()
+def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
+    return _Reader(sheet, study, receipt).read()
 
 
-def listed_codes(cell: str, separator: str) -> list[str]:
-    """The codes in a cell: `a; b`, with quotes as in CSV, or `['a', 'b']` as programs write it."""
-    if re.fullmatch(r"""\[\s*((['"])[^'"\\\n]*\2\s*,\s*)*((['"])[^'"\\\n]*\4\s*)?\]""", cell):
-        items = ast.literal_eval(cell)
-    else:
-        lines = cell[: csv.field_size_limit()].splitlines()
-        delimiter = ";" if separator == "\n" else separator
-        items = [item for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) for item in row]
-    return list(filter(None, map(words.value_of, items)))
+def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
+    if names := list(filter(sheet.has, (*mapping.sentence, mapping.text))):
+        nameless = pd.concat([sheet[name] == "" for name in names], axis=1).all(axis=1)
+        sheet = sheet.without(nameless, "with neither an id nor a text", "Fill one in, or choose other columns.")
+    if mapping.coders == "column" and sheet.has(mapping.coder) and (nobody := sheet[mapping.coder] == "").any():
+        coded = pd.concat([sheet[name] != "" for name in ("", *mapping.coding_columns)], axis=1).any(axis=1)
+        sheet = sheet.without(nobody & coded, "with codes and no coder", "Name the coder in each.")
+    return sheet
 
 
-class _Layout:
-    def __init__(self, sheet: Sheet, mapping: Mapping, receipt: Receipt) -> None:
-        self.sheet, self.mapping, self.receipt = sheet, mapping, receipt
-        self.missing = {words.value_of(fold(word)) for word in mapping.missing}
-        self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
-        self.own = ["coder_kind", "decides", "decided_at", "not_judged", *DESIGN_COLUMNS] * mapping.is_long_format
+class _Reader:
+    def __init__(self, sheet: Sheet, study: Study, receipt: Receipt) -> None:
+        self.sheet, self.mapping, self.receipt = sheet, receipt.mapping, receipt
+        self.about, self.book = receipt.mapping.sheets.get(sheet.path, {}), study.codebook
+        self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in self.mapping.headers.items()}
+        self.own = ["coder_kind", "decides", "decided_at", "not_judged", *DESIGN_COLUMNS] * self.mapping.is_long_format
         self.unread = 0  # cells of categories
         self.declared: list[str] = []
         self.exclusive: set[str] = set()
-        self.coder, self.round = self._coder_and_round()
+        mapping, named = self.mapping, self.about.get("coder") or PurePath(sheet.file).stem
+        self.coder = self._column(mapping.coder * (mapping.coders == "column"), mapping.coder_name or named)
+        self.round = self._column(mapping.round, mapping.round_name or self.about.get("round", ""))
+        if sheet.has(mapping.round) and mapping.round_name:
+            self.round = self.round.replace("", mapping.round_name)
+        # Where rows, or whole sheets, are each about one code or variable: that one.
+        self.topic = self._column(mapping.variable, self.about.get("code", ""))
+        self.has_topic = sheet.has(mapping.variable) or bool(self.about.get("code"))
 
     def read(self) -> Incoming:
         labels = self._labels()
-        random = each(self.sheet["random"], self._state, "int8")
+        random = self._states("random", "")
         is_flag = not (random == _OTHER).any()
-        taken = {*map(fold, self.mapping.columns), *self.own, *["random"] * is_flag}
+        taken = {
+            *(c for c, role in self.mapping.roles.items() if role != "attributes"),
+            *self.own,
+            *["random"] * is_flag,
+        }
         rows = self.sheet.rows.reset_index(drop=True)
         attributes = {name_in("attribute", name): rows[name] for name in rows if fold(name) not in taken}
+        if question := self.about.get("question"):
+            attributes["question"] = pd.Series(question, rows.index, "str")
         design = self._design()
         # Of a sentence that was dealt, the export says more than that it was drawn at random.
-        marked = (random == _YES).to_numpy() & is_flag & (design.empty or (design["dealt_in"] == "").to_numpy())
+        marked = (random == _YES) & is_flag & (design.empty or (design["dealt_in"] == "").to_numpy())
         return Incoming(
             self._units().assign(random=marked),
             labels,
@@ -83,28 +103,20 @@ class _Layout:
             value = "" if cells is None else f'"{cells[row][:60]}" '
             raise CodecurveError(f"{self.sheet}, row {row}: {value}{problem}")
 
-    def _coder_and_round(self) -> tuple[pd.Series, pd.Series]:
-        sheet, mapping = self.sheet, self.mapping
-        stem = PurePath(sheet.file).stem
-        (of_file, file_round), (of_sheet, sheet_round) = map(words.coder_and_round, (stem, sheet.name))
-        named = of_sheet if mapping.coders == "sheets" and of_sheet else of_file or stem
-        coder = pd.Series(mapping.coder_name or (words.coder_named(named)), sheet.rows.index)
-        if mapping.coders == "column" and sheet.has(mapping.coder):
-            coder = each(sheet[mapping.coder], words.value_of)
-        if sheet.has(mapping.round):
-            return coder, each(sheet[mapping.round], lambda cell: words.value_of(cell) or mapping.round_name)
-        # The long format says all that it has to say in its columns.
-        implied = "" if mapping.is_long_format else sheet_round or file_round
-        return coder, pd.Series(mapping.round_name or implied, sheet.rows.index)
+    def _column(self, column: str, otherwise: str) -> pd.Series:
+        has = self.sheet.has(column)
+        return each(self.sheet[column], words.value_of) if has else pd.Series(otherwise, self.sheet.rows.index, "str")
 
     def _units(self) -> pd.DataFrame:
         sheet, mapping = self.sheet, self.mapping
-        document, text = self._ids(mapping.document), sheet[mapping.text]
-        parts = [self._ids(column) for column in mapping.sentence if sheet.has(column)]
+        in_name = self.about.get("document", "") * (not sheet.has(mapping.document))
+        document, text = self._ids(mapping.document) + in_name, sheet[mapping.text]
+        parts = [self._ids(column) for column in mapping.sentence if sheet.has(column) and mapping.join != "position"]
         name = parts[0] if parts else sheet[""]
         for part in parts[1:]:
             name = (name + "/" + part).mask((name == "") & (part == ""), "")
-        if not parts and not sheet.has(mapping.text):
+        prefix = self.about.get("question") or self.about.get("prefix", "")
+        if not parts and (not sheet.has(mapping.text) or mapping.join == "position" or self.about.get("question")):
             if mapping.coders == "column" and sheet.has(mapping.coder):
                 raise CodecurveError(
                     f"{sheet} has no column for the sentence's id or text, so coders' rows cannot be paired. "
@@ -115,10 +127,14 @@ class _Layout:
             self.receipt.note("With no id and no text, each row is taken as one sentence, named by its position.")
         elif not parts:
             self.receipt.note("With no id, a sentence is known by its document and text. Repeats are kept apart.")
-        self._refuse((name == "") & (text == ""), "has neither a sentence id nor a text. Fill one in, or remove it.")
+        if prefix or mapping.ids == "restart":
+            lot = ((self.round if mapping.ids == "restart" else sheet[""]) + f" {prefix}").str.strip()
+            name = name.mask((name != "") & (lot != ""), lot + "/" + name)
         columns = {"document": document, "name": name, "text": text, "source": str(sheet), "row": sheet.rows.index}
         occurrence = self._occurrence(document, text) if (name == "").any() else 0
-        return incoming.units({**columns, "occurrence": occurrence, "loose": not sheet.has(mapping.document)})
+        return incoming.units(
+            {**columns, "occurrence": occurrence, "loose": not (sheet.has(mapping.document) or in_name)}
+        )
 
     def _ids(self, column: str) -> pd.Series:
         cells = self.sheet[column]
@@ -138,7 +154,7 @@ class _Layout:
         same = pd.Series(pd.factorize(incoming.text_key(document, text))[0])
         if not same.duplicated().any():
             return np.zeros(len(same), int)
-        who = each(self.coder, fold) + "\x1f" + self.round + "\x1f" + self.sheet[self.mapping.variable]
+        who = each(self.coder, fold) + "\x1f" + self.round + "\x1f" + self.topic
         reader = pd.factorize(who + "\x1f" + self.sheet["decides"])[0]
         nth = same.groupby([same, reader]).cumcount()
         # Where a sentence's rows stand together, their place also tells which repeat a lone row belongs to.
@@ -169,7 +185,7 @@ class _Layout:
         mapping = self.mapping
         lists, marks = defaultdict(list), defaultdict(list)
         categories = []
-        for column in filter(self.sheet.has, mapping.coding_columns):
+        for column in filter(self.sheet.has, mapping.coding_columns * (self.sheet.role != "texts")):
             in_header = column if mapping.coders == "headers" else ""
             coder, name = self.headers.get(fold(column), (in_header, ""))
             if column in mapping.lists:
@@ -203,7 +219,6 @@ class _Layout:
 
     def _rows(self, coder: str, read: pd.Series, codes: pd.Series, **columns: object) -> pd.DataFrame:
         coders = self._coders(coder)
-        self._refuse((coders == "") & (codes != ""), "has no coder. Name the coder in that row.", codes)
         if self.own:
             columns |= {"decides": self.sheet["decides"], "time": self.sheet["decided_at"]}
             columns["unread"] = self.sheet["not_judged"]
@@ -223,75 +238,104 @@ class _Layout:
         self.receipt.note(f'Blanks were read as "{"no" if answer == "no" else "not read"}".')
         return answer == "no"
 
+    def _cells(self, column: str, variable: str) -> pd.Series:
+        """A column of codes, where a cell that is not read is _UNREAD, and a date is a code again."""
+        cells, book = self.sheet[column], self.book
+        own = book["code"][book["variable"] == variable] if variable in set(book["variable"]) else book["code"]
+        listed_as_codes = {fold(code.rpartition(": ")[2]) for code in own}  # such as NA
+
+        def value(cell: str) -> str:
+            if fold(cell) in listed_as_codes or not cell:
+                return cell
+            if self.mapping.meaning(column, cell) == "unread":
+                return _UNREAD
+            if self.own or not (date := words.month_and_day(cell)):
+                return cell
+            as_dates = {"month-first": f"{date[0]}-{date[1]}", "day-first": f"{date[1]}-{date[0]}", "text": cell}
+            dated = cells.index[each(cells, words.month_and_day, "bool")].astype("str").tolist()
+            question = (
+                f'{self.sheet} has dates under "{column}", such as "{cell}", in row {listed(dated, 8)}. '
+                "A spreadsheet makes these of codes such as 1-2. Which code was that?"
+            )
+            return as_dates[self.receipt.ask_about("dates", "", question, as_dates)]
+
+        return each(cells, value)
+
     def _list(self, columns: list[str], coder: str, variable: str) -> pd.DataFrame:
         mapping = self.mapping
-        cells = self.sheet[columns[0]]
+        cells = self._cells(columns[0], variable)
         for column in columns[1:]:
-            cells = cells + "\n" + self.sheet[column]
-        no_code = self.missing if mapping.is_long_format else self.missing | words.NOTHING
+            cells = cells + "\n" + self._cells(column, variable)
+        no_code = {_UNREAD, *(words.NOTHING if not mapping.is_long_format else ())}
+        glued = glued_parts(cells, mapping.separator)
 
         def codes(cell: str) -> str:
-            found = [code for code in listed_codes(cell, mapping.separator) if fold(code) not in no_code]
+            found = [code for code in listed_codes(cell, mapping.separator, glued) if fold(code) not in no_code]
             return join_codes(found) if found else ""
 
         def state(cell: str) -> int:
-            found = {fold(line) for line in cell.split("\n")} - {""}
-            return _BLANK if not found else _NOT_READ if all(map(self._is_missing, found)) else _YES
+            found = set(cell.split("\n")) - {""}
+            return _BLANK if not found else _NOT_READ if found == {_UNREAD} else _YES
 
         states, coders = each(cells, state, "int8"), self._coders(coder)
-        if "na" not in self.missing and ((cells == "NA") | (coders == "NA")).any():
+        if mapping.is_long_format and ((cells == "NA") | (coders == "NA")).any():
             self.receipt.note(
                 '"NA" was read as a name. If it means "not read", list it under "missing" in the mapping.'
             )
         blank = (states == _BLANK) & (not mapping.is_long_format)
         agreed = each(coders, fold) == ADJUDICATED
         keep_blank = agreed | self._blank_is_no(blank & ~agreed & (coders != ""), f'under "{columns[0]}"')
-        variables = self.sheet[mapping.variable] if self.sheet.has(mapping.variable) else variable
+        variables = self.topic if self.has_topic else variable
         read = (states != _NOT_READ) & (~blank | keep_blank)
         return self._rows(coder, read, each(cells, codes), variable=variables, blank=blank & agreed)
 
     def _category(self, column: str, coder: str, variable: str) -> pd.DataFrame:
-        cells = each(self.sheet[column], lambda cell: "" if self._is_missing(cell) else words.value_of(cell))
+        cells = each(self._cells(column, variable), lambda cell: words.value_of(cell.replace(_UNREAD, "")))
         values = set(cells.unique())
+        if len({len(value.partition(".")[2]) for value in values if "." in value}) == 1:  # not 1.10 beside 1.1
+            cells = each(cells, lambda cell: re.sub(r"^(-?\d+\.\d*?[1-9])0+$", r"\1", cell))
         several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
         self._refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
         self._refuse(
             cells.isin(words.SPREADSHEET_ERRORS), f'under "{column}" is a formula\'s error. Correct it.', cells
         )
-        worded = sorted(value for value in values if value and not words.is_number(value))
-        if worded and cells.isin(worded).mean() < 0.05 * (cells != "").mean():
-            self.receipt.note(f'"{column}" holds numbers, and also {listed(worded)}. Each was read as a category.')
         blanks = int((cells == "").sum())
         if coder != ADJUDICATED:
             self.unread += blanks
         elif blanks:
             self.receipt.note(f'{self.sheet}: no agreed label under "{column}" in {count(blanks, "row")}.')
-        named = self.sheet[self.mapping.variable] if self.sheet.has(self.mapping.variable) else None
-        self.exclusive |= {variable} if named is None else set(named.unique())
-        codes = each(cells, lambda cell: cell and join_codes([cell]))
-        return self._rows(coder, cells != "", codes, variable=variable if named is None else named)
+        named = pd.Series(variable, cells.index, "str")
+        if self.has_topic:
+            alone = len(set(map(self._variable_of, self.mapping.categories))) == 1
+            named = self.topic if alone else self.topic + f" {variable}"
+        self.exclusive |= set(named.unique())
+        return self._rows(coder, cells != "", each(cells, lambda cell: cell and join_codes([cell])), variable=named)
 
-    def _state(self, cell: str) -> int:
-        if (mark := words.mark_of(cell)) is not None:
-            return int(mark)
-        return _BLANK if not cell else _NOT_READ if self._is_missing(cell) else _OTHER
+    def _states(self, column: str, code: str) -> Array:
+        mapping = self.mapping
 
-    def _is_missing(self, cell: str) -> bool:
-        return words.value_of(fold(cell)) in self.missing
+        def state(cell: str) -> int:
+            said, mark = mapping.meaning(column, cell), words.mark_of(cell, column, code, self.about.get("code", ""))
+            if not cell or said in _STATES or mark is not None:
+                return _STATES.get(said, int(bool(mark))) if cell else _BLANK
+            return _STATES.get(mapping.meaning(column, "*"), _OTHER)
 
-    def _states(self, column: str) -> Array:
-        states = each(self.sheet[column], self._state, "int8")
-        problem = (
-            f'under "{column}" is neither a yes (1, x) nor a no (0). '
-            'Correct it, list it under "missing" in the mapping, or map the column as categories.'
-        )
-        self._refuse(states == _OTHER, problem, self.sheet[column])
-        return states.to_numpy()
+        return each(self.sheet[column], state, "int8").to_numpy()
+
+    def _marked(self, column: str, code: str) -> Array:
+        """The column's states, where what is neither a yes nor a no is asked about."""
+        states, cells = self._states(column, code), self.sheet[column]
+        odd = cells[states == _OTHER].drop_duplicates()
+        for row, cell in (odd if len(odd) <= _MOST_ASKED else odd.head(1)).items():
+            value = words.value_of(cell) if len(odd) <= _MOST_ASKED else f"{column}: *"
+            what = f'{self.sheet}, row {row} has "{cell[:60]}" under "{column}", which is neither a yes nor a no. '
+            self.receipt.ask_about("values", value, what + "What does such a cell mean?", MARK_ANSWERS)
+        return np.where(states == _OTHER, _NOT_READ, states)
 
     def _marks(self, columns: list[tuple[str, str]], coder: str) -> pd.DataFrame:
         names, index = [name for _, name in columns], self.sheet.rows.index
-        states = np.column_stack([self._states(column) for column, _ in columns])
-        none = (self._states(self.mapping.none) == _YES) & (not coder)
+        states = np.column_stack([self._marked(column, name) for column, name in columns])
+        none = (self._marked(self.mapping.none, "") == _YES) & (not coder)
         self._refuse(pd.Series(none & (states == _YES).any(1), index), 'is marked both "none" and with a code.')
         coders = self._coders(coder)
         agreed = (each(coders, fold) == ADJUDICATED).to_numpy()
@@ -306,8 +350,9 @@ class _Layout:
         if unread := int((~judged.any(1)).sum()) * (not coder):
             self.receipt.note(f"{self.sheet}: {count(unread, 'row')} with no mark, counted as not read.")
         codes, covers = (cells_of(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
-        if len(names) == 1 and self.sheet.has(self.mapping.variable):  # each row names the code that it marks
-            named = each(self.sheet[self.mapping.variable], lambda name: name and join_codes([name]))
+        if len(names) == 1 and self.has_topic:
+            named = each(self.topic, lambda name: name and join_codes([name]))
+            self.declared += filter(None, [self.about.get("code")])
             codes, covers = named.where(codes != "", ""), named.where(covers != "", "")
         else:
             self.declared += names

@@ -1,96 +1,180 @@
-"""The first rows of the sheets, and what kind of values each column holds."""
+"""Some sentences' rows from all the sheets, and the few signals that the guess and the check go by."""
 
-import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from codecurve.arrays import Array
 from codecurve.cells import each, fold
 from codecurve.importing import words
+from codecurve.importing.layout.lists import listed_codes, separator_in
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.reading import listed_codes
 from codecurve.importing.readers.sheets import Sheet
 
-_ROWS, _VALUES = 20_000, 500
+_ROWS, _VALUES, _SHEETS = 20_000, 500, 8
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
-_THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
-_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|number|index|key))\.?$|\wId$|[^\WA-Z]ID$|番号$|编号$")
-_TOTAL = re.compile(r"(?<![^\W_])(totals?|sum|合計|合计|总计)(?![^\W_])", re.IGNORECASE)
+# Coders of one thing agree better than the first. Below the second it is chance, given that many cases.
+CODERS_AGREE, CHANCE, ENOUGH = 0.25, 0.15, 30
 
 
-def names_an_id(header: str) -> bool:
-    return bool(_ID.search(header))
+def agreement(group: Array, value: Array) -> float:
+    """Roughly alpha: how far the values within each group are alike. NaN if no group has two."""
+    size = np.bincount(group)[group]
+    group, value, size = group[size > 1], pd.factorize(value[size > 1])[0], size[size > 1]
+    if not len(group):
+        return np.nan
+    case = together(group, value)
+    alike, chance = ((np.bincount(case)[case] - 1) / (size - 1)).mean(), ((np.bincount(value) / len(value)) ** 2).sum()
+    return float((alike - chance) / (1 - chance)) if chance < 1 else 0.0
 
 
-def is_prose(cells: pd.Series) -> bool:
-    cells = cells[cells != ""].head(_VALUES)
-    # Several words, or several characters of a script that is written without spaces.
-    wordy = cells.str.contains(r"\S+\s+\S+\s+\S|\pL.*\s.*[.!?]$|[。！？]$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}")
-    return len(cells) > 0 and bool(wordy.mean() >= 0.5)
+def differing(group: Array, value: Array) -> int:
+    """How many groups hold more than one value."""
+    return int((np.bincount(group[np.unique(together(group, value), return_index=True)[1]]) > 1).sum())
 
 
-def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
-    """A comma separates codes only if what stands around it is also used without it."""
-    values = set(cells.unique()[:_VALUES].tolist()) - set(known_codes)
-    if any(";" in value for value in values):
-        return ";"
-    alone = {fold(value) for value in (*values, *known_codes)}
-    for separator in "|；,，、":
-        lists = [set(map(fold, listed_codes(value, separator))) for value in values if separator in value]
-        if lists and 2 * sum(len(items) > 1 and bool(alone & items) for items in lists) > len(lists):
-            return separator
-    return ";"
+def together(*parts: Array) -> Array:
+    """A number for each row, which those share that are alike in all the parts."""
+    number = np.zeros(len(parts[0]), int)
+    for part in parts:
+        number = pd.factorize(number * len(number) + pd.factorize(part)[0])[0]
+    return number
+
+
+class Column:
+    def __init__(self, name: str, cells: pd.Series, mapping: Mapping) -> None:
+        self.name, self._mapping = name, mapping
+        self.present, self.cells = cells.notna().to_numpy(), cells.fillna("")  # a sheet may lack the column
+        self.filled = self.cells[self.cells != ""]
+
+    @cached_property
+    def numbers(self) -> Array:
+        return pd.factorize(self.cells)[0]
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.filled.nunique()
+
+    @cached_property
+    def values(self) -> Array:
+        """With one spelling for each value, and blank where it is missing."""
+        nines = words.nines({words.value_of(cell) for cell in self.filled.unique()[:_VALUES]})
+        spelling = {"yes": "1", "no": "0", "unread": ""}
+
+        def value(cell: str) -> str:
+            own = words.value_of(fold(cell))
+            own = "" if own in nines and self._mapping.nines != "category" else own
+            return spelling.get(self._mapping.meaning(self.name, cell), own)
+
+        return each(self.cells, value).to_numpy()
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return pd.Series(self.values[self.values != ""]).value_counts().to_dict()
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        separator = separator_in(self.filled)
+        return {code for cell in list(self.counts)[:_VALUES] for code in listed_codes(cell, separator)}
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return words.is_prose(self.filled)
+
+    @cached_property
+    def is_dated(self) -> bool:
+        return bool(len(self.filled) and self.filled.str.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d").all())
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        return all(words.is_number(value) or value == "x" for value in self.vocabulary)
+
+    @cached_property
+    def is_mark(self) -> bool:
+        """A slip or a doubt among the marks should be asked about, and not turn the column into something else."""
+        odd = {value: times for value, times in self.counts.items() if words.mark_of(value, self.name) is None}
+        if "2" in odd or any(self._mapping.meaning(self.name, value) == "category" for value in list(odd)[:_VALUES]):
+            return False  # 0, 1, 2 is a scale
+        slips = sum(times for value, times in odd.items() if not words.mark_of(value.strip("?!()[]*.")))
+        return slips <= 0.05 * len(self.filled) or (slips == 1 < len(self.filled) - 2 and self.blanks > slips)
+
+    @property
+    def blanks(self) -> int:
+        return int(self.present.sum()) - len(self.filled)
+
+    @cached_property
+    def could_be_coding(self) -> bool:
+        if words.names_an_id(self.name) or (self.is_dated and words.names_a_fact(self.name)):
+            return False
+        if words.is_about_coding(self.name):
+            return len(self.filled) > 0 and self.is_mark and words.plain(self.name) not in ("finished", "progress")
+        if self.distinct <= _MOST_CATEGORIES or words.plain(self.name) in words.HEADERS["codes"]:
+            return True
+        # Many different cells may still be lists of a few codes, or the numbers of a long list of categories.
+        most = min(_MOST_CODES, self.distinct / 2)
+        return bool(self.filled.str.contains("[;；|,，、]").any() and len(self.vocabulary) < most)
 
 
 class Sample:
     def __init__(self, sheets: Sequence[Sheet], mapping: Mapping) -> None:
         spelling: dict[str, str] = {}
-        heads = [s.rows.head(_ROWS).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
-        self.sheets, self._missing = sheets, {fold(word) for word in (*words.NOT_READ, *mapping.missing)}
-        self._keeps_nines = mapping.nines == "category"
-        # Indexed by the sheet's number. A cell is null where its sheet lacks the column.
-        self.rows = pd.concat(heads, keys=range(len(heads))).reset_index(level=1, drop=True)
-        self.columns: list[str] = list(self.rows)
-        self._values: dict[str, pd.Series] = {}
+        heads = [_some(s, mapping).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
+        rows = pd.concat(heads, ignore_index=True)
+        self.sheets, self.sheet = sheets, np.repeat(np.arange(len(heads)), list(map(len, heads)))
+        self.row = np.concatenate([head.index for head in heads])
+        self.columns = [Column(name, rows[name], mapping) for name in rows]
+        self._by_name = {fold(column.name): column for column in self.columns}
 
-    def filled(self, column: str) -> pd.Series:
-        cells = self.rows[column].dropna()
-        return cells[cells != ""]
+    def named(self, *names: str) -> list[Column]:
+        return [self._by_name[fold(name)] for name in names if fold(name) in self._by_name]
 
-    def values(self, column: str) -> pd.Series:
-        """A column with one spelling for each value, and blank where it is missing."""
-        if column not in self._values:
-            cells = each(self.rows[column].fillna(""), lambda cell: words.value_of(fold(cell)))
-            nines = set() if self._keeps_nines else words.nines(set(cells.unique()[:_VALUES]))
-            self._values[column] = cells.mask(cells.isin(self._missing | nines), "")
-        return self._values[column]
+    def free(self, mapping: Mapping) -> list[Column]:
+        return [column for column in self.columns if fold(column.name) not in {*mapping.roles, "random"}]
 
-    def vocabulary(self, column: str) -> set[str]:
-        cells = self.values(column).drop_duplicates().head(_VALUES)
-        separator = separator_in(cells)
-        return {code for cell in cells for code in listed_codes(cell, separator)}
+    def groups(self, *names: str) -> Array:
+        """Rows that are alike in these columns share a number."""
+        return together(np.zeros(len(self.sheet), int), *(column.numbers for column in self.named(*names)))
 
-    def is_numbered(self, column: str) -> bool:
-        return all(words.is_number(value) or value == "x" for value in self.vocabulary(column))
+    def by_sheet(self, values: Collection[str]) -> Array:
+        return pd.factorize(np.array(list(values), object))[0][self.sheet]
 
-    def is_mark(self, column: str) -> bool:
-        """A typing slip among the marks should be reported, not turn the column into something else."""
-        return self.is_mostly_marks(column, 0.95) and not (self.values(column) == "2").any()  # 0, 1, 2 is a scale
+    def sentences(self, mapping: Mapping) -> Array:
+        """Rows share a number if they are about the same sentence, in the same round and for the same variable."""
+        ids = mapping.sentence * (mapping.ids != "text")
+        texts = [text.name for text in self.named(mapping.text) if not ids or text.present.all()]
+        said = [str([words.in_name(name)[1] for name in (sheet.file, sheet.name)]) for sheet in self.sheets]
+        same = together(
+            self.groups(mapping.document, mapping.round, mapping.variable, *ids, *texts), self.by_sheet(said)
+        )
+        if ids:
+            return same
+        reader = together(same, self.sheet, self.groups(mapping.coder))  # for whom a repeat is another sentence
+        return together(same, pd.Series(reader).groupby(reader).cumcount().to_numpy())
 
-    def is_mostly_marks(self, column: str, share: float = 0.9) -> bool:
-        counts = self.values(column).value_counts().drop("", errors="ignore")
-        marks = sum(times for value, times in counts.items() if words.mark_of(str(value)) is not None)
-        return bool(marks >= share * counts.sum())
+    def side_by_side(self, columns: Sequence[Column]) -> float:
+        """How far these columns agree within a row. Only among nothing but crosses does a blank say something."""
+        if not columns:
+            return 0.0
+        rows = np.tile(np.arange(len(self.sheet)), len(columns))
+        values = np.concatenate([column.values for column in columns])
+        crosses = len({value for column in columns for value in column.counts}) == 1
+        given = np.concatenate([column.present for column in columns]) if crosses else values != ""
+        sheet = np.tile(self.sheet, len(columns))
+        own = [given & (sheet == number) for number in np.unique(sheet[given])[:_SHEETS]]
+        found = [(agreement(rows[part], values[part]), part.sum()) for part in own]
+        return sum(alike * size for alike, size in found if alike == alike) / max(1, sum(n for a, n in found if a == a))
 
-    def could_be_coding(self, column: str) -> bool:
-        cells = self.filled(column)
-        if names_an_id(column) or cells.str.match(r"\d+[-/.]\d+[-/.]\d+").any():
-            return False
-        if _TOTAL.search(column) and self.is_numbered(column) and not self.is_mark(column):
-            return False
-        if words.is_about_coding(column) and not (len(cells) and self.is_mark(column)):
-            return False
-        if (distinct := cells.nunique()) <= _MOST_CATEGORIES or words.plain(column) in words.HEADERS["codes"]:
-            return True
-        # Many different cells may still be lists of a few codes.
-        return cells.str.contains("[;；|,，、]").any() and len(self.vocabulary(column)) < min(_MOST_CODES, distinct / 2)
+    def example(self, column: Column, rows: Array | None = None) -> str:
+        """`"Post" in a.csv, row 4`: the first of these rows that is filled in."""
+        at = int(np.argmax((column.cells != "").to_numpy() & (True if rows is None else rows)))
+        return f'"{column.cells[at][:60]}" in {self.sheets[self.sheet[at]]}, row {self.row[at]}'
+
+
+def _some(sheet: Sheet, mapping: Mapping) -> pd.DataFrame:
+    """The first rows; or, once it is known what a sentence is, all the rows of the first sentences."""
+    key = next(filter(sheet.has, (mapping.text, *mapping.sentence[::-1])), "")
+    if len(sheet.rows) <= _ROWS or not key:
+        return sheet.rows.head(_ROWS)
+    return sheet.rows[sheet[key].isin(sheet[key].head(_ROWS // 10))].head(_ROWS)

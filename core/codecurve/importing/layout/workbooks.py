@@ -54,7 +54,8 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
         missing=(),
         blank="unread" if sheet.has("codes") else "no",
     ).updated(_ROLES)
-    found = reading.to_incoming(sheet, mapping, Receipt(mapping))
+    found = reading.to_incoming(sheet, study, slips := Receipt(replace(mapping, values=receipt.mapping.values)))
+    receipt.questions |= slips.questions
     labels = found.labels.assign(as_dealt=True)
     if home and categories:
         labels["variable"] = _variables(found, sheet, home)

@@ -13,12 +13,21 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
 from codecurve.study.model import Study
 from codecurve.study.terms import table
+from codecurve.wording import count
+
+ID_ANSWERS = {
+    "run-on": "Go by the ids: one id is one sentence",
+    "restart": "The ids start again: these are new sentences",
+    "text": "Go by the texts, and not by the ids",
+}
 
 
 def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, Array]:
     """The study with the import's sentences and texts, and each unit's sentence number."""
     units, sentences = incoming.units, study.sentences
     units = units.assign(**{column: _with_zeros(sentences[column], units, column) for column in ("document", "name")})
+    by_text = receipt.mapping.ids == "text"
+    units = _without_ids(units, incoming.labels) if by_text else units
     named = (units["name"] != "").to_numpy()
     if named.all():  # a small file then costs little, however large the study
         sentences = sentences[sentences["name"].isin(units["name"].unique())] if len(sentences) else sentences
@@ -29,12 +38,12 @@ def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[S
     if named.any():
         own = units if named.all() else units[named]
         sentences, number[named] = _append(sentences, _by_name(sentences), own, _by_name(own))
-        sentences = _with_texts(sentences, incoming, number, named)
+        sentences = _with_texts(sentences, incoming, number, named, receipt)
     if not named.all():
         known, rest = len(sentences), units[~named]
-        held = text_key(sentences["document"], sentences["text"])
+        held = text_key("" if by_text else sentences["document"], sentences["text"])
         held += "\x1f" + held.groupby(held, sort=False).cumcount().astype("str")
-        keys = text_key(rest["document"], rest["text"]) + "\x1f" + rest["occurrence"].astype("str")
+        keys = text_key("" if by_text else rest["document"], rest["text"]) + "\x1f" + rest["occurrence"].astype("str")
         sentences, number[~named] = _append(sentences, held, rest, keys)
         sentences = _with_names(sentences, known)
 
@@ -46,6 +55,14 @@ def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[S
         marked = np.isin(study.document, study.document[number[units["random"].to_numpy()]])
         study = writing.with_random_marks(study, np.flatnonzero(marked & ~study.sentences["random"]), True)
     return study, number
+
+
+def _without_ids(units: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """A text that one coder has under several ids is still several sentences."""
+    reader = labels.groupby("unit")["coder"].first().reindex(units.index).fillna("")
+    own = units["document"] + "\x1f" + units["name"] + "\x1f" + units["occurrence"].astype("str")
+    nth = pd.Series(pd.factorize(own)[0]).groupby([units["source"], reader, comparable(units["text"])]).rank("dense")
+    return units.assign(name=units["name"].where(units["text"] == "", ""), occurrence=nth.astype(int) - 1)
 
 
 def _with_zeros(held: pd.Series, units: pd.DataFrame, column: str) -> pd.Series:
@@ -107,7 +124,9 @@ def first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
     return pd.Series(values.array.take(first, allow_fill=True, fill_value=""))
 
 
-def _with_texts(sentences: pd.DataFrame, incoming: Incoming, number: Array, named: Array) -> pd.DataFrame:
+def _with_texts(
+    sentences: pd.DataFrame, incoming: Incoming, number: Array, named: Array, receipt: Receipt
+) -> pd.DataFrame:
     given, number = incoming.units["text"][named], number[named]
     text = sentences["text"]
     if (text == "").any():
@@ -116,11 +135,14 @@ def _with_texts(sentences: pd.DataFrame, incoming: Incoming, number: Array, name
     unlike = (given != "") & (given != held)
     if (differs := comparable(given[unlike]) != comparable(held[unlike])).any():
         unit = differs.idxmax()
-        raise CodecurveError(
+        clash = (
             f'{incoming.place(unit)}: the sentence "{incoming.units.at[unit, "name"]}" reads "{given[unit][:80]}", '
-            f'but the same id already stands for "{held[unit][:80]}". Correct the text, give it its own id or, if '
-            "ids start again in each document, say which column names the document."
+            f'but the same id already stands for "{held[unit][:80]}". '
         )
+        if receipt.mapping.ids == "restart":
+            raise CodecurveError(f"{clash}Say which column names the document, or name the round, or go by the texts.")
+        receipt.ask_about("ids", "", f"{clash}If no column names the document, which should count?", ID_ANSWERS)
+        receipt.note(f"In {count(differs.sum(), 'row')} an id has another text than before. The first was kept.")
     return sentences.assign(text=text)
 
 

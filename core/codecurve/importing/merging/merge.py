@@ -1,6 +1,6 @@
 """Add what came in to a study. It is all one change."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,15 @@ from codecurve.wording import count, listed
 _PREVIEW_SENTENCES = 12
 
 
-def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Study:
+@dataclass(frozen=True, eq=False)
+class Merged:
+    study: Study
+    incoming: Incoming
+    number: Array  # each unit's sentence
+    rows: pd.DataFrame  # the labels, with their sentences and one row for each variable
+
+
+def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Merged:
     incoming = settle_names(before, incoming, receipt)
     study, number = add_sentences(before, incoming, receipt)
     attributes = attribute_values(study, incoming.attributes, number, receipt)
@@ -62,12 +70,13 @@ def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Study:
     held = study.attributes
     news = (name not in held or (held[name].take(own.index) != own).any() for name, own in attributes.items())
     if not study.record.under_way and not any(news):
-        return study
+        return Merged(study, incoming, number, rows)
     # An import holds all that its files say, known or not. It then stays whole if an earlier one is taken back.
     for name, values in attributes.items():
         study = writing.with_attribute(study, name, values.index.to_numpy(), values)
     study = writing.with_decisions_again(writing.with_readings(study, repeated.readings), repeated.decisions)
-    return writing.with_mentions(study, np.setdiff1d(number, rows["sentence"])) if len(before.ids) else study
+    study = writing.with_mentions(study, np.setdiff1d(number, rows["sentence"])) if len(before.ids) else study
+    return Merged(study, incoming, number, rows)
 
 
 def _in_their_batches_rounds(study: Study, incoming: Incoming, number: Array) -> Incoming:
@@ -165,7 +174,8 @@ def _without_repeats(study: Study, rows: pd.DataFrame, incoming: Incoming, recei
             "repeats",
             f'{incoming.place(second["unit"])} contradicts {incoming.place(first["unit"])}: "{first["coder"]}" coded '
             f'one sentence twice in a round, as "{first["codes"]}" and as "{second["codes"]}". '
-            "If a column tells these rows apart, map it as the coder, document or round. Otherwise, which is right?",
+            "If a column tells these rows apart, map it as the coder, document, round or variable. "
+            "Otherwise, which is right?",
             last="The later row corrects the earlier one",
             combine="Both: each row gives one of the sentence's codes",
         )
@@ -203,6 +213,8 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     by_whom = distinct(rows, "sentence", "round", "coder")[1]
     receipt.decisions = int((by_whom["coder"] == ADJUDICATED).sum())
     receipt.readings = len(by_whom) - receipt.decisions
+    readers = distinct(by_whom[by_whom["coder"] != ADJUDICATED], "sentence", "coder")[1]["sentence"]
+    receipt.read_twice = int((np.bincount(readers) > 1).sum())
     receipt.rounds = sorted(filter(None, rows["round"].unique()), key=natural_order)
     if receipt.documents and (alone := int((documents == "").sum())):
         receipt.note(f"With no document named, each of {count(alone, 'sentence')} is a document of its own.")

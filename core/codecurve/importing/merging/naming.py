@@ -76,7 +76,7 @@ def _split_joined(cells: pd.Series, known: list[str], receipt: Receipt) -> pd.Se
     used = {code for cell in cells.unique() for code in split_codes(cell)}
     settled, names = set(map(fold, known)), set(map(fold, [*used, *known]))
     new = [code for code in sorted(used) if fold(code) not in settled and not words.is_number(code)]
-    parts = {code: re.split(r"\s*[,/+&|，、]\s*", code) for code in new}
+    parts = {code: re.split(r"\s*[,/+&|#，、]\s*", code) for code in new}
     joined = {code: own for code, own in parts.items() if len(own) > 1 and names.issuperset(map(fold, own))}
     if not joined:
         return cells

@@ -2,78 +2,119 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import PurePosixPath
+
+import pandas as pd
 
 from codecurve.cells import GUIDE_SHEET, fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
+from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.workbooks import is_workbook
 from codecurve.importing.merging.codebooks import is_codebook
-from codecurve.importing.readers import sheets, tools
+from codecurve.importing.readers import grids, tools
 from codecurve.importing.readers.documents import from_document
 from codecurve.importing.readers.files import File, refuse_backup
+from codecurve.importing.readers.grids import Grid
 from codecurve.importing.readers.projects import Project
-from codecurve.importing.readers.sheets import Sheet
+from codecurve.importing.readers.sheets import Sheet, below_header
 
+_ROWS = 2_000
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")
-_BINARY = (*sheets.WORKBOOKS, ".parquet", ".qdpx", ".docx", ".pdf")
-SUFFIXES = (".csv", ".tsv", ".tab", *sheets.WORKBOOKS, ".parquet", *tools.JSON, *tools.SUFFIXES, *_DOCUMENTS, ".zip")
+_BINARY = (*grids.WORKBOOKS, ".parquet", ".qdpx", ".docx", ".pdf")
+SUFFIXES = (".csv", ".tsv", ".tab", *grids.WORKBOOKS, ".parquet", *tools.JSON, *tools.SUFFIXES, *_DOCUMENTS, ".zip")
 
 
 @dataclass
 class Contents:
-    """What a set of files holds, before any mapping."""
+    """What a set of files holds."""
 
-    tables: list[Sheet] = field(default_factory=list)
-    codebooks: list[Sheet] = field(default_factory=list)
-    workbooks: list[Sheet] = field(default_factory=list)  # of our own batches
+    sheets: list[Sheet] = field(default_factory=list)
     projects: list[Project] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
 
-    @property
-    def columns(self) -> list[str]:
-        spelling: dict[str, str] = {}
-        for sheet in self.tables:
-            for header in sheet.rows:
-                spelling.setdefault(fold(header), header)
-        return list(spelling.values())
+    def having(self, *roles: str) -> list[Sheet]:
+        return [sheet for sheet in self.sheets if sheet.role in roles]
+
+    def tables(self, same: dict[str, str]) -> list[Sheet]:
+        """The sheets that a mapping describes, with one name for each column."""
+        return [sheet.with_same(same) for sheet in self.having("coding", "texts")]
 
 
-def open_files(files: Sequence[File], encoding: str = "", header: bool | None = None) -> Contents:
-    contents = Contents(files=[file.name for file in files])
+def open_files(files: Sequence[File], mapping: Mapping | None = None) -> Contents:
+    """Of the mapping, only the encoding and the sheets' roles and headers matter here."""
+    contents, mapping = Contents(files=[file.name for file in files]), mapping or Mapping()
     members = [member for given in files for member in _members(given, contents)]
-    contents.projects, others = tools.from_files(members, encoding)
+    contents.projects, others = tools.from_files(members, mapping.encoding)
+    by_folder = len({file.folder for file in others}) > 1 or "folder" in mapping.names
     for file in members:
-        if file.suffix not in _BINARY and not (encoding or file.data.isascii() or "utf" in str(file.encoding)):
+        if file.suffix not in _BINARY and not (mapping.encoding or file.data.isascii() or "utf" in str(file.encoding)):
             contents.notes.append(f"{file.name} was read as {file.encoding}. If letters look wrong, set the encoding.")
     for file in others:
-        found = _open(file, encoding, header)
-        if isinstance(found, Project):
-            contents.projects.append(found)
-            continue
-        if not found:
-            raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
-        contents.notes += [
-            f"Skipped {sheet}, which is hidden. Unhide it to import it." for sheet in found if sheet.hidden
-        ]
-        found = [sheet for sheet in found if not sheet.hidden]
-        contents.codebooks += filter(is_codebook, found)
-        tables = [sheet for sheet in found if not is_codebook(sheet)]
-        if own := list(filter(is_workbook, tables)):
-            contents.workbooks += own
-            added = [sheet for sheet in tables if sheet not in own and sheet.name != GUIDE_SHEET]
-            contents.notes += [f"Skipped {sheet}, which is no part of the batch." for sheet in added]
-            continue
-        main = max(tables, key=lambda sheet: sheet.rows.size, default=None)
-        for sheet in tables:
-            if project := tools.from_sheet(replace(sheet, folder=file.folder)):
-                contents.projects.append(project)
-            elif main and any(main.has(column) for column in sheet.rows) and sheet.has_header == main.has_header:
-                contents.tables.append(_with_documents(sheet, contents.notes))
-            else:
-                contents.notes.append(f"Skipped {sheet}, which shares no column with the largest sheet.")
+        if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and grids.is_table(file, mapping.encoding)):
+            contents.projects.append(from_document(file, mapping.encoding))
+        else:
+            _add_sheets(contents, file if by_folder else replace(file, folder=""), mapping)
     return contents
+
+
+def keys_of(sheet: Sheet) -> list[str]:
+    """The columns that may say which sentence a row is about, or whose it is."""
+    return [
+        header
+        for place, (header, cells) in enumerate(sheet.rows.head(_ROWS).items())
+        if words.names_an_id(header)
+        or words.role_of(header) in ("coder", "document", "sentence")
+        or (not place and cells.is_unique)
+        or (words.is_prose(cells) and 20 * cells.nunique() > len(cells) > 2 * (cells == "").sum())
+    ]
+
+
+def holds_the_same(one: pd.Series, other: pd.Series) -> bool:
+    fewer, more = sorted((cells[cells != ""].drop_duplicates() for cells in (one, other)), key=len)
+    return len(fewer) > 2 and bool(fewer.head(_ROWS).isin(more).mean() > 0.5)
+
+
+def _add_sheets(contents: Contents, file: File, mapping: Mapping) -> None:
+    sheets = []
+    for grid in _grids(file, mapping.encoding):
+        sheet = Sheet(file.name, grid.name, file.folder, "skip" if grid.hidden else "coding")
+        sheet = below_header(sheet, grid, mapping.about(sheet.path), mapping.header)
+        sheets += [sheet] * (not sheet.rows.empty)
+    if not sheets:
+        raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
+    shown = [sheet for sheet in sheets if sheet.role == "coding" and not is_codebook(sheet)]
+    main = max(shown, key=lambda sheet: (is_workbook(sheet), sheet.rows.size), default=sheets[0])
+    for sheet in sheets:
+        role, why = mapping.about(sheet.path).get("role"), "as the mapping says"
+        if not role:
+            role, why = _role(sheet, main)
+        if role == "coding" and (project := tools.from_sheet(sheet)):
+            contents.projects.append(project)
+            continue
+        if role in ("skip", "aside") and sheet.name != GUIDE_SHEET:
+            contents.notes.append(f"Skipped {sheet}, {why}.")
+        contents.sheets.append(replace(_filled_down(sheet, contents.notes) if role == "coding" else sheet, role=role))
+
+
+def _role(sheet: Sheet, main: Sheet) -> tuple[str, str]:
+    """A sheet's likely role beside the largest of its workbook, and the reason if it is to be skipped."""
+    if sheet.role == "skip":
+        return "skip", "which is hidden. Unhide it to import it"
+    if is_codebook(sheet) or is_workbook(sheet):
+        return "codebook" if is_codebook(sheet) else "batch", ""
+    if is_workbook(main):
+        return "skip", "which is no part of the batch"
+    shared = [header for header in sheet.rows if main.has(header)] * (bool(sheet.header) == bool(main.header))
+    if sheet is main or 2 * len(shared) > main.rows.shape[1] or (shared and not keys_of(main)):
+        return "coding", ""
+    for own, key in product(keys_of(sheet), keys_of(main)):
+        both_texts = shared and words.is_prose(sheet[own]) and words.is_prose(main[key])
+        if fold(own) == fold(key) or both_texts or holds_the_same(sheet[own], main[key]):
+            return "coding", ""
+    return "aside", "which has neither the ids nor the texts of the largest sheet"
 
 
 def _members(file: File, contents: Contents) -> list[File]:
@@ -99,30 +140,18 @@ def _members(file: File, contents: Contents) -> list[File]:
     return members
 
 
-def _open(file: File, encoding: str, header: bool | None) -> list[Sheet] | Project:
-    if file.suffix in sheets.WORKBOOKS:
-        return sheets.from_workbook(file, header)
-    if file.suffix == ".parquet":
-        return sheets.from_parquet(file)
+def _grids(file: File, encoding: str) -> list[Grid]:
+    if file.suffix in grids.WORKBOOKS:
+        return grids.from_workbook(file)
     if file.suffix in tools.JSON:
-        return sheets.from_records(file, file.records(encoding))
-    if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and sheets.is_table(file, encoding)):
-        return from_document(file, encoding)
-    return sheets.from_text(file, encoding, header)
-
-
-def _with_documents(sheet: Sheet, notes: list[str]) -> Sheet:
-    """People write a document's name only once: as the name of its sheet or file, or on its first row."""
-    if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
-        return sheet
-    named = words.document_in(sheet.name) or words.document_in(sheet.file)
-    if named and not {words.plain(header) for header in sheet.rows} & set(words.HEADERS["document"]):
-        sheet = replace(sheet, rows=sheet.rows.assign(document=named))
-    return _filled_down(sheet, notes)
+        return grids.from_records(file, file.records(encoding))
+    return grids.from_parquet(file) if file.suffix == ".parquet" else grids.from_text(file, encoding)
 
 
 def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
     """Repeat a document or a round that stands only on its first row, which is also how merged cells are saved."""
+    if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
+        return sheet
     for header, cells in sheet.rows.items():
         if words.plain(header) not in (*words.HEADERS["document"], *words.HEADERS["round"]):
             continue

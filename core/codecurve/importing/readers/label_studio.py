@@ -5,9 +5,10 @@ import re
 from collections import Counter
 
 from codecurve.errors import CodecurveError
+from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.offsets import place_of
 from codecurve.importing.readers.projects import OWN_TABLE, Coded, Document, Project, Reading, Record, attributes
-from codecurve.importing.readers.sheets import Sheet, cell_text
+from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count
 

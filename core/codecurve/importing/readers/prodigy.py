@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from codecurve.cells import tidy
+from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.projects import Coded, Document, Project, Reading, Record, attributes
-from codecurve.importing.readers.sheets import cell_text
 from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
 from codecurve.wording import count, listed
 

@@ -13,8 +13,8 @@ from codecurve.cells import fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import incoming
 from codecurve.importing.incoming import Incoming
+from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.sentences import sentence_spans
-from codecurve.importing.readers.sheets import cell_text
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import join_codes, table
 from codecurve.wording import count, listed

@@ -13,17 +13,18 @@ import streamlit as st
 from codecurve import importing
 from codecurve.errors import CodecurveError
 from codecurve.importing import corpora
-from codecurve.importing.layout.mapping import Mapping, corrected
-from codecurve.importing.pipeline import plan, propose
+from codecurve.importing.layout.guess import propose
+from codecurve.importing.layout.mapping import Mapping, with_answer
+from codecurve.importing.pipeline import plan
 from codecurve.importing.readers.contents import SUFFIXES, Contents, open_files
 from codecurve.importing.readers.files import File
-from codecurve.importing.receipt import Receipt
+from codecurve.importing.receipt import Question, Receipt
 from codecurve.study import history
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE
 from codecurve.ui import clicks, session, text
-from codecurve.ui.data import common, mapping_form
+from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
 from codecurve.wording import listed
 
@@ -44,6 +45,7 @@ class _Draft:
     contents: Contents = field(default_factory=Contents)
     mapping: Mapping = field(default_factory=Mapping)
     receipt: Receipt | None = None
+    questions: dict[str, Question] = field(default_factory=dict)  # those that are open, or were answered here
     machines: list[str] = field(default_factory=list)
     renamings: list[Callable[[], object]] = field(default_factory=list)
     error: str = ""
@@ -56,16 +58,27 @@ class _Draft:
             return
         self.receipt, self.error, target = None, "", study or Study("")
         try:
-            options = self.given.get("encoding", ""), self.given.get("header")
-            if self._opened_with != options:
-                self.mapping = Mapping().updated(self.given)
-                self.contents, self._opened_with = open_files(self.files, *options), options
+            stated = Mapping().updated(self.given)
+            if self._opened_with != stated.for_opening:
+                self.mapping = stated
+                self.contents, self._opened_with = open_files(self.files, stated), stated.for_opening
             self.mapping = propose(target, self.contents, self.given)
             planned, self.receipt = plan(target, self.contents, self.mapping, self.language)
             self.machines = [name for name in planned.coders_of_kind(MACHINE) if name in self.receipt.coders]
         except CodecurveError as error:
             self.error = str(error)
+        self._keep_questions()
         self._planned_with = asked
+
+    def _keep_questions(self) -> None:
+        """An answer often leaves nothing to ask, but it must stay in sight to be changed."""
+        now = self.receipt.questions if self.receipt else {}
+        still_open = self.receipt.open if self.receipt else []
+        self.questions = {
+            key: question
+            for key, question in (self.questions | now).items()
+            if question in still_open or self.mapping.answer(question.field, question.about)
+        }
 
     def hold(self, files: list[File]) -> None:
         self.files, self._opened_with, self._planned_with = files, None, None
@@ -79,12 +92,10 @@ class _Draft:
         is_new = current.settings.simulated or current.settings.credit if self.is_new is None else self.is_new
         return None if is_new and session.library().can_manage else current
 
-    def correct(self, name: str, value: Any) -> None:
-        if name == "header":  # the columns get other names
-            self.given = {"encoding": self.mapping.encoding, "header": value}
-        else:
-            self.given = corrected(self.given, self.mapping, name, value)
-            self.mapping = self.mapping.updated(self.given)
+    def correct(self, name: str, value: Any, about: str = "") -> None:
+        if name == "coders" or (name == "sheets" and "header" in value):  # what was said of the columns is out of date
+            self.given = {field: own for field, own in self.given.items() if field not in ("columns", "headers")}
+        self.given = with_answer(self.given, name, about, value)
 
 
 def show() -> None:
@@ -135,7 +146,7 @@ def _files(draft: _Draft) -> None:
 def _review(draft: _Draft) -> None:
     # Fixed places keep the form below from being rebuilt, and folded up, whenever the outcome changes.
     answer, action = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
-    preview = st.container()
+    saved, preview = st.container(), st.container()
     with action:
         _where_to(draft)
     with answer, st.spinner("Reading"):
@@ -146,7 +157,6 @@ def _review(draft: _Draft) -> None:
     else:
         with answer:
             text.headline(f"Found {receipt.summary}.")
-            _questions(draft, receipt)
         with action:
             common.language(receipt.language, partial(setattr, draft, "language"), width=170)
             look = "secondary" if receipt.unanswered or receipt.changes_nothing else "primary"
@@ -154,6 +164,10 @@ def _review(draft: _Draft) -> None:
             clicks.once("Import files", partial(_import, draft), draft.key, current and current.name, type=look)
         with preview:
             _preview(receipt)
+    with answer:
+        _questions(draft)
+    with saved:
+        sheet_view.show(draft.contents.sheets, draft.mapping, draft.correct, draft.key)
     draft.renamings = mapping_form.show(
         draft.contents, draft.mapping, receipt, draft.machines, draft.correct, draft.key
     )
@@ -178,21 +192,22 @@ def _where_to(draft: _Draft) -> None:
         common.mirror(st.text_input, "The new study's name", draft.name, partial(setattr, draft, "name"), width=240)
 
 
-def _questions(draft: _Draft, receipt: Receipt) -> None:
-    for name, question in receipt.questions.items():
-        answer = getattr(draft.mapping, name) or None
-        text.alert(question.text, "info" if answer else "warning")
-        if name == "conflicts":
-            common.rows(receipt.conflicts.head(_CONFLICTS_SHOWN), most=5)
+def _questions(draft: _Draft) -> None:
+    for name, question in draft.questions.items():
+        answer = draft.mapping.answer(question.field, question.about)
+        text.alert(question.text, "warning" if question.required and not answer else "info")
+        if name == "conflicts" and draft.receipt:
+            common.rows(draft.receipt.conflicts.head(_CONFLICTS_SHOWN), most=5)
+        # A radio button's label is Markdown, and these choices name the user's columns.
+        widget = st.selectbox if question.field == "join" else partial(st.radio, horizontal=True)
         common.mirror(
-            st.radio,
+            widget,
             "Your answer",
-            answer,
-            partial(draft.correct, name),
+            answer if answer in question.options else None,
+            partial(draft.correct, question.field, about=question.about),
             key=f"data-answer-{name}",
             options=list(question.options),
             format_func=question.options.get,
-            horizontal=True,
             label_visibility="collapsed",
         )
 

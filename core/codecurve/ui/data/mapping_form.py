@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from codecurve.cells import fold
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.readers.contents import Contents
 from codecurve.importing.readers.files import ENCODINGS
@@ -16,15 +14,25 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import with_renaming
 from codecurve.ui import text
 from codecurve.ui.data import common
+from codecurve.ui.data.sheet_view import Correct
 from codecurve.wording import join_list, split_list
 
-Correct = Callable[[str, Any], None]
 _CODERS = {
     "column": "In a column",
     "headers": "In the headers",
     "files": "One file each",
     "sheets": "One sheet each",
 }
+_MEANINGS = {
+    "": "Guess",
+    "coder": "The coder",
+    "code": "A code or variable",
+    "question": "A survey question",
+    "round": "The round",
+    "document": "The document",
+    "nothing": "Nothing",
+}
+_IDS = {"": "Guess", "run-on": "Run on", "restart": "Start again in each file", "text": "Give way to the texts"}
 _SEPARATORS = {";": "Semicolon", ",": "Comma", "|": "Bar", "/": "Slash", "+": "Plus", " ": "Space"}
 _SEPARATORS |= {mark: f"Wide {mark}" for mark in "、，；"}
 
@@ -34,9 +42,9 @@ def show(
 ) -> list[Callable[[], object]]:
     """`key` tells one import from the next. Returns what applies the new names that are typed but not yet applied."""
     form = _Form(contents, mapping, correct, key)
-    if contents.tables:
-        with st.expander("Correct the columns"):
-            form.columns()
+    if contents.having("coding", "texts"):
+        with st.expander("Where the coders are named, and what the names of files and sheets mean"):
+            form.structure()
     with st.container():
         if receipt and receipt.codes:
             with st.expander("Rename or merge coders and codes, and mark machines"):
@@ -59,23 +67,19 @@ class _Form:
     key: str
     renamings: list[Callable[[], object]] = field(default_factory=list)
 
-    def columns(self) -> None:
-        with st.container(horizontal=True):
-            self._one("text", "Text")
-            self._several("sentence", "Sentence id", "It may take more than one column.")
-            self._one("document", "Document")
-            self._one("round", "Round")
+    def structure(self) -> None:
+        sheets = self.contents.sheets
+        has = {"folder": any(s.folder for s in sheets), "file": True, "sheet": any(s.name for s in sheets)}
         with st.container(horizontal=True):
             self._choice("coders", "Where the coders are named", _CODERS)
-            if self.mapping.coders == "column":
-                self._one("coder", "Coder")
-            self._one("agreed", "Agreed label")
-        self._several("marks", "Columns that mark one code each", "Such as 1 and 0, x and blank, or yes and no.")
-        self._several("categories", "Columns with one category per cell", "Each takes exactly one of its values.")
-        self._several("lists", "Columns that list codes", "Several codes in a cell, or one in each numbered slot.")
-        self._several("ignore", "Columns to skip", "Any other column is kept as an attribute, such as the year.")
-        if self.mapping.coders == "headers":
-            self._headers()
+            for source in filter(has.get, has):
+                meaning, change = self.mapping.names.get(source, ""), partial(self._set_meaning, source)
+                look = {"options": list(_MEANINGS), "format_func": _MEANINGS.get}
+                common.mirror(st.selectbox, f"A {source}'s name is", meaning, change, **look)
+            self._choice("ids", "Sentence ids", _IDS)
+
+    def _set_meaning(self, source: str, meaning: str) -> None:
+        self.correct("names", {name: own for name, own in (self.mapping.names | {source: meaning}).items() if own})
 
     def names(self, receipt: Receipt, machines: list[str]) -> None:
         self._renaming("coder", receipt.coders)
@@ -109,36 +113,14 @@ class _Form:
             self._choice("split", "Split texts into sentences", {None: "Guess", True: "Yes", False: "No"})
         with st.container(horizontal=True):
             self._choice("encoding", "Encoding", {"": "Guess"} | {name: name for name in ENCODINGS})
-            if self.contents.tables:
-                self._choice("header", "The first row is a header", {None: "Guess", True: "Yes", False: "No"})
+            if self.contents.sheets:
                 self._choice("separator", "Codes in a cell are parted by", _SEPARATORS)
-        if self.contents.tables:
-            with st.container(horizontal=True):
-                self._one("none", "Column marked when no code applies")
-                self._one("note", "Coder's note")
                 common.mirror(
                     st.text_input,
                     'Values that mean "not read"',
                     join_list(self.mapping.missing),
                     lambda typed: self.correct("missing", [word.strip() for word in split_list(typed)]),
                 )
-
-    def _present(self, columns: tuple[str, ...]) -> list[str]:
-        """Those that these files have, in their spelling. A saved mapping may name others."""
-        spelling = {fold(column): column for column in self.contents.columns}
-        return [spelling[fold(column)] for column in columns if fold(column) in spelling]
-
-    def _one(self, name: str, label: str) -> None:
-        value = next(iter(self._present((getattr(self.mapping, name),))), "")
-        options = ["", *self.contents.columns]
-        change = partial(self.correct, name)
-        common.mirror(st.selectbox, label, value, change, options=options, format_func=lambda c: c or "(no column)")
-
-    def _several(self, name: str, label: str, help: str) -> None:
-        value, change = self._present(getattr(self.mapping, name)), partial(self.correct, name)
-        common.mirror(
-            st.multiselect, label, value, change, options=self.contents.columns, help=help, placeholder="None"
-        )
 
     def _choice(self, name: str, label: str, options: dict[Any, str]) -> None:
         value = getattr(self.mapping, name)
@@ -157,17 +139,3 @@ class _Form:
             return True
 
         self.renamings.append(common.renaming(what, names, rename, self.key, is_form=False))
-
-    def _headers(self) -> None:
-        text.small("Whose column each is, and the code or variable that it holds. Double-click a cell to change it.")
-        named = {fold(column): parts for column, parts in self.mapping.headers.items()}
-        rows = [(c, *(*named.get(fold(c), (c,)), "")[:2]) for c in self._present(self.mapping.coding_columns)]
-        table = pd.DataFrame(rows, columns=["column", "coder", "code or variable"], dtype="str")
-        key = f"data-headers-{self.key}-{hash(tuple(rows))}"
-
-        def change() -> None:
-            for row, cells in st.session_state[key]["edited_rows"].items():
-                table.loc[int(row), list(cells)] = [cell or "" for cell in cells.values()]
-            self.correct("headers", {column: (coder or column, name) for column, coder, name in table.to_numpy()})
-
-        st.data_editor(table, hide_index=True, disabled=["column"], key=key, on_change=change)

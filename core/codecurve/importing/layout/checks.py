@@ -1,0 +1,213 @@
+"""Judge a mapping against its sheets, whoever made it, and ask about what is implausible."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from codecurve.cells import fold
+from codecurve.errors import CodecurveError
+from codecurve.importing import words
+from codecurve.importing.layout.coding import alike_columns
+from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
+from codecurve.importing.layout.reading import MARK_ANSWERS
+from codecurve.importing.layout.sample import (
+    CHANCE,
+    CODERS_AGREE,
+    ENOUGH,
+    Column,
+    Sample,
+    agreement,
+    differing,
+    together,
+)
+from codecurve.importing.readers.contents import Contents
+from codecurve.importing.receipt import Receipt
+from codecurve.study.model import Study
+from codecurve.wording import count, listed
+
+_FEW, _SURELY_CODERS = 5, 0.35
+_CODING_WORD = re.compile(r"label|annotat|sentiment|stance|(?<![a-z])(class|codes?|gold|tone|frames?)(?![a-z])")
+_LAST = "may be coding, though the rest looks like uncoded text"
+_COLUMN_ANSWERS = {"attributes": "A fact about the sentence", "coding": "Coding", "ignore": "Neither: skip it"}
+_NAME_ANSWERS = {
+    "code": "The code or variable that it is about",
+    "round": "A round: the sentences were coded again",
+    "coder": "Another coder",
+    "question": "Other sentences, whose ids start again",
+    "nothing": "Nothing: they are the same coding",
+}
+
+
+def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
+    """The mapping that follows from the answers."""
+    mapping, sheets = receipt.mapping, contents.tables(receipt.mapping.same)
+    for sheet in sheets:
+        if unsaved := [column for column in sheet.unsaved if mapping.roles.get(fold(column)) != "ignore"]:
+            raise CodecurveError(
+                f'{sheet}: the column "{unsaved[0]}" holds formulas with no saved values. Open the workbook in Excel '
+                "or LibreOffice and save it, or skip the column."
+            )
+    for sheet in contents.having("aside"):
+        largest = max(len(other.rows) for other in contents.sheets if other.file == sheet.file)
+        if sheet.rows.shape[1] > 1 and len(sheet.rows) >= max(ENOUGH, largest / 2):
+            what = f"{sheet} has {count(len(sheet.rows), 'row')} of {listed(list(sheet.rows))}, which match no other's."
+            options = {"skip": "Skip it", "coding": "It holds coding or texts"}
+            receipt.ask_about("sheets", sheet.path, f"{what} Is it needed?", options)
+    if not sheets or mapping.is_long_format:  # which says outright what is coding, and whose
+        return mapping
+    check = _Check(study, Sample(sheets, mapping), receipt)
+    for step in check.coders, check.columns, check.spellings, check.names:
+        if not receipt.unanswered:  # one doubt may be the cause of the next
+            step()
+    check.values()
+    return check.without_nines()
+
+
+class _Check:
+    def __init__(self, study: Study, sample: Sample, receipt: Receipt) -> None:
+        self.study, self.sample, self.receipt, self.mapping = study, sample, receipt, receipt.mapping
+        self.coding, self.sentence = sample.named(*self.mapping.coding_columns), sample.sentences(self.mapping)
+        self.read_twice, self.is_wide = int((np.bincount(self.sentence) > 1).sum()), self.mapping.coders == "headers"
+        known = set(map(fold, study.attribute_types))
+        left = [column for column in sample.free(self.mapping) if fold(column.name) not in known]
+        self.left = [
+            c for c in left if c.could_be_coding and len(set(c.values)) > 1 and not words.is_worked_out(c.name)
+        ]
+
+    def coders(self) -> None:
+        """Columns that hold the same values may be coders, codes or facts. How far they agree does not always tell."""
+        mapping, sample = self.mapping, self.sample
+        if mapping.coder or (self.read_twice and not self.is_wide) or not all(sheet.header for sheet in sample.sheets):
+            return
+        group = next(iter(alike_columns(self.coding or self.left)), [])
+        if mapping.headers:
+            group = [
+                c for c in group if mapping.headers.get(c.name, "")[1:] == mapping.headers.get(group[0].name, "")[1:]
+            ]
+        if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
+            return
+        alike = max(map(sample.side_by_side, combinations(group[:_FEW], 2) if self.is_wide else [group]))
+        enough = len(sample.sheet) >= ENOUGH
+        least = _SURELY_CODERS if group[0].is_mark and not mapping.headers else CHANCE
+        if (enough and (alike < least if self.is_wide else alike > CHANCE)) or not (self.coding or mapping.text):
+            self.receipt.ask(
+                "coders",
+                f"{listed([column.name for column in group], 6)} hold the same values, such as "
+                f"{sample.example(group[0])}. Is each of these columns a coder's?",
+                headers="Yes, each is one coder",
+                files="No, they are different things",
+            )
+
+    def columns(self) -> None:
+        """A column that looks like coding and was dropped, or like none and was kept."""
+        # A mapping that lists its coding has said what it wants.
+        required = self.mapping.stated.isdisjoint(CODING_FIELDS)
+        for column, why in [*self._dropped(), *self._unlike_coding()][:_FEW]:
+            question = f'The column "{column.name}" ({self.sample.example(column)}) {why}. What is it?'
+            options = dict(reversed(_COLUMN_ANSWERS.items())) if column in self.coding else _COLUMN_ANSWERS
+            self.receipt.ask_about("columns", column.name, question, options, required and why != _LAST)
+
+    def _dropped(self) -> Iterator[tuple[Column, str]]:
+        sample, mapping = self.sample, self.mapping
+        first = min(map(sample.columns.index, self.coding), default=len(sample.columns))
+        paired = [c for group in alike_columns(self.left) if sample.side_by_side(group) > CODERS_AGREE for c in group]
+        for column in (column for column in self.left if not column.is_dated):
+            times = differing(self.sentence[column.present], column.values[column.present])
+            is_fact = words.names_a_fact(column.name)
+            if times and self.coding and not self.is_wide and not (is_fact and times < self.read_twice / 10):
+                yield column, f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
+            elif is_fact or self.read_twice >= ENOUGH or (mapping.agreed and words.agreed_rank(column.name)):
+                continue
+            elif self.is_wide:
+                if column in paired or sample.side_by_side([column, self.coding[0]] * bool(self.coding)) > CODERS_AGREE:
+                    yield column, "agrees with another column as a coder would, and was not taken for one"
+            elif column.is_mark or _CODING_WORD.search(fold(column.name)) or sample.columns.index(column) > first:
+                yield column, "looks like coding, and was not taken for it"
+            elif not self.coding and (mapping.coder or not mapping.text):
+                yield column, "may be the coding, of which none was found"
+            elif not self.coding and column is sample.columns[-1]:
+                yield column, _LAST
+
+    def _unlike_coding(self) -> Iterator[tuple[Column, str]]:
+        alike = {c: agreement(self.sentence[c.present], c.values[c.present]) for c in self.coding}
+        if not self.is_wide and self.read_twice >= ENOUGH and any(value > CODERS_AGREE for value in alike.values()):
+            for column in self.coding:
+                stated = f"column {fold(column.name)}" in self.mapping.stated
+                if alike[column] < CHANCE / 3 and column.distinct > 2 and not column.blanks and not stated:
+                    yield column, "was taken for coding, but a sentence's readers agree on it only by chance"
+
+    def spellings(self) -> None:
+        """One code or variable under two names, in different sheets or in the study and here."""
+        known = [*self.study.codes, *self.study.codebook["variable"].unique()]
+        for place, column in enumerate(self.coding * (not self.is_wide)):
+            apart = [other for other in self.coding[:place] if not (other.present & column.present).any()]
+            names = [other.name for other in apart] + [name for name in known if not self.sample.named(name)]
+            worded = [other.name for other in apart if not other.is_mark and len(alike_columns([other, column])) == 1]
+            if fold(column.name) not in map(fold, known) and (
+                other := words.misspelt(column.name, names) or "".join(worded[:1])
+            ):
+                self.receipt.ask_about(
+                    "same",
+                    column.name,
+                    f'"{column.name}" ({self.sample.example(column)}) never stands beside "{other}". Are they one?',
+                    {other: "Yes, they are one", column.name: "No, they are different"},
+                )
+
+    def names(self) -> None:
+        """Sheets in which one coder says different things of the same sentences."""
+        sample, mapping = self.sample, self.mapping
+        about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in self.coding]} for s in sample.sheets]
+        same = together(self.sentence, sample.groups(mapping.coder), sample.by_sheet(list(map(str, about))))
+        labels = together(sample.sheet * 0, *(column.values for column in self.coding))
+        if mapping.repeats or differing(same, labels) - differing(together(same, sample.sheet), labels) < _FEW:
+            return
+        most = np.bincount(same[np.unique(together(same, sample.sheet), return_index=True)[1]]).argmax()
+        one, other = (sample.sheets[i] for i in np.unique(sample.sheet[same == most])[:2])
+        source = "sheet" if one.name != other.name else "file" if one.file != other.file else "folder"
+        question = f"{one} and {other} have the same sentences and coder. What does a {source}'s name stand for?"
+        self.receipt.ask_about("names", source, question, _NAME_ANSWERS)
+
+    def values(self) -> None:
+        """Values that pass for coding, but may mean something else."""
+        used = {value for column in self.coding for value in (*column.vocabulary, fold(column.name))}
+        marks = self.sample.named(*self.mapping.marks)
+        if ticks := used.intersection(words.TICKS.split()):
+            for column, cross in ((c, cross) for c in marks for cross in "x×✗✘" if cross in c.counts):
+                self._ask(column, cross, cross, f'stands beside the mark "{min(ticks)}"', ("no", "yes"))
+        for column in self.sample.named(self.mapping.agreed) * (not marks):
+            for value in [v for v in column.vocabulary - used - words.NOTHING if column.counts.get(v, 0) > 1][:_FEW]:
+                self._ask(
+                    column, value, f"{column.name}: {value}", "is a value that no coder uses", ("unread", "category")
+                )
+        for column in self.sample.named(*self.mapping.categories):
+            worded = {value: times for value, times in column.counts.items() if not words.is_number(value)}
+            if 0 < sum(worded.values()) < 0.05 * len(column.filled):
+                self._ask(column, min(worded), min(worded), "stands among numbers", ("category", "unread"), False)
+
+    def _ask(
+        self, column: Column, value: str, key: str, why: str, answers: Collection[str], required: bool = True
+    ) -> None:
+        question = (
+            f'Under "{column.name}", {self.sample.example(column, column.values == value)} {why}. What does it mean?'
+        )
+        self.receipt.ask_about("values", key, question, {answer: MARK_ANSWERS[answer] for answer in answers}, required)
+
+    def without_nines(self) -> Mapping:
+        """Statistics packages write 9, 99 or -9 for a missing value, and codebooks use the same for "other"."""
+        mapping, columns = self.mapping, self.sample.named(*self.mapping.categories, *self.mapping.marks)
+        cells = {cell for sheet in self.sample.sheets for column in columns for cell in sheet[column.name].unique()}
+        settled = {*mapping.missing, *(code.rpartition(": ")[2] for code in self.study.codes)}
+        if not (nines := sorted(words.nines(set(map(words.value_of, cells))) - settled)):
+            return mapping
+        column = max(columns, key=lambda column: column.cells.isin(nines).any())
+        answer = self.receipt.ask(
+            "nines",
+            f'The coding holds {listed(nines)}, apart from its other values: under "{column.name}", '
+            f"{self.sample.example(column, column.cells.isin(nines).to_numpy())}. What does that mean?",
+            unread="Missing: the coder did not read it",
+            category="A category like the others",
+        )
+        return replace(mapping, missing=(*mapping.missing, *nines)) if answer == "unread" else mapping

@@ -1,0 +1,67 @@
+"""Cells that list several codes."""
+
+import ast
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import pairwise
+
+import pandas as pd
+
+from codecurve.cells import fold
+from codecurve.importing import words
+
+_VALUES = 500
+
+
+def listed_codes(cell: str, separator: str, glued: Collection[tuple[str, str]] = ()) -> list[str]:
+    """The codes in a cell: `a; b`, with quotes as in CSV, or `['a', 'b']` as programs write it."""
+    if re.fullmatch(r"""\[\s*((['"])[^'"\\\n]*\2\s*,\s*)*((['"])[^'"\\\n]*\4\s*)?\]""", cell):
+        items = ast.literal_eval(cell)
+    else:
+        lines = cell.removeprefix("[").removesuffix("]") if re.fullmatch(r"\[[\d, ]+\]", cell) else cell
+        delimiter = ";" if separator == "\n" else separator
+        rows = csv.reader(lines[: csv.field_size_limit()].splitlines(), delimiter=delimiter, skipinitialspace=True)
+        items = [item for row in rows for item in row]
+    codes: list[str] = []
+    for before, code in pairwise(["", *filter(None, map(words.value_of, items))]):
+        codes.append(f"{codes.pop()}, {code}" if (before, code) in glued else code)
+    return codes
+
+
+def glued_parts(cells: pd.Series, separator: str) -> set[tuple[str, str]]:
+    """A form parts its options by commas, which they may hold too. Parts that never stand apart are one code."""
+    parts, pairs = Counter[str](), Counter[tuple[str, str]]()
+    for cell, times in cells.value_counts().head(10 * _VALUES).items() if separator == "," else ():
+        codes = [] if str(cell).startswith("[") else listed_codes(str(cell), separator)
+        parts.update(dict.fromkeys(codes, times))
+        pairs.update(dict.fromkeys(pairwise(codes), times))
+    return {
+        (first, second)
+        for (first, second), times in pairs.items()
+        if first.count("(") > first.count(")")
+        or second.count(")") > second.count("(")
+        or (1 < times == parts[first] == parts[second] and not words.is_number(first))
+        or (times == parts[second] and first[0].isupper() and second[0].islower())
+    }
+
+
+def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
+    """A comma separates codes only if what stands around it is also used without it, and it is no decimal comma."""
+    values = set(cells.unique()[:_VALUES].tolist()) - set(known_codes)
+    if any(";" in value for value in values):
+        return ";"
+    alone = {fold(value) for value in (*values, *known_codes)}
+    pairs = [value.split(",") for value in values if "," in value]
+    if all(words.is_number(",".join(pair)) for pair in pairs) and (
+        all(pair[1] in ("5", "25", "50", "75") for pair in pairs) or not all(alone.issuperset(p) for p in pairs)
+    ):
+        values -= {",".join(pair) for pair in pairs}
+    for separator in "|；,，、":
+        joined = cells[cells.isin([value for value in values if separator in value])]
+        glued = glued_parts(cells, separator) if len(joined) else ()
+        lists = [codes for value in joined.unique() if len(codes := listed_codes(value, separator, glued)) > 1]
+        if 2 * sum(not alone.isdisjoint(map(fold, codes)) for codes in lists) > len(lists):
+            return separator
+    return ";"
