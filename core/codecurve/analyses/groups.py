@@ -6,7 +6,7 @@ import pandas as pd
 from codecurve.arrays import Array
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.study.model import Study
-from codecurve.study.terms import NUMBER, natural_order
+from codecurve.study.values import named
 from codecurve.wording import listed
 
 MOST_GROUPS = 200
@@ -20,12 +20,11 @@ def attribute_groups(study: Study, attribute: str, sentences: Array) -> dict[str
         there = listed(list(known.values()), most=12) or "none; import a column such as year with the sentences"
         raise CodecurveError(f'There is no attribute "{attribute}". This study has: {there}.')
     name = attribute if attribute in study.attributes else known[attribute.casefold()]
-    group, found = pd.factorize(study.attributes[name].take(sentences))
+    cells, order = named(name, study.attributes[name])
+    group, found = pd.factorize(cells.take(sentences))
     if len(values := found.tolist()) > MOST_GROUPS:
         raise NotEnoughData(f'"{attribute}" has {len(values):,} values, and at most {MOST_GROUPS} can be compared.')
-    by_number = study.attribute_types[name] == NUMBER
-    ordered = sorted(values, key=lambda value: [float(value or "-inf")] if by_number else natural_order(value))
-    return {value or NO_VALUE: np.flatnonzero(group == values.index(value)) for value in ordered}
+    return {value or NO_VALUE: np.flatnonzero(group == values.index(value)) for value in sorted(values, key=order)}
 
 
 def with_group(tables: dict[str, pd.DataFrame], by: str, position: int) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
 from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, MATCHING, RANDOM, SENTENCES
+from codecurve.study.values import matching
 from codecurve.wording import count, listed, round_named
 
 EVERY_ROUND, READ_ONCE = "all", "once"
@@ -151,8 +152,7 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
         if column is None:
             there = listed(list(study.attributes), 12) or "none"
             raise CodecurveError(f'There is no attribute "{name}". Write it as year=2016. This study has: {there}.')
-        values = study.attributes[column]
-        part &= values.isin([own for own in values.unique() if fold(own) == fold(value)]).to_numpy()
+        part &= matching(column, study.attributes[column], value).to_numpy()
         words.append(f"where {column} is {value or 'blank'}")
     return part, " ".join(words)
 

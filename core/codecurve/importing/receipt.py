@@ -56,7 +56,7 @@ class Receipt:
         if text not in self.notes:
             self.notes.append(text)
 
-    def ask(self, field: str, text: str, required: bool = True, **options: str) -> str:
+    def ask(self, field: str, text: str, /, required: bool = True, **options: str) -> str:
         """The mapping's answer. Until there is one, the first option stands in, so that a preview can be shown."""
         answers = {answer.replace("_", "-"): meaning for answer, meaning in options.items()}
         return self.ask_about(field, "", text, answers, required)

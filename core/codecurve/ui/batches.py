@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from codecurve import memory
 from codecurve.coding import drawing, progress, revisions
 from codecurve.coding.workbooks import workbooks
 from codecurve.exporting import csv_bytes
@@ -12,6 +13,7 @@ from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.model import Study
 from codecurve.study.terms import DECLARED, DOCUMENTS, SENTENCES
+from codecurve.study.values import named
 from codecurve.ui import clicks, controls, results, session, text
 from codecurve.wording import count
 
@@ -115,9 +117,15 @@ def _parts(study: Study) -> dict[str, dict[str, Any]]:
     parts: dict[str, dict[str, Any]] = (
         {REST: {"rest": True}} if any(batch.is_sample for batch in batches(study)) else {}
     )
+    return parts | memory.recall((_by_value, study), lambda: _by_value(study), study)
+
+
+def _by_value(study: Study) -> dict[str, dict[str, Any]]:
+    parts: dict[str, dict[str, Any]] = {}
     for name, column in study.attributes.items():
-        if len(values := column.unique()) <= _MOST_VALUES:
-            parts |= {part_named(str(name), value): {"among": f"{name}={value}"} for value in sorted(values)}
+        cells, order = named(str(name), column.drop_duplicates())
+        if len(values := cells.unique()) <= _MOST_VALUES:
+            parts |= {part_named(str(name), value): {"among": f"{name}={value}"} for value in sorted(values, key=order)}
     return parts
 
 

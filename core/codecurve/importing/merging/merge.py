@@ -49,7 +49,7 @@ class Merged:
 def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Merged:
     incoming = settle_names(before, incoming, receipt)
     study, number = add_sentences(before, incoming, receipt)
-    attributes = attribute_values(study, incoming.attributes, number, receipt)
+    attributes = attribute_values(study, incoming, number, receipt)
     study = _add_coders(study, incoming, receipt)
     _check_size(study, incoming, number)
     incoming = _in_their_batches_rounds(study, incoming, number)
