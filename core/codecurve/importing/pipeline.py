@@ -10,7 +10,7 @@ from codecurve.importing.layout.checks import check_sheets
 from codecurve.importing.layout.guess import remembered
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.outcome import check_outcome
-from codecurve.importing.merging.codebooks import apply_codebook
+from codecurve.importing.merging.codebooks import apply_codebooks
 from codecurve.importing.merging.merge import merge
 from codecurve.importing.merging.stages import with_stages
 from codecurve.importing.readers import projects
@@ -48,8 +48,7 @@ def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | N
     study, mapping, codebooks = before, receipt.mapping, contents.having("codebook")
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables(mapping.same), key=lambda sheet: _has_coding(sheet, mapping))
-    for sheet in codebooks:
-        study = apply_codebook(study, sheet, receipt)
+    study = apply_codebooks(study, codebooks, [*tables, *contents.having("batch")], receipt)
     study = study.with_settings(language=_language(study, contents, tables, mapping.text, language))
     parts = [projects.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
     parts += [_from_table(sheet, study, receipt) for sheet in tables]

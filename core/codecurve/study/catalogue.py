@@ -98,6 +98,12 @@ def codebook(record: Record) -> pd.DataFrame:
     return table("codebook", columns)
 
 
+def just_added(record: Record) -> list[str]:
+    """The codes that the change under way has added."""
+    rows = record["codes"].filter(record.column("codes", "change") == record.next_change).to_pylist()
+    return [row["name"] for row in rows if row["removed"] is False]
+
+
 def definitions(record: Record) -> pd.DataFrame:
     """Every version of every code's wording, oldest first. `revises` is false for its first, and for a merge."""
     found = codes(record)

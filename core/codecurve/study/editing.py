@@ -106,10 +106,10 @@ def revise_codebook(study: Study, edited: pd.DataFrame) -> Study:
     return revised.closed(EDIT, f"Edited the codebook: {'; '.join(edits)}")
 
 
-def set_codebook(study: Study, codebook: pd.DataFrame) -> Study:
+def set_codebook(study: Study, codebook: pd.DataFrame, unread: Collection[str] = ()) -> Study:
     """Make this the codebook, as part of the change under way. Readings follow a code to another variable."""
     book = _tidied(table("codebook", codebook.fillna("")))
-    changed = writing.with_codebook(study, book)
+    changed = writing.with_codebook(study, book, unread)
     kept = set(book["code"])
     if used := [code for code in changed.codes if code not in kept]:
         raise CodecurveError(

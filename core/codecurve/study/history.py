@@ -5,7 +5,7 @@ import pandas as pd
 from codecurve.errors import CodecurveError, Conflict
 from codecurve.study.checks import check
 from codecurve.study.model import Study
-from codecurve.study.record import IMPORT
+from codecurve.study.record import EDIT, IMPORT
 
 
 def history(study: Study) -> pd.DataFrame:
@@ -34,6 +34,12 @@ def kind_of(study: Study, change: int) -> str:
 def has_former_coder_names(study: Study) -> bool:
     """A lab may have renamed its coders to keep them anonymous."""
     return not set(study.record["coders"]["name"].drop_null().to_pylist()) <= set(study.coders["coder"])
+
+
+def has_edited_codebook(study: Study) -> bool:
+    """Whether someone has changed the codebook by hand, which a file may know nothing of."""
+    rows = [study.record.standing(table)["change"] for table in ("codes", "variables", "definitions")]
+    return any(kind_of(study, change) == EDIT for own in rows for change in own.unique().to_pylist())
 
 
 def last_import(study: Study) -> int | None:

@@ -1,6 +1,6 @@
 """The verbs that add to a study. Each takes tables of names, and adds only its own rows to the change under way."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,8 +91,8 @@ def with_coders(study: Study, rows: pd.DataFrame | None) -> Study:
     return study.holding(study.record.setting("coders", versions))
 
 
-def with_codebook(study: Study, book: pd.DataFrame) -> Study:
-    """Make this the codebook. A code that is new to a variable counts as no in that variable's earlier readings."""
+def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()) -> Study:
+    """Make this the codebook. A new code counts as no in its variable's earlier readings, unless it is `unread`."""
     record, known = study.record, catalogue.codes(study.record)
     rows, ids = book.to_dict("records"), _ids(known, book["code"].tolist())
     id_of, present = dict(zip(book["code"], ids, strict=True)), set(known.ids)
@@ -120,7 +120,8 @@ def with_codebook(study: Study, book: pd.DataFrame) -> Study:
         blank = {} if id in known.things else dict.fromkeys(WORDING, "")
         wording += _version("code", id, {name: row[name] for name in WORDING}, worded.get(row["code"], blank))
     record = record.setting("codes", codes).setting("definitions", wording)
-    return study.holding(_with_looked_for(record, [id for id in ids if id not in present]))
+    looked_for = [id for code, id in id_of.items() if id not in present and code not in unread]
+    return study.holding(_with_looked_for(record, looked_for))
 
 
 def _with_looked_for(record: Record, new: list[int]) -> Record:

@@ -6,11 +6,13 @@ from codecurve.cells import REFERENCE_SHEET, each, fold, tidy
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.merging.naming import check_limit
+from codecurve.importing.merging.variables import with_codes, with_sure_order
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.study.editing import set_codebook
+from codecurve.study import scales
+from codecurve.study.history import has_edited_codebook
 from codecurve.study.model import Study
-from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE
+from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE, WORDING, split_codes
 from codecurve.wording import count, listed
 
 _COLUMN_OF = {words.plain(column): column for column in COLUMNS["codebook"]} | {
@@ -28,46 +30,76 @@ def is_codebook(sheet: Sheet) -> bool:
     return "code" in columns and defines and not headers & coding
 
 
-def apply_codebook(study: Study, sheet: Sheet, receipt: Receipt) -> Study:
-    """Add the sheet's codes, and update the known ones in the columns that it has."""
-    if sheet.name == REFERENCE_SHEET and study.codes:
-        return study
+def apply_codebooks(study: Study, sheets: list[Sheet], coding: list[Sheet], receipt: Receipt) -> Study:
+    """Add the sheets' codes, and update the known ones. A sheet that comes with coding may be an old copy."""
+    before = study.codebook.set_index("code")
+    for sheet in [sheet for sheet in sheets if sheet.name != REFERENCE_SHEET or before.empty]:
+        given = _named(study, sheet, receipt).set_index("code")
+        guarded = list(given) if has_edited_codebook(study) else WORDING if coding else []
+        # A blank never erases wording, and a copy that is unchanged does not undo one that has been revised.
+        silent = (given == "") & (bool(coding) or given.columns.isin([*WORDING, "variable", "kind"]))
+        news = given.mask(silent | (given == before.reindex_like(given)))
+        book = _updated(study.codebook, _agreed_to(study, news, guarded, sheet, receipt))
+        book, doubts = scales.arranged(study.codebook, book, list(given.index), may_be_old=bool(guarded))
+        # Our own export states each order beside the readings, too.
+        exported = [split_codes(cell) for rows in coding for cell in rows["variable_order"].unique()]
+        doubts = {name: usual for name, usual in doubts.items() if scales.scales(book)[name] not in exported}
+        book = with_sure_order(book, doubts, str(sheet), receipt)
+        try:
+            study = with_codes(study, book, receipt)
+        except CodecurveError as error:
+            raise CodecurveError(f"{sheet}: {error}") from error
+        receipt.sources.append(f"{sheet}: a codebook of {count(len(given), 'code')}.")
+    return study
+
+
+def _agreed_to(study: Study, news: pd.DataFrame, guarded: list[str], sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
+    held = study.codebook.set_index("code").reindex_like(news).fillna("")
+    replacing = news.notna() & (held != "") & (news != held) & news.columns.isin(guarded)
+    if not replacing.any(axis=None):
+        return news
+    codes = news.index[replacing.any(axis=1)].tolist()
+    first = codes[0], replacing.loc[codes[0]].idxmax()
+    answer = receipt.ask(
+        "definitions",
+        f'{sheet} differs from the study\'s codebook for {listed(codes)}. As the {first[1]} of "{first[0]}" it has '
+        f'"{news.at[first]}", and the study has "{held.at[first]}". Which should stand?',
+        keep="Keep what the study has",
+        replace="Replace it with the file's",
+    )
+    return news if answer == "replace" else news.mask(replacing)
+
+
+def _updated(held: pd.DataFrame, news: pd.DataFrame) -> pd.DataFrame:
+    book = held.set_index("code")
+    # A sheet that lists only some of the codes leaves their order alone.
+    book = book.reindex(news.index if book.index.isin(news.index).all() else book.index.union(news.index, sort=False))
+    book.update(news)
+    book["variable"] = book["variable"].fillna(DEFAULT_VARIABLE)
+    book["kind"] = book["kind"].fillna(book.groupby("variable")["kind"].transform("first")).fillna(ANY)
+    return book.reset_index()
+
+
+def _named(study: Study, sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
+    """The sheet's entries, with each code under the study's name for it."""
     given = _entries(sheet)
     known = {fold(code): code for code in study.codes}
     known |= {fold(old): new for old, new in receipt.mapping.rename_codes.items() if new}
     variables = given.get("variable", pd.Series("", given.index))
     clashing = set(variables[each(given["code"], fold).duplicated(keep=False)]) - {""}
-    names = [
+    given["code"] = [
         known.get(
             fold(f"{variable}: {code}"), f"{variable}: {code}" if variable in clashing else known.get(fold(code), code)
         )
         for variable, code in zip(variables, given["code"], strict=True)
     ]
-    given["code"] = names
     if "within" in given:
         given["within"] = each(given["within"], lambda name: known.get(fold(name), name))
     if (twice := each(given["code"], fold).duplicated()).any():
         row = twice.idxmax()
         raise CodecurveError(f'{sheet}, row {row} defines "{given.at[row, "code"]}" a second time. Keep one row.')
-    check_limit("codes", len({*names, *study.codes}))
-
-    order = [*names, *(code for code in study.codes if code not in set(names))]
-    # A sheet that lists only some of the codes leaves their order alone.
-    order = order if len(order) == len(names) else list(dict.fromkeys([*study.codes, *names]))
-    book = study.codebook.set_index("code").reindex(order)
-    book.update(given.set_index("code"))
-    book["variable"] = book["variable"].fillna("").replace("", DEFAULT_VARIABLE)
-    kind = book["kind"].mask(book["kind"] == "")
-    book["kind"] = kind.fillna(kind.groupby(book["variable"]).transform("first")).fillna(ANY)
-    try:
-        changed = set_codebook(study, book.reset_index())
-    except CodecurveError as error:
-        raise CodecurveError(f"{sheet}: {error}") from error
-    receipt.sources.append(f"{sheet}: a codebook of {count(len(given), 'code')}.")
-    new = changed.codebook[~changed.codebook["code"].isin(study.codes) & (changed.codebook["first_round"] == "")]
-    if len(new) and (late := new["code"][new["variable"].isin(study.readings["variable"].unique())].tolist()):
-        receipt.note(f"Earlier readings count as no for {listed(late)}. If they were added later, set a first round.")
-    return changed
+    check_limit("codes", len({*given["code"], *study.codes}))
+    return given
 
 
 def _entries(sheet: Sheet) -> pd.DataFrame:

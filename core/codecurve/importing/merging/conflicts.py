@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
+from codecurve.cells import each
 from codecurve.importing.incoming import as_set
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
@@ -28,7 +29,7 @@ def add_labels(
     study: Study, readings: pd.DataFrame, decisions: pd.DataFrame, receipt: Receipt
 ) -> tuple[Study, Repeated]:
     pairs = _against_readings(study, readings)
-    differs = as_set(pairs["codes"]) != as_set(pairs["codes_held"])
+    differs = each(pairs["codes"] + "\x1f" + pairs["codes_held"] + "\x1f" + pairs["unread_held"], _differ, "bool")
     decisions, known, overruled = _against_decisions(study, decisions)
     conflicts = pd.concat([pairs[differs], overruled]) if len(overruled) else pairs[differs]
     replacing = len(conflicts) > 0 and _ask_about(study, conflicts, receipt) == "replace"
@@ -49,6 +50,12 @@ def add_labels(
     elif len(overruled):
         decisions = decisions.drop(overruled["index"].unique())
     return writing.with_decisions(study, decisions), Repeated(pairs[~differs & ~amended], known)
+
+
+def _differ(cells: str) -> bool:
+    """A yes to a code that was unread until now contradicts nothing."""
+    new, held, unread = (set(split_codes(cell)) for cell in cells.split("\x1f", 2))
+    return new - unread != held
 
 
 def _against_readings(study: Study, readings: pd.DataFrame) -> pd.DataFrame:

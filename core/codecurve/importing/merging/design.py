@@ -1,6 +1,5 @@
 """What our own export says of a study beside its labels: its variables, what is left out, and its batches."""
 
-import numpy as np
 import pandas as pd
 
 from codecurve.arrays import Array
@@ -10,6 +9,7 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study import portable, writing
 from codecurve.study.editing import left_out, set_codebook
 from codecurve.study.model import Study
+from codecurve.study.scales import in_order
 from codecurve.study.terms import DEFAULT_VARIABLE, split_codes
 from codecurve.wording import listed
 
@@ -28,16 +28,14 @@ def with_design(before: Study, study: Study, incoming: Incoming, number: Array, 
 def _with_variables(before: Study, study: Study, cells: pd.DataFrame) -> Study:
     book, known = study.codebook.copy(), {*map(fold, before.codebook["variable"])}
     described = cells.loc[(cells[["variable_kind", "variable_within"]] != "").any(axis=1)].drop_duplicates("variable")
-    place = np.arange(len(book))
     for variable, kind, within, order in described[
         ["variable", "variable_kind", "variable_within", "variable_order"]
     ].to_numpy():
         own = (each(book["variable"], fold) == fold(variable or DEFAULT_VARIABLE)).to_numpy()
         if fold(variable or DEFAULT_VARIABLE) not in known and own.any():
             book.loc[own, ["kind", "within"]] = kind, within if within in study.codes else ""
-            rank = pd.Index(split_codes(order)).unique().get_indexer(book["code"][own])
-            place[own] = place[own][np.argsort(rank, kind="stable")]
-    return set_codebook(study, book.take(place)) if len(described) else study
+            book = in_order(book, pd.Index(split_codes(order)).intersection(book["code"][own].tolist(), False).tolist())
+    return set_codebook(study, book) if len(described) else study
 
 
 def _with_left_out(before: Study, study: Study, cells: pd.DataFrame, receipt: Receipt) -> Study:

@@ -8,6 +8,7 @@ import pandas as pd
 from codecurve.errors import CodecurveError
 from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.receipt import Receipt
+from codecurve.study import catalogue, scales
 from codecurve.study.editing import set_codebook
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, in_force, join_codes, natural_order, split_codes, table
@@ -19,12 +20,13 @@ def add_codes(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study
     labels = incoming.labels
     mentioned = _mentioned(incoming)
     new = _new_codes(study, mentioned, incoming.exclusive)
-    own_variable = _not_looked_for(study, new, labels, receipt)
-    book = pd.concat([study.codebook, new], ignore_index=True) if len(new) else study.codebook
-    # A code that was set apart is still judged by the rows that name the variable it came with.
-    judged_with = dict(zip(book["code"], book["variable"], strict=True))
     if len(new):
-        study = set_codebook(study, _set_apart(book, own_variable))
+        book, doubts = scales.arranged(study.codebook, pd.concat([study.codebook, new], ignore_index=True))
+        study = with_codes(study, with_sure_order(book, doubts, "A new category", receipt), receipt)
+    # A code that is set apart is still judged by the rows that name the variable it came with.
+    judged_with = dict(zip(study.codes, study.codebook["variable"], strict=True))
+    if receipt.mapping.new_codes != "looked-for":
+        study = _from_now_on(study, min(labels["round"].unique(), key=natural_order, default=""))
     if partly_read := _partly_read(study.codebook, labels):
         study = set_codebook(study, _set_apart(study.codebook, partly_read))
         receipt.note(f"Not every reading judged {listed(partly_read, 6)}, so each is a variable of its own.")
@@ -36,19 +38,11 @@ def _mentioned(incoming: Incoming) -> pd.DataFrame:
     """The incoming's codes and their variables: those it lists in their order, then the others in natural order."""
     found = [(code, variable) for variable, code in code_uses(incoming.labels)]
     place = {variable: i for i, variable in enumerate(incoming.labels["variable"].unique())}
-    ordered = sorted(found, key=lambda pair: (place[pair[1]], _category_order(pair[0]), pair[0]))
+    ordered = sorted(found, key=lambda pair: (place[pair[1]], scales.by_size(pair[0]), pair[0]))
     used = table("codebook", pd.DataFrame(ordered, columns=["code", "variable"]))
     codes = pd.concat([incoming.codes, used], ignore_index=True)
     codes["variable"] = codes.groupby("code")["variable"].transform("max")
     return codes.drop_duplicates("code")
-
-
-def _category_order(code: str) -> tuple[int, float, list[object]]:
-    """Natural order, except that -1 comes before 0 and 1.5 before 1.75."""
-    try:
-        return 0, float(code.rpartition(": ")[2].replace("nan", "").replace("NaN", "")), natural_order(code)
-    except ValueError:
-        return 1, 0, natural_order(code)
 
 
 def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str]) -> pd.DataFrame:
@@ -66,28 +60,55 @@ def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str])
     return table("codebook", new.assign(kind=[kinds.get(variable, ANY) for variable in new["variable"]]))
 
 
-def _not_looked_for(study: Study, new: pd.DataFrame, labels: pd.DataFrame, receipt: Receipt) -> list[str]:
-    """Ask about codes that earlier readings do not know. Set their first round, or return those that have none."""
-    if new.empty:
-        return []
-    earlier = pd.concat([rows[["variable", "round"]] for rows in (study.readings, study.decisions)]).drop_duplicates()
-    late = new["variable"].isin(earlier["variable"]) & (new["kind"] == ANY)
-    if not late.any():
-        return []
+def with_codes(study: Study, book: pd.DataFrame, receipt: Receipt) -> Study:
+    """Make this the codebook, having asked about the codes that earlier readings do not know."""
+    changed = set_codebook(study, book)
+    if not (late := [code for code in _late(changed) if code not in study.codes]):
+        return changed
     answer = receipt.ask(
         "new_codes",
-        f"These files bring {count(late.sum(), 'code')} that the study does not have: "
-        f"{listed(new['code'][late].tolist(), 6)}. Did the coding that is already in the study look for them?",
+        f"These files bring {count(len(late), 'code')} that the study does not have: {listed(late, 6)}. "
+        "Did the coding that is already in the study look for them?",
         new="No, they are new: earlier readings say nothing about them",
         looked_for="Yes, and never found them: earlier readings count as no",
     )
-    if answer != "new":
-        return []
-    first = min(labels["round"].unique(), key=natural_order, default="")
-    if first and all(natural_order(name) < natural_order(first) for name in earlier["round"]):
-        new.loc[late, "first_round"] = first
-        return []
-    return new["code"][late].tolist()
+    return set_codebook(study, book, unread=late) if answer == "new" else changed
+
+
+def _late(study: Study) -> list[str]:
+    """The codes that this import adds, with no first round, to variables that have been read."""
+    book = study.codebook
+    new = book[book["code"].isin(catalogue.just_added(study.record)) & (book["kind"] == ANY)].query("first_round == ''")
+    read = [*study.readings["variable"].unique(), *study.decisions["variable"].unique()] if len(new) else []
+    return new["code"][new["variable"].isin(read)].tolist()
+
+
+def _from_now_on(study: Study, round: str) -> Study:
+    """Late codes start with this round if it follows all others. If not, each becomes a variable of its own."""
+    if not (late := _late(study)):
+        return study
+    book = study.codebook
+    if round and all(natural_order(name) < natural_order(round) for name in study.rounds):
+        return set_codebook(study, book.assign(first_round=book["first_round"].mask(book["code"].isin(late), round)))
+    return set_codebook(study, _set_apart(book, late))
+
+
+def with_sure_order(book: pd.DataFrame, doubts: scales.Doubts, source: str, receipt: Receipt) -> pd.DataFrame:
+    """The codebook once it has been said what the order of these variables is."""
+    if not doubts:
+        return book
+    found = [f'"{variable}" the order {scales.written(scales.scales(book)[variable])}' for variable in doubts]
+    usual = [scales.written(codes) for codes in doubts.values() if codes]
+    options = {"usual": f"No, it is {listed(usual)}"} if usual else {}
+    options |= {"listed": "Yes", "none": "No: leave it unordered, until I give the order in the codebook"}
+    answer = receipt.ask("order", f"{source} gives {listed(found)}. Is that right?", True, **options)
+    for variable, codes in doubts.items():
+        if answer == "usual" and codes:
+            book = scales.in_order(book, codes)
+        elif answer != "listed":
+            book = book.assign(kind=book["kind"].mask(book["variable"] == variable, ONE))
+            receipt.note(f'"{variable}" has no order yet. Give it one in the codebook.')
+    return book
 
 
 def _set_apart(book: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
