@@ -30,7 +30,7 @@ if clicked:
 
 if by == "round":
     results.table(result.tables["heat-map"], "agreement-table-3", "Reliability per round (paper 2's Table 3)")
-columns = ["code", by, "sentences", "kappa", "alpha", "low", "high", "applied", "disagreements", "positive_agreement"]
-others = ["percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
+columns = ["code", by, "sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
+others = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
 results.table(result.table, "agreement", "Every coefficient", columns + others)
 results.method(result)

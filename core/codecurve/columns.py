@@ -9,7 +9,10 @@ _COLUMNS = {
     "adjudicated_prevalence": ("Where agreed", "Prevalence among the sentences that have an agreed label."),
     "adjudication_increase": ("Adjudication increase", "Adjudicated prevalence less the coders' mean, in points."),
     "adjusted_count": ("Adjusted count", "The raw count, adjusted by the machine's error rates."),
-    "alpha": ("Alpha", "Krippendorff's alpha: agreement beyond chance, for any number of coders."),
+    "alpha": (
+        "Alpha",
+        "Krippendorff's alpha: agreement beyond chance, for any number of coders. Ordinal where ordered.",
+    ),
     "always_yes": ("Always yes", "The F1 of saying yes to every sentence."),
     "applied": ("Applied", "Sentences to which at least one coder gave the code."),
     "basis": ("Rests on", "What hand coding stands behind this row."),
@@ -28,6 +31,7 @@ _COLUMNS = {
     "hand_only": ("Hand-coded only", "The estimate without any machine."),
     "high": ("High", "The upper end of the interval or range."),
     "human_f1": ("Human to human", "One coder's F1 against another's. It is no ceiling."),
+    "judged_as": ("Judged as", "The ordered variable whose reliability stands for each of its categories."),
     "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
     "low": ("Low", "The lower end of the interval or range."),
     "machine_f1_same_test": ("Machine, same test", "The machine against the same single coders and sentences."),
@@ -44,6 +48,7 @@ _COLUMNS = {
     "second_coded": ("Earlier ones reread", "Documents that were read once so far, and get a second coder."),
     "scott_fleiss": ("Scott / Fleiss", "Scott's pi for two coders, and Fleiss' kappa for more."),
     "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
+    "weighted_kappa": ("Weighted kappa", "For an ordered variable and two coders. Its weights are quadratic."),
     "within_parent": ("Within parent", "A staged code's share of the sentences that its parent applies to."),
     "words": ("Words that weigh most", "The words that, by themselves, most push the classifier towards yes."),
 }

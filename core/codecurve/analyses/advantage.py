@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.agreement import agreement_table
+from codecurve.analyses.agreement import agreement_table, judged_as
 from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
 from codecurve.arrays import MISSING, Array, defined_mean, ratio
@@ -123,11 +123,15 @@ def _verdicts(gap: Replicates, net: Replicates, budgets: Array, positives: Array
 
 
 def _mean_agreement(coded: Coding, train: Array) -> Array:
-    """Kappa (alpha, with more than two coders) on the training sentences, averaged over their rounds."""
+    """Kappa (alpha, with more than two coders) on the training sentences, averaged over their rounds.
+
+    An ordered variable's categories all have its ordinal alpha.
+    """
     rows = coded.latest.take(np.isin(coded.latest.sentence, train))
     rounds = coded.round[rows.sentence]
     tables = [agreement_table(coded, rows.take(rounds == i)) for i in np.unique(rounds)]
-    return defined_mean(np.array([table["estimate"][: len(coded.codes)] for table in tables]), 0)
+    estimates = [table.drop_duplicates("code").set_index("code")["estimate"] for table in tables]
+    return defined_mean(np.array([own[judged_as(coded.study).tolist()] for own in estimates]), 0)
 
 
 def _curves(coded: Coding, found: Arrays, cost: float) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.stats.agreement import coefficients
+from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
 from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
@@ -24,6 +25,10 @@ _METHOD = (
     "Each code was scored as a yes/no variable over the sentences that two or more humans read, before "
     "adjudication. Reliability is Cohen's kappa for two coders and Krippendorff's alpha otherwise. 95% intervals use "
     "the larger of the leave-one-document-out jackknife and the large-sample standard error, with Student's t."
+)
+_ORDERED_METHOD = (
+    " An ordered variable was instead judged as a whole, by ordinal alpha, with Cohen's quadratically weighted kappa "
+    "beside it for two coders."
 )
 
 
@@ -46,9 +51,10 @@ class Agreement(Analysis):
         if self.by == "round":
             changed = revisions.first_rounds(study)
             table = rounds_table(coded)
-            table["definition_changed"] = table.merge(changed, "left", indicator=True)["_merge"] == "both"
-            tables["heat-map"] = _with_mean(table)
-            notes += _drift(table) if table["round"].nunique() > 1 else []
+            marked = pd.concat([changed, changed.assign(code=changed["code"].map(judged_as(study)))]).drop_duplicates()
+            table["definition_changed"] = table.merge(marked, "left", indicator=True)["_merge"] == "both"
+            tables["heat-map"] = _with_mean(without_steps(study, table))
+            notes += _drift(without_steps(study, table)) if table["round"].nunique() > 1 else []
             notes += _changed_definitions(changed)
         elif self.by == "pair":
             table = pd.concat([agreement_table(coded, rows).assign(pair=pair) for pair, rows in _pairs(coded)])
@@ -64,16 +70,51 @@ class Agreement(Analysis):
         ]
         if (coded.parents >= 0).any():
             notes.append("A staged code is scored on the sentences where two or more coders found its parent.")
-        headline = _headline(overall[overall["code"].isin(study.codes)], bar)
+        ordered = scales.scales(study.codebook)
+        notes += [f"{name} is judged as a whole, in the order {scales.written(own)}." for name, own in ordered.items()]
+        headline = _headline(study, verdict_rows(study, overall), bar) + order_warning(study)
         for own in table, overall:
             judged(own, estimate=[bar], kappa=[bar], alpha=[bar])
-        return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=_METHOD)
+        method = _METHOD + (_ORDERED_METHOD if ordered else "")
+        return self.result(coded, headline=headline, table=table, tables=tables, notes=notes, method=method)
 
 
-def unreliable_codes(coded: Coding) -> list[str]:
-    """The codes whose whole interval lies under the study's threshold."""
-    table = _overall(coded).iloc[: len(coded.codes)]
-    return table["code"][table["high"] < coded.study.settings.reliability_threshold].tolist()
+def judged_as(study: Study) -> pd.Series:
+    """For each code, the row that says how reliable it is. A step of a scale has its variable's."""
+    book = study.codebook
+    return book["code"].mask(book["kind"] == ORDERED, "(" + book["variable"] + ")").set_axis(study.codes)
+
+
+def without_steps(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of agreement without the rows of an ordered variable's single categories."""
+    return table[~table["code"].isin(study.codebook["code"][study.codebook["kind"] == ORDERED])]
+
+
+def verdict_rows(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are held against the threshold, with the `name` and the `coefficient` that a sentence gives."""
+    rows = table[table["code"].isin(judged_as(study))]
+    is_code = rows["code"].isin(study.codes)
+    return rows.assign(
+        name=rows["code"].where(is_code, rows["code"].str[1:-1]),
+        coefficient=rows["coefficient"].where(is_code, "ordinal alpha"),
+    )
+
+
+def order_warning(study: Study) -> str:
+    """A sentence to follow a headline, if a figure in it rests on an order that the categories' names contradict."""
+    odd = [
+        f"{name} ({scales.written(codes)})"
+        for name, codes in scales.scales(study.codebook).items()
+        if scales.is_against_names(codes)
+    ]
+    return f" Check the order of {listed(odd)} in the codebook: reliability depends on it." if odd else ""
+
+
+def unreliable(coded: Coding, codes: list[str]) -> list[str]:
+    """Those of these codes, or their ordered variables, whose whole interval lies under the study's threshold."""
+    rows = verdict_rows(coded.study, _overall(coded))
+    is_low = rows["high"] < coded.study.settings.reliability_threshold
+    return rows["name"][is_low & rows["code"].isin(judged_as(coded.study)[codes])].tolist()
 
 
 def _overall(coded: Coding) -> pd.DataFrame:
@@ -104,6 +145,7 @@ def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
         (table["applied"] == 0, "Nobody applied the code"),
         (table["estimate"].isna(), "Every reading is the same"),
         (table["low"].isna(), "One document gives no interval"),
+        (~table.index.isin(without_steps(coded.study, table).index), "Its variable is judged as a whole"),
     ]
     cases, notes = zip(*reasons, strict=True)
     return table.assign(note=np.select(cases, notes, ""))
@@ -169,12 +211,17 @@ def _changed_definitions(changed: pd.DataFrame) -> list[str]:
     ]
 
 
-def _headline(table: pd.DataFrame, bar: float) -> str:
-    defined = table.dropna(subset="estimate")
+def _headline(study: Study, rows: pd.DataFrame, bar: float) -> str:
+    defined = rows.dropna(subset="estimate")
     if defined.empty:
         return "Agreement is undefined: on the sentences that two coders read, every reading is the same."
-    weakest = defined.loc[defined["estimate"].idxmin()]
-    return (
-        f"The coders reach {bar:g} on {reaches(defined['estimate'], bar).sum()} of {count(len(defined), 'code')}. "
-        f"They agree least on {weakest['code']} ({weakest['coefficient']} {figure(weakest['estimate'], 2, bar)})."
-    )
+    weakest, reached = defined.loc[defined["estimate"].idxmin()], reaches(defined["estimate"], bar)
+    figures = f"{weakest['coefficient']} {figure(weakest['estimate'], 2, bar)}"
+    if pd.notna(weakest["weighted_kappa"]):
+        figures += f", weighted kappa {figure(weakest['weighted_kappa'])}"
+    is_code = defined["code"].isin(study.codes)
+    if len(defined) == 1 and not is_code.any():
+        return f"The coders {'reach' if reached.all() else 'fall short of'} {bar:g} on {weakest['name']} ({figures})."
+    kinds = {"code": reached[is_code], "ordered variable": reached[~is_code]}
+    counts = [f"{own.sum()} of {count(len(own), kind)}" for kind, own in kinds.items() if len(own)]
+    return f"The coders reach {bar:g} on {listed(counts)}. They agree least on {weakest['name']} ({figures})."

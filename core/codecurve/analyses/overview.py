@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.advantage import Advantage
-from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.agreement import Agreement, judged_as, order_warning, verdict_rows
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
@@ -19,6 +19,7 @@ from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit, Pending
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
+from codecurve.study.terms import ORDERED
 from codecurve.wording import count, listed, reaches
 
 WORTHWHILE_GAIN = 0.02
@@ -67,9 +68,15 @@ class Overview(Trained):
         coded = self.coding(study)
         bar = self.bar(study)
         table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
+        weighted: pd.Series | float = np.nan
         for name, (analysis, columns) in self.parts().items():
             try:
-                found = result_of(analysis).table.drop_duplicates("code").set_index("code")
+                found = result_of(analysis).table.drop_duplicates("code")
+                if name == "agreement":
+                    rows = judged_as(study).rename("row").rename_axis("code").reset_index()
+                    found = rows.join(verdict_rows(study, found).set_index("code"), "row")
+                    weighted = found["weighted_kappa"]
+                found = found.set_index("code")
             except Pending:
                 waiting.append(name)
                 found = pd.DataFrame()
@@ -82,6 +89,9 @@ class Overview(Trained):
         ready = not {"autocode", "forecast"} & set(waiting)
         steps = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
         table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, steps)
+        if (is_ordered := study.codebook["kind"] == ORDERED).any():
+            table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
+            notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
         if hand_values.source(coded) == hand_values.PARTLY:
             notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
         method = (
@@ -94,7 +104,7 @@ class Overview(Trained):
         )
         return self.result(
             coded,
-            headline=_recommendation(table),
+            headline=_recommendation(table) + order_warning(study),
             table=judged(
                 table, reliability=[bar], high=[bar], f1=[study.settings.f1_bar], gain_per_doubling=[WORTHWHILE_GAIN]
             ),
@@ -131,7 +141,7 @@ def _everywhere(coded: Coding) -> Array:
 def _recommendation(table: pd.DataFrame) -> str:
     """The step that comes first for any code, since coders apply all codes in one reading."""
     says = {
-        REVISE: "Revise the codebook before coding more: the coders disagree on {some}, most of all on {worst}.",
+        REVISE: "Revise the codebook before coding more: the coders disagree on {some}.",
         CHECK: "Have two coders read more documents: reliability is not yet established for {codes}.",
         WAITING: "The classifiers are still being tested.",
         MORE: "Keep coding: the classifier is still improving for {codes}.",
@@ -141,8 +151,12 @@ def _recommendation(table: pd.DataFrame) -> str:
         BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
         EVERYWHERE: "Narrow or drop {codes}: a code that every sentence has tells none apart.",
     }
-    codes = table.sort_values("reliability", kind="stable").groupby("next_step")["code"].agg(list)
-    step = next(step for step in says if step in codes)
-    return says[step].format(
-        codes=listed(codes[step]), worst=codes[step][0], some=f"{len(codes[step])} of {count(len(table), 'code')}"
-    )
+    step = next(step for step in says if (table["next_step"] == step).any())
+    names, wholes = table["code"], table.get("judged_as", pd.Series("", table.index))
+    if step in (REVISE, CHECK):
+        names = names.where(wholes == "", wholes)
+    rows = table[table["next_step"] == step].sort_values("reliability", kind="stable").index
+    codes = names[rows].unique().tolist()
+    some = listed(codes) if wholes.any() else f"{len(codes)} of {count(len(table), 'code')}"
+    worst = f", most of all on {codes[0]}" if len(codes) > 1 or not wholes.any() else ""
+    return says[step].format(codes=listed(codes), some=some + worst)

@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.agreement import unreliable_codes
+from codecurve.analyses.agreement import unreliable
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.curve import Curved, Points, unit_of
 from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
@@ -111,7 +111,7 @@ class Plan(Curved):
             notes.append(f"The study has {count(left, unit_of(sample))} left to draw, so this needs more texts.")
         some = f" over {len(matter)} of {len(coded.codes)} codes" * (len(matter) < len(coded.codes))
         headline = _headline(pick, unit_of(sample), self.hours, some)
-        if revise := [code for code in unreliable_codes(coded) if code in matter]:
+        if revise := unreliable(coded, matter):
             headline += f" But first revise {listed(revise, 3)}: the coders disagree."
         if rare and self.codes:
             headline += f" Too rare to plan for: {listed(rare, 3)}."

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from codecurve.analyses.agreement import without_steps
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.charts import curves, estimates
@@ -12,13 +13,16 @@ from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, 
 
 
 def agreement(result: Result, threshold: float) -> Chart:
-    coefficients = " or ".join(result.table["coefficient"].unique())
-    is_code = result.table["code"].isin(result.study.codes)
-    table, rows = _leading(result.table[is_code], -result.table["estimate"], "with the least agreement")
-    table = result.table[~is_code | result.table.index.isin(table.index)]
+    drawn = without_steps(result.study, result.table)
+    coefficients = " or ".join(drawn["coefficient"].unique())
+    is_code = drawn["code"].isin(result.study.codes)
+    table, rows = _leading(drawn[is_code], -drawn["estimate"], "with the least agreement")
+    table = drawn[~is_code | drawn.index.isin(table.index)]
     if "overall" not in result.tables:
         title = coefficients.replace("kappa", "Cohen's kappa").replace("alpha", "Krippendorff's alpha")
         details = ["coefficient", "sentences", "disagreements"]
+        if len(drawn) < len(result.table):
+            title, details = f"{title} (ordinal where ordered)", [*details, "weighted_kappa"]
         chart = estimates.intervals(
             table, "estimate", f"{title}, with 95% interval", result.study.codes, rule=threshold, details=details
         )

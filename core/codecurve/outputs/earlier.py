@@ -37,7 +37,7 @@ _FIGURES = re.compile(
     |always_yes|enough_documents|run|documents_needed|target|needed(_least|_most)?|forecast|measured|net_advantage
     |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_(once|twice)
     |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
-    |batch|chosen|read|change|what|taken_back""",
+    |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")

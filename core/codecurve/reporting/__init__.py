@@ -12,7 +12,7 @@ import pandas as pd
 
 from codecurve import __version__
 from codecurve.analyses.advantage import Advantage
-from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.agreement import Agreement, verdict_rows
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained
 from codecurve.analyses.curve import Curve
@@ -98,12 +98,7 @@ def _methods(study: Study, results: dict[str, Result], fingerprint: str, bar: fl
         results["Overview"].scope,
     ]
     if agreement := results.get("Agreement"):
-        rows = agreement.table[agreement.table["code"].isin(study.codes)].dropna(subset="low")
-        found = [
-            f"{row['code']}, {row['coefficient']} = {figure(row['estimate'], 2, bar)} "
-            f"[{figure(row['low'])}, {figure(row['high'], 2, bar)}] (n = {row['sentences']:,})"
-            for row in rows.to_dict("records")
-        ]
+        found = [_reported(row, bar) for _, row in verdict_rows(study, agreement.table).dropna(subset="low").iterrows()]
         parts += [agreement.method, f"Reliability was: {'; '.join(found) or 'undefined'}."]
     for title in (
         "Prevalence",
@@ -115,6 +110,14 @@ def _methods(study: Study, results: dict[str, Result], fingerprint: str, bar: fl
         if title in results:
             parts += re.split(r"(?<=\.) (?=The classifier was|Its vocabulary)", results[title].method)
     return " ".join(dict.fromkeys(parts))
+
+
+def _reported(row: pd.Series, bar: float) -> str:
+    weighted = f", weighted kappa = {figure(row['weighted_kappa'])}" if pd.notna(row["weighted_kappa"]) else ""
+    return (
+        f"{row['name']}, {row['coefficient']} = {figure(row['estimate'], 2, bar)} "
+        f"[{figure(row['low'])}, {figure(row['high'], 2, bar)}]{weighted} (n = {row['sentences']:,})"
+    )
 
 
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:

@@ -95,7 +95,8 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
     by_kappa = two_coders & (not ordered)
 
     alphas = _alphas(units, ordered)
-    kappas, kappa_variance = _kappas(units)
+    table = _first_by_last(units)
+    kappas, kappa_variance = _kappas(units, table)
     alpha, kappa = alphas[0], np.where(two_coders, kappas[0], np.nan)
     lead = np.where(by_kappa, kappa, alpha)
     variance = np.where(
@@ -128,6 +129,7 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
         "scott_fleiss": beyond((usage**2).sum(1)),
         "brennan_prediger": beyond(np.full(len(shared), 1 / categories)),
         "gwet_ac1": beyond((usage * (1 - usage)).sum(1) / max(categories - 1, 1)),
+        "weighted_kappa": np.where(two_coders & ordered, _weighted_kappa(table), np.nan),
     }
 
 
@@ -137,7 +139,22 @@ def _kappa(first: Array, last: Array, agreed: Array) -> Array:
     return ratio(units * agreed - chance, units**2 - chance)
 
 
-def _kappas(units: _Units) -> tuple[Array, Array]:
+def _first_by_last(units: _Units) -> Array:
+    """[variable, first coder's category, last coder's category]: how many units were rated so."""
+    variables, categories, _ = units.counts.shape
+    shape = variables, categories, categories
+    return _tally(shape, units.readers > 0, np.arange(variables)[:, None], units.first, units.last)
+
+
+def _weighted_kappa(table: Array) -> Array:
+    """[variable]: Cohen's, in which a disagreement weighs the square of the steps between its two categories."""
+    steps = np.arange(table.shape[1], dtype=float)
+    weights = (steps[:, None] - steps) ** 2
+    by_chance = ((table.sum(2) @ weights) * table.sum(1)).sum(1)
+    return 1 - ratio(table.sum((1, 2)) * (table * weights).sum((1, 2)), by_chance)
+
+
+def _kappas(units: _Units, table: Array) -> tuple[Array, Array]:
     """[replicate, variable]: kappa on all units, then without each group. And its large-sample variance."""
     variables, categories, _ = units.counts.shape
     shared, variable = units.readers > 0, np.arange(variables)[:, None]
@@ -146,7 +163,6 @@ def _kappas(units: _Units) -> tuple[Array, Array]:
         _tally((len(agreed), variables, categories), shared, units.group, variable, said)
         for said in (units.first, units.last)
     )
-    table = _tally((variables, categories, categories), shared, variable, units.first, units.last)
     # Half a unit more in each cell keeps the error of a rare code, or of perfect agreement, from being 0.
     variance = np.fmax(kappa_textbook_variance(table), kappa_textbook_variance(table + 2 / categories**2))
     return _kappa(*map(all_and_without_each, (first, last, agreed))), variance

@@ -8,6 +8,8 @@ import pandas as pd
 from codecurve.errors import Conflict
 from codecurve.study import catalogue, editing
 from codecurve.study.model import Study
+from codecurve.study.scales import scales
+from codecurve.study.terms import ONE, ORDERED
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,30 @@ class CodebookDraft:
     @property
     def new(self) -> pd.DataFrame:
         return self.edited[self.edited.index < 0]
+
+    @property
+    def book(self) -> pd.DataFrame:
+        """The codebook that saving would give. Marking one category as ordered marks its variable."""
+        book = self.edited.sort_values("order", kind="stable").drop(columns="order")
+        marked = (book["kind"] == ORDERED) & (self.base["kind"].reindex(book.index) != ORDERED)
+        follows = book["variable"].isin(book["variable"][marked]) & (book["kind"] == ONE)
+        return book.assign(kind=book["kind"].mask(follows, ORDERED))
+
+    @property
+    def to_confirm(self) -> dict[str, list[str]]:
+        """The ordered variables that have categories whose places nobody has chosen yet."""
+        book = self.book
+        was = self.base.reindex(book.index)
+        placed = (was["kind"] == ORDERED) & (was["variable"] == book["variable"])
+        return scales(book[book["variable"].isin(book["variable"][~placed])])
+
+    def with_order(self, codes: list[str]) -> Self:
+        rows = [self.edited.index[self.edited["code"] == code][0] for code in codes]
+        edited = self.edited.assign(kind=self.book["kind"])
+        places = self.edited["order"].rank(method="first", na_option="bottom")
+        edited["order"] = places
+        edited.loc[rows, "order"] = places[rows].sort_values().to_numpy()
+        return replace(self, edited=edited)
 
     def is_behind(self, study: Study) -> bool:
         return not self.base.equals(self.of(study).base)
@@ -63,5 +89,4 @@ class CodebookDraft:
         draft = self.following(study)
         if draft.clashes != self.clashes:
             raise Conflict("Nothing was saved, because someone has just changed the same entry. Your edits are kept.")
-        book = draft.edited.sort_values("order", kind="stable").drop(columns="order")
-        return editing.revise_codebook(study, book.rename({id: row for row, id in enumerate(draft.base.index)}))
+        return editing.revise_codebook(study, draft.book.rename({id: row for row, id in enumerate(draft.base.index)}))

@@ -53,11 +53,16 @@ def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: 
     reliability = known("reliability", figure, 2, threshold)
     if reliability and not reaches(row["reliability"], threshold):
         reliability += " <small>below</small>"
+    if reliability and row.get("judged_as"):
+        weighted = known("weighted_kappa", figure)
+        reliability += f"<br><small>ordinal alpha of {escape(row['judged_as'])}"
+        reliability += f"<br>weighted kappa {weighted}</small>" if weighted else "</small>"
     scores = known("f1", figure, 2, f1_bar)
     if human := known("human_f1", figure):
         scores = f"{figure(row['machine_f1_same_test'])}, {human}"
     page, tone = _STEPS.get(row["next_step"], ("plan", ""))
-    step = {"adjudicate": {"code": code, "status": "All"}, "plan": {"matter": code}}.get(page, {})
+    disputed = f"({row['judged_as']})" if row.get("judged_as") else code
+    step = {"adjudicate": {"code": disputed, "status": "All"}, "plan": {"matter": code}}.get(page, {})
     curve = address("curves", codes=code)
     cells = [
         cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),

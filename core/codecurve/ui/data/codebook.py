@@ -10,7 +10,7 @@ import streamlit as st
 
 from codecurve.arrays import digest
 from codecurve.coding import revisions
-from codecurve.study import editing
+from codecurve.study import editing, scales
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
@@ -45,6 +45,10 @@ class _Grid:
 
     def finish(self) -> None:
         self.is_done = True
+
+    def put_in_order(self, codes: list[str]) -> None:
+        self.draft, self.is_done = self.draft.with_order(codes), True
+        st.session_state[_confirmed(codes)] = True
 
     def discard(self) -> bool:
         self.draft, self.is_done = CodebookDraft(self.draft.base, self.draft.base), True
@@ -85,9 +89,32 @@ def _editor(study: Study) -> None:
             text.alert(f"Did the coding so far look for {listed(late)}? If not, give it a first round.", "warning")
             label = "It did, and never found it: earlier readings count as no"
             st.checkbox(label, key=_looked_for(late), persist_state="session")
+        _orders(grid)
     common.renaming("code", study.codes, partial(_rename, study.name), study.name)
     if draft.is_behind(study):
         clicks.when_idle(grid.finish)
+
+
+def _orders(grid: _Grid) -> None:
+    """Each ordered variable's order, which its reliability depends on. A new one is to be confirmed."""
+    unsure = grid.draft.to_confirm
+    for variable, codes in scales.scales(grid.draft.book).items():
+        order, usual = f"The order of {variable} is {scales.written(codes)}.", scales.usual_order(codes)
+        is_odd = scales.is_against_names(codes)
+        if variable not in unsure and not is_odd:
+            text.small(order)
+            continue
+        suggestion = f" The names suggest {scales.written(usual)}." if usual and is_odd else ""
+        text.alert(f"{order}{suggestion} To change it, type other numbers under Order.", "warning")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if usual and is_odd:
+                clicks.once("Use the suggested order", partial(grid.put_in_order, usual), grid.key, variable)
+            if variable in unsure:
+                st.checkbox("The order is right", key=_confirmed(codes), persist_state="session")
+
+
+def _confirmed(codes: list[str]) -> str:
+    return f"data-order-{digest(session.study().name, codes)}"
 
 
 def _grids() -> dict[str, _Grid]:
@@ -117,9 +144,11 @@ def _grid(study: Study) -> _Grid:
 def _save(name: str) -> bool:
     grid = _grids()[name]
     late = _late_codes(session.study(), grid.draft)
+    to_answer = [_looked_for(late)] if late else []
+    to_answer += map(_confirmed, grid.draft.to_confirm.values())
     if not grid.draft.has_edits:
         session.flash("There are no edits to save.", "info")
-    elif late and not st.session_state.get(_looked_for(late)):
+    elif not all(map(st.session_state.get, to_answer)):
         session.flash("Not saved yet. First answer the question below the table.", "warning")
     elif session.edit(grid.draft.saved, "Saved."):
         return grid.discard()
