@@ -213,6 +213,23 @@ def test_nothing_typed_is_lost_to_a_click_a_tab_or_another_editor(lab, server, v
     assert lab.open("lab").readings.query("round == '3'")["coder"].unique().tolist() == ["ann", "cy"]
 
 
+def test_an_order_is_shown_and_confirmed_before_it_is_saved(library, server, visit):
+    book = text_file("a.csv", "code,variable,kind\nhigh,urgency,one\nlow,urgency,one\nmedium,urgency,one")
+    library.add("lab", lambda empty: imported(book, into=empty))
+    page = visit(f"{server.url}/data?study=lab&data=Codebook")
+    settle(page)
+    grid, cell = page.get_by_test_id("stDataFrame").locator(".dvn-scroller").first, {"x": 640, "y": 52}
+    grid.hover(position=cell)
+    grid.dblclick(position=cell)
+    page.locator("#portal").get_by_text("exactly one, ordered").click()
+    see(page, "The order of urgency is high < low < medium.")
+    press(page, "Save the codebook", "First answer the question")
+    press(page, "Use the suggested order", "The order of urgency is low < medium < high.")
+    press(page, "Save the codebook", "Saved.")
+    saved = library.open("lab").codebook
+    assert saved["code"].tolist() == ["low", "medium", "high"] and set(saved["kind"]) == {"ordered"}
+
+
 def test_a_double_click_acts_once_and_no_study_is_replaced_unasked(lab, server, visit):
     lab.back_up("lab", backup := lab.home.parent / "lab-backup.duckdb")
     for name in "m", "n":

@@ -14,15 +14,15 @@ from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, 
 
 def agreement(result: Result, threshold: float) -> Chart:
     drawn = without_steps(result.study, result.table)
+    beside = ["weighted_kappa"] if len(drawn) < len(result.table) else []
     coefficients = " or ".join(drawn["coefficient"].unique())
     is_code = drawn["code"].isin(result.study.codes)
     table, rows = _leading(drawn[is_code], -drawn["estimate"], "with the least agreement")
     table = drawn[~is_code | drawn.index.isin(table.index)]
     if "overall" not in result.tables:
         title = coefficients.replace("kappa", "Cohen's kappa").replace("alpha", "Krippendorff's alpha")
-        details = ["coefficient", "sentences", "disagreements"]
-        if len(drawn) < len(result.table):
-            title, details = f"{title} (ordinal where ordered)", [*details, "weighted_kappa"]
+        title += " (ordinal where ordered)" if beside else ""
+        details = ["coefficient", "sentences", "disagreements", *beside]
         chart = estimates.intervals(
             table, "estimate", f"{title}, with 95% interval", result.study.codes, rule=threshold, details=details
         )
@@ -34,7 +34,7 @@ def agreement(result: Result, threshold: float) -> Chart:
         table = pd.concat([table, means[means["code"].isin(table["code"])].assign(round="(mean)")]).fillna({"note": ""})
         table["marked"] = table["definition_changed"].eq(True)
         axis = "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
-    details = ["low", "high", "sentences", "note"]
+    details = ["low", "high", "sentences", "note", *beside]
     return captioned(estimates.heat_map(table, by, "estimate", coefficients.capitalize(), axis, details), rows, columns)
 
 

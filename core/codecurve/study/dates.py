@@ -33,15 +33,18 @@ _TIME = (
 )
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})\.?")
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.Z+-]+)?"
+_DAY = len("2022-11-28")
 _ENOUGH_TO_TELL = 200
 
 
 def holds_dates(cells: pd.Series) -> bool:
     """Whether most of the values that have a digit are dates. The others, such as `unknown`, remain text."""
-    sample = _without_time(pd.Series(cells.unique()[:_ENOUGH_TO_TELL], dtype="str"))
+    sample = without_time(pd.Series(cells.unique()[:_ENOUGH_TO_TELL], dtype="str"))
     values = [value for value in sample.unique() if any(map(str.isdigit, value))]
     is_version = any(re.fullmatch(r"\d+\.\d+\.\d", value) for value in values)
-    are_most = 2 * sum(bool(readings(value)) for value in values) > len(values)
+    found = [day for value in values for day in list(readings(value).values())[:1]]
+    # 2010/11 is a month only if there is no 2012/13 beside it.
+    are_most = 2 * len(found) > len(values) and (len(found) == len(values) or max(map(len, found)) == _DAY)
     return are_most and not is_version and not _may_start_with_years(values)
 
 
@@ -58,17 +61,17 @@ def readings(value: str) -> dict[str, str]:
     return {order: day for order, day in days.items() if day}
 
 
-def orders(cells: pd.Series) -> dict[str, str]:
+def orders(dates: pd.Series) -> dict[str, str]:
     """For each separator, the order that these dates show: 28/11/2022 does for the slash. "" if they show both."""
     shown: dict[str, set[str]] = {}
-    for value in _without_time(cells).unique():
+    for value in dates.unique():
         if len(found := readings(value)) == 1 and "" not in found:
             shown.setdefault(_separator(value), set()).update(found)
     return {mark: own.pop() if len(own) == 1 else "" for mark, own in shown.items()}
 
 
-def days(cells: pd.Series, shown: dict[str, str], otherwise: str = "") -> pd.Series:
-    """Each cell's ISO date, without its time. It is blank if there is none, or if its order is not known."""
+def days(dates: pd.Series, shown: dict[str, str], otherwise: str = "") -> pd.Series:
+    """The ISO form of dates that have no time. It is blank for what is no date, or has no known order."""
 
     def day(value: str) -> str:
         found = readings(value)
@@ -76,13 +79,13 @@ def days(cells: pd.Series, shown: dict[str, str], otherwise: str = "") -> pd.Ser
             return next(iter(found.values()))
         return found.get(shown.get(_separator(value)) or otherwise, "")
 
-    return each(_without_time(cells), day)
+    return each(dates, day)
 
 
 def written_as(cells: pd.Series, days: pd.Series) -> pd.Series:
     """The cells in ISO form, with their times. One that has no day, or is in that form already, stays as it is."""
-    changing = (days != "") & ~cells.str.fullmatch(_ISO)
-    return cells.mask(changing, days[changing] + each(cells[changing], _time))
+    changing = (days.str.len() == _DAY) & ~cells.str.fullmatch(_ISO)
+    return cells.mask(changing, days[changing] + each(cells[changing], _time)) if changing.any() else cells
 
 
 def in_words(day: str) -> str:
@@ -91,7 +94,9 @@ def in_words(day: str) -> str:
     return f"{found.day} {_MONTHS[found.month - 1].split()[0].title()} {found.year}"
 
 
-def _without_time(cells: pd.Series) -> pd.Series:
+def without_time(cells: pd.Series) -> pd.Series:
+    if ((cells == "") | cells.str.fullmatch(_ISO)).all():  # as an import stores them, and far quicker
+        return cells.str[:_DAY]
     return cells.str.replace(_TIME, " ", regex=True).str.strip()
 
 
@@ -129,7 +134,7 @@ def _iso(year: str, month: str, day: str = "") -> str:
         year = ("20" if year < "50" else "19") + year
     with suppress(ValueError, OverflowError):
         if 1000 <= int(year) < 2200:
-            return date(int(year), int(month), int(day or 1)).isoformat()[: 10 if day else 7]
+            return date(int(year), int(month), int(day or 1)).isoformat()[: _DAY if day else len("2022-11")]
     return ""
 
 

@@ -87,9 +87,10 @@ def with_new(held: Sequence[str], codes: Sequence[str]) -> list[str] | None:
     ranks, found = _ranks(codes), [code for code in held if code in codes]
     sizes = [ranks[code] for code in found if code in ranks]
     sign = -1 if len(sizes) > 1 and sizes[0] > sizes[-1] else 1
-    for code in (code for code in codes if code not in held):
-        if code not in ranks or is_against_names(found) or len(ranks) < len(codes) - 1:
-            return None
+    new = [code for code in codes if code not in held]
+    if new and (not ranks.keys() >= set(new) or is_against_names(found) or len(ranks) < len(codes) - 1):
+        return None
+    for code in new:
         before = [i + 1 for i, other in enumerate(found) if other in ranks and sign * (ranks[code] - ranks[other]) >= 0]
         found.insert(max(before, default=0), code)
     return found

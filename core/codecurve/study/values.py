@@ -27,7 +27,8 @@ def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], 
     """The cells with one name for each value, and a key that sorts those names. Dates are named by their day."""
     places: dict[str, Any] = {}
     if dates.holds_dates(cells):
-        days = dates.days(cells, dates.orders(cells))
+        bare = dates.without_time(cells)
+        days = dates.days(bare, dates.orders(bare))
         cells, places = days.mask(days == "", cells), {day: day for day in days.unique()}
     elif len(spellings := cells.unique()) <= _MOST_SPELLINGS and not _NAMES_A_LABEL.search(fold(attribute)):
         numbers = _numbers(spellings.tolist())

@@ -40,9 +40,9 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
 
 def _with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incoming, receipt: Receipt) -> pd.Series:
     """A file's own dates say whether the day comes first. Failing that, the other files' or the study's may."""
-    is_answered = bool(receipt.mapping.dates)
-    elsewhere, parts = {} if is_answered else dates.orders(column), []
-    for _, cells in column.groupby(incoming.units["source"].array, sort=False):
+    bare, is_answered = dates.without_time(column), bool(receipt.mapping.dates)
+    elsewhere, parts = {} if is_answered else dates.orders(bare), []
+    for _, cells in bare.groupby(incoming.units["source"].array, sort=False):
         shown = elsewhere | dates.orders(cells)
         by_day, by_month = (dates.days(cells, shown, order) for order in (dates.DAY_FIRST, dates.MONTH_FIRST))
         known = "" if held is None or is_answered else held[cells.index].str[:10]
@@ -57,5 +57,5 @@ def _with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incomin
                 text="It is not a date",
             )
             days = dates.days(cells, shown, answer)
-        parts.append(dates.written_as(cells, days))
-    return pd.concat(parts).sort_index()
+        parts.append(days)
+    return dates.written_as(column, pd.concat(parts).sort_index())
