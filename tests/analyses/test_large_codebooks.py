@@ -52,8 +52,8 @@ def test_a_variable_of_many_categories(kind, level, by):
     assert found["alpha"] == pytest.approx(by_definition(level))
     assert found["low"] < found["estimate"] < found["high"]
     chart = charts.agreement(result, 0.667)
-    assert chart.data["code"].nunique() == MOST_ROWS + 1  # and the variable as a whole
-    assert f"Only the {MOST_ROWS} codes with the least agreement" in svg(chart)
+    assert chart.data["code"].nunique() == (1 if kind == ORDERED else MOST_ROWS + 1)  # with the variable as a whole
+    assert (f"Only the {MOST_ROWS} codes with the least agreement" in svg(chart)) == (kind == ONE)
 
 
 def by_definition(level):
