@@ -20,7 +20,14 @@ _ROWS_EACH, _READ_TWICE = 5, 8
 
 
 def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str]) -> Mapping:
-    stack = stacking(sample, mapping)
+    stack, named = stacking(sample, mapping), [c for c in sample.free(mapping) if words.role_of(c.name) == "codes"]
+    if (
+        named
+        and not stack
+        and not mapping.coder
+        and (who := stacking(sample, mapping.updated({"variable": named[0].name})))
+    ):
+        mapping, stack = mapping.updated({"coder": who.name}), named[0]  # a row for each coder and code
     guess = _Guess(sample, mapping.updated({"variable": stack.name}) if stack else mapping, known_codes)
     roles = guess.wide()
     if stack and words.plain(stack.name) in words.HEADERS["codes"]:  # a row for each code, perhaps with its value
@@ -98,7 +105,9 @@ class _Guess:
             worded = not any(column.is_numbered or column.is_mark or column.is_dated for column in group)
             by_file = any(map(self.varies, group))
             least = -1 if worded and not by_file else CODERS_AGREE
-            if len(group) > 1 and not _are_slots(group) and self._are_coders([group], least):
+            # Files of one coder each may well name the one column of codes differently.
+            beside = sum(column.present for column in group).max() > 1 or not any(words.role_of(c.name) for c in group)
+            if len(group) > 1 and beside and not _are_slots(group) and self._are_coders([group], least):
                 return group
         return []
 
@@ -121,11 +130,13 @@ class _Guess:
                 "none": none.name,
                 **self.forms([[column] for column in sample.columns[start + 1 : end]], marks=True),
             }
-        options = [c for c in self.options if c in self.stated or not (c.is_dated or self._is_about_coder(c))]
+        personal = [column for column in self.free if self._is_about_coder(column)]
+        options = [c for c in self.options if c in self.stated or not (c.is_dated or c in personal)]
         agreed = self._agreed([column for column in options if not words.agreed_rank(column.name) or column.is_mark])
         options = [column for column in options if column.name != agreed]
-        numbered = [column for column in options if re.search(r"\D\d+$", column.name)]
-        slots = numbered if len(numbered) > 1 and _are_slots(numbered) else []
+        stems = {column: re.sub(r"\d+$", "", words.plain(column.name)) for column in options}
+        families = ([column for column in options if stems[column] == stem] for stem in dict.fromkeys(stems.values()))
+        slots = [column for family in families if len(family) > 1 and _are_slots(family) for column in family]
         options = [column for column in options if column not in slots]
         quoting = [column for column in self.free if column not in slots and self._quotes_the_text(column)]
         marks = [column for column in options if column.is_mark and not words.is_number(column.name)]
@@ -152,7 +163,8 @@ class _Guess:
         quoting = [column for column in quoting if column in chosen]
         roles = self.forms([[c] for c in sample.columns if c in chosen and c not in (none, *slots)], slots, quoting)
         values = mapping.values | {f"{column.name}: *": "yes" for column in quoting}
-        return roles | {"none": none.name if none else "", "agreed": agreed, "values": values}
+        ignore = [*mapping.ignore, *(column.name for column in personal)]
+        return roles | {"none": none.name if none else "", "agreed": agreed, "values": values, "ignore": ignore}
 
     def _varying(self, options: list[Column]) -> list[Column]:
         """A fact differs between readers too, where a row has a slip, but far more rarely than the coding does."""
@@ -195,6 +207,8 @@ class _Guess:
     def _form(self, columns: list[Column], alone: bool) -> str:
         if words.plain(columns[0].name) in ("codes", "labels", "tags", "themes"):
             return "lists"
+        if any(fold(code).startswith(f"{fold(columns[0].name)}: ") for code in self.known_codes):
+            return "categories"
         if all(column.is_mark for column in columns):
             return "marks"
         cells = pd.concat([column.filled for column in columns])

@@ -124,7 +124,7 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
     if (
         not long
         or near
-        or long[0].has("codes (2)")
+        or long[0].has("codes 2")
         or ("text" not in found and ("sentence" not in found or words.is_prose(long[0]["sentence"])))
     ):
         return None

@@ -121,7 +121,7 @@ class _Reader:
                 raise CodecurveError(
                     f"{sheet} has no column for the sentence's id or text, so coders' rows cannot be paired. "
                     'Add a "sentence" or a "text" column, or name it in the mapping. '
-                    "If each sentence is a column, transpose the table."
+                    "If each sentence is a column, transpose the table, or have the mapping do it."
                 )
             name = (document.groupby(document).cumcount() + 1).astype("str")
             self.receipt.note("With no id and no text, each row is taken as one sentence, named by its position.")
@@ -241,7 +241,7 @@ class _Reader:
     def _cells(self, column: str, variable: str) -> pd.Series:
         """A column of codes, where a cell that is not read is _UNREAD, and a date is a code again."""
         cells, book = self.sheet[column], self.book
-        own = book["code"][book["variable"] == variable] if variable in set(book["variable"]) else book["code"]
+        own = book["code"][(each(book["variable"], fold) == fold(variable)) | (variable in ("", UNNAMED_VARIABLE))]
         listed_as_codes = {fold(code.rpartition(": ")[2]) for code in own}  # such as NA
 
         def value(cell: str) -> str:
@@ -252,7 +252,7 @@ class _Reader:
             if self.own or not (date := words.month_and_day(cell)):
                 return cell
             as_dates = {"month-first": f"{date[0]}-{date[1]}", "day-first": f"{date[1]}-{date[0]}", "text": cell}
-            dated = cells.index[each(cells, words.month_and_day, "bool")].astype("str").tolist()
+            dated = cells.index[each(cells, lambda own: bool(words.month_and_day(own)), "bool")].astype("str").tolist()
             question = (
                 f'{self.sheet} has dates under "{column}", such as "{cell}", in row {listed(dated, 8)}. '
                 "A spreadsheet makes these of codes such as 1-2. Which code was that?"

@@ -145,9 +145,10 @@ def _without_undecided(study: Study, rows: pd.DataFrame, incoming: Incoming, rec
     readings = pd.concat([study.readings, rows[rows["coder"] != ADJUDICATED]])
     readings = readings[readings["coder"].isin(study.coders_of_kind(HUMAN))]
     versions = readings.groupby(["sentence", "round", "variable"])["codes"].nunique()
-    disputed = versions[versions > 1].index.get_level_values("sentence")
-    decided = rows["sentence"][(rows["coder"] == ADJUDICATED) & ~rows["blank"]]
-    in_doubt = rows["blank"] & ~rows["sentence"].isin(decided) & (rows["sentence"].isin(disputed) | readings.empty)
+    disputed = versions[versions > 1].index.droplevel("round")
+    question = pd.MultiIndex.from_frame(rows[["sentence", "variable"]])
+    decided = question[(rows["coder"] == ADJUDICATED) & ~rows["blank"]]
+    in_doubt = rows["blank"] & ~question.isin(decided) & (question.isin(disputed) | readings.empty)
     if in_doubt.any():
         answer = receipt.ask(
             "blank_agreed",

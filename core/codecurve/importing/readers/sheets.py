@@ -87,6 +87,8 @@ def below_header(sheet: Sheet, grid: Grid, about: dict[str, str], has_header: bo
         header = tuple(int(row) for row in re.findall(r"\d{1,9}", about["header"]) if int(row) in head)
         first = max(header, default=0) + 1
     names = list(grid.names) or _names([head[row] for row in header] or [[""] * cells.shape[1]])
+    if about.get("transpose") and words.role_of(names[0]) in ("coder", ""):  # that corner named the rows
+        names = ["id", *names[1:]]
     above = sum(row < first and row not in header for row in head)
     skipped = (f"{count(above, 'row')} above the table",) * bool(above)
     sheet = replace(sheet, rows=cells.loc[first:], header=header, skipped=skipped)
@@ -114,6 +116,11 @@ def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], 
         if head[row][0].startswith('{"ImportId"'):  # Qualtrics has three rows, and the words are in the second
             return (labels,), row + 1
     full = [row for row in numbers if filled[row] > 0.6 * max(filled.values()) or known[row] > 1]
+    # A title may have several cells too. It is shorter than the header, which has known words or stands apart.
+    while full[1:] and not head[full[0]][-1] and filled[full[0]] < filled[full[1]]:
+        if full[1] == full[0] + 1 and known[full[1]] <= known[full[0]]:
+            break
+        full = full[1:]
     at = max(full[:4], key=lambda row: known[row] * (row == full[0] or known[row] > 1))
     earlier, later = numbers[: numbers.index(at)], numbers[numbers.index(at) + 1 :]
     recurs = all(any(cell == head[row][i] for row in later) for i, cell in enumerate(head[at]) if cell)
@@ -150,7 +157,7 @@ def _names(header: list[list[str]]) -> list[str]:
 def _told_apart(names: list[str]) -> list[str]:
     taken: dict[str, str] = {}
     for name in names:
-        options = (f"{name} ({number})" if number > 1 else name for number in range(1, len(names) + 2))
+        options = (f"{name} {number}" if number > 1 else name for number in range(1, len(names) + 2))
         own = next(option for option in options if fold(option) not in taken)
         taken[fold(own)] = own
     return list(taken.values())

@@ -93,7 +93,9 @@ class _Draft:
         return None if is_new and session.library().can_manage else current
 
     def correct(self, name: str, value: Any, about: str = "") -> None:
-        if name == "coders" or (name == "sheets" and "header" in value):  # what was said of the columns is out of date
+        if name == "coders" or (
+            name == "sheets" and {"header", "transpose"} & set(value)
+        ):  # what was said of the columns is out of date
             self.given = {field: own for field, own in self.given.items() if field not in ("columns", "headers")}
         self.given = with_answer(self.given, name, about, value)
 

@@ -77,6 +77,12 @@ class _Form:
                 look = {"options": list(_MEANINGS), "format_func": _MEANINGS.get}
                 common.mirror(st.selectbox, f"A {source}'s name is", meaning, change, **look)
             self._choice("ids", "Sentence ids", _IDS)
+        is_turned = any(about.get("transpose") for about in self.mapping.sheets.values())
+        common.mirror(st.checkbox, "Each sentence is a column, and each coder a row", is_turned, self._transpose)
+
+    def _transpose(self, is_turned: bool) -> None:
+        for sheet in self.contents.sheets:
+            self.correct("sheets", {"transpose": "yes" if is_turned else ""}, sheet.path)
 
     def _set_meaning(self, source: str, meaning: str) -> None:
         self.correct("names", {name: own for name, own in (self.mapping.names | {source: meaning}).items() if own})

@@ -45,7 +45,7 @@ def show(sheets: list[Sheet], mapping: Mapping, correct: Correct, key: str) -> N
     if not sheets:
         return
     st.subheader("As you saved it", anchor=False)
-    text.small("Change whatever is wrong. Columns of one name have one role in all sheets.")
+    text.small("Change whatever is wrong. Columns of one name have one role in all sheets. The sheet scrolls sideways.")
     if len(sheets) > 1:
         common.rows(_overview(sheets, mapping), most=5)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -91,7 +91,7 @@ def _chosen(sheets: list[Sheet], key: str) -> Sheet:
     if len(sheets) == 1:
         return sheets[0]
     first = next((i for i, sheet in enumerate(by_path.values()) if sheet.role == "coding"), 0)
-    return by_path[st.selectbox("Sheet", list(by_path), first, key=f"data-sheet-{key}", width=280)]
+    return by_path[st.selectbox("Sheet", list(by_path), first, key=f"data-sheet-{key}", width=250)]
 
 
 def _about(sheet: Sheet, mapping: Mapping, correct: Correct) -> None:
@@ -102,13 +102,13 @@ def _about(sheet: Sheet, mapping: Mapping, correct: Correct) -> None:
         common.mirror(widget, label, value, partial(change, name), key=f"data-{name}-of-{sheet.path}", **more)
 
     holds = {"options": list(_SHEET_ROLES), "format_func": _SHEET_ROLES.get}
-    control(st.selectbox, "It holds", "role", _holds(sheet), width=170, **holds)
+    control(st.selectbox, "It holds", "role", _holds(sheet), width=150, **holds)
     if sheet.header != (0,):  # a format that names its columns has no such row
         rows = ", ".join(map(str, sheet.header)) or "none"
         control(st.text_input, "Header rows", "header", rows, width=110, help='Such as 2, or 1, 2, or "none".')
     if sheet.role in ("coding", "texts") and not mapping.is_long_format:
         for name, value in _said(sheet, mapping).items():
-            control(st.text_input, f"Its {name}", name, value, width=130)
+            control(st.text_input, f"Its {name}", name, value, width=112)
 
 
 def _role(header: str, role: str, others: list[str], mapping: Mapping, correct: Correct) -> None:
