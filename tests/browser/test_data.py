@@ -89,18 +89,15 @@ def click_twice(page, button, outcome):
 
 def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, server, visit):
     page = visit(f"{server.url}/data")
-    upload(page, ann="id,text,Safety,Wealth\n1,Be safe.,x,\n2,It opened.,,\n3,Pay more.,,x,\n4,Oh, no,,x")
-    see(page, "row 5 has more cells")
+    upload(page, ann="id,text,Safety,Wealth\n1,Be safe.,x,\n2,Well, yes,,x\n3,Pay more.,,x\n4,Oh, no,,x\n")
+    see(page, "2 rows with more cells than the header (row 3 and 5)")
     press(page, "Discard the files", "Or try a public corpus")
     upload(page, pilot="nr,wie,text,Safety,Wealth\n1,a,Be safe.,x,\n1,b,Be safe.,x,x\n2,a,It opened.,,\n")
-    see(page, "Found 2 sentences")
-    page.get_by_text("Correct the columns").click()
-    pick(page, "Where the coders are named", "In a column")
-    pick(page, re.compile(r"(^|\. )Coder$"), "wie")
+    see(page, "Found 2 coders (a, b), 2 codes, 2 sentences, 1 read by both.")
     see(page, "What does a blank mean?")
     press(page, "Import files", "Nothing was imported. First answer the question")
     page.get_by_text("The coder read it, and the code does not apply").click()
-    see(page, "2 coders, 2 codes and 3 readings")
+    see(page, "3 readings")
     page.get_by_text("Rename or merge coders and codes").click()
     pick(page, "Rename or merge a coder", "a")
     page.get_by_label("The coder's new name").fill("ann")
@@ -113,11 +110,11 @@ def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, serve
     assert judged(library.open("first")) == first
 
     upload(page, more="nr,wie,text,Safety,Wealth\n3,a,Prices rose.,,\n")
-    see(page, "Found 1 sentence")
+    see(page, "Found 1 coder (ann), 2 codes, 1 sentence")
     page.get_by_text("More: the round").click()
     page.get_by_label("The round, if the files do not say").fill("2")
     page.get_by_role("button", name="Import files").click(delay=300)
-    see(page, "Imported 1 sentence")
+    see(page, "Imported 1 coder (ann)")
     assert library.open("first").rounds == ["", "2"]
     second = first | {("3", "ann"): "-Safety -Wealth"}
     assert judged(library.open("first")) == second
@@ -132,6 +129,38 @@ def test_a_first_import_is_corrected_and_the_next_takes_one_click(library, serve
     click_twice(page, "Undo the last import", "Took back change 3: Imported again.csv")
     part(page, "History", "3 changes, of which 1 taken back.")
     assert judged(library.open("first")) == second
+
+
+def test_a_wrong_guess_is_corrected_in_the_sheet(library, server, visit):
+    def set_role(header, role):
+        settle(page)
+        column = page.locator(".st-key-sheet > div").filter(has=page.get_by_title(header, exact=True))
+        column.get_by_role("combobox").click()
+        column.get_by_role("combobox").fill(role)
+        page.get_by_role("option", name=role, exact=True).click()
+
+    def sheet(header, third):
+        rows = [f"{i},Number {i} is here.,{'x' * (i % 2)},{'x' * (i % 3 == third)},{2001 + i % 2}\n" for i in range(6)]
+        return f"id,text,{header},<b>Cost</b>,year\n{''.join(rows)}"
+
+    page = visit(f"{server.url}/data")
+    upload(page, Ann=sheet("Safety", 0), second=sheet("Saftey", 1))
+    see(page, "Found 2 coders (Ann, second), 3 codes, 6 sentences")
+    page.get_by_text("Yes, they are one").click()
+    see(page, "Found 2 coders (Ann, second), 2 codes")
+    page.get_by_text("The coder read it, and the code does not apply").click()
+    see(page, "6 read by both")
+    set_role("<b>Cost</b>", "Skip")
+    see(page, "(Ann, second), 1 code,")
+    pick(page, re.compile(r"(^|\. )Sheet$"), "second.csv")
+    expect(page.get_by_title("Saftey")).to_be_visible()
+    page.get_by_label("Its coder").fill("Bo")
+    page.get_by_label("Its coder").press("Enter")
+    see(page, "Found 2 coders (Ann, Bo), 1 code, 6 sentences, 6 read by both.")
+    expect(page.get_by_role("radio", name="Yes, they are one")).to_be_checked()
+    press(page, "Import files", 'into "Ann"')
+    marked = {(str(i), coder): "+Safety" if i % 2 else "-Safety" for i in range(6) for coder in ("Ann", "Bo")}
+    assert (judged(library.open("Ann")), list(library.open("Ann").attributes)) == (marked, ["year"])
 
 
 def test_a_click_outlasts_the_rebuilding_of_its_button_but_goes_to_no_other(lab, server, visit):
@@ -335,7 +364,7 @@ def test_a_link_to_a_study_manages_none_and_a_viewers_changes_nothing(lab, serve
     see(page, "Undo the last import")
     expect(not_theirs).to_have_count(0)
     upload(page, more=LONG.replace("d,", "e,"))
-    see(page, "Found 2 sentences")
+    see(page, "codes, 2 sentences")
     expect(not_theirs).to_have_count(0)
     part(page, "Study", "Coded outside any batch")
     expect(not_theirs).to_have_count(0)
@@ -351,12 +380,12 @@ def test_a_link_to_a_study_manages_none_and_a_viewers_changes_nothing(lab, serve
 
 def test_real_spreadsheets_import_as_they_are(shared, library, server, visit):
     found = {
-        "app-emotions/*": "200 sentences, 199 documents, 5 coders, 10 codes, 2 rounds and 600 readings",
-        "ecosent.csv": "492 sentences, 26 coders",
-        "sentimp-uk.csv": "500 sentences, 3 coders, 4 codes, 1,500 readings and 480 agreed labels",
-        "sight.csv": "289 sentences",
-        "fbposts.csv": "45 sentences, 6 coders",
-        "k-alpha.csv": "12 sentences, 4 coders",
+        "app-emotions/*": "5 coders (Ann_1, Ann_2, Ann_3, Ann_4, Ann_5), 10 codes, 200 sentences",
+        "ecosent.csv": "26 coders",
+        "sentimp-uk.csv": "3 coders (label_1, label_2, label_3), 4 codes, 500 sentences, 500 read by two or more, 480",
+        "sight.csv": "56 coders",
+        "fbposts.csv": "6 coders",
+        "k-alpha.csv": "4 coders",
     }
     page = visit(f"{server.url}/data")
     for pattern, summary in found.items():

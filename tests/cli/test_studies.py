@@ -21,7 +21,7 @@ def long_file(tmp_path):
 def test_import_gives_a_receipt_and_export_gives_the_file_back(run, tmp_path):
     result = run("import lab long.csv")
     assert result.stdout == ""
-    assert "2 sentences, 1 document, 1 coder" in result.stderr and "Language: ja" in result.stderr
+    assert result.stderr.startswith("Found 1 coder (ann), 1 code, 2 sentences.\n") and "Language: ja" in result.stderr
     assert run("export lab").stdout == LONG.replace("=", "'=")
     run("export lab -o out.csv")
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
@@ -38,6 +38,16 @@ def test_a_question_stops_the_import_and_names_its_option(run, tmp_path):
     run("import lab mine.csv --blank no --coder ann --round 3 --machine ann")
     study = Library().open("lab")
     assert (len(study.readings), study.rounds, study.coders_of_kind("machine")) == (3, ["3"], ["ann"])
+
+
+def test_a_question_about_a_column_is_answered_as_it_says(run, tmp_path):
+    (tmp_path / "ann.csv").write_text("id,A=B,text\n" + "".join(f"{i},{i % 2},Number {i} is here.\n" for i in range(6)))
+    with pytest.raises(CodecurveError, match=r"(?s)^Found 6 sentences with no coding.*--columns A=B=coding"):
+        run("import lab ann.csv")
+    with pytest.raises(CodecurveError, match="takes NAME=ANSWER"):
+        run("import lab ann.csv --columns coding")
+    run("import lab ann.csv --columns A=B=coding --sheets ann.csv=coding")
+    assert Library().open("lab").codes == ["A=B"]
 
 
 def test_the_printed_mapping_can_be_corrected_and_used(run, tmp_path):

@@ -50,7 +50,7 @@ def filled(study, marks=MARKS):
 
 def assert_read(study, file):
     changed, receipt = planned(file, into=study)
-    assert (receipt.unanswered, receipt.optional) == ([], [])
+    assert (receipt.unanswered, receipt.open) == ([], [])
     top = progress.to_code(study, batches(study)[0]).query("coder == 'ann'")["text"][:3]
     assert judged(changed, "text") == {(text, "ann"): labels for text, labels in zip(top, READ, strict=True)}
     assert progress.progress(changed)["read"].tolist() == [3, 0]
@@ -86,7 +86,7 @@ def test_a_part_filled_one_imports_and_does_not_bring_back_its_old_codebook(stud
 def test_empty_rows_between_coded_ones_are_unread_unless_the_lab_says_otherwise(study):
     file = filled(study, [MARKS[0], {}, {"note": "cannot tell"}, MARKS[2]])
     changed, receipt = planned(file, into=study)
-    assert (receipt.unanswered, [question.field for question in receipt.optional]) == ([], ["blank"])
+    assert (receipt.unanswered, [question.field for question in receipt.open]) == ([], ["blank"])
     assert '"cannot tell" (row 4)' in " ".join(receipt.notes)
     assert sorted(judged(changed, "text").values()) == [READ[0], READ[2]]
     assert sorted(judged(imported(file, into=changed, blank="no"), "text").values()) == sorted(READ)

@@ -29,7 +29,7 @@ def test_every_change_is_told_in_plain_words():
     study = editing.rename_code(defined(imported(FIRST), ["Apples.", ""]), "B", "Pears")
     study = take_back(decide(study, 0, "A", False), 2)
     assert history(study)["what"].tolist() == [
-        "Imported first.csv: 2 sentences, 1 document, 2 coders, 2 codes, 1 round and 3 readings",
+        "Imported first.csv: 2 coders (ann, bo), 2 codes, 2 sentences, 1 read by both",
         "Edited the codebook: changed the definition of A",
         'Renamed the code "B" to "Pears"',
         'Decided that "A" does not apply to sentence 1 of d',

@@ -11,12 +11,13 @@ from codecurve.cells import fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.layout.coding import alike_columns
+from codecurve.importing.layout.labels import MARK_ANSWERS
 from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
-from codecurve.importing.layout.reading import MARK_ANSWERS
 from codecurve.importing.layout.sample import (
     CHANCE,
     CODERS_AGREE,
     ENOUGH,
+    FEW,
     Column,
     Sample,
     agreement,
@@ -28,7 +29,7 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.wording import count, listed
 
-_FEW, _SURELY_CODERS = 5, 0.35
+_SURELY_CODERS = 0.35
 _CODING_WORD = re.compile(r"label|annotat|sentiment|stance|(?<![a-z])(class|codes?|gold|tone|frames?)(?![a-z])")
 _LAST = "may be coding, though the rest looks like uncoded text"
 _COLUMN_ANSWERS = {"attributes": "A fact about the sentence", "coding": "Coding", "ignore": "Neither: skip it"}
@@ -89,7 +90,7 @@ class _Check:
             ]
         if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
             return
-        alike = max(map(sample.side_by_side, combinations(group[:_FEW], 2) if self.is_wide else [group]))
+        alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if self.is_wide else [group]))
         enough = len(sample.sheet) >= ENOUGH
         least = _SURELY_CODERS if group[0].is_mark and not mapping.headers else CHANCE
         if (enough and (alike < least if self.is_wide else alike > CHANCE)) or not (self.coding or mapping.text):
@@ -105,7 +106,7 @@ class _Check:
         """A column that looks like coding and was dropped, or like none and was kept."""
         # A mapping that lists its coding has said what it wants.
         required = self.mapping.stated.isdisjoint(CODING_FIELDS)
-        for column, why in [*self._dropped(), *self._unlike_coding()][:_FEW]:
+        for column, why in [*self._dropped(), *self._unlike_coding()][:FEW]:
             question = f'The column "{column.name}" ({self.sample.example(column)}) {why}. What is it?'
             options = dict(reversed(_COLUMN_ANSWERS.items())) if column in self.coding else _COLUMN_ANSWERS
             self.receipt.ask_about("columns", column.name, question, options, required and why != _LAST)
@@ -162,7 +163,7 @@ class _Check:
         about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in self.coding]} for s in sample.sheets]
         same = together(self.sentence, sample.groups(mapping.coder), sample.by_sheet(list(map(str, about))))
         labels = together(sample.sheet * 0, *(column.values for column in self.coding))
-        if mapping.repeats or differing(same, labels) - differing(together(same, sample.sheet), labels) < _FEW:
+        if mapping.repeats or differing(same, labels) - differing(together(same, sample.sheet), labels) < FEW:
             return
         most = np.bincount(same[np.unique(together(same, sample.sheet), return_index=True)[1]]).argmax()
         one, other = (sample.sheets[i] for i in np.unique(sample.sheet[same == most])[:2])
@@ -178,7 +179,7 @@ class _Check:
             for column, cross in ((c, cross) for c in marks for cross in "x×✗✘" if cross in c.counts):
                 self._ask(column, cross, cross, f'stands beside the mark "{min(ticks)}"', ("no", "yes"))
         for column in self.sample.named(self.mapping.agreed) * (not marks):
-            for value in [v for v in column.vocabulary - used - words.NOTHING if column.counts.get(v, 0) > 1][:_FEW]:
+            for value in [v for v in column.vocabulary - used - words.NOTHING if column.counts.get(v, 0) > 1][:FEW]:
                 self._ask(
                     column, value, f"{column.name}: {value}", "is a value that no coder uses", ("unread", "category")
                 )

@@ -106,7 +106,9 @@ class _Guess:
             by_file = any(map(self.varies, group))
             least = -1 if worded and not by_file else CODERS_AGREE
             # Files of one coder each may well name the one column of codes differently.
-            beside = sum(column.present for column in group).max() > 1 or not any(words.role_of(c.name) for c in group)
+            beside = np.sum([column.present for column in group], 0).max() > 1 or not any(
+                words.role_of(c.name) for c in group
+            )
             if len(group) > 1 and beside and not _are_slots(group) and self._are_coders([group], least):
                 return group
         return []
@@ -227,7 +229,7 @@ def alike_columns(columns: list[Column]) -> list[list[Column]]:
         return 2 * len(one & other) >= min(len(one), len(other)) > 0
 
     groups = {tuple(c for c in columns if alike(c.vocabulary, own.vocabulary)): None for own in columns}
-    return sorted(map(list, groups), key=len, reverse=True)
+    return sorted(map(list, filter(None, groups)), key=len, reverse=True)
 
 
 def _are_slots(columns: list[Column]) -> bool:

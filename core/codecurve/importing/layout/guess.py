@@ -56,6 +56,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     mapping = start.updated(given | answers)
     if sheets and not long:
         mapping = _guess(sheets, mapping, codes, coders)
+    elif sheets and (mapping.names or mapping.ids == "restart"):
+        mapping = guess_names(Sample(sheets, mapping), mapping, coders)
     elif sheets:  # the long format says all in its columns
         mapping = replace(mapping, sheets={s.path: own for s in sheets if (own := mapping.about(s.path))})
     if mapping.split is None and sheets and _holds_documents(study, sheets, mapping):

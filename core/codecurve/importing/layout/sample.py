@@ -15,8 +15,8 @@ from codecurve.importing.readers.sheets import Sheet
 
 _ROWS, _VALUES, _SHEETS = 20_000, 500, 8
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
-# Coders of one thing agree better than the first. Below the second it is chance, given that many cases.
-CODERS_AGREE, CHANCE, ENOUGH = 0.25, 0.15, 30
+CODERS_AGREE, CHANCE = 0.25, 0.15  # coders of one thing agree better than the first; below the second it is chance
+FEW, ENOUGH = 5, 30  # fewer cases than the first show nothing, and it takes the second to judge an agreement
 
 
 def agreement(group: Array, value: Array) -> float:

@@ -51,6 +51,11 @@ class Sheet:
         """A column, whatever the case and spacing of its header. One that the sheet lacks is blank."""
         return self.rows[self._headers[fold(column)]] if self.has(column) else pd.Series("", self.rows.index, "str")
 
+    def refuse(self, bad: pd.Series, problem: str, cells: pd.Series | None = None) -> None:
+        if bad.any():
+            value = "" if cells is None else f'"{cells[bad.idxmax()][:60]}" '
+            raise CodecurveError(f"{self}, row {bad.idxmax()}: {value}{problem}")
+
     def without(self, bad: pd.Series, why: str, advice: str = "") -> "Sheet":
         """Skip some rows, and list them. If there is `advice`, many such rows are refused with it."""
         if not bad.any():

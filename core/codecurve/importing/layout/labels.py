@@ -1,0 +1,231 @@
+"""The columns of coding in a sheet become labels: who applied which codes in each row."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array
+from codecurve.cells import each, fold, name_in
+from codecurve.importing import incoming, words
+from codecurve.importing.layout.lists import glued_parts, listed_codes
+from codecurve.importing.readers.sheets import Sheet
+from codecurve.importing.receipt import Receipt
+from codecurve.study.terms import ADJUDICATED, cells_of, join_codes
+from codecurve.wording import count, listed
+
+# The variable of columns that are named only for their coders.
+UNNAMED_VARIABLE = "label"
+_NO, _YES, _BLANK, _NOT_READ, _OTHER = range(5)
+_STATES = {"no": _NO, "yes": _YES, "unread": _NOT_READ}
+_UNREAD, _MOST_ASKED = "\ufff0", 3
+MARK_ANSWERS = {
+    "unread": "Missing: the coder did not decide",
+    "yes": "The code applies",
+    "no": "It does not apply",
+    "category": "A category, like the column's other values",
+}
+
+
+class Labels:
+    def __init__(self, sheet: Sheet, codebook: pd.DataFrame, receipt: Receipt) -> None:
+        mapping, about = receipt.mapping, receipt.mapping.sheets.get(sheet.path, {})
+        self.sheet, self.book, self.mapping, self.receipt = sheet, codebook, mapping, receipt
+        self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
+        self.unread = 0  # cells of categories
+        self.declared: list[str] = []
+        self.exclusive: set[str] = set()
+        named = mapping.coder_name or about.get("coder") or PurePath(sheet.file).stem
+        self.coder = self._column(mapping.coder if mapping.coders == "column" else "", named)
+        self.round = self._column(mapping.round, mapping.round_name or about.get("round", ""))
+        if sheet.has(mapping.round) and mapping.round_name:
+            self.round = self.round.replace("", mapping.round_name)
+        # Each row, or the whole sheet, may be about one code or variable.
+        self.code = about.get("code", "")
+        self.topic, self.has_topic = (
+            self._column(mapping.variable, self.code),
+            bool(self.code) or sheet.has(mapping.variable),
+        )
+
+    def read(self) -> pd.DataFrame:
+        mapping = self.mapping
+        lists, marks = defaultdict(list), defaultdict(list)
+        categories = []
+        for column in filter(self.sheet.has, () if self.sheet.role == "texts" else mapping.coding_columns):
+            in_header = column if mapping.coders == "headers" else ""
+            coder, name = self.headers.get(fold(column), (in_header, ""))
+            if column in mapping.lists:
+                lists[coder, name].append(column)
+            elif column in mapping.marks:
+                marks[coder].append((column, name or (UNNAMED_VARIABLE if in_header else name_in("code", column))))
+            else:
+                categories.append((column, coder, name or (UNNAMED_VARIABLE if in_header else column)))
+        if self.sheet.has(mapping.agreed):
+            variables = {self._variable_of(column) for column in mapping.categories}
+            marked = {name for columns in marks.values() for _, name in columns}
+            if len(variables) == 1 and not mapping.lists and not mapping.marks:
+                categories.append((mapping.agreed, ADJUDICATED, variables.pop()))
+            elif len(marked) == 1 and not mapping.lists and not mapping.categories:
+                marks[ADJUDICATED].append((mapping.agreed, marked.pop()))
+            else:
+                lists[ADJUDICATED, ""].append(mapping.agreed)
+        parts = [self._list(columns, *key) for key, columns in lists.items()]
+        parts += [self._marks(columns, coder) for coder, columns in marks.items()]
+        parts += [self._category(*entry) for entry in categories]
+        if self.unread:
+            self.receipt.note(f"{self.sheet}: {count(self.unread, 'blank or missing cell')} counted as not read.")
+        return pd.concat(parts, ignore_index=True) if parts else incoming.labels()
+
+    def _column(self, column: str, otherwise: str) -> pd.Series:
+        has = self.sheet.has(column)
+        return each(self.sheet[column], words.value_of) if has else pd.Series(otherwise, self.sheet.rows.index, "str")
+
+    def _variable_of(self, column: str) -> str:
+        name = self.headers.get(fold(column), ("", ""))[1]
+        return name or (UNNAMED_VARIABLE if self.mapping.coders == "headers" else column)
+
+    def _coders(self, coder: str) -> pd.Series:
+        return pd.Series(coder, self.sheet.rows.index) if coder else self.coder
+
+    def _rows(self, coder: str, read: pd.Series, codes: pd.Series, **columns: object) -> pd.DataFrame:
+        coders = self._coders(coder)
+        if self.mapping.is_long_format:
+            columns |= {"decides": self.sheet["decides"], "time": self.sheet["decided_at"]}
+            columns["unread"] = self.sheet["not_judged"]
+        given = {"unit": np.arange(len(codes)), "round": self.round, "coder": coders, "codes": codes}
+        rows = pd.DataFrame({**given, "note": self.sheet[self.mapping.note], **columns})
+        return incoming.labels(rows[read & (coders != "")])
+
+    def _blank_is_no(self, blank: pd.Series, where: str) -> bool:
+        if not blank.any():
+            return False
+        answer = self.receipt.ask(
+            "blank",
+            f"{self.sheet} has blanks, such as in row {blank.idxmax()} {where}. What does a blank mean?",
+            unread="The coder did not read it",
+            no="The coder read it, and the code does not apply",
+        )
+        self.receipt.note(f'Blanks were read as "{"no" if answer == "no" else "not read"}".')
+        return answer == "no"
+
+    def _cells(self, column: str, variable: str) -> pd.Series:
+        """A column of codes, where a cell that is not read is _UNREAD, and a date is a code again."""
+        cells, book = self.sheet[column], self.book
+        own = book["code"][(each(book["variable"], fold) == fold(variable)) | (variable in ("", UNNAMED_VARIABLE))]
+        listed_as_codes = {fold(code.rpartition(": ")[2]) for code in own}  # such as NA
+
+        def value(cell: str) -> str:
+            if fold(cell) in listed_as_codes or not cell:
+                return cell
+            if self.mapping.meaning(column, cell) == "unread":
+                return _UNREAD
+            if self.mapping.is_long_format or not (date := words.month_and_day(cell)):
+                return cell
+            as_dates = {"month-first": f"{date[0]}-{date[1]}", "day-first": f"{date[1]}-{date[0]}", "text": cell}
+            dated = cells.index[each(cells, lambda own: bool(words.month_and_day(own)), "bool")].astype("str").tolist()
+            question = (
+                f'{self.sheet} has dates under "{column}", such as "{cell}", in row {listed(dated, 8)}. '
+                "A spreadsheet makes these of codes such as 1-2. Which code was that?"
+            )
+            return as_dates[self.receipt.ask_about("dates", "", question, as_dates)]
+
+        return each(cells, value)
+
+    def _list(self, columns: list[str], coder: str, variable: str) -> pd.DataFrame:
+        mapping = self.mapping
+        cells = self._cells(columns[0], variable)
+        for column in columns[1:]:
+            cells = cells + "\n" + self._cells(column, variable)
+        no_code = {_UNREAD, *(words.NOTHING if not mapping.is_long_format else ())}
+        glued = glued_parts(cells, mapping.separator)
+
+        def codes(cell: str) -> str:
+            found = [code for code in listed_codes(cell, mapping.separator, glued) if fold(code) not in no_code]
+            return join_codes(found) if found else ""
+
+        def state(cell: str) -> int:
+            found = set(cell.split("\n")) - {""}
+            return _BLANK if not found else _NOT_READ if found == {_UNREAD} else _YES
+
+        states, coders = each(cells, state, "int8"), self._coders(coder)
+        if mapping.is_long_format and ((cells == "NA") | (coders == "NA")).any():
+            self.receipt.note(
+                '"NA" was read as a name. If it means "not read", list it under "missing" in the mapping.'
+            )
+        blank = (states == _BLANK) & (not mapping.is_long_format)
+        agreed = each(coders, fold) == ADJUDICATED
+        keep_blank = agreed | self._blank_is_no(blank & ~agreed & (coders != ""), f'under "{columns[0]}"')
+        variables = self.topic if self.has_topic else variable
+        read = (states != _NOT_READ) & (~blank | keep_blank)
+        return self._rows(coder, read, each(cells, codes), variable=variables, blank=blank & agreed)
+
+    def _category(self, column: str, coder: str, variable: str) -> pd.DataFrame:
+        cells = each(self._cells(column, variable), lambda cell: words.value_of(cell.replace(_UNREAD, "")))
+        values = set(cells.unique())
+        if len({len(value.partition(".")[2]) for value in values if "." in value}) == 1:  # not 1.10 beside 1.1
+            cells = each(cells, lambda cell: re.sub(r"^(-?\d+\.\d*?[1-9])0+$", r"\1", cell))
+        several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
+        self.sheet.refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
+        self.sheet.refuse(
+            cells.isin(words.SPREADSHEET_ERRORS), f'under "{column}" is a formula\'s error. Correct it.', cells
+        )
+        blanks = int((cells == "").sum())
+        if coder != ADJUDICATED:
+            self.unread += blanks
+        elif blanks:
+            self.receipt.note(f'{self.sheet}: no agreed label under "{column}" in {count(blanks, "row")}.')
+        named = pd.Series(variable, cells.index, "str")
+        if self.has_topic:
+            alone = len(set(map(self._variable_of, self.mapping.categories))) == 1
+            named = self.topic if alone else self.topic + f" {variable}"
+        self.exclusive |= set(named.unique())
+        return self._rows(coder, cells != "", each(cells, lambda cell: cell and join_codes([cell])), variable=named)
+
+    def _states(self, column: str, code: str) -> Array:
+        mapping = self.mapping
+
+        def state(cell: str) -> int:
+            said, mark = mapping.meaning(column, cell), words.mark_of(cell, column, code, self.code)
+            if not cell or said in _STATES or mark is not None:
+                return _STATES.get(said, int(bool(mark))) if cell else _BLANK
+            return _STATES.get(mapping.meaning(column, "*"), _OTHER)
+
+        return each(self.sheet[column], state, "int8").to_numpy()
+
+    def _marked(self, column: str, code: str) -> Array:
+        """The column's states, where what is neither a yes nor a no is asked about."""
+        states, cells = self._states(column, code), self.sheet[column]
+        odd = cells[states == _OTHER].drop_duplicates()
+        for row, cell in (odd if len(odd) <= _MOST_ASKED else odd.head(1)).items():
+            value = words.value_of(cell) if len(odd) <= _MOST_ASKED else f"{column}: *"
+            what = f'{self.sheet}, row {row} has "{cell[:60]}" under "{column}", which is neither a yes nor a no. '
+            self.receipt.ask_about("values", value, what + "What does such a cell mean?", MARK_ANSWERS)
+        return np.where(states == _OTHER, _NOT_READ, states)
+
+    def _marks(self, columns: list[tuple[str, str]], coder: str) -> pd.DataFrame:
+        names, index = [name for _, name in columns], self.sheet.rows.index
+        states = np.column_stack([self._marked(column, name) for column, name in columns])
+        none = (self._marked(self.mapping.none, "") == _YES) & (not coder)
+        self.sheet.refuse(pd.Series(none & (states == _YES).any(1), index), 'is marked both "none" and with a code.')
+        coders = self._coders(coder)
+        agreed = (each(coders, fold) == ADJUDICATED).to_numpy()
+        blank = states == _BLANK
+        untouched = blank.all(1) & ~none
+        # Beside written noes a blank is in doubt. Beside nothing but marks, it is the way to say no.
+        in_doubt = blank & ~untouched[:, None] & ~none[:, None] & (states == _NO).any()
+        in_doubt |= (untouched & ~agreed & (not self.sheet.has(self.mapping.none)))[:, None]
+        asked = pd.Series(in_doubt.any(1) & (coders != "").to_numpy(), index)
+        is_no = self._blank_is_no(asked, f"under {listed([column for column, _ in columns], 3)}")
+        judged = (states <= _YES) | (blank & np.where(in_doubt, is_no, ~untouched[:, None] | agreed[:, None]))
+        if unread := int((~judged.any(1)).sum()) * (not coder):
+            self.receipt.note(f"{self.sheet}: {count(unread, 'row')} with no mark, counted as not read.")
+        codes, covers = (cells_of(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
+        if len(names) == 1 and self.has_topic:
+            named = each(self.topic, lambda name: name and join_codes([name]))
+            self.declared += filter(None, [self.code])
+            codes, covers = named.where(codes != "", ""), named.where(covers != "", "")
+        else:
+            self.declared += names
+        return self._rows(coder, covers != "", codes, covers=covers, blank=untouched & agreed)
