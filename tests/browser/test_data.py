@@ -383,7 +383,7 @@ def test_real_spreadsheets_import_as_they_are(shared, library, server, visit):
         "app-emotions/*": "5 coders (Ann_1, Ann_2, Ann_3, Ann_4, Ann_5), 10 codes, 200 sentences",
         "ecosent.csv": "26 coders",
         "sentimp-uk.csv": "3 coders (label_1, label_2, label_3), 4 codes, 500 sentences, 500 read by two or more, 480",
-        "sight.csv": "56 coders",
+        "sight.csv": "2 coders (H1, H2), 40 machines, 10 codes, 289 sentences",
         "fbposts.csv": "6 coders",
         "k-alpha.csv": "4 coders",
     }

@@ -41,6 +41,7 @@ class Receipt:
     readings: int = 0
     decisions: int = 0
     coders: list[str] = field(default_factory=list)
+    machines: list[str] = field(default_factory=list)  # among the coders
     codes: list[str] = field(default_factory=list)
     rounds: list[str] = field(default_factory=list)
     language: str = "none"
@@ -79,12 +80,14 @@ class Receipt:
     @property
     def summary(self) -> str:
         """`2 coders (Ann, Bo), 6 codes, 300 sentences, 120 read by both`"""
-        names = ", ".join(self.coders[:5]) + ", …" * (len(self.coders) > 5)
+        people = [name for name in self.coders if name not in self.machines]
+        names = ", ".join([*people[:5], "…"] if people[5:] else people)
         parts = [
-            self.coders and f"{count(len(self.coders), 'coder')} ({names})",
+            people and f"{count(len(people), 'coder')} ({names})",
+            self.machines and count(len(self.machines), "machine"),
             self.codes and count(len(self.codes), "code"),
             self.sentences and count(self.sentences, "sentence") + " with no coding" * (not self.codes),
-            len(self.coders) > 1 and f"{self.read_twice:,} read by {'two or more' if self.coders[2:] else 'both'}",
+            people[1:] and f"{self.read_twice:,} read by {'two or more' if people[2:] else 'both'}",
             self.decisions and count(self.decisions, "agreed label"),
             self.bad_rows and f"{count(self.bad_rows, 'bad row')} skipped",
         ]

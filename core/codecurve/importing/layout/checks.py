@@ -91,9 +91,14 @@ class _Check:
         if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
             return
         alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if self.is_wide else [group]))
-        enough = len(sample.sheet) >= ENOUGH
-        least = _SURELY_CODERS if group[0].is_mark and not mapping.headers else CHANCE
-        if (enough and (alike < least if self.is_wide else alike > CHANCE)) or not (self.coding or mapping.text):
+        rows = len(sample.sheet)
+        if not self.is_wide:
+            in_doubt = (rows >= ENOUGH and alike > CHANCE) or not (self.coding or mapping.text)
+        elif group[0].is_mark and not mapping.headers:  # two codes go together too, and in a few rows by chance
+            in_doubt = alike < max(_SURELY_CODERS, 2.5 / rows**0.5)
+        else:
+            in_doubt = rows >= ENOUGH and alike < CHANCE
+        if in_doubt:
             self.receipt.ask(
                 "coders",
                 f"{listed([column.name for column in group], 6)} hold the same values, such as "

@@ -29,7 +29,7 @@ def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str])
     ):
         mapping, stack = mapping.updated({"coder": who.name}), named[0]  # a row for each coder and code
     guess = _Guess(sample, mapping.updated({"variable": stack.name}) if stack else mapping, known_codes)
-    roles = guess.wide()
+    roles = guess.wide() if not stack or len(sample.sheet) >= _READ_TWICE or mapping.coders == "headers" else {}
     if stack and words.plain(stack.name) in words.HEADERS["codes"]:  # a row for each code, perhaps with its value
         values = [column for column in guess.options if words.plain(column.name) in words.HEADERS["value"]]
         roles = {"variable": stack.name, **guess.forms([values[:1]])} if values else guess.forms([], [stack])

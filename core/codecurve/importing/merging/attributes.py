@@ -5,6 +5,7 @@ import pandas as pd
 
 from codecurve.arrays import Array
 from codecurve.cells import fold
+from codecurve.importing import words
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.merging.matching import first_given
 from codecurve.importing.receipt import Receipt
@@ -22,7 +23,8 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
     for header, written in incoming.attributes.items():
         name = spelling.setdefault(fold(str(header)), str(header))
         held = study.attributes[name].take(number).set_axis(written.index) if name in study.attribute_types else None
-        cells = _with_iso_dates(written, held, incoming, receipt) if dates.holds_dates(written) else written
+        is_dated = dates.holds_dates(written) and not words.is_about_coding(name)  # a form's timestamp groups nothing
+        cells = _with_iso_dates(written, held, incoming, receipt) if is_dated else written
         merged = own = first_given(cells, local, len(sentences))
         if held is not None and receipt.mapping.conflicts != "replace":
             kept = first_given(held.mask(held == written, ""), local, len(sentences))

@@ -119,6 +119,9 @@ def _add_coders(study: Study, incoming: Incoming, receipt: Receipt) -> Study:
     new = table("coders", {"coder": [name for name in receipt.coders if name not in set(study.coders["coder"])]})
     coders = pd.concat([study.coders, new], ignore_index=True)
     machine = coders["coder"].isin(incoming.machines) & coders["coder"].isin(receipt.coders)
+    receipt.machines = [
+        name for name in coders["coder"][machine | (coders["kind"] == MACHINE)] if name in receipt.coders
+    ]
     if machine.any():
         receipt.note(f"Machines, which never count toward agreement: {listed(coders['coder'][machine].tolist(), 6)}.")
     for name in new["coder"]:
@@ -214,7 +217,7 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     by_whom = distinct(rows, "sentence", "round", "coder")[1]
     receipt.decisions = int((by_whom["coder"] == ADJUDICATED).sum())
     receipt.readings = len(by_whom) - receipt.decisions
-    readers = distinct(by_whom[by_whom["coder"] != ADJUDICATED], "sentence", "coder")[1]["sentence"]
+    readers = distinct(by_whom[by_whom["coder"].isin(study.coders_of_kind(HUMAN))], "sentence", "coder")[1]["sentence"]
     receipt.read_twice = int((np.bincount(readers) > 1).sum())
     receipt.rounds = sorted(filter(None, rows["round"].unique()), key=natural_order)
     if receipt.documents and (alone := int((documents == "").sum())):

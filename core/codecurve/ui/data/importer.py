@@ -22,7 +22,6 @@ from codecurve.importing.receipt import Question, Receipt
 from codecurve.study import history
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
-from codecurve.study.terms import MACHINE
 from codecurve.ui import clicks, session, text
 from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
@@ -46,7 +45,6 @@ class _Draft:
     mapping: Mapping = field(default_factory=Mapping)
     receipt: Receipt | None = None
     questions: dict[str, Question] = field(default_factory=dict)  # those that are open, or were answered here
-    machines: list[str] = field(default_factory=list)
     renamings: list[Callable[[], object]] = field(default_factory=list)
     error: str = ""
     _opened_with: object = None
@@ -63,8 +61,7 @@ class _Draft:
                 self.mapping = stated
                 self.contents, self._opened_with = open_files(self.files, stated), stated.for_opening
             self.mapping = propose(target, self.contents, self.given)
-            planned, self.receipt = plan(target, self.contents, self.mapping, self.language)
-            self.machines = [name for name in planned.coders_of_kind(MACHINE) if name in self.receipt.coders]
+            self.receipt = plan(target, self.contents, self.mapping, self.language)[1]
         except CodecurveError as error:
             self.error = str(error)
         self._keep_questions()
@@ -170,9 +167,7 @@ def _review(draft: _Draft) -> None:
         _questions(draft)
     with saved:
         sheet_view.show(draft.contents.sheets, draft.mapping, draft.correct, draft.key)
-    draft.renamings = mapping_form.show(
-        draft.contents, draft.mapping, receipt, draft.machines, draft.correct, draft.key
-    )
+    draft.renamings = mapping_form.show(draft.contents, draft.mapping, receipt, draft.correct, draft.key)
     if receipt:
         st.subheader("What was read", anchor=False)
         text.small(*receipt.lines)

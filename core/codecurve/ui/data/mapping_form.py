@@ -38,7 +38,7 @@ _SEPARATORS |= {mark: f"Wide {mark}" for mark in "、，；"}
 
 
 def show(
-    contents: Contents, mapping: Mapping, receipt: Receipt | None, machines: list[str], correct: Correct, key: str
+    contents: Contents, mapping: Mapping, receipt: Receipt | None, correct: Correct, key: str
 ) -> list[Callable[[], object]]:
     """`key` tells one import from the next. Returns what applies the new names that are typed but not yet applied."""
     form = _Form(contents, mapping, correct, key)
@@ -48,7 +48,7 @@ def show(
     with st.container():
         if receipt and receipt.codes:
             with st.expander("Rename or merge coders and codes, and mark machines"):
-                form.names(receipt, machines)
+                form.names(receipt)
         if receipt and receipt.document_names:
             with st.expander("Who read which documents"):
                 form.readers(receipt)
@@ -87,12 +87,12 @@ class _Form:
     def _set_meaning(self, source: str, meaning: str) -> None:
         self.correct("names", {name: own for name, own in (self.mapping.names | {source: meaning}).items() if own})
 
-    def names(self, receipt: Receipt, machines: list[str]) -> None:
+    def names(self, receipt: Receipt) -> None:
         self._renaming("coder", receipt.coders)
         text.small('A coder who is renamed "adjudicated" gives the agreed label.')
         self._renaming("code", receipt.codes)
         change = partial(self.correct, "machines")
-        common.mirror(st.multiselect, "Machines", machines, change, options=receipt.coders, placeholder="None")
+        common.mirror(st.multiselect, "Machines", receipt.machines, change, options=receipt.coders, placeholder="None")
 
     def forget_names(self) -> None:
         self.correct("rename_coders", {})
