@@ -114,12 +114,10 @@ def _check_spellings(before: Study, merged: Merged, receipt: Receipt) -> None:
         uses[code] += times
     rare = [code for code in uses if uses[code] <= 2 and code not in (*before.codes, *merged.incoming.codes["code"])]
     for code in rare[:ENOUGH]:
-        common = {
-            name.rpartition(": ")[2]: name
-            for name in uses
-            if uses[name] >= FEW * uses[code] and name.rpartition(": ")[0] == code.rpartition(": ")[0]
-        }
-        if other := common.get(words.misspelt(code.rpartition(": ")[2], common)):
+        variable, _, own = code.rpartition(": ")
+        common = {name.rpartition(": ")[2]: name for name in uses if name.rpartition(": ")[0] == variable}
+        others = [name for name in common if uses[common[name]] >= FEW * uses[code] or name == own.rstrip(".!?")]
+        if other := common.get(words.misspelt(own, [name for name in others if name != own])):
             unit = merged.rows["unit"][merged.rows["codes"].str.contains(code, regex=False).idxmax()]
             question = f'{merged.incoming.place(unit)} has the code "{code}", which is hardly used. Is it "{other}"?'
             receipt.ask_about("rename_codes", code, question, {other: "Yes, it is a slip", code: "No, it is its own"})

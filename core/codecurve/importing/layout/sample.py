@@ -12,6 +12,7 @@ from codecurve.importing import words
 from codecurve.importing.layout.lists import listed_codes, separator_in
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
+from codecurve.study.dates import holds_dates
 
 _ROWS, _VALUES, _SHEETS = 20_000, 500, 8
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
@@ -81,11 +82,14 @@ class Column:
 
     @cached_property
     def is_prose(self) -> bool:
-        return words.is_prose(self.filled)
+        return words.is_prose(self.filled) and not self.is_dated
 
     @cached_property
     def is_dated(self) -> bool:
-        return bool(len(self.filled) and self.filled.str.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d").all())
+        first = self.filled.head(_VALUES)
+        return bool(
+            len(first) and first.str.contains(r"\d").all() and first.str.len().max() < 40 and holds_dates(first)
+        )
 
     @cached_property
     def is_numbered(self) -> bool:

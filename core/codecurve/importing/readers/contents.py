@@ -48,15 +48,16 @@ def open_files(files: Sequence[File], mapping: Mapping | None = None) -> Content
     contents, mapping = Contents(files=[file.name for file in files]), mapping or Mapping()
     members = [member for given in files for member in _members(given, contents)]
     contents.projects, others = tools.from_files(members, mapping.encoding)
-    by_folder = len({file.folder for file in others}) > 1 or "folder" in mapping.names
+    by_folder = len({file.folder for file, _ in others}) > 1 or "folder" in mapping.names
     for file in members:
         if file.suffix not in _BINARY and not (mapping.encoding or file.data.isascii() or "utf" in str(file.encoding)):
             contents.notes.append(f"{file.name} was read as {file.encoding}. If letters look wrong, set the encoding.")
-    for file in others:
+    for file, records in others:
         if file.suffix in _DOCUMENTS and not (file.suffix == ".txt" and grids.is_table(file, mapping.encoding)):
             contents.projects.append(from_document(file, mapping.encoding))
         else:
-            _add_sheets(contents, file if by_folder else replace(file, folder=""), mapping)
+            found = grids.from_records(file, records) if records else _grids(file, mapping.encoding)
+            _add_sheets(contents, file if by_folder else replace(file, folder=""), found, mapping)
     return contents
 
 
@@ -77,9 +78,9 @@ def holds_the_same(one: pd.Series, other: pd.Series) -> bool:
     return len(fewer) > 2 and bool(fewer.head(_ROWS).isin(more).mean() > 0.5)
 
 
-def _add_sheets(contents: Contents, file: File, mapping: Mapping) -> None:
+def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapping) -> None:
     sheets = []
-    for grid in _grids(file, mapping.encoding):
+    for grid in found:
         sheet = Sheet(file.name, grid.name, file.folder, "skip" if grid.hidden else "coding")
         sheet = below_header(sheet, grid, mapping.about(sheet.path), mapping.header)
         sheets += [sheet] * (not sheet.rows.empty)
@@ -143,8 +144,6 @@ def _members(file: File, contents: Contents) -> list[File]:
 def _grids(file: File, encoding: str) -> list[Grid]:
     if file.suffix in grids.WORKBOOKS:
         return grids.from_workbook(file)
-    if file.suffix in tools.JSON:
-        return grids.from_records(file, file.records(encoding))
     return grids.from_parquet(file) if file.suffix == ".parquet" else grids.from_text(file, encoding)
 
 

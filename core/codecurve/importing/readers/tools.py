@@ -7,7 +7,7 @@ from codecurve.errors import CodecurveError
 from codecurve.importing import words
 from codecurve.importing.readers import doccano, label_studio, prodigy, qdpx
 from codecurve.importing.readers.files import File
-from codecurve.importing.readers.projects import OWN_TABLE, Project
+from codecurve.importing.readers.projects import OWN_TABLE, Project, Record
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.wording import listed
 
@@ -32,8 +32,8 @@ _REFUSED = {
 }
 
 
-def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], list[File]]:
-    """The tools' exports among the files, and the files that are left for other readers."""
+def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], list[tuple[File, list[Record]]]]:
+    """The tools' exports among the files, and the files that are left for other readers, with any JSON in them."""
     projects, others, together = [], [], defaultdict(list)
     for file in files:
         if file.suffix == ".ann" or b"#FORMAT=WebAnno" in file.data[:20]:
@@ -55,7 +55,7 @@ def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], lis
         elif listing and keys & {"text", "data"} and set(map(words.plain, keys)).isdisjoint(words.HEADERS["coder"]):
             together[doccano.read, "a doccano export"].append((file, records))
         else:
-            others.append(file)
+            others.append((file, records))
     for (read, what), own in together.items():
         alike = len(own) > 1 and len({file.name for file, _ in own}) == 1  # so only their folders can name the coders
         source = listed([file.name for file, _ in own], 6)
