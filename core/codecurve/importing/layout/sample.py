@@ -88,7 +88,7 @@ class Column:
     def is_dated(self) -> bool:
         first = self.filled.head(_VALUES)
         return bool(
-            len(first) and first.str.contains(r"\d").all() and first.str.len().max() < 40 and holds_dates(first)
+            len(first) and first.str.contains(r"\d\D+\d").all() and first.str.len().max() < 40 and holds_dates(first)
         )
 
     @cached_property
