@@ -67,6 +67,7 @@ def import_files(
     dates: Annotated[Dates | None, Option(help="If a date such as 01/02/2024 can be read two ways.")] = None,
     definitions: Annotated[Conflicts | None, Option(help="If a codebook differs from the study's.")] = None,
     coders: Annotated[Coders | None, Option(help="Where the coders are named.")] = None,
+    text: Annotated[str | None, Option(help="The column with the text that is coded.")] = None,
     ids: Annotated[Ids | None, Option(help="Whether ids run on, start again, or give way to the texts.")] = None,
     join: Annotated[str | None, Option(help="The column that joins texts to codes, or position, or apart.")] = None,
     columns: Annotated[Pairs, Option(metavar="COLUMN=ROLE", help="A column's role. May be repeated.")] = None,
@@ -101,6 +102,7 @@ def import_files(
         "definitions": definitions,
         "order": order,
         "coders": coders,
+        "text": text,
         "ids": ids,
         "join": join,
     }

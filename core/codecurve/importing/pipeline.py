@@ -45,6 +45,7 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
 
 def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | None) -> tuple[Study, Mapping]:
     """Also the mapping that follows from the answers about the outcome."""
+    in_doubt = bool(receipt.unanswered)
     study, mapping, codebooks = before, receipt.mapping, contents.having("codebook")
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables(mapping.same), key=lambda sheet: _has_coding(sheet, mapping))
@@ -56,7 +57,7 @@ def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | N
     answered, incoming = mapping, combine(parts)
     if len(incoming.units):
         merged = merge(study, incoming, receipt)
-        study, answered = merged.study, check_outcome(before, merged, tables, receipt)
+        study, answered = merged.study, mapping if in_doubt else check_outcome(before, merged, tables, receipt)
         if (tables or contents.projects) and not any(sheet.has("within") for sheet in codebooks):
             study = with_stages(before, study, receipt)
     elif not codebooks:

@@ -9,8 +9,8 @@ from codecurve.importing.layout.mapping import Mapping
 from codecurve.wording import count, listed
 
 # Another answer may well make these needless, so they wait for those about the files' structure.
-_LATER = ("repeats", "conflicts", "new_codes", "blank_agreed", "within", "checks", "referee")
-_STRUCTURE = ("columns", "coders", "sheets", "names", "same", "values", "ids", "join")
+_LATER = ("repeats", "conflicts", "new_codes", "blank_agreed", "within", "joined", "checks", "referee")
+_STRUCTURE = ("columns", "text", "coders", "sheets", "names", "same", "values", "ids", "join")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Question:
     def for_a_terminal(self) -> str:
         flag, key = "--" + self.field.replace("_", "-"), self.about and f"{self.about}="
         answers = "".join(f"\n  {flag} {quote(key + answer)}: {meaning}" for answer, meaning in self.options.items())
-        return f'{self.text} Answer with an option of `codecurve import`, or as "{self.field}" in a mapping:{answers}'
+        text = self.text if self.required else f"Left open: {self.text}"
+        return f'{text} Answer with an option of `codecurve import`, or as "{self.field}" in a mapping:{answers}'
 
 
 @dataclass

@@ -41,19 +41,35 @@ HEADERS = {role: names.split() for role, names in _ROLES.items()}
 KNOWN_HEADERS = frozenset(name for names in HEADERS.values() for name in names) | {"definition", "description"}
 
 # The likeliest first: a file may have a majority vote beside its final label.
-_AGREED = ("adjudicat[a-z]*", "final", "agreed", "reconcil[a-z]*", "[ck]onsens(us|o)?", "gold", "resolved", "合意")
-_CODER = re.compile("coder|annotator|rater|codeur|kodierer|evaluator|judge|labell?er|observer|コーダー", re.IGNORECASE)
-_MACHINE = re.compile(r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine)(?![a-z])|gemini|mistral|claude.?\d", re.I)
+_AGREED = (
+    "adjudicat[a-z]*",
+    "final",
+    "agreed",
+    "reconcil[a-z]*",
+    "[ck]onsens(us|o)?",
+    "gold(standard)?|ground.?truth",
+    "resolved",
+    "合意",
+)
+_CODER = re.compile(
+    "coder|annotator|rater|codeur|kodierer|evaluator|avaliador|worker|judge|labell?er|observer|コーダー", re.IGNORECASE
+)
+_MACHINE = re.compile(
+    r"gpt|openai|(?<![a-z])(llm|llama|bert|model|machine|pred|prediction)(?![a-z])|gemini|mistral|claude.?\d", re.I
+)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _THINGS = "review|sentence|sent|doc|document|tweet|post|comment|article|item|unit|user|category|text|message|case"
-_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|num|number|index|key))\.?$|\wId$|[^\WA-Z]ID$|番号$|编号$")
+_ID = re.compile(rf"(?i:(^|[\s_.-]|{_THINGS})(id|no|nr|num|number|index|key))\.?$|\wId\d*$|[^\WA-Z]ID$|番号$|编号$")
 _ABOUT_CODING = re.compile(
-    r"((?<![a-z])(notes?|comments?|remarks?|reason|confidence|certainty|minutes|totals?|sum|progress|finished)"
+    r"((?<![a-z])(notes?|comments?|remarks?|reason|confidence|certainty|minutes|totals?|sum|progress)"
     r"|seconds|duration|timestamp|(?<![a-z])(lead.)?time|備考|备注|合計|合计|总计)\W*$|^redcap_|^totals?(?![a-z])",
     re.IGNORECASE,
 )
 # What a spreadsheet works out from the coders' columns, and the usual facts about a text.
 _WORKED_OUT = re.compile(r"majority|vote|\btie|^(diff|differ(s|ent|ence)?|(dis)?agree(ment)?|(mis)?match|same)\W*$")
+# Crowd platforms start their own columns with an underscore, and keep the work that was turned down.
+_PLATFORMS_OWN = re.compile(r"_[a-z]|(finished|assignmentstatus|requesterfeedback)$")
+TURNED_DOWN = {"AssignmentStatus": "rejected", "_tainted": "true"}
 _FACT = re.compile(
     r"(?<![a-z])(year|jahr|month|day|date|datum|source|outlet|author|speaker|party|country|lang(uage)?|page|url|title|"
     r"name|gender|age|split|at)(?![a-z])|年|日付|日期"
@@ -141,6 +157,14 @@ def may_name_a_code(header: str) -> bool:
 def is_about_coding(header: str) -> bool:
     """Whether a header is that of a coder's comment, confidence, time or total."""
     return bool(_ABOUT_CODING.search(header))
+
+
+def is_platforms_own(header: str) -> bool:
+    return bool(_PLATFORMS_OWN.match(fold(header)))
+
+
+def names_the_text(header: str) -> bool:
+    return bool(re.search(r"(?<![a-z])(text|sentence)(?![a-z])", fold(header)))
 
 
 def is_worked_out(header: str) -> bool:

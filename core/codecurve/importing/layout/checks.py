@@ -1,6 +1,7 @@
 """Judge a mapping against its sheets, whoever made it, and ask about what is implausible."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -33,6 +34,7 @@ _SURELY_CODERS = 0.35
 _CODING_WORD = re.compile(r"label|annotat|sentiment|stance|(?<![a-z])(class|codes?|gold|tone|frames?)(?![a-z])")
 _LAST = "may be coding, though the rest looks like uncoded text"
 _COLUMN_ANSWERS = {"attributes": "A fact about the sentence", "coding": "Coding", "ignore": "Neither: skip it"}
+_STACK_ANSWERS = {"round": "A round", "variable": "A variable", "sentence": "Another sentence: it is part of the id"}
 _NAME_ANSWERS = {
     "code": "The code or variable that it is about",
     "round": "A round: the sentences were coded again",
@@ -60,7 +62,7 @@ def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
     if not sheets or mapping.is_long_format:  # which says outright what is coding, and whose
         return mapping
     check = _Check(study, Sample(sheets, mapping), receipt)
-    for step in check.coders, check.columns, check.spellings, check.names:
+    for step in check.text, check.stack, check.coders, check.columns, check.spellings, check.names:
         if not receipt.unanswered:  # one doubt may be the cause of the next
             step()
     check.values()
@@ -78,6 +80,34 @@ class _Check:
             c for c in left if c.could_be_coding and len(set(c.values)) > 1 and not words.is_worked_out(c.name)
         ]
 
+    def text(self) -> None:
+        """Several columns of prose, of which no name says that it is the one that was coded."""
+        for text in self.sample.named(self.mapping.text):
+            others = [c for c in self.sample.free(self.mapping) if c.could_be_text and 2 * c.distinct > text.distinct]
+            if words.role_of(text.name):
+                others = [c for c in others if c.filled.str.len().mean() > text.filled.str.len().mean()]
+            is_plain = words.names_the_text(text.name) and not any(words.names_the_text(c.name) for c in others)
+            if (
+                others
+                and not is_plain
+                and words.plain(text.name) not in ("text", "sentence")
+                and not self._is_stated(text)
+            ):
+                options = {column.name: f"{column.name}: {column.filled.iloc[0][:80]}" for column in (text, *others)}
+                question = f"{self.sample.sheets[0]} has several columns of prose. Which holds the text that is coded?"
+                self.receipt.ask_about("text", "", question, options)
+
+    def stack(self) -> None:
+        """A column of numbers that tells a coder's rows of one id apart does not show what it numbers."""
+        for column in self.sample.named(self.mapping.round, self.mapping.variable):
+            is_round = fold(column.name) == fold(self.mapping.round)
+            if (is_round or column.is_numbered) and not words.role_of(column.name) and not self._is_stated(column):
+                question = f'One id has several rows, which differ in "{column.name}" ({self.sample.example(column)}).'
+                self.receipt.ask_about("columns", column.name, f"{question} What does that name?", _STACK_ANSWERS)
+
+    def _is_stated(self, column: Column) -> bool:
+        return f"column {fold(column.name)}" in self.mapping.stated
+
     def coders(self) -> None:
         """Columns that hold the same values may be coders, codes or facts. How far they agree does not always tell."""
         mapping, sample = self.mapping, self.sample
@@ -93,11 +123,12 @@ class _Check:
         alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if self.is_wide else [group]))
         rows = len(sample.sheet)
         if not self.is_wide:
-            in_doubt = (rows >= ENOUGH and alike > CHANCE) or not (self.coding or mapping.text)
+            are_numbered = len({column.name.rstrip("0123456789") for column in group}) == 1
+            in_doubt = (rows >= ENOUGH and alike > CHANCE) or (not self.coding and (are_numbered or not mapping.text))
         elif group[0].is_mark and not mapping.headers:  # two codes go together too, and in a few rows by chance
             in_doubt = alike < max(_SURELY_CODERS, 2.5 / rows**0.5)
         else:
-            in_doubt = rows >= ENOUGH and alike < CHANCE
+            in_doubt = rows >= ENOUGH and not CHANCE < alike < 0.999
         if in_doubt:
             self.receipt.ask(
                 "coders",
@@ -113,20 +144,29 @@ class _Check:
         required = self.mapping.stated.isdisjoint(CODING_FIELDS)
         for column, why in [*self._dropped(), *self._unlike_coding()][:FEW]:
             question = f'The column "{column.name}" ({self.sample.example(column)}) {why}. What is it?'
-            options = dict(reversed(_COLUMN_ANSWERS.items())) if column in self.coding else _COLUMN_ANSWERS
+            options = _COLUMN_ANSWERS | (
+                {"agreed": "The agreed label"} if self.is_wide and not self.mapping.agreed else {}
+            )
             self.receipt.ask_about("columns", column.name, question, options, required and why != _LAST)
 
     def _dropped(self) -> Iterator[tuple[Column, str]]:
         sample, mapping = self.sample, self.mapping
-        first = min(map(sample.columns.index, self.coding), default=len(sample.columns))
+        for column in sample.free(mapping) if not self.is_wide and not mapping.coder else ():
+            if _CODING_WORD.search(fold(column.name)) and column.filled.str.startswith("{").any():
+                yield column, "holds nested JSON, which is not read. If it is coding, save it with a row for each coder"
+        places = list(map(sample.columns.index, self.coding))
+        first, last = min(places, default=len(sample.columns)), max(places, default=0)
         paired = [c for group in alike_columns(self.left) if sample.side_by_side(group) > CODERS_AGREE for c in group]
         for column in (column for column in self.left if not column.is_dated):
             times = differing(self.sentence[column.present], column.values[column.present])
             is_fact = words.names_a_fact(column.name)
             if times and self.coding and not self.is_wide and not (is_fact and times < self.read_twice / 10):
                 yield column, f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
-            elif is_fact or self.read_twice >= ENOUGH or (mapping.agreed and words.agreed_rank(column.name)):
+            elif is_fact or (mapping.agreed and words.agreed_rank(column.name)):
                 continue
+            elif self.read_twice >= ENOUGH:
+                if first < sample.columns.index(column) < last and not self.is_wide:
+                    yield column, "stands among the coding, though its readers never differ"
             elif self.is_wide:
                 if column in paired or sample.side_by_side([column, self.coding[0]] * bool(self.coding)) > CODERS_AGREE:
                     yield column, "agrees with another column as a coder would, and was not taken for one"
@@ -138,12 +178,26 @@ class _Check:
                 yield column, _LAST
 
     def _unlike_coding(self) -> Iterator[tuple[Column, str]]:
-        alike = {c: agreement(self.sentence[c.present], c.values[c.present]) for c in self.coding}
-        if not self.is_wide and self.read_twice >= ENOUGH and any(value > CODERS_AGREE for value in alike.values()):
-            for column in self.coding:
-                stated = f"column {fold(column.name)}" in self.mapping.stated
-                if alike[column] < CHANCE / 3 and column.distinct > 2 and not column.blanks and not stated:
-                    yield column, "was taken for coding, but a sentence's readers agree on it only by chance"
+        """Coders agree on what they code, if only a little. On comments and on bookkeeping they do not."""
+        groups = defaultdict(list)
+        for column in self.coding:
+            groups[self.mapping.headers.get(column.name, "")[1:] if self.is_wide else column.name].append(column)
+
+        def alike(group: list[Column]) -> float:
+            given = group[0].values != ""
+            return (
+                self.sample.side_by_side(group)
+                if self.is_wide
+                else agreement(self.sentence[given], group[0].values[given])
+            )
+
+        found = [(group, alike(group)) for group in groups.values()]
+        cases = len(self.sample.sheet) if self.is_wide else self.read_twice
+        for group, own in found if cases >= ENOUGH and any(own > CODERS_AGREE for _, own in found) else ():
+            is_slot = group[0].name in self.mapping.lists and group[0].name[-1].isdigit() and not self.is_wide
+            if not own > CHANCE / 3 and group[0].distinct > 1 and not group[0].is_mark and not is_slot:
+                why = "was taken for coding, but a sentence's readers agree on it only by chance"
+                yield from ((column, why) for column in group if not self._is_stated(column))
 
     def spellings(self) -> None:
         """One code or variable under two names, in different sheets or in the study and here."""
@@ -179,12 +233,13 @@ class _Check:
     def values(self) -> None:
         """Values that pass for coding, but may mean something else."""
         used = {value for column in self.coding for value in (*column.vocabulary, fold(column.name))}
+        used |= words.NOTHING if self.mapping.lists else set()
         marks = self.sample.named(*self.mapping.marks)
         if ticks := used.intersection(words.TICKS.split()):
             for column, cross in ((c, cross) for c in marks for cross in "x×✗✘" if cross in c.counts):
                 self._ask(column, cross, cross, f'stands beside the mark "{min(ticks)}"', ("no", "yes"))
-        for column in self.sample.named(self.mapping.agreed) * (not marks):
-            for value in [v for v in column.vocabulary - used - words.NOTHING if column.counts.get(v, 0) > 1][:FEW]:
+        for column in self.sample.named(self.mapping.agreed) if self.coding and not marks else ():
+            for value in [v for v in column.vocabulary - used if column.counts.get(v, 0) > 1][:FEW]:
                 self._ask(
                     column, value, f"{column.name}: {value}", "is a value that no coder uses", ("unread", "category")
                 )

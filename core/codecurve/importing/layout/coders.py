@@ -9,7 +9,7 @@ import pandas as pd
 from codecurve.cells import fold
 from codecurve.importing.incoming import as_set
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CHANCE, CODERS_AGREE, FEW, agreement
+from codecurve.importing.layout.sample import CHANCE, CODERS_AGREE, ENOUGH, FEW, agreement
 from codecurve.importing.merging.merge import Merged
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
@@ -67,12 +67,14 @@ def _without_referee(before: Study, merged: Merged, chosen: pd.DataFrame, receip
     fair_share = (alone.groupby(votes["sentence"]).transform("any") / readers).groupby(votes["coder"]).sum()
     rarely = 10 * alone.groupby(votes["coder"]).sum() <= fair_share - FEW
     suspects = [name for name in chosen.columns.difference(before.coders["coder"], sort=False) if rarely[name]]
+    if chosen.shape[1] == 2 and _variety(chosen.dropna().iloc[:, 0]) >= ENOUGH and _agreement(chosen.dropna()) == 1:
+        suspects = list(chosen.columns.difference(before.coders["coder"], sort=False))  # two who never differ
     if not suspects:
         return receipt.mapping
     answer = receipt.ask(
         "referee",
-        f"{_whose(merged, suspects[-1], receipt.mapping)} hardly ever differs from all the other coders, though they "
-        "often do. What is it?",
+        f"{_whose(merged, suspects[-1], receipt.mapping)} hardly ever stands alone, as an independent coder would. "
+        "What is it?",
         coder="A coder who worked independently",
         agreed="The agreed label",
         skip="A copy or a vote: skip it",

@@ -11,7 +11,7 @@ from codecurve.cells import NONE_COLUMN, fold
 from codecurve.importing import words
 from codecurve.importing.layout.headers import coder_and_name
 from codecurve.importing.layout.identity import stacking
-from codecurve.importing.layout.lists import listed_codes, separator_in
+from codecurve.importing.layout.lists import listed_codes, separator_in, unwrapped
 from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
 from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample, agreement, differing
 from codecurve.importing.merging.stages import parent_of
@@ -75,8 +75,9 @@ class _Guess:
         options = [column for column in self.options if not words.is_worked_out(column.name) or column in self.stated]
         if grid := coder_and_name(sample, options):
             by_name: dict[str, list[Column]] = {}
+            all_marks = all(column.is_mark for column in grid)
             for column, (_, name) in grid.items():
-                by_name.setdefault("" if words.is_slot(name) else fold(name), []).append(column)
+                by_name.setdefault("" if words.is_slot(name) and not all_marks else fold(name), []).append(column)
             if surely or self._are_coders(list(by_name.values()), least=-1):
                 slots = by_name.pop("", [])
                 headers = {c.name: (coder, "" if c in slots else name) for c, (coder, name) in grid.items()}
@@ -158,6 +159,11 @@ class _Guess:
         run = dict(zip(sample.columns, np.cumsum([column not in marks for column in sample.columns]), strict=True))
         runs = {run[column] for column in chosen if column in marks}
         chosen += [c for c in marks if run[c] in runs or (runs and c.counts and c.blanks and not noes)]
+        places = [sample.columns.index(column) for column in chosen] or [0]
+        used = {value for column in chosen for value in column.counts}
+        chosen += [
+            c for c in sample.columns[min(places) : max(places)] if c in options and set() < set(c.counts) <= used
+        ]
         if ticked := [column for column in chosen if column in marks]:  # a later stage is filled in just where one is
             labels = np.column_stack([np.isin(c.values, list(filter(words.mark_of, c.counts))) for c in ticked])
             chosen += [c for c in options if c not in chosen and parent_of(c.values != "", labels) is not None]
@@ -165,6 +171,8 @@ class _Guess:
         quoting = [column for column in quoting if column in chosen]
         roles = self.forms([[c] for c in sample.columns if c in chosen and c not in (none, *slots)], slots, quoting)
         values = mapping.values | {f"{column.name}: *": "yes" for column in quoting}
+        questions = [c.name for c in sample.named(*roles["lists"]) if c not in slots and c not in self.stated]
+        roles["headers"] = {name: ("", name) for name in questions if len(questions) > 1}  # each is a variable
         ignore = [*mapping.ignore, *(column.name for column in personal)]
         return roles | {"none": none.name if none else "", "agreed": agreed, "values": values, "ignore": ignore}
 
@@ -213,7 +221,7 @@ class _Guess:
             return "categories"
         if all(column.is_mark for column in columns):
             return "marks"
-        cells = pd.concat([column.filled for column in columns])
+        cells = unwrapped(pd.concat([column.filled for column in columns]))
         separator = separator_in(cells, self.known_codes)
         if any(len(listed_codes(cell, separator)) > 1 or cell.startswith("[") for cell in cells.unique()):
             return "lists"

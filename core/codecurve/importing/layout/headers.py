@@ -10,8 +10,9 @@ from codecurve.importing import words
 from codecurve.importing.layout.sample import Column, Sample
 from codecurve.study.terms import ADJUDICATED
 
-_BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_]{3})(?=\d+$)")
-_GROUPS_COMPARED = 12
+_BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_])(?=\d+$)")
+_GROUPS_COMPARED, _CLEARLY = 12, 0.05
+Cut = tuple[str, str]
 
 
 def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[str, str]]:
@@ -19,29 +20,41 @@ def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[
     cuts = {
         c: [(c.name[: cut.start()], c.name[cut.end() :]) for cut in _BREAK.finditer(c.name) if cut.start()]
         for c in columns
+        if words.role_of(c.name.rstrip("0123456789")) != "coder"  # `coder 1` is no code "1" of one coder
     }
     heads_of = defaultdict(set)
     for head, tail in (cut for options in cuts.values() for cut in options):
         heads_of[fold(tail)].add(fold(head))
-    # The longest ending that another header shares.
-    halves = {
-        column: shared[0]
-        for column, options in cuts.items()
-        if (shared := [cut for cut in options if cut[1] and len(heads_of[fold(cut[1])]) > 1])
+    shared = {
+        c: own
+        for c, options in cuts.items()
+        if (own := [cut for cut in options if len(heads_of[fold(cut[1])]) > 1 and cut[1]])
     }
+    # Headers are cut before the longest ending that another has too, or the shortest if coders then agree better.
+    longest, shortest = ({column: options[end] for column, options in shared.items()} for end in (0, -1))
+    found, alike = _grid(sample, longest, cuts)
+    if shortest != longest and (other := _grid(sample, shortest, cuts))[1] > alike + _CLEARLY:
+        found = other[0]
+    return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
+
+
+def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut]]) -> tuple[dict[Column, Cut], float]:
+    """Each column's coder and code, and how well the coders of a code agree."""
     by_head, by_tail = defaultdict(list), defaultdict(list)
     for column, (head, tail) in halves.items():
         by_head[fold(head)].append(column)
         by_tail[fold(tail)].append(column)
     if sum(len(own) > 1 for own in by_head.values()) < 2:
-        return {}
+        return {}, -1
 
-    def as_coders(side: dict[str, list[Column]], other: dict[str, list[Column]]) -> tuple[bool, float]:
+    def as_coders(side: dict[str, list[Column]], other: dict[str, list[Column]]) -> float:
         """The columns of one code agree with each other. Those of one coder do not."""
         codes = list(other.values())[:_GROUPS_COMPARED]
-        return any(map(words.names_a_coder, side)), float(np.mean(list(map(sample.side_by_side, codes))))
+        named = np.mean(list(map(words.names_a_coder, side))) > 0.5 or any(map(words.names_a_machine, side))
+        return float(np.mean(list(map(sample.side_by_side, codes))) + named)
 
-    coder_first = as_coders(by_head, by_tail) >= as_coders(by_tail, by_head)
+    head_first, tail_first = as_coders(by_head, by_tail), as_coders(by_tail, by_head)
+    coder_first = head_first >= tail_first
     found = {column: pair if coder_first else pair[::-1] for column, pair in halves.items()}
     # `video_name` and `playlist_name` are no two coders of a `name`: they have no value in common.
     for same_name in (by_tail if coder_first else by_head).values():
@@ -57,7 +70,7 @@ def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[
         for coder, name in (pair if coder_first else pair[::-1] for pair in options):
             if name and (fold(coder) in coders or (coders and words.coder_named(coder) == ADJUDICATED)):
                 found.setdefault(column, (coder, name))
-    return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
+    return found, max(head_first, tail_first)
 
 
 def _coder_name(part: str) -> str:

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from codecurve.arrays import Array
 from codecurve.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import Column, Sample, differing, together
+from codecurve.importing.layout.sample import FEW, Column, Sample, differing, together
 
 # What `sheets` calls a first column with no header: the row numbers that pandas and R write.
 _ROW_NUMBERS = "column 1"
@@ -23,6 +24,8 @@ def guess_identity(sample: Sample, mapping: Mapping) -> Mapping:
         mapping = replace(mapping, text=_text(sample, mapping))
     if _is_open(mapping, "sentence"):
         mapping = _with_ids(sample, mapping)
+    elif "sentence" in mapping.columns.values() and not _identifies(sample, mapping, *mapping.sentence):
+        mapping = replace(mapping, sentence=(*filter(None, [_named(sample, mapping, "sentence")]), *mapping.sentence))
     elif "sentence" not in mapping.stated and _has_slips(sample, mapping):  # as saved, but no good this time
         mapping = replace(mapping, sentence=())
     if _ROW_NUMBERS in (column.name for column in sample.free(mapping)):
@@ -35,7 +38,8 @@ def stacking(sample: Sample, mapping: Mapping) -> Column | None:
     """The column, of whatever name, that tells apart the rows that one sheet has for one sentence."""
     if not mapping.sentence and not mapping.text:
         return None
-    key = (mapping.document, mapping.round, mapping.coder, mapping.variable, *(mapping.sentence or [mapping.text]))
+    ids = mapping.sentence if mapping.sentence and mapping.ids != "text" else [mapping.text]
+    key = (mapping.document, mapping.round, mapping.coder, mapping.variable, *ids)
     same, rows = together(sample.sheet, sample.groups(*key)), len(sample.sheet)
     if same.max() + 1 > 0.7 * rows:
         return None
@@ -70,13 +74,24 @@ def _is_text(column: Column) -> bool:
 def _text(sample: Sample, mapping: Mapping) -> str:
     free = sample.free(mapping)
     named = [c for name in words.HEADERS["text"] for c in free if words.plain(c.name) == name]
-    # A coder's comment is prose too, but most rows have none. Long names of codes repeat.
     named = [c for c in named if words.plain(c.name) == "text" or (c.is_prose and c.blanks < len(c.filled))]
-    varied = [
-        c for c in free if c.is_prose and 20 * c.distinct >= len(c.filled) > c.blanks and not words.is_slot(c.name)
-    ]
-    found = named or sorted(varied, key=lambda column: -column.filled.drop_duplicates().str.len().sum())
-    return found[0].name if found else ""
+    varied = [column for column in free if column.could_be_text and not words.is_slot(column.name)]
+    if mapping.coder and (ids := sample.named(_named(sample, mapping, "sentence"))):
+        varied = [column for column in varied if not _is_an_answer(column, ids[0], sample.groups(mapping.coder))]
+    varied.sort(
+        key=lambda c: (not words.names_the_text(c.name), -c.distinct, -c.filled.drop_duplicates().str.len().sum())
+    )
+    return next((column.name for column in (*named, *varied)), "")
+
+
+def _is_an_answer(column: Column, id: Column, coder: Array) -> bool:
+    """Coders who share an id share its text, but each types an answer of their own."""
+    if not column.present.all():  # it comes from a sheet of texts
+        return False
+    both = together(id.numbers, column.numbers)
+    return (
+        2 * differing(id.numbers, coder) > id.distinct and differing(both, coder) < 0.8 * (both.max() + 1) > id.distinct
+    )
 
 
 def _identifies(sample: Sample, mapping: Mapping, *ids: str) -> bool:
@@ -122,8 +137,9 @@ def _with_ids(sample: Sample, mapping: Mapping) -> Mapping:
     for document in others if adds_document else [mapping.document]:
         if _has_slips(sample, replace(with_id, document=document)):
             return replace(mapping, document=document)
-    # An id that contradicts itself is kept if it is clearly meant as one, so that it is asked about.
-    return with_id if sentence == named or textless else mapping
+    # An id with a few slips is kept if it is clearly meant as one, so that it is asked about.
+    clashes = differing(ids[0].numbers, sample.groups(mapping.text))
+    return with_id if textless or (sentence == named and clashes < max(FEW, _SLIPS * ids[0].distinct)) else mapping
 
 
 def _is_key(sample: Sample, mapping: Mapping, column: Column) -> bool:

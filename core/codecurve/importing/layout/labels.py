@@ -10,7 +10,7 @@ import pandas as pd
 from codecurve.arrays import Array
 from codecurve.cells import each, fold, name_in
 from codecurve.importing import incoming, words
-from codecurve.importing.layout.lists import glued_parts, listed_codes
+from codecurve.importing.layout.lists import glued_parts, listed_codes, unwrapped
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import ADJUDICATED, cells_of, join_codes
@@ -64,9 +64,10 @@ class Labels:
                 categories.append((column, coder, name or (UNNAMED_VARIABLE if in_header else column)))
         if self.sheet.has(mapping.agreed):
             variables = {self._variable_of(column) for column in mapping.categories}
+            named = {variable for variable in variables if fold(variable) in fold(mapping.agreed)}
             marked = {name for columns in marks.values() for _, name in columns}
-            if len(variables) == 1 and not mapping.lists and not mapping.marks:
-                categories.append((mapping.agreed, ADJUDICATED, variables.pop()))
+            if named or (len(variables) == 1 and not mapping.lists and not mapping.marks):
+                categories.append((mapping.agreed, ADJUDICATED, max(named or variables, key=len)))
             elif len(marked) == 1 and not mapping.lists and not mapping.categories:
                 marks[ADJUDICATED].append((mapping.agreed, marked.pop()))
             else:
@@ -131,7 +132,7 @@ class Labels:
             )
             return as_dates[self.receipt.ask_about("dates", "", question, as_dates)]
 
-        return each(cells, value)
+        return each(cells if self.mapping.is_long_format else unwrapped(cells), value)
 
     def _list(self, columns: list[str], coder: str, variable: str) -> pd.DataFrame:
         mapping = self.mapping

@@ -30,6 +30,13 @@ def listed_codes(cell: str, separator: str, glued: Collection[tuple[str, str]] =
     return codes
 
 
+def unwrapped(cells: pd.Series) -> pd.Series:
+    """A line break parts codes only if some line is also used alone. Otherwise a long name was wrapped."""
+    broken = cells[cells.str.contains("\n", regex=False)].drop_duplicates()
+    is_list = broken.empty or broken.str.split("\n").explode().str.strip().isin(cells).any()
+    return cells if is_list else cells.str.replace("\n", " ", regex=False)
+
+
 def glued_parts(cells: pd.Series, separator: str) -> set[tuple[str, str]]:
     """A form parts its options by commas, which they may hold too. Parts that never stand apart are one code."""
     parts, pairs = Counter[str](), Counter[tuple[str, str]]()

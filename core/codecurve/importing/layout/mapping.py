@@ -114,7 +114,7 @@ class Mapping(Layout):
             return self.about(subject).get("role", "")
         if isinstance(given, dict):
             return next((answer for key, answer in given.items() if fold(key) == fold(subject)), "")
-        return given if name != "coders" or name in self.stated else ""
+        return given if name not in ("coders", "text") or name in self.stated else ""
 
     def meaning(self, column: str, cell: str) -> str:
         """What a value is said to mean under this column: one of the answers to `values`, or nothing."""

@@ -28,6 +28,9 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     if names := list(filter(sheet.has, (*mapping.sentence, mapping.text))):
         nameless = pd.concat([sheet[name] == "" for name in names], axis=1).all(axis=1)
         sheet = sheet.without(nameless, "with neither an id nor a text", "Fill one in, or choose other columns.")
+    for column, value in words.TURNED_DOWN.items():
+        if sheet.has(column) and not mapping.is_long_format:
+            sheet = sheet.without(sheet[column].str.lower() == value, f'with "{value}" under "{column}"')
     if mapping.coders == "column" and sheet.has(mapping.coder) and (nobody := sheet[mapping.coder] == "").any():
         coded = pd.concat([sheet[name] != "" for name in ("", *mapping.coding_columns)], axis=1).any(axis=1)
         sheet = sheet.without(nobody & coded, "with codes and no coder", "Name the coder in each.")

@@ -87,9 +87,15 @@ class Column:
     @cached_property
     def is_dated(self) -> bool:
         first = self.filled.head(_VALUES)
-        return bool(
-            len(first) and first.str.contains(r"\d\D+\d").all() and first.str.len().max() < 40 and holds_dates(first)
-        )
+        if first.empty or first.str.len().max() > 40 or not first.str.contains(r"\d\D+\d").all():
+            return False
+        return bool(first.str.contains(r"\d:\d\d:\d\d").all() or holds_dates(first))
+
+    @cached_property
+    def could_be_text(self) -> bool:
+        """A coder's comment is prose too, but most rows have none. Long names of codes repeat."""
+        given = int((~self.filled.isin(words.NOT_READ)).sum())
+        return self.is_prose and 20 * self.distinct >= given > self.present.sum() / 2
 
     @cached_property
     def is_numbered(self) -> bool:
@@ -112,8 +118,12 @@ class Column:
     def could_be_coding(self) -> bool:
         if words.names_an_id(self.name) or (self.is_dated and words.names_a_fact(self.name)):
             return False
+        if words.is_platforms_own(self.name):
+            return False
         if words.is_about_coding(self.name):
-            return len(self.filled) > 0 and self.is_mark and words.plain(self.name) not in ("finished", "progress")
+            return len(self.filled) > 0 and self.is_mark
+        if self.is_prose and self.distinct > max(FEW, len(self.filled) * 0.6) and not words.is_slot(self.name):
+            return bool(len(self.vocabulary) < self.distinct)  # comments hardly repeat, even in their parts
         if self.distinct <= _MOST_CATEGORIES or words.plain(self.name) in words.HEADERS["codes"]:
             return True
         # Many different cells may still be lists of a few codes, or the numbers of a long list of categories.

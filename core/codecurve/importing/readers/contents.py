@@ -18,6 +18,7 @@ from codecurve.importing.readers.documents import from_document
 from codecurve.importing.readers.files import File, refuse_backup
 from codecurve.importing.readers.grids import Grid
 from codecurve.importing.readers.projects import Project
+from codecurve.importing.readers.raters import with_raters_apart
 from codecurve.importing.readers.sheets import Sheet, below_header
 
 _ROWS = 2_000
@@ -97,7 +98,9 @@ def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapp
             continue
         if role in ("skip", "aside") and sheet.name != GUIDE_SHEET:
             contents.notes.append(f"Skipped {sheet}, {why}.")
-        contents.sheets.append(replace(_filled_down(sheet, contents.notes) if role == "coding" else sheet, role=role))
+        if role == "coding":
+            sheet = with_raters_apart(_filled_down(sheet, contents.notes), contents.notes)
+        contents.sheets.append(replace(sheet, role=role))
 
 
 def _role(sheet: Sheet, main: Sheet) -> tuple[str, str]:

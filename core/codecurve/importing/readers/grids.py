@@ -128,9 +128,25 @@ def from_parquet(file: File) -> list[Grid]:
 
 
 def from_records(file: File, records: list[dict[str, Any]]) -> list[Grid]:
+    if len(records) == 1 and records[0] and all(isinstance(value, dict) for value in records[0].values()):
+        by_id = records[0]
+        if all(key.isdigit() for own in by_id.values() for key in own):  # a column each, as pandas writes them
+            by_id = pd.DataFrame(by_id, dtype=object).to_dict("index")
+        records = [{"id": key, **own} for key, own in by_id.items()]
+    records = [row for record in records for row in _by_coder(record)]
     keys = dict.fromkeys(key for record in records for key in record)
     _check_width(file, len(keys))
     return _named({key: _texts(record.get(key) for record in records) for key in keys})
+
+
+def _by_coder(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """A row for each of the readings that are listed inside a record, if any are."""
+    for key, items in record.items():
+        are_records = items and isinstance(items, list) and all(isinstance(item, dict) for item in items)
+        if are_records and "coder" in map(words.role_of, items[0]):
+            rest = {name: value for name, value in record.items() if name != key}
+            return [item | rest for item in items]
+    return [record]
 
 
 def cell_text(value: Any) -> str:

@@ -196,7 +196,7 @@ def _questions(draft: _Draft) -> None:
         if name == "conflicts" and draft.receipt:
             common.rows(draft.receipt.conflicts.head(_CONFLICTS_SHOWN), most=5)
         # A radio button's label is Markdown, and these choices name the user's columns.
-        widget = st.selectbox if question.field == "join" else partial(st.radio, horizontal=True)
+        widget = st.selectbox if question.field in ("join", "text") else partial(st.radio, horizontal=True)
         common.mirror(
             widget,
             "Your answer",

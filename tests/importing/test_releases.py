@@ -1,0 +1,129 @@
+"""Coding as crowd platforms export it, and as research data sets are published."""
+
+import json
+
+import pytest
+
+from importing.any_layout import TEXTS
+from importing.helpers import csv_file, imported, json_lines, judged, planned, text_file
+from importing.test_structures import chosen, question, topic, truth
+
+ROWS, CODERS = range(36), ("Ann", "Bo")
+
+
+def as_raters(names):
+    return {(TEXTS[i], name): chosen(topic(i, coder)) for i in ROWS for name, coder in names.items()}
+
+
+def test_a_crowd_platforms_own_columns_and_rejected_work():
+    header = [
+        "HITId",
+        "AssignmentId",
+        "WorkerId",
+        "AssignmentStatus",
+        "AcceptTime",
+        "_missed",
+        "Input.text",
+        "Answer.t",
+    ]
+    work = [(i, coder, "Approved") for i in ROWS for coder in CODERS] + [(0, "Cheat", "Rejected")]
+    rows = [
+        [f"H{i}", f"A{n}", coder, status, f"Tue Mar 03 17:{n % 60:02}:{i:02} PST 2020", "true" * (n % 5 == 0), TEXTS[i]]
+        for n, (i, coder, status) in enumerate(work)
+    ]
+    study, receipt = planned(
+        csv_file("a.csv", [header, *([*row, topic(*own[:2])] for row, own in zip(rows, work, strict=True))])
+    )
+    assert (judged(study, "text"), receipt.unanswered) == (truth(ROWS), [])
+    assert '1 row with "rejected" under "AssignmentStatus" (row 74)' in receipt.sources[0]
+
+
+@pytest.mark.parametrize("joined", ["#".join, ", ".join, list])
+def test_every_raters_label_in_one_cell(joined):
+    labels = [[topic(i, "Ann"), topic(i, "Bo"), topic(i, "Ann")] for i in ROWS]
+    rows = [{"text": TEXTS[i], "votes": joined(labels[i]), "goldstandard1": labels[i][0]} for i in ROWS]
+    found = judged(imported(json_lines("a.jsonl", rows), referee="coder"), "text")
+    assert found == as_raters({"rater 1": "Ann", "rater 2": "Bo", "rater 3": "Ann", "adjudicated": "Ann"})
+
+
+def test_json_keyed_by_id_with_the_readings_inside():
+    def item(i):
+        return {"text": TEXTS[i], "annotators": [{"annotator_id": c, "label": topic(i, c)} for c in CODERS]}
+
+    assert judged(imported(text_file("a.json", json.dumps({f"k{i}": item(i) for i in ROWS}))), "text") == truth(ROWS)
+
+
+def test_json_with_a_column_for_each_key():
+    columns = {"text": dict(enumerate(TEXTS))} | {c: {i: topic(i, c) for i in ROWS} for c in CODERS}
+    assert judged(imported(text_file("a.json", json.dumps(columns))), "text") == truth(ROWS)
+
+
+def test_nested_coding_that_is_not_read_is_named():
+    file = json_lines("a.jsonl", [{"text": TEXTS[i], "label_votes": {topic(i, "Ann"): ["w1"]}} for i in ROWS])
+    assert "holds nested JSON" in question(file).text
+
+
+def test_a_column_and_its_copy_are_no_two_coders():
+    file = csv_file("a.csv", [["text", "genre", "genre"], *([TEXTS[i], *[topic(i, "Ann")] * 2] for i in ROWS)])
+    assert question(file).field == "coders"
+
+
+def test_a_coders_file_and_its_copy_are_no_two_coders():
+    rows = [["id", "Code"], *([i, topic(i, "Ann")] for i in range(60))]
+    assert question(csv_file("Ann.csv", rows), csv_file("Kopie.csv", rows)).field == "referee"
+
+
+@pytest.mark.parametrize("header", [("why_1", "why_2", "why_sub1", "why_sub2"), ("A1", "B1", "A2", "B2")])
+def test_headers_are_cut_where_the_coders_agree(header):
+    marks = [[int(topic(i, coder) == code) for code in ("cost", "safety") for coder in CODERS] for i in ROWS]
+    study = imported(csv_file("a.csv", [["id", *header], *([i, *marks[i]] for i in ROWS)]))
+    assert (len(study.coders), study.codes) == (2, ["why", "why_sub"] if "why_1" in header else ["1", "2"])
+
+
+def test_each_coders_remarks_are_no_variable():
+    remarks = ["unsure", "hard", "", "irony", ""]
+    rows = [[TEXTS[i], topic(i, "Ann"), topic(i, "Bo"), remarks[i % 5], remarks[(i + 1) % 5]] for i in ROWS]
+    file = csv_file("a.csv", [["text", "topic_1", "topic_2", "obs_1", "obs_2"], *rows])
+    assert [asked.about for asked in planned(file, blank="no")[1].unanswered] == ["obs_1", "obs_2"]
+    assert judged(imported(file, columns={"obs_1": "ignore", "obs_2": "ignore"}), "text") == as_raters(
+        {"1": "Ann", "2": "Bo"}
+    )
+
+
+def test_which_of_several_texts_was_coded():
+    rows = [[TEXTS[i], f"{TEXTS[-i]} It really does.", topic(i, "Ann"), topic(i, "Bo")] for i in ROWS]
+    file = csv_file("a.csv", [["headline", "reply", *CODERS], *rows])
+    assert list(question(file).options) == ["headline", "reply"]
+    assert judged(imported(file, text="headline"), "text") == truth(ROWS)
+
+
+def test_an_id_that_starts_again_inside_a_sheet_gives_way_to_the_text():
+    rows = [[f"s{i % 12}", i // 12, TEXTS[i], topic(i, "Ann"), topic(i, "Bo")] for i in ROWS]
+    assert judged(imported(csv_file("a.csv", [["sent_id", "batch", "text", *CODERS], *rows])), "text") == truth(ROWS)
+
+
+def test_a_number_that_is_part_of_the_id():
+    file = csv_file(
+        "a.csv", [["coder", "id", "sample", "Code"], *([c, i // 2, i % 2, topic(i, c)] for i in ROWS for c in CODERS)]
+    )
+    assert question(file).about == "sample"
+    assert judged(imported(file, columns={"sample": "sentence"}))["1/1", "Bo"] == chosen(topic(3, "Bo"))
+
+
+def test_a_line_break_in_a_categorys_name():
+    rows = [[i, *(topic(i, coder).replace("cost", "cost of\nliving") for coder in CODERS)] for i in ROWS]
+    assert imported(csv_file("a.csv", [["id", *CODERS], *rows])).codes == ["access", "cost of living", "safety"]
+
+
+def test_a_variable_that_its_readers_always_agree_on_among_others_like_it():
+    rows = [[i, c, topic(i, c), topic(i // 9, "Ann"), topic(i + 1, c)] for i in ROWS for c in CODERS]
+    study = imported(csv_file("a.csv", [["id", "coder", "first", "rare", "last"], *rows]))
+    assert study.codebook["variable"].unique().tolist() == ["first", "rare", "last"]
+
+
+def test_two_questions_with_several_answers_each_are_two_variables():
+    rows = [
+        [i, c, f"{topic(i, c)};other", f"{topic(i + 1, c)};other" * (i % 2) or "other"] for i in ROWS for c in CODERS
+    ]
+    study = imported(csv_file("a.csv", [["id", "coder", "causes", "cures"], *rows]))
+    assert {"causes: other", "cures: other"} <= set(study.codes)
