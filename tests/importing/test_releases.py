@@ -86,7 +86,7 @@ def test_each_coders_remarks_are_no_variable():
     file = csv_file("a.csv", [["text", "topic_1", "topic_2", "obs_1", "obs_2"], *rows])
     assert [asked.about for asked in planned(file, blank="no")[1].unanswered] == ["obs_1", "obs_2"]
     assert judged(imported(file, columns={"obs_1": "ignore", "obs_2": "ignore"}), "text") == as_raters(
-        {"1": "Ann", "2": "Bo"}
+        {"topic_1": "Ann", "topic_2": "Bo"}
     )
 
 
@@ -121,9 +121,21 @@ def test_a_variable_that_its_readers_always_agree_on_among_others_like_it():
     assert study.codebook["variable"].unique().tolist() == ["first", "rare", "last"]
 
 
-def test_two_questions_with_several_answers_each_are_two_variables():
-    rows = [
-        [i, c, f"{topic(i, c)};other", f"{topic(i + 1, c)};other" * (i % 2) or "other"] for i in ROWS for c in CODERS
-    ]
-    study = imported(csv_file("a.csv", [["id", "coder", "causes", "cures"], *rows]))
-    assert {"causes: other", "cures: other"} <= set(study.codes)
+def test_lists_beside_other_coding_are_variables_of_their_own():
+    def file(*header):
+        rows = [
+            [i, c, f"{topic(i, c)};other", f"{topic(i + 1, c)};other", int(topic(i, c) == "cost")]
+            for i in ROWS
+            for c in CODERS
+        ]
+        return csv_file("a.csv", [["id", "coder", *header], *rows])
+
+    assert {"causes: other", "cures: other", "Urgent"} <= set(imported(file("causes", "cures", "Urgent")).codes)
+    study = imported(file("causes", "notes", "Urgent"))
+    assert judged(study)["0", "Bo"] == "+Urgent -access +cost +other -safety"
+
+
+def test_numbered_questions_are_no_slots_of_one_list():
+    rows = [[i, c, topic(i, c), topic(i, c).upper()[::-1]] for i in ROWS for c in CODERS]
+    study = imported(csv_file("a.csv", [["id", "coder", "Q1", "Q2"], *rows]))
+    assert study.codebook["variable"].unique().tolist() == ["Q1", "Q2"]

@@ -84,7 +84,10 @@ class _Guess:
                 rest = [[column] for column in self.stated if column not in grid]
                 return {"coders": "headers", "headers": headers, **self.forms([*by_name.values(), *rest], slots)}
         others = [column for column in options if not words.agreed_rank(column.name) or column in self.stated]
-        if not (columns := self._coder_columns(others) or others * surely):
+        columns = self._coder_columns(others)
+        if surely and not columns:
+            columns = next((group for group in alike_columns(others) if len(group) > 1), others)
+        if not columns:
             return {}
         columns = [column for column in options if column in columns or column in self.stated]
         return {"coders": "headers", "agreed": self._agreed(columns), **self.forms([columns])}
@@ -172,7 +175,9 @@ class _Guess:
         roles = self.forms([[c] for c in sample.columns if c in chosen and c not in (none, *slots)], slots, quoting)
         values = mapping.values | {f"{column.name}: *": "yes" for column in quoting}
         questions = [c.name for c in sample.named(*roles["lists"]) if c not in slots and c not in self.stated]
-        roles["headers"] = {name: ("", name) for name in questions if len(questions) > 1}  # each is a variable
+        roles["headers"] = {
+            name: ("", name) for name in questions if questions[1:] or roles["marks"]
+        }  # each a variable
         ignore = [*mapping.ignore, *(column.name for column in personal)]
         return roles | {"none": none.name if none else "", "agreed": agreed, "values": values, "ignore": ignore}
 
@@ -241,8 +246,10 @@ def alike_columns(columns: list[Column]) -> list[list[Column]]:
 
 
 def _are_slots(columns: list[Column]) -> bool:
-    """Numbered columns of one name, in which a row hardly ever says the same thing twice."""
+    """Numbered columns of one name and one list of codes, in which a row hardly ever says the same thing twice."""
     names = {re.sub(r"\d+", "", words.plain(column.name)) for column in columns}
     if len(names) > 1 or all(column.is_mark for column in columns):
+        return False
+    if not words.is_slot(columns[0].name) and len(alike_columns(columns[:2])) > 1:  # such as Q1 and Q2
         return False
     return bool(((columns[0].values == columns[1].values) & (columns[0].values != "")).mean() < 0.02)
