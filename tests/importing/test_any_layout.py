@@ -1,7 +1,11 @@
 """However a study is written down, it reads back the same or stops with a question."""
 
+import json
+
+import pytest
+
 from importing.any_layout import write
-from importing.helpers import judged, planned
+from importing.helpers import imported, judged, planned
 
 SEEDS = range(60)
 
@@ -17,3 +21,10 @@ def test_a_study_reads_back_the_same_and_seldom_needs_a_question():
             assert judged(study, "text") == written.truth, (seed, written.how)
             assert len(study.sentences) == len({text for text, _ in written.truth})
     assert len(stopped) <= 0.1 * len(SEEDS), stopped
+
+
+@pytest.mark.parametrize("seed", range(100, 106))
+def test_the_mapping_that_is_shown_reads_the_same(seed):
+    files = write(seed).files
+    study, receipt = planned(*files, blank="no")
+    assert judged(imported(*files, **json.loads(receipt.mapping.to_json()))) == judged(study)

@@ -226,3 +226,10 @@ def test_formulas_with_no_saved_values_are_named():
     with pytest.raises(CodecurveError, match='"Cy" holds formulas with no saved values'):
         planned(file)
     assert judged(imported(File("a.xlsx", file.data), columns={"Cy": "ignore"}), "text") == truth()
+
+
+def test_a_column_that_once_stood_for_another_leaves_the_long_format_alone():
+    second = wide(range(12, 24), 13, ("id", "sentence", "Ann", "Bo"))
+    study = imported(workbook("a.xlsx", first=wide(), second=second))
+    later = imported(csv_file("b.csv", [["sentence", "coder", "text", "codes"], ["x1", "Ann", "", "cost"]]), into=study)
+    assert later.sentences.iloc[-1][["name", "text"]].tolist() == ["x1", ""]

@@ -11,9 +11,9 @@ import numpy as np
 from codecurve.cells import fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
-from codecurve.importing.layout.coding import alike_columns
+from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.labels import MARK_ANSWERS
-from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
+from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.sample import (
     CHANCE,
     CODERS_AGREE,
@@ -141,7 +141,7 @@ class _Check:
     def columns(self) -> None:
         """A column that looks like coding and was dropped, or like none and was kept."""
         # A mapping that lists its coding has said what it wants.
-        required = self.mapping.stated.isdisjoint(CODING_FIELDS)
+        required = not self.mapping.lists_its_coding
         for column, why in [*self._dropped(), *self._unlike_coding()][:FEW]:
             question = f'The column "{column.name}" ({self.sample.example(column)}) {why}. What is it?'
             options = _COLUMN_ANSWERS | (

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -38,10 +39,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
         stated = stated.updated(given := given | {"sentence": stated.join})
     _check_columns(stated, contents)
     codes = [*study.codes, *(cell for sheet in contents.having("codebook") for cell in sheet["code"])]
-    same = _same_columns(contents.tables({**saved.same, **stated.same})) | saved.same | stated.same
-    sheets = contents.tables(same)
-    long = _long_format(sheets, codes)
-    start = long or (_fitted(saved, sheets, study) if _fits(saved, sheets) else Mapping())
+    start, same = _starting_point(study, contents, saved, stated, codes)
+    sheets, long = contents.tables(same), start.is_long_format and not start.stated
     start = replace(
         start,
         # A name that is back in use is no longer the old name of something else.
@@ -72,18 +71,23 @@ def remembered(study: Study, mapping: Mapping) -> Study:
     return study.with_settings(mapping=mapping.to_json(kind=Layout))
 
 
+def _starting_point(
+    study: Study, contents: Contents, saved: Mapping, stated: Mapping, codes: Collection[str]
+) -> tuple[Mapping, dict[str, str]]:
+    """The long format, or the saved mapping if it fits, or nothing; and the columns that stand for others."""
+    same = _same_columns(contents.tables(stated.same)) | stated.same
+    if long := _long_format(contents.tables(same), codes):
+        return long, same
+    as_before = _same_columns(contents.tables(saved.same | stated.same)) | saved.same | stated.same
+    if _fits(saved, contents.tables(as_before)):
+        return _fitted(saved, study), as_before
+    return Mapping(), same
+
+
 def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], coders: Collection[str]) -> Mapping:
     sample = Sample(sheets, mapping)
     if not any(sheet.header for sheet in sheets) and not any(c.is_prose for c in sample.columns) and not mapping.coder:
-        first, *rest = sample.free(mapping) or sample.columns
-        # Of bare ratings, a first column that never repeats, beside others that do, is the units' id.
-        if len(rest) > 1 and 3 < first.distinct == len(first.filled) > rest[0].distinct and not mapping.sentence:
-            mapping = replace(mapping, sentence=(first.name,))
-        rated = [
-            *mapping.categories,
-            *(c.name for c in sample.free(mapping) if mapping.stated.isdisjoint(CODING_FIELDS)),
-        ]
-        mapping = mapping.updated({"categories": rated, "coders": mapping.answer("coders") or "headers"})
+        mapping = _bare_ratings(sample, mapping)
     else:
         mapping = guess_identity(sample, mapping)
         if len(sample.sheet) < sum(len(sheet.rows) for sheet in sheets):
@@ -100,21 +104,35 @@ def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], co
     return replace(mapping, machines=tuple(machines))
 
 
+def _bare_ratings(sample: Sample, mapping: Mapping) -> Mapping:
+    first, *rest = sample.free(mapping) or sample.columns
+    # A first column that never repeats, beside ratings that do, is the units' id.
+    if len(rest) > 1 and 3 < first.distinct == len(first.filled) > rest[0].distinct and not mapping.sentence:
+        mapping = replace(mapping, sentence=(first.name,))
+    rated = [] if mapping.lists_its_coding else [column.name for column in sample.free(mapping)]
+    rated += [*mapping.categories, *mapping.coding]
+    return mapping.updated({"categories": rated, "coders": mapping.answer("coders") or "headers"})
+
+
 def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
-    """Texts, ids and coders that one sheet names otherwise than the others do."""
+    """Texts, ids and coders that one sheet names otherwise than the largest does."""
+    if len(sheets) < 2:
+        return {}
     same: dict[str, str] = {}
-    first, *others = sorted(sheets, key=lambda sheet: -sheet.rows.size) or [Sheet("")]
+    first, *others = sorted(sheets, key=lambda sheet: -sheet.rows.size)
     keys = keys_of(first)
     for sheet in others:
-        for own in (key for key in keys_of(sheet) if not first.has(key)):
-            for key in (key for key in keys if not sheet.has(key) and key not in map(same.get, sheet.rows)):
-                roles = [words.role_of(name) for name in (own, key)]
-                prose = {words.is_prose(sheet[own]), words.is_prose(first[key])}
-                if prose == {True} or (
-                    prose == {False} and (roles[0] == roles[1] != "" or holds_the_same(sheet[own], first[key]))
-                ):
-                    same.setdefault(own, key)
+        for own, key in product(keys_of(sheet), keys):
+            are_two = any(other.has(own) and other.has(key) for other in sheets) or first.has(own)
+            if not are_two and key not in map(same.get, sheet.rows) and _are_alike(sheet[own], first[key]):
+                same.setdefault(own, key)
     return same
+
+
+def _are_alike(one: pd.Series, other: pd.Series) -> bool:
+    if words.is_prose(one) or words.is_prose(other):
+        return words.is_prose(one) and words.is_prose(other)
+    return words.role_of(str(one.name)) == words.role_of(str(other.name)) != "" or holds_the_same(one, other)
 
 
 def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mapping | None:
@@ -123,12 +141,9 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
     headers = {words.plain(header) for sheet in long for header in sheet.rows}
     # A header such as `doc_id` or `sentence_id` says that this is a lab's own layout after all.
     near = any(role not in found and headers & names for role, names in _OWN_NAMES.items())
-    if (
-        not long
-        or near
-        or long[0].has("codes 2")
-        or ("text" not in found and ("sentence" not in found or words.is_prose(long[0]["sentence"])))
-    ):
+    if not long or near or long[0].has("codes 2"):
+        return None
+    if "text" not in found and ("sentence" not in found or words.is_prose(long[0]["sentence"])):
         return None
     separator = separator_in(pd.concat([sheet["codes"] for sheet in long]), known_codes)
     roles = {role: found[role] for role in (*_OWN_NAMES, "text", "coder", "variable", "note") if role in found}
@@ -140,7 +155,10 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
 def _check_columns(stated: Mapping, contents: Contents) -> None:
     present = {fold(header): header for sheet in contents.having("coding", "texts") for header in sheet.rows}
     present |= {fold(new): new for new in stated.same.values()}
-    if present and (absent := [c for c, role in stated.roles.items() if c not in present and role != "ignore"]):
+    absent = [
+        name for name, role in stated.headers_with_roles.items() if fold(name) not in present and role != "ignore"
+    ]
+    if present and absent:
         there = listed(list(present.values()), 30)
         raise CodecurveError(f'The mapping names a column "{absent[0]}", which the files lack. They have: {there}.')
 
@@ -156,11 +174,9 @@ def _fits(saved: Mapping, sheets: Sequence[Sheet]) -> bool:
     return all(fold(column) in present for column in filter(None, needed)) and 2 * sum(coding) >= len(coding) > 0
 
 
-def _fitted(saved: Mapping, sheets: Sequence[Sheet], study: Study) -> Mapping:
+def _fitted(saved: Mapping, study: Study) -> Mapping:
     """Only a column that is new since the mapping was saved, such as a new code's, is left to the guess."""
-    facts = [
-        name for name in study.attribute_types if fold(name) not in saved.roles and any(s.has(name) for s in sheets)
-    ]
+    facts = [name for name in study.attribute_types if fold(name) not in saved.roles]
     stated = frozenset({"coders"} if saved.sentence else {"coders", "sentence"})
     return replace(saved, attributes=(*saved.attributes, *facts), machines=(), stated=stated)
 

@@ -18,11 +18,11 @@ _DOCUMENT_LENGTH, _SLIPS = 200, 0.05
 def guess_identity(sample: Sample, mapping: Mapping) -> Mapping:
     """Fill in the roles that nobody has stated."""
     for role in "coder", "round", "document", "note", "variable":
-        if _is_open(mapping, role) and (role != "coder" or mapping.coders == "column"):
+        if mapping.is_open(role) and (role != "coder" or mapping.coders == "column"):
             mapping = mapping.updated({role: _named(sample, mapping, role)})
-    if _is_open(mapping, "text"):
+    if mapping.is_open("text"):
         mapping = replace(mapping, text=_text(sample, mapping))
-    if _is_open(mapping, "sentence"):
+    if mapping.is_open("sentence"):
         mapping = _with_ids(sample, mapping)
     elif "sentence" in mapping.columns.values() and not _identifies(sample, mapping, *mapping.sentence):
         mapping = replace(mapping, sentence=(*filter(None, [_named(sample, mapping, "sentence")]), *mapping.sentence))
@@ -46,10 +46,6 @@ def stacking(sample: Sample, mapping: Mapping) -> Column | None:
     options = [column for column in sample.free(mapping) if not column.blanks and not column.is_dated]
     options = [c for c in options if c.distinct < 0.7 * rows and together(same, c.numbers).max() + 1 >= 0.98 * rows]
     return min(options, key=lambda column: (not words.names_a_coder(column.name), column.distinct), default=None)
-
-
-def _is_open(mapping: Mapping, role: str) -> bool:
-    return role not in mapping.stated and not getattr(mapping, role)
 
 
 def _named(sample: Sample, mapping: Mapping, role: str) -> str:
@@ -124,7 +120,7 @@ def _with_ids(sample: Sample, mapping: Mapping) -> Mapping:
         first = [column.name for column in free[:1] if words.plain(column.name) not in words.HEADERS["codes"]]
         return replace(mapping, sentence=tuple(first)) if by_row else mapping
     sentence, *others = (column.name for column in ids)
-    with_id, adds_document = replace(mapping, sentence=(sentence,)), _is_open(mapping, "document")
+    with_id, adds_document = replace(mapping, sentence=(sentence,)), mapping.is_open("document")
     if _identifies(sample, mapping, sentence):
         outer = [column.name for column in ids[1:] if adds_document and _begins(column, ids[0])]
         return replace(with_id, document=next(iter(outer), mapping.document))

@@ -87,10 +87,22 @@ class Mapping(Layout):
     def coding_columns(self) -> tuple[str, ...]:
         return (*self.lists, *self.categories, *self.marks)
 
+    @property
+    def lists_its_coding(self) -> bool:
+        return not self.stated.isdisjoint(CODING_FIELDS)
+
+    @property
+    def headers_with_roles(self) -> dict[str, str]:
+        return {column: role for role in ROLES for column in _as_tuple(getattr(self, role))}
+
     @cached_property
     def roles(self) -> dict[str, str]:
         """The role of each column that has one, by its folded header."""
-        return {fold(column): role for role in ROLES for column in _as_tuple(getattr(self, role))}
+        return {fold(column): role for column, role in self.headers_with_roles.items()}
+
+    def is_open(self, role: str) -> bool:
+        """Whether a guess may give this role to a column."""
+        return role not in self.stated and not getattr(self, role)
 
     @property
     def is_long_format(self) -> bool:

@@ -1,0 +1,71 @@
+"""Guess the coding of a sheet in which the coders stand side by side, in the columns."""
+
+import numpy as np
+
+from codecurve.cells import fold
+from codecurve.importing import words
+from codecurve.importing.layout.candidates import Candidates, Roles, alike_columns, are_slots
+from codecurve.importing.layout.headers import coder_and_name
+from codecurve.importing.layout.sample import CODERS_AGREE, Column
+
+
+def coders_in_columns(found: Candidates) -> Roles:
+    """Nothing, if they do not."""
+    mapping = found.mapping
+    if mapping.coders != "headers" and (mapping.coder or "coders" in mapping.stated):
+        return {}
+    options = [column for column in found.options if column in found.stated or not words.is_worked_out(column.name)]
+    roles = _with_codes_in_headers(found, options) or _with_one_variable(found, options)
+    return roles and roles | {"coders": "headers"}
+
+
+def _with_codes_in_headers(found: Candidates, options: list[Column]) -> Roles:
+    grid = coder_and_name(found.sample, options)
+    all_marks = all(column.is_mark for column in grid)
+    by_name: dict[str, list[Column]] = {}
+    for column, (_, name) in grid.items():
+        by_name.setdefault("" if words.is_slot(name) and not all_marks else fold(name), []).append(column)
+    if not grid or not (found.mapping.coders == "headers" or _are_coders(found, list(by_name.values()), least=-1)):
+        return {}
+    slots = by_name.pop("", [])
+    headers = {column.name: (coder, "" if column in slots else name) for column, (coder, name) in grid.items()}
+    rest = [[column] for column in found.stated if column not in grid]
+    return {"headers": headers, **found.forms([*by_name.values(), *rest], slots)}
+
+
+def _with_one_variable(found: Candidates, options: list[Column]) -> Roles:
+    others = [column for column in options if column in found.stated or not words.agreed_rank(column.name)]
+    columns = _named_as_coders(others) or _agreeing(found, others)
+    if not columns and found.mapping.coders == "headers":
+        columns = next((group for group in alike_columns(others) if len(group) > 1), others)
+    if not columns:
+        return {}
+    columns = [column for column in options if column in columns or column in found.stated]
+    return {"agreed": found.agreed(columns), **found.forms([columns])}
+
+
+def _named_as_coders(options: list[Column]) -> list[Column]:
+    named = [column for column in options if words.names_a_coder(column.name)]
+    if groups := [group for group in alike_columns(named) if len(group) > 1]:
+        named = [column for column in named if column in groups[0] or not column.counts]
+    return [column for column in options if column in named or words.names_a_machine(column.name)] if named[1:] else []
+
+
+def _agreeing(found: Candidates, options: list[Column]) -> list[Column]:
+    """Columns that hold the same values, and agree as coders do. To share words is evidence enough."""
+    for group in alike_columns([column for column in options if not words.names_a_fact(column.name)]):
+        worded = not any(column.is_numbered or column.is_mark or column.is_dated for column in group)
+        least = -1 if worded and not any(map(found.varies, group)) else CODERS_AGREE
+        # Files of one coder each may well name their one column of codes differently.
+        never_together = np.sum([column.present for column in group], 0).max() == 1
+        is_one = never_together and any(words.role_of(column.name) for column in group)
+        if len(group) > 1 and not is_one and not are_slots(group) and _are_coders(found, [group], least):
+            return group
+    return []
+
+
+def _are_coders(found: Candidates, groups: list[list[Column]], least: float) -> bool:
+    """Coders' columns agree with each other, and better than one column does from sheet to sheet."""
+    across = np.mean([found.sample.side_by_side(group) for group in groups])
+    between = [found.agreement(column) for group in groups for column in group if found.varies(column)]
+    return bool(across > least and across > np.mean(between or [-1]))
