@@ -23,8 +23,9 @@ def test_a_study_reads_back_the_same_and_seldom_needs_a_question():
     assert len(stopped) <= 0.1 * len(SEEDS), stopped
 
 
-@pytest.mark.parametrize("seed", range(100, 106))
-def test_the_mapping_that_is_shown_reads_the_same(seed):
+@pytest.mark.parametrize("seed", range(304, 310))
+def test_the_mapping_that_is_shown_or_saved_reads_the_same(seed):
     files = write(seed).files
     study, receipt = planned(*files, blank="no")
     assert judged(imported(*files, **json.loads(receipt.mapping.to_json()))) == judged(study)
+    assert planned(*files, into=study)[1].changes_nothing

@@ -99,8 +99,8 @@ class Receipt:
         named = {"Coders": self.coders, "Codes": self.codes, "Rounds": self.rounds}
         lines = [*self.sources, *(f"{title}: {listed(names, 12)}." for title, names in named.items() if names)]
         if self.sentences:
-            sizes = f"{count(self.readings, 'reading')}, {count(self.documents, 'document')}"
-            lines.append(f"{sizes}. Language: {self.language}.")
+            within = f" in {count(self.documents, 'document')}" if self.documents else ""
+            lines.append(f"{count(self.readings, 'reading')}{within}. Language: {self.language}.")
         if self.changes_nothing:
             lines.append("The study has all of this already, so nothing changes.")
         elif self.new_sentences < self.sentences:

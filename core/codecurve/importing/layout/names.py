@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import PurePath
 
 import numpy as np
@@ -33,12 +34,12 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
     sheets, coding = sample.sheets, sample.named(*mapping.coding_columns)
     coded = np.array([any(map(sheet.has, mapping.coding_columns)) for sheet in sheets])
     by_name = mapping.coders != "headers" and not all(sheet.has(mapping.coder) for sheet in np.array(sheets)[coded])
-    about, parts = _said_outright(sheets, mapping, by_name, set(map(fold, known_coders)))
+    about, parts = _said_outright(sheets, coded, mapping, by_name, set(map(fold, known_coders)))
     sentence, labels = sample.sentences(mapping), together(sample.sheet * 0, *(column.values for column in coding))
     reader, rows = sample.groups(mapping.coder), coded[sample.sheet]
 
     def varies(part: _Part) -> bool:
-        return len(set(np.array(part.values)[coded])) > 1
+        return coded.any() and len(set(part.values)) > 1
 
     def alike(part: _Part, *fixed: Array) -> float:
         """How far the sheets that differ in this part agree on a sentence. NaN if they have none in common."""
@@ -58,7 +59,7 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
 
     if by_name and parts and "coder" not in mapping.names.values():
         parts.remove(coder := max(parts, key=as_coder))
-        for own, value, sheet in zip(about, coder.values, sheets, strict=True):
+        for own, value, sheet in compress(zip(about, coder.values, sheets, strict=True), coded):
             stem = PurePath(sheet.file).stem
             own["coder"] = words.coder_named(value or words.in_name(stem)[0] or stem)
         if not mapping.coder:
@@ -77,7 +78,7 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
 
 
 def _said_outright(
-    sheets: Collection[Sheet], mapping: Mapping, by_name: bool, known: set[str]
+    sheets: Collection[Sheet], coded: Array, mapping: Mapping, by_name: bool, known: set[str]
 ) -> tuple[list[dict[str, str]], list[_Part]]:
     """What the mapping or the names' own words say of each sheet, and the parts of the names that are left."""
     about: list[dict[str, str]] = [{} for _ in sheets]
@@ -91,6 +92,8 @@ def _said_outright(
                 said[meaning] = words.coder_named(rest or name) if meaning == "coder" else said.get(meaning, name)
             own |= said if meaning != "nothing" else {}
             rests.append(rest)
+        if coded.any():  # the name of a file of texts says nothing of the others' names
+            rests = [rest if has_codes else rests[coded.argmax()] for rest, has_codes in zip(rests, coded, strict=True)]
         short = [_SHORT_ROUND.sub("", rest).strip(" _.-") for rest in rests]
         if by_name and all(short) and known.isdisjoint(map(fold, rests)) and len(set(short)) >= min(2, len(set(rests))):
             for own, rest in zip(about, rests, strict=True):

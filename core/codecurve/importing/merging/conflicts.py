@@ -107,7 +107,7 @@ def _ask_about(study: Study, conflicts: pd.DataFrame, receipt: Receipt) -> str:
     answer = receipt.ask(
         "conflicts",
         f"The files conflict with the study in {labels} of the same coder, sentence and round: {'; '.join(examples)}. "
-        "If this is a new round of coding, name the round instead. Otherwise, which should stand?",
+        "If this is another coder or a new round, name that instead. Otherwise, which should stand?",
         keep="Keep what the study has",
         replace="Replace it with the files",
     )
