@@ -39,7 +39,7 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
     reader, rows = sample.groups(mapping.coder), coded[sample.sheet]
 
     def varies(part: _Part) -> bool:
-        return coded.any() and len(set(part.values)) > 1
+        return bool(coded.any()) and len(set(part.values)) > 1
 
     def alike(part: _Part, *fixed: Array) -> float:
         """How far the sheets that differ in this part agree on a sentence. NaN if they have none in common."""
