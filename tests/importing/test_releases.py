@@ -139,3 +139,60 @@ def test_numbered_questions_are_no_slots_of_one_list():
     rows = [[i, c, topic(i, c), topic(i, c).upper()[::-1]] for i in ROWS for c in CODERS]
     study = imported(csv_file("a.csv", [["id", "coder", "Q1", "Q2"], *rows]))
     assert study.codebook["variable"].unique().tolist() == ["Q1", "Q2"]
+
+
+def test_a_forms_own_id_gives_way_to_that_of_the_item():
+    cases = [(i, c) for c in CODERS for i in ROWS]
+    rows = [[f"R_{n}", f"{c}@example.org", f"F{i:03}", topic(i, c)] for n, (i, c) in enumerate(cases)]
+    file = csv_file("a.csv", [["Response ID", "Recipient", "Folio", "Code"], *rows])
+    assert question(file).about == "Folio"
+    assert judged(imported(file, columns={"Folio": "sentence"}))["F003", "Bo@example.org"] == chosen(topic(3, "Bo"))
+
+
+def test_double_entry_in_redcap():
+    ends = {"--1": "Ann", "--2": "Bo", "": "Ann"}
+    rows = [[f"{i:03}{end}", TEXTS[i], topic(i, coder)] for i in ROWS for end, coder in ends.items()]
+    found = judged(imported(csv_file("a.csv", [["record_id", "text", "theme"], *rows])), "text")
+    assert found == as_raters({"1": "Ann", "2": "Bo", "adjudicated": "Ann"})
+
+
+def test_headers_in_camel_case_with_a_coder_of_another_kind():
+    names = {"Coder1": "Ann", "Coder2": "Bo", "Chat": "Ann"}
+    header = [f"{variable}{name}" for variable in ("mainTopic", "severity") for name in names]
+    rows = [[i, *(topic(i + more, coder) for more in (0, 1) for coder in names.values())] for i in ROWS]
+    _, receipt = planned(csv_file("a.csv", [["id", *header], *rows]))
+    assert receipt.summary.startswith("3 coders (Chat, Coder1, Coder2), 6 codes")
+
+
+def test_each_pairs_workbook_has_its_own_agreed_column():
+    def file(one, other, rows):
+        cells = [[i, topic(i, "Ann"), topic(i, "Bo"), topic(i, "Ann")] for i in rows]
+        return csv_file(f"{one}{other}.csv", [["id", one, other, f"{one}_{other}_resolved"], *cells])
+
+    study = imported(file("RK", "TC", range(18)), file("KJ", "RP", range(18, 36)))
+    assert (len(study.coders), len(study.decisions)) == (4, 36)
+
+
+def test_a_legend_below_the_header_can_be_skipped():
+    rows = [["id", "coder", "Cost"], ["1-36", "A or B", "0 = no, 1 = yes"]]
+    file = csv_file("a.csv", rows + [[i, c, int(topic(i, c) == "cost")] for i in ROWS for c in CODERS])
+    assert "skip" in question(file).options
+    study = imported(file, values={"0 = no, 1 = yes": "skip"})
+    assert (len(study.coders), len(study.sentences)) == (2, 36)
+
+
+def test_an_id_that_names_a_kind_of_row_is_not_the_sentences():
+    rows = [[f"rule{i % 4}", topic(i, "Ann"), topic(i, "Bo")] for i in ROWS]
+    assert len(imported(csv_file("a.csv", [["rule_id", "rater 1", "rater 2"], *rows])).sentences) == 36
+
+
+def test_coding_with_a_category_and_a_meaning_is_no_codebook():
+    rows = [[topic(i, "Ann").upper(), TEXTS[i], topic(i, "Ann"), topic(i, "Bo")] for i in ROWS]
+    file = csv_file("a.csv", [["category", "meaning", "rater 1", "rater 2"], *rows])
+    assert planned(file)[1].summary.startswith("2 coders (rater 1, rater 2), 3 codes, 36 sentences")
+
+
+def test_a_document_column_of_any_name_is_filled_down_once_it_is_chosen():
+    rows = [[f"10.1/{i // 9}" * (i % 9 == 0), TEXTS[i], topic(i, "Ann"), topic(i, "Bo")] for i in ROWS]
+    study = imported(csv_file("a.csv", [["doi", "text", *CODERS], *rows]), columns={"doi": "document"})
+    assert study.sentences["document"].value_counts().tolist() == [9] * 4

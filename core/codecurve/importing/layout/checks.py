@@ -62,7 +62,7 @@ def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
     if not sheets or mapping.is_long_format:  # which says outright what is coding, and whose
         return mapping
     check = _Check(study, Sample(sheets, mapping), receipt)
-    for step in check.text, check.stack, check.coders, check.columns, check.spellings, check.names:
+    for step in check.pairing, check.text, check.stack, check.coders, check.columns, check.spellings, check.names:
         if not receipt.unanswered:  # one doubt may be the cause of the next
             step()
     check.values()
@@ -79,6 +79,25 @@ class _Check:
         self.left = [
             c for c in left if c.could_be_coding and len(set(c.values)) > 1 and not words.is_worked_out(c.name)
         ]
+
+    def pairing(self) -> None:
+        """No sentence is read twice, though the rows that share a value of some column are coded alike."""
+        sample = self.sample
+        if self.read_twice or self.is_wide or "sentence" in self.mapping.columns.values():
+            return
+        if any(text.distinct > 0.9 * len(text.filled) for text in sample.named(self.mapping.text)):
+            return  # the texts show that the rows are different sentences
+        coding = [column for column in (*self.coding, *self.left) if column.distinct < len(column.filled) / FEW]
+        for key in sample.free(self.mapping):
+            rows = len(key.filled)
+            if key.blanks or key.is_dated or key.is_prose or not rows / FEW < key.distinct <= rows - ENOUGH / 2:
+                continue
+            alike = [agreement(key.numbers, column.values) for column in coding]
+            if any(CODERS_AGREE < own < 1 for own in alike):
+                question = f'No sentence was read twice, but rows repeat under "{key.name}" ({sample.example(key)}).'
+                options = {"sentence": "The id of the sentence that was coded", "document": "Its document"}
+                self.receipt.ask_about("columns", key.name, f"{question} What is that?", options | _COLUMN_ANSWERS)
+                return
 
     def text(self) -> None:
         """Several columns of prose, of which no name says that it is the one that was coded."""
@@ -120,6 +139,8 @@ class _Check:
             ]
         if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
             return
+        if self.is_wide and len(sample.sheets) > 1 and np.sum([column.present for column in group], 0).max() == 1:
+            return  # each has a sheet of their own
         alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if self.is_wide else [group]))
         rows = len(sample.sheet)
         if not self.is_wide:
@@ -144,9 +165,8 @@ class _Check:
         required = not self.mapping.lists_its_coding
         for column, why in [*self._dropped(), *self._unlike_coding()][:FEW]:
             question = f'The column "{column.name}" ({self.sample.example(column)}) {why}. What is it?'
-            options = _COLUMN_ANSWERS | (
-                {"agreed": "The agreed label"} if self.is_wide and not self.mapping.agreed else {}
-            )
+            options = _COLUMN_ANSWERS | ({} if self.is_wide or self.mapping.coder else {"coder": "The coder"})
+            options |= {"agreed": "The agreed label"} if self.is_wide and not self.mapping.agreed else {}
             self.receipt.ask_about("columns", column.name, question, options, required and why != _LAST)
 
     def _dropped(self) -> Iterator[tuple[Column, str]]:
@@ -162,7 +182,10 @@ class _Check:
             is_fact = words.names_a_fact(column.name)
             if times and self.coding and not self.is_wide and not (is_fact and times < self.read_twice / 10):
                 yield column, f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
-            elif is_fact or (mapping.agreed and words.agreed_rank(column.name)):
+            elif is_fact or (
+                words.agreed_rank(column.name)
+                and any(c.present[column.present].all() for c in sample.named(mapping.agreed))
+            ):
                 continue
             elif self.read_twice >= ENOUGH:
                 if first < sample.columns.index(column) < last and not self.is_wide:
@@ -246,7 +269,9 @@ class _Check:
         for column in self.sample.named(*self.mapping.categories):
             worded = {value: times for value, times in column.counts.items() if not words.is_number(value)}
             if 0 < sum(worded.values()) < 0.05 * len(column.filled):
-                self._ask(column, min(worded), min(worded), "stands among numbers", ("category", "unread"), False)
+                self._ask(
+                    column, min(worded), min(worded), "stands among numbers", ("category", "unread", "skip"), False
+                )
 
     def _ask(
         self, column: Column, value: str, key: str, why: str, answers: Collection[str], required: bool = True

@@ -7,7 +7,7 @@ from codecurve.importing import words
 from codecurve.importing.layout.candidates import READ_TWICE, Candidates, Roles
 from codecurve.importing.layout.identity import stacking
 from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
-from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample
+from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample, together
 from codecurve.importing.layout.stacked import coders_in_rows
 from codecurve.importing.layout.wide import coders_in_columns
 
@@ -16,7 +16,10 @@ def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str])
     mapping, stack = _stack(sample, mapping)
     found = Candidates(sample, mapping, known_codes)
     if not stack:
-        return _completed(mapping, coders_in_columns(found) or coders_in_rows(found))
+        roles = coders_in_columns(found)
+        if roles and _names_a_kind(sample, mapping):
+            roles["sentence"] = ()
+        return _completed(mapping, roles or coders_in_rows(found))
     within = Candidates(sample, mapping.updated({"variable": stack.name}), known_codes)
     if words.role_of(stack.name) == "codes":  # a row for each code, perhaps with its value
         values = [column for column in within.options if words.role_of(column.name) == "value"]
@@ -39,6 +42,13 @@ def _stack(sample: Sample, mapping: Mapping) -> tuple[Mapping, Column | None]:
     codes = next((column for column in sample.free(mapping) if words.role_of(column.name) == "codes"), None)
     who = codes and stacking(sample, mapping.updated({"variable": codes.name}))
     return (mapping.updated({"coder": who.name}), codes) if who else (mapping, None)
+
+
+def _names_a_kind(sample: Sample, mapping: Mapping) -> bool:
+    """With the coders side by side, each row is a sentence. A guessed id that most rows share is then none."""
+    guessed = mapping.sentence and f"column {fold(mapping.sentence[0])}" not in mapping.stated
+    same = together(sample.sheet, sample.groups(mapping.document, mapping.round, mapping.variable, *mapping.sentence))
+    return bool(guessed and same.max() + 1 < len(same) / 2)
 
 
 def _completed(mapping: Mapping, roles: Roles) -> Mapping:

@@ -115,14 +115,14 @@ def _bare_ratings(sample: Sample, mapping: Mapping) -> Mapping:
 
 
 def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
-    """Texts, ids and coders that one sheet names otherwise than the largest does."""
+    """Texts, ids, coders and agreed labels that one sheet names otherwise than the largest does."""
     if len(sheets) < 2:
         return {}
     same: dict[str, str] = {}
     first, *others = sorted(sheets, key=lambda sheet: -sheet.rows.size)
-    keys = keys_of(first)
+    keys = keys_of(first) + list(filter(words.agreed_rank, first.rows))
     for sheet in others:
-        for own, key in product(keys_of(sheet), keys):
+        for own, key in product(keys_of(sheet) + list(filter(words.agreed_rank, sheet.rows)), keys):
             are_two = any(other.has(own) and other.has(key) for other in sheets) or first.has(own)
             if not are_two and key not in map(same.get, sheet.rows) and _are_alike(sheet[own], first[key]):
                 same.setdefault(own, key)
@@ -130,6 +130,8 @@ def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
 
 
 def _are_alike(one: pd.Series, other: pd.Series) -> bool:
+    if any(ranks := [words.agreed_rank(str(column.name)) for column in (one, other)]):
+        return len(set(ranks)) == 1
     if words.is_prose(one) or words.is_prose(other):
         return words.is_prose(one) and words.is_prose(other)
     return words.role_of(str(one.name)) == words.role_of(str(other.name)) != "" or holds_the_same(one, other)

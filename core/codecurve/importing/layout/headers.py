@@ -10,7 +10,7 @@ from codecurve.importing import words
 from codecurve.importing.layout.sample import Column, Sample
 from codecurve.study.terms import ADJUDICATED
 
-_BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_])(?=\d+$)")
+_BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_])(?=\d+$)|(?<=[a-z])(?=[A-Z])")
 _GROUPS_COMPARED, _CLEARLY = 12, 0.05
 Cut = tuple[str, str]
 
@@ -63,7 +63,11 @@ def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut
             found = {column: pair for column, pair in found.items() if column not in same_name}
     if any(words.names_a_coder(coder) for coder, _ in found.values()):
         is_one = (words.names_a_coder, words.names_a_machine, words.agreed_rank)
-        found = {column: pair for column, pair in found.items() if any(test(pair[0]) for test in is_one)}
+        sure = {column: pair for column, pair in found.items() if any(test(pair[0]) for test in is_one)}
+        known = {(fold(name), value) for column, (_, name) in sure.items() for value in column.vocabulary}
+        found = {
+            c: pair for c, pair in found.items() if c in sure or any((fold(pair[1]), v) in known for v in c.vocabulary)
+        }
     # A code that only one of the coders has a column for.
     coders = {fold(coder) for coder, _ in found.values()}
     for column, options in cuts.items():

@@ -25,6 +25,7 @@ MARK_ANSWERS = {
     "unread": "Missing: the coder did not decide",
     "yes": "The code applies",
     "no": "It does not apply",
+    "skip": "Its row is no coding: skip it",
     "category": "A category, like the column's other values",
 }
 
@@ -57,7 +58,8 @@ class Labels:
             in_header = column if mapping.coders == "headers" else ""
             coder, name = self.headers.get(fold(column), (in_header, ""))
             if column in mapping.lists:
-                lists[coder, name].append(column)
+                beside_marks = mapping.marks and not coder  # which a list of no variable would judge as well
+                lists[coder, name or (mapping.lists[0] if beside_marks else "")].append(column)
             elif column in mapping.marks:
                 marks[coder].append((column, name or (UNNAMED_VARIABLE if in_header else name_in("code", column))))
             else:

@@ -18,7 +18,7 @@ ROLES = (
 MEANINGS = ("coder", "code", "question", "round", "document", "nothing")
 SHEET_ROLES = ("coding", "texts", "codebook", "skip")
 _ABOUT_A_SHEET = ("role", "header", "transpose", "prefix", *MEANINGS[:-1])
-_ANSWERS = {"columns": ROLES, "names": MEANINGS, "values": ("yes", "no", "unread", "category")}
+_ANSWERS = {"columns": ROLES, "names": MEANINGS, "values": ("yes", "no", "unread", "skip", "category")}
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,8 @@ class Mapping(Layout):
     def for_opening(self) -> object:
         """The part that decides how files are opened."""
         sheets = {key: [own.get(name) for name in ("role", "header", "transpose")] for key, own in self.sheets.items()}
-        return self.encoding, self.header, "folder" in self.names, {key: own for key, own in sheets.items() if any(own)}
+        said = {key: own for key, own in sheets.items() if any(own)}
+        return self.encoding, self.header, self.document, self.round, "folder" in self.names, said
 
     def about(self, path: str) -> dict[str, str]:
         """What is said of the sheet `folder/file/sheet`, under any part of that path. The longest prevails."""

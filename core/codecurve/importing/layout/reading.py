@@ -1,6 +1,6 @@
 """A sheet and its mapping become the long table."""
 
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,9 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     if names := list(filter(sheet.has, (*mapping.sentence, mapping.text))):
         nameless = pd.concat([sheet[name] == "" for name in names], axis=1).all(axis=1)
         sheet = sheet.without(nameless, "with neither an id nor a text", "Fill one in, or choose other columns.")
+    for column in filter(sheet.has, mapping.coding_columns if "skip" in mapping.values.values() else ()):
+        unwanted = each(sheet[column], partial(mapping.meaning, column)) == "skip"
+        sheet = sheet.without(unwanted, "that the mapping skips")
     for column, value in words.TURNED_DOWN.items():
         if sheet.has(column) and not mapping.is_long_format:
             sheet = sheet.without(sheet[column].str.lower() == value, f'with "{value}" under "{column}"')

@@ -62,7 +62,7 @@ class Column:
     def values(self) -> Array:
         """With one spelling for each value, and blank where it is missing."""
         nines = words.nines({words.value_of(cell) for cell in self.filled.unique()[:_VALUES]})
-        spelling = {"yes": "1", "no": "0", "unread": ""}
+        spelling = {"yes": "1", "no": "0", "unread": "", "skip": ""}
 
         def value(cell: str) -> str:
             own = words.value_of(fold(cell))

@@ -39,11 +39,10 @@ def coders_in_rows(found: Candidates) -> Roles:
     none = none if none in chosen and len(chosen) > 1 else None
     roles = found.forms([[column] for column in chosen if column not in (none, *slots)], slots, quoting)
     lists = [column.name for column in sample.named(*roles["lists"]) if column not in (*slots, *found.stated)]
-    is_one_list = len(lists) == 1 and not roles["marks"]  # otherwise each is a variable of its own
     return roles | {
         "none": none.name if none else "",
         "agreed": agreed,
-        "headers": {} if is_one_list else {name: ("", name) for name in lists},
+        "headers": {name: ("", name) for name in lists if len(lists) > 1},  # each is a variable of its own
         "values": mapping.values | {f"{column.name}: *": "yes" for column in quoting},
         "ignore": [*mapping.ignore, *(column.name for column in personal)],
     }

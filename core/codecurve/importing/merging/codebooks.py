@@ -27,7 +27,9 @@ def is_codebook(sheet: Sheet) -> bool:
     columns = {_COLUMN_OF[header] for header in headers if header in _COLUMN_OF}
     coding = {name for role in ("coder", "text", "sentence") for name in words.HEADERS[role]} - {"id", "comment"}
     defines = "definition" in columns or headers <= set(_COLUMN_OF)
-    return "code" in columns and defines and not headers & coding
+    codes = [sheet[header] for header in sheet.rows if _COLUMN_OF.get(words.plain(header)) == "code"]
+    repeats = "variable" not in columns and any(5 * cells.nunique() < len(cells) for cells in codes[:1])  # as in coding
+    return "code" in columns and defines and not headers & coding and not repeats
 
 
 def apply_codebooks(study: Study, sheets: list[Sheet], coding: list[Sheet], receipt: Receipt) -> Study:

@@ -45,7 +45,7 @@ class Contents:
 
 
 def open_files(files: Sequence[File], mapping: Mapping | None = None) -> Contents:
-    """Of the mapping, only the encoding and the sheets' roles and headers matter here."""
+    """Of the mapping, only the part `for_opening` matters here."""
     contents, mapping = Contents(files=[file.name for file in files]), mapping or Mapping()
     members = [member for given in files for member in _members(given, contents)]
     contents.projects, others = tools.from_files(members, mapping.encoding)
@@ -99,7 +99,7 @@ def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapp
         if role in ("skip", "aside") and sheet.name != GUIDE_SHEET:
             contents.notes.append(f"Skipped {sheet}, {why}.")
         if role == "coding":
-            sheet = with_raters_apart(_filled_down(sheet, contents.notes), contents.notes)
+            sheet = with_raters_apart(_filled_down(sheet, mapping, contents.notes), contents.notes)
         contents.sheets.append(replace(sheet, role=role))
 
 
@@ -150,12 +150,12 @@ def _grids(file: File, encoding: str) -> list[Grid]:
     return grids.from_parquet(file) if file.suffix == ".parquet" else grids.from_text(file, encoding)
 
 
-def _filled_down(sheet: Sheet, notes: list[str]) -> Sheet:
+def _filled_down(sheet: Sheet, mapping: Mapping, notes: list[str]) -> Sheet:
     """Repeat a document or a round that stands only on its first row, which is also how merged cells are saved."""
     if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
         return sheet
     for header, cells in sheet.rows.items():
-        if words.plain(header) not in (*words.HEADERS["document"], *words.HEADERS["round"]):
+        if (mapping.roles.get(fold(header)) or words.role_of(header)) not in ("document", "round"):
             continue
         blank = cells == ""
         if blank.iloc[0] or blank.mean() < 0.5 or (~blank & (cells == cells.shift())).any():

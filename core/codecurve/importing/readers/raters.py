@@ -1,4 +1,4 @@
-"""A cell that holds every rater's label, such as `yes#yes#no`, becomes a column for each."""
+"""Raters who share a cell, as in `yes#yes#no`, or who are numbered inside an id, get columns of their own."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pandas as pd
 from codecurve.importing import words
 from codecurve.importing.layout.sample import CHANCE, agreement, together
 from codecurve.importing.readers.sheets import Sheet
+from codecurve.study.terms import ADJUDICATED
 
 _ROWS, _MOST_LABELS, _MOST_RATERS = 500, 30, 100
 
@@ -14,6 +15,8 @@ _ROWS, _MOST_LABELS, _MOST_RATERS = 500, 30, 100
 def with_raters_apart(sheet: Sheet, notes: list[str]) -> Sheet:
     if any(words.role_of(header) == "coder" for header in sheet.rows):
         return sheet
+    if sheet.rows.iloc[:_ROWS, 0].str.fullmatch(r".+--[12]").mean() > 0.5:
+        return _double_entry(sheet, notes)
     found = {header: mark for header, cells in sheet.rows.items() if (mark := _between_raters(cells.head(_ROWS)))}
     for header, separator in found.items():
         apart = _parted(sheet.rows[header], separator).fillna("").iloc[:, :_MOST_RATERS]
@@ -25,6 +28,18 @@ def with_raters_apart(sheet: Sheet, notes: list[str]) -> Sheet:
         sheet = replace(sheet, rows=rows, saved=saved)
         notes.append(f'{sheet}: "{header}" lists a label for each rater. They are known only by their place in it.')
     return sheet
+
+
+def _double_entry(sheet: Sheet, notes: list[str]) -> Sheet:
+    """REDCap writes the two coders' records as `7--1` and `7--2`, and the one that merges them as `7`."""
+
+    def apart(rows: pd.DataFrame) -> pd.DataFrame:
+        parts = rows.iloc[:, 0].str.extract(r"^(.*?)(?:--([12]))?$")
+        coder = parts[1].fillna(ADJUDICATED).mask(rows.index.isin(sheet.header), "coder")
+        return pd.concat([parts[0].rename(rows.columns[0]), coder.rename("coder"), rows.iloc[:, 1:]], axis=1)
+
+    notes.append(f"{sheet}: ids that end in --1 and --2 are two coders', and the others hold the agreed labels.")
+    return replace(sheet, rows=apart(sheet.rows), saved=apart(sheet.saved))
 
 
 def _parted(cells: pd.Series, separator: str) -> pd.DataFrame:

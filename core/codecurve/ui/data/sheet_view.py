@@ -62,7 +62,7 @@ def show(sheets: list[Sheet], mapping: Mapping, correct: Correct, key: str) -> N
         _cells(sheet.saved.index.to_series().astype("str"), sheet, "cc-numbers", width=40)
         for header in headers:
             role = mapping.roles.get(fold(mapping.answer("same", header) or header), "attributes")
-            with st.container(width=280 if role == "text" else 165, gap="xsmall"):
+            with st.container(width=280 if role == "text" else min(300, max(165, 8 * len(header) + 20)), gap="xsmall"):
                 if sheet.role in ("coding", "texts"):
                     _role(header, role, list(dict.fromkeys(others)), mapping, correct)
                 _cells(sheet.saved[header], sheet, f"cc-role-{role}" if sheet.role == "coding" else "")
