@@ -27,7 +27,7 @@ def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(serve, visit, tmp_pat
     page = visit(f"{server.url}/data?data=Import")
     settle(page)
     page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_text("Found 750 sentences")).to_be_visible()
+    expect(page.get_by_text("codes, 750 sentences")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Import files").click()
     expect(page.get_by_text('into "ours"')).to_be_visible()

@@ -156,7 +156,7 @@ def test_the_manuals_https_set_up_carries_pages_sockets_uploads_and_downloads(se
     (file := tmp_path / "ours.csv").write_bytes(csv_bytes(table.assign(text=table["text"] + " and so on" * 70)))
     assert file.stat().st_size > 2**20
     page.locator("input[type=file]").set_input_files(file)
-    see(page, "Found 750 sentences")
+    see(page, "codes, 750 sentences")
     press(page, "Import files", 'into "ours"')
 
     guest = visit(printed("link", "ours", "--edit", "--at", secure), ignore_https_errors=True)
