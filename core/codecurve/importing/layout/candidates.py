@@ -10,7 +10,7 @@ from codecurve.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.lists import listed_codes, separator_in, unwrapped
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import Column, Sample, agreement, differing
+from codecurve.importing.layout.sample import Column, Sample, agreement
 
 READ_TWICE = 8  # fewer sentences than this show nothing of how a column behaves
 Roles = dict[str, Any]  # fields of a mapping
@@ -25,7 +25,7 @@ class Candidates:
 
     def varies(self, column: Column) -> int:
         """In how many sentences the rows differ here, as coders do and as facts about the sentence do not."""
-        return differing(self.sentence[column.present], column.values[column.present])
+        return column.differing(self.sentence)
 
     def agreement(self, column: Column) -> float:
         return agreement(self.sentence[column.present], column.values[column.present])

@@ -23,6 +23,7 @@ from codecurve.importing.layout.sample import (
     Sample,
     agreement,
     differing,
+    never_together,
     together,
 )
 from codecurve.importing.readers.contents import Contents
@@ -83,7 +84,7 @@ class _Check:
     def pairing(self) -> None:
         """No sentence is read twice, though the rows that share a value of some column are coded alike."""
         sample = self.sample
-        if self.read_twice or self.is_wide or "sentence" in self.mapping.columns.values():
+        if self.read_twice or self.is_wide or self.mapping.has_chosen_id:
             return
         if any(text.distinct > 0.9 * len(text.filled) for text in sample.named(self.mapping.text)):
             return  # the texts show that the rows are different sentences
@@ -110,7 +111,7 @@ class _Check:
                 others
                 and not is_plain
                 and words.plain(text.name) not in ("text", "sentence")
-                and not self._is_stated(text)
+                and not self.mapping.states_role_of(text.name)
             ):
                 options = {column.name: f"{column.name}: {column.filled.iloc[0][:80]}" for column in (text, *others)}
                 question = f"{self.sample.sheets[0]} has several columns of prose. Which holds the text that is coded?"
@@ -120,12 +121,13 @@ class _Check:
         """A column of numbers that tells a coder's rows of one id apart does not show what it numbers."""
         for column in self.sample.named(self.mapping.round, self.mapping.variable):
             is_round = fold(column.name) == fold(self.mapping.round)
-            if (is_round or column.is_numbered) and not words.role_of(column.name) and not self._is_stated(column):
+            if (
+                (is_round or column.is_numbered)
+                and not words.role_of(column.name)
+                and not self.mapping.states_role_of(column.name)
+            ):
                 question = f'One id has several rows, which differ in "{column.name}" ({self.sample.example(column)}).'
                 self.receipt.ask_about("columns", column.name, f"{question} What does that name?", _STACK_ANSWERS)
-
-    def _is_stated(self, column: Column) -> bool:
-        return f"column {fold(column.name)}" in self.mapping.stated
 
     def coders(self) -> None:
         """Columns that hold the same values may be coders, codes or facts. How far they agree does not always tell."""
@@ -139,7 +141,7 @@ class _Check:
             ]
         if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
             return
-        if self.is_wide and len(sample.sheets) > 1 and np.sum([column.present for column in group], 0).max() == 1:
+        if self.is_wide and len(sample.sheets) > 1 and never_together(group):
             return  # each has a sheet of their own
         alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if self.is_wide else [group]))
         rows = len(sample.sheet)
@@ -176,9 +178,10 @@ class _Check:
                 yield column, "holds nested JSON, which is not read. If it is coding, save it with a row for each coder"
         places = list(map(sample.columns.index, self.coding))
         first, last = min(places, default=len(sample.columns)), max(places, default=0)
-        paired = [c for group in alike_columns(self.left) if sample.side_by_side(group) > CODERS_AGREE for c in group]
+        groups = alike_columns(self.left) if self.is_wide else []
+        paired = [c for group in groups if sample.side_by_side(group) > CODERS_AGREE for c in group]
         for column in (column for column in self.left if not column.is_dated):
-            times = differing(self.sentence[column.present], column.values[column.present])
+            times = column.differing(self.sentence)
             is_fact = words.names_a_fact(column.name)
             if times and self.coding and not self.is_wide and not (is_fact and times < self.read_twice / 10):
                 yield column, f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
@@ -220,13 +223,13 @@ class _Check:
             is_slot = group[0].name in self.mapping.lists and group[0].name[-1].isdigit() and not self.is_wide
             if not own > CHANCE / 3 and group[0].distinct > 1 and not group[0].is_mark and not is_slot:
                 why = "was taken for coding, but a sentence's readers agree on it only by chance"
-                yield from ((column, why) for column in group if not self._is_stated(column))
+                yield from ((column, why) for column in group if not self.mapping.states_role_of(column.name))
 
     def spellings(self) -> None:
         """One code or variable under two names, in different sheets or in the study and here."""
         known = [*self.study.codes, *self.study.codebook["variable"].unique()]
         for place, column in enumerate(self.coding * (not self.is_wide)):
-            apart = [other for other in self.coding[:place] if not (other.present & column.present).any()]
+            apart = [other for other in self.coding[:place] if never_together([other, column])]
             names = [other.name for other in apart] + [name for name in known if not self.sample.named(name)]
             worded = [other.name for other in apart if not other.is_mark and len(alike_columns([other, column])) == 1]
             if fold(column.name) not in map(fold, known) and (
@@ -244,7 +247,7 @@ class _Check:
         sample, mapping = self.sample, self.mapping
         about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in self.coding]} for s in sample.sheets]
         same = together(self.sentence, sample.groups(mapping.coder), sample.by_sheet(list(map(str, about))))
-        labels = together(sample.sheet * 0, *(column.values for column in self.coding))
+        labels = sample.labels(self.coding)
         if mapping.repeats or differing(same, labels) - differing(together(same, sample.sheet), labels) < FEW:
             return
         most = np.bincount(same[np.unique(together(same, sample.sheet), return_index=True)[1]]).argmax()

@@ -46,7 +46,7 @@ def _stack(sample: Sample, mapping: Mapping) -> tuple[Mapping, Column | None]:
 
 def _names_a_kind(sample: Sample, mapping: Mapping) -> bool:
     """With the coders side by side, each row is a sentence. A guessed id that most rows share is then none."""
-    guessed = mapping.sentence and f"column {fold(mapping.sentence[0])}" not in mapping.stated
+    guessed = mapping.sentence and not mapping.states_role_of(mapping.sentence[0])
     same = together(sample.sheet, sample.groups(mapping.document, mapping.round, mapping.variable, *mapping.sentence))
     return bool(guessed and same.max() + 1 < len(same) / 2)
 

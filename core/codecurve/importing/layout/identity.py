@@ -24,9 +24,7 @@ def guess_identity(sample: Sample, mapping: Mapping) -> Mapping:
         mapping = replace(mapping, text=_text(sample, mapping))
     if mapping.is_open("sentence"):
         mapping = _with_ids(sample, mapping)
-    elif (
-        "sentence" in mapping.columns.values() and mapping.coder and not _identifies(sample, mapping, *mapping.sentence)
-    ):
+    elif mapping.has_chosen_id and mapping.coder and not _identifies(sample, mapping, *mapping.sentence):
         mapping = replace(mapping, sentence=(*filter(None, [_named(sample, mapping, "sentence")]), *mapping.sentence))
     elif "sentence" not in mapping.stated and _has_slips(sample, mapping):  # as saved, but no good this time
         mapping = replace(mapping, sentence=())
@@ -43,7 +41,7 @@ def stacking(sample: Sample, mapping: Mapping) -> Column | None:
     ids = mapping.sentence if mapping.sentence and mapping.ids != "text" else [mapping.text]
     key = (mapping.document, mapping.round, mapping.coder, mapping.variable, *ids)
     same, rows = together(sample.sheet, sample.groups(*key)), len(sample.sheet)
-    repeats, id_is_sure = rows - same.max() - 1, "sentence" in mapping.columns.values()
+    repeats, id_is_sure = rows - same.max() - 1, mapping.has_chosen_id
     if repeats < (min(FEW, 0.3 * rows) if id_is_sure else 0.3 * rows):
         return None
     options = [column for column in sample.free(mapping) if not column.blanks and not column.is_dated]
@@ -77,7 +75,7 @@ def _text(sample: Sample, mapping: Mapping) -> str:
     varied = [column for column in free if column.could_be_text and not words.is_slot(column.name)]
     if mapping.coder and (ids := sample.named(_named(sample, mapping, "sentence"))):
         varied = [column for column in varied if not _is_an_answer(column, ids[0], sample.groups(mapping.coder))]
-    if "sentence" in mapping.columns.values():  # a text does not differ within the id that a person has chosen
+    if mapping.has_chosen_id:  # a text does not differ within the id that a person has chosen
         same = sample.groups(mapping.document, *mapping.sentence)
         varied = [column for column in varied if differing(same, column.numbers) < FEW]
     varied.sort(

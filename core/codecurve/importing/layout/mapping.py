@@ -100,6 +100,14 @@ class Mapping(Layout):
         """The role of each column that has one, by its folded header."""
         return {fold(column): role for column, role in self.headers_with_roles.items()}
 
+    @property
+    def has_chosen_id(self) -> bool:
+        """Whether a person has picked out a column as the id, or as part of it."""
+        return "sentence" in self.columns.values()
+
+    def states_role_of(self, column: str) -> bool:
+        return f"column {fold(column)}" in self.stated
+
     def is_open(self, role: str) -> bool:
         """Whether a guess may give this role to a column."""
         return role not in self.stated and not getattr(self, role)

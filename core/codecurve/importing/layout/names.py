@@ -35,7 +35,7 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
     coded = np.array([any(map(sheet.has, mapping.coding_columns)) for sheet in sheets])
     by_name = mapping.coders != "headers" and not all(sheet.has(mapping.coder) for sheet in np.array(sheets)[coded])
     about, parts = _said_outright(sheets, coded, mapping, by_name, set(map(fold, known_coders)))
-    sentence, labels = sample.sentences(mapping), together(sample.sheet * 0, *(column.values for column in coding))
+    sentence, labels = sample.sentences(mapping), sample.labels(coding)
     reader, rows = sample.groups(mapping.coder), coded[sample.sheet]
 
     def varies(part: _Part) -> bool:

@@ -110,6 +110,10 @@ class Column:
         slips = sum(times for value, times in odd.items() if not words.mark_of(value.strip("?!()[]*.")))
         return slips <= 0.05 * len(self.filled) or (slips == 1 < len(self.filled) - 2 and self.blanks > slips)
 
+    def differing(self, group: Array) -> int:
+        """In how many groups of rows it has more than one value."""
+        return differing(group[self.present], self.values[self.present])
+
     @property
     def blanks(self) -> int:
         return int(self.present.sum()) - len(self.filled)
@@ -131,6 +135,11 @@ class Column:
         return bool(self.filled.str.contains("[;；|,，、]").any() and len(self.vocabulary) < most)
 
 
+def never_together(columns: Sequence[Column]) -> bool:
+    """Whether no sheet has two of these columns."""
+    return bool(np.sum([column.present for column in columns], 0).max() == 1)
+
+
 class Sample:
     def __init__(self, sheets: Sequence[Sheet], mapping: Mapping) -> None:
         spelling: dict[str, str] = {}
@@ -145,11 +154,16 @@ class Sample:
         return [self._by_name[fold(name)] for name in names if fold(name) in self._by_name]
 
     def free(self, mapping: Mapping) -> list[Column]:
-        return [column for column in self.columns if fold(column.name) not in {*mapping.roles, "random"}]
+        taken = {*mapping.roles, "random"}
+        return [column for column in self.columns if fold(column.name) not in taken]
 
     def groups(self, *names: str) -> Array:
         """Rows that are alike in these columns share a number."""
         return together(np.zeros(len(self.sheet), int), *(column.numbers for column in self.named(*names)))
+
+    def labels(self, coding: Sequence[Column]) -> Array:
+        """Rows that are coded alike in these columns share a number."""
+        return together(self.groups(), *(column.values for column in coding))
 
     def by_sheet(self, values: Collection[str]) -> Array:
         return pd.factorize(np.array(list(values), object))[0][self.sheet]

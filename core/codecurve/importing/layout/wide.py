@@ -6,7 +6,7 @@ from codecurve.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import Candidates, Roles, alike_columns, are_slots
 from codecurve.importing.layout.headers import coder_and_name
-from codecurve.importing.layout.sample import CODERS_AGREE, Column
+from codecurve.importing.layout.sample import CODERS_AGREE, Column, never_together
 
 
 def coders_in_columns(found: Candidates) -> Roles:
@@ -57,8 +57,7 @@ def _agreeing(found: Candidates, options: list[Column]) -> list[Column]:
         worded = not any(column.is_numbered or column.is_mark or column.is_dated for column in group)
         least = -1 if worded and not any(map(found.varies, group)) else CODERS_AGREE
         # Files of one coder each may well name their one column of codes differently.
-        never_together = np.sum([column.present for column in group], 0).max() == 1
-        is_one = never_together and any(words.role_of(column.name) for column in group)
+        is_one = never_together(group) and any(words.role_of(column.name) for column in group)
         if len(group) > 1 and not is_one and not are_slots(group) and _are_coders(found, [group], least):
             return group
     return []
