@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.arrays import Array, ratio, sum_by
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 
 _RATINGS_AT_ONCE = 1_000_000
@@ -52,6 +52,25 @@ def coefficients(
         for block in blocks
     ]
     return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
+
+
+def per_document(
+    unit: Array, coder: Array, ratings: Array, document: Array, categories: int = 2, ordered: bool = False
+) -> dict[str, Array]:
+    """[document, variable]: the main coefficients within each document. It takes what `coefficients` does.
+
+    Documents are numbered from 0 in the order of the rows.
+    """
+    step = max(_RATINGS_AT_ONCE // len(unit), 1)
+    seat, seats = np.unique(document * (coder.max() + 1) + coder, return_inverse=True)
+    found = []
+    for start in range(0, ratings.shape[1], step):
+        block = ratings[:, start : start + step].T
+        units = _gather(unit, coder, block, document, categories)
+        counted = (block >= 0) & (units.readers > 0)[:, np.cumsum(np.diff(unit, prepend=-1) != 0) - 1]
+        seated = sum_by(seats, counted.T, len(seat)) > 0
+        found.append(_within_groups(units, sum_by(seat // (coder.max() + 1), seated, document[-1] + 1), ordered))
+    return {name: np.hstack([part[name] for part in found]) for name in found[0]}
 
 
 def kappa_textbook_variance(table: Array) -> Array:
@@ -133,6 +152,24 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
     }
 
 
+def _within_groups(units: _Units, coders: Array, ordered: bool) -> dict[str, Array]:
+    totals, unlike = units.by_group(units.counts), _unlike_pairs(units.counts)
+    sentences, several, apart = units.by_group(units.readers > 0), units.readers.clip(2), unlike
+    if ordered:
+        ranks = np.moveaxis(_ranks(totals)[units.group], 0, -1)
+        apart = 2 * (units.readers * (units.counts * ranks**2).sum(1) - (units.counts * ranks).sum(1) ** 2)
+    alpha = _alpha(totals, units.by_group(apart / (several - 1)), ordered)
+    return {
+        "sentences": sentences.astype(np.int32),
+        "kappa": np.where(coders == 2, _kappa(*_margins(units)), np.nan),
+        "alpha": alpha,
+        "coders": coders.astype(np.int32),
+        "applied": units.by_group(units.counts[:, -1] > 0).astype(np.int32),
+        "disagreements": units.by_group(unlike > 0).astype(np.int32),
+        "percent_agreement": 1 - ratio(units.by_group(unlike / (several * (several - 1))), sentences),
+    }
+
+
 def _kappa(first: Array, last: Array, agreed: Array) -> Array:
     """From each coder's totals [..., category], and the number of units on which they agree."""
     units, chance = first.sum(-1), (first * last).sum(-1)
@@ -156,6 +193,13 @@ def _weighted_kappa(table: Array) -> Array:
 
 def _kappas(units: _Units, table: Array) -> tuple[Array, Array]:
     """[replicate, variable]: kappa on all units, then without each group. And its large-sample variance."""
+    # Half a unit more in each cell keeps the error of a rare code, or of perfect agreement, from being 0.
+    variance = np.fmax(kappa_textbook_variance(table), kappa_textbook_variance(table + 2 / table.shape[1] ** 2))
+    return _kappa(*map(all_and_without_each, _margins(units))), variance
+
+
+def _margins(units: _Units) -> tuple[Array, Array, Array]:
+    """What `_kappa` takes, for each [group, variable]."""
     variables, categories, _ = units.counts.shape
     shared, variable = units.readers > 0, np.arange(variables)[:, None]
     agreed = units.by_group(shared & (units.first == units.last))
@@ -163,9 +207,7 @@ def _kappas(units: _Units, table: Array) -> tuple[Array, Array]:
         _tally((len(agreed), variables, categories), shared, units.group, variable, said)
         for said in (units.first, units.last)
     )
-    # Half a unit more in each cell keeps the error of a rare code, or of perfect agreement, from being 0.
-    variance = np.fmax(kappa_textbook_variance(table), kappa_textbook_variance(table + 2 / categories**2))
-    return _kappa(*map(all_and_without_each, (first, last, agreed))), variance
+    return first, last, agreed
 
 
 def _alphas(units: _Units, ordered: bool) -> Array:
@@ -179,6 +221,11 @@ def _alphas(units: _Units, ordered: bool) -> Array:
         observed = np.einsum("vru,ru,vu->rv", apart, inside, 1 / others[:, disputed])
     else:
         observed = all_and_without_each(units.by_group(unlike / others))
+    return _alpha(totals, observed, ordered)
+
+
+def _alpha(totals: Array, observed: Array, ordered: bool) -> Array:
+    """From the ratings [..., category], and the distances within units."""
     return 1 - ratio((totals.sum(-1) - 1) * observed, (totals * _distance_to_all(totals, ordered)).sum(-1))
 
 

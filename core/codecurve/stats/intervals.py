@@ -57,9 +57,9 @@ def wilson(
     return low, high
 
 
-def widened(share: Array, low: Array, high: Array, variance: float, groups: ArrayLike) -> tuple[Array, Array]:
+def widened(share: Array, low: Array, high: Array, variance: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
     """Square and add an error that, unlike that of sampling, does not fade as a share nears 0 or 1."""
-    if not variance:
+    if not np.any(variance):
         return low, high
     more = t_quantile(groups) * np.sqrt(variance)
     return (share - np.hypot(share - low, more)).clip(min=0), (share + np.hypot(high - share, more)).clip(max=1)

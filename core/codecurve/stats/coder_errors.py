@@ -1,0 +1,107 @@
+"""Each coder's misses and false alarms for one code, and whether they exceed those of the other coders.
+
+Arrays that end in [2] hold the figure for misses, and then that for false alarms.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtr
+
+from codecurve.arrays import Array, ratio, sum_by
+from codecurve.stats.intervals import jackknife_groups, jackknife_variance, widened, wilson
+from codecurve.stats.yardsticks import Yardstick
+
+TIMES_THE_OTHERS = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Team:
+    """Who made each reading, and in what setting. Coders are compared within a setting, such as a round."""
+
+    coders: int
+    groups: int
+    group: Array  # [reading]: its jackknife group
+    post: Array  # [reading]: its coder in its setting
+    coder: Array  # [post]
+    setting: Array  # [post]
+
+    @classmethod
+    def of(cls, coder: Array, coders: int, setting: Array, document: Array) -> "Team":
+        post, found = pd.factorize(setting.astype(np.int64) * coders + coder)
+        group, groups = jackknife_groups(document)
+        return cls(coders, groups, group, post, found % coders, pd.factorize(found // coders)[0])
+
+    def by_coder(self, values: Array) -> Array:
+        """From [post, ...] to the sums [coder, ...]."""
+        return sum_by(self.coder, values, self.coders)
+
+    def of_the_others(self, values: Array) -> Array:
+        """[post, ...]: the sums of the other coders in its setting."""
+        return sum_by(self.setting, values, len(self.setting))[self.setting] - values
+
+    @cached_property
+    def cell(self) -> Array:
+        return 2 * (self.post * self.groups + self.group)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorRates:
+    """Each is [coder, 2], and NaN where it is undefined."""
+
+    errors: Array
+    cases: Array  # the sentences where the code applies, and those where it does not
+    rate: Array
+    low: Array
+    high: Array
+    others: Array  # the other coders' rate, in this coder's mix of settings
+    evidence: Array  # that the rate is above theirs, as a normal score
+
+    def standing_out(self, level: float) -> Array:
+        """Beyond noise, and by enough to matter."""
+        return (self.evidence > -ndtri(level)) & (self.rate >= TIMES_THE_OTHERS * self.others)
+
+
+def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
+    """`said[reading]` is whether the coder applied the code. Intervals are Wilson's, from a jackknife by document."""
+    by_group = _tallies(team, said, yardstick.applies)
+    pulls = by_group if yardstick.pull is yardstick.applies else _tallies(team, said, yardstick.pull)
+    # [post, replicate, 2]: on all documents, and then without each group. Rounding keeps an empty sum at 0.
+    errors, cases = (
+        (own.sum(1, keepdims=True) - np.pad(pull, [(0, 0), (1, 0), (0, 0)])).round(9)
+        for own, pull in zip(by_group, pulls, strict=True)
+    )
+    own_errors, own_cases = team.by_coder(errors), team.by_coder(cases)
+    rates = ratio(own_errors, own_cases)
+    rate, size, groups = rates[:, 0], own_cases[:, 0], (team.by_coder(by_group[1]) > 0).sum(1)
+    doubt = ratio(yardstick.doubt * (1 - rate) ** 2 + yardstick.doubt[:, ::-1] * rate**2, size**2)
+    low, high = widened(rate, *wilson(rate, _variance(rates), size, groups), np.nan_to_num(doubt), groups)
+
+    their_cases = team.of_the_others(cases)
+    compared = team.by_coder(cases * (their_cases > 0))
+    own = ratio(team.by_coder(errors * (their_cases > 0)), compared)
+    others = ratio(team.by_coder(cases * np.nan_to_num(ratio(team.of_the_others(errors), their_cases))), compared)
+    # A handful of cases that all went one way has no spread between documents, and proves nothing.
+    sizes = compared[:, 0], team.by_coder(their_cases[:, 0])
+    widest = np.clip(0.5, others[:, 0], own[:, 0])
+    least = widest * (1 - widest) * (ratio(1, sizes[0]) + ratio(1, sizes[1]))
+    # What is in doubt about one coder's open splits is in doubt about the others' too, the other way round.
+    variance = np.fmax(_variance(own - others), least) + doubt * (1 + ratio(*sizes).clip(max=1)) ** 2
+    excess = ratio((own - others)[:, 0], np.sqrt(variance.clip(1e-12)))
+    p_value = np.where(groups > 1, stdtr(np.maximum(groups - 1, 1), -excess), np.nan)
+    return ErrorRates(own_errors[:, 0], size, rate, low, high, others[:, 0], -ndtri(p_value.clip(1e-300, 1 - 1e-15)))
+
+
+def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
+    """[post, group, 2] twice: the errors, and the cases in which they could have been made."""
+    shape, counted = (len(team.coder), team.groups, 2), ~np.isnan(applies)
+    cell, size = (team.cell + said)[counted], int(np.prod(shape))
+    yes = np.bincount(cell, applies[counted], size).reshape(shape)
+    no = np.bincount(cell, minlength=size).reshape(shape) - yes
+    return np.stack([yes[..., 0], no[..., 1]], -1), np.stack([yes[..., 0] + yes[..., 1], no[..., 0] + no[..., 1]], -1)
+
+
+def _variance(replicates: Array) -> Array:
+    return jackknife_variance(replicates[:, 1:].swapaxes(0, 1))
