@@ -29,6 +29,8 @@ STUDY = simulate(LAB).study
 VIEWS = [
     (Agreement(), lambda result: charts.agreement(result, 0.667)),
     (Agreement(by="round"), lambda result: charts.agreement(result, 0.667)),
+    (Agreement(by="document"), lambda result: charts.agreement(result, 0.667)),
+    (Agreement(by="coder"), charts.coders),
     (Prevalence(), charts.prevalence),
     (Prevalence(by="coder"), charts.prevalence),
     (Prevalence(together=True), charts.prevalence),

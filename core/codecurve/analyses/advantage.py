@@ -8,6 +8,7 @@ import pandas as pd
 from codecurve.analyses.agreement import agreement_table, judged_as
 from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
+from codecurve.analyses.ratings import among, read_twice
 from codecurve.arrays import MISSING, Array, defined_mean, ratio
 from codecurve.columns import judged
 from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
@@ -129,7 +130,7 @@ def _mean_agreement(coded: Coding, train: Array) -> Array:
     """
     rows = coded.latest.take(np.isin(coded.latest.sentence, train))
     rounds = coded.round[rows.sentence]
-    tables = [agreement_table(coded, rows.take(rounds == i)) for i in np.unique(rounds)]
+    tables = [agreement_table(coded, among(rows.take(rounds == i), read_twice(coded))) for i in np.unique(rounds)]
     estimates = [table.drop_duplicates("code").set_index("code")["estimate"] for table in tables]
     return defined_mean(np.array([own[judged_as(coded.study).tolist()] for own in estimates]), 0)
 

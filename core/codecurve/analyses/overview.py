@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.advantage import Advantage
-from codecurve.analyses.agreement import Agreement, judged_as, order_warning, verdict_rows
+from codecurve.analyses.agreement import Agreement, chosen_notes, judged_as, order_warning, verdict_rows
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
@@ -92,6 +92,7 @@ class Overview(Trained):
         if (is_ordered := study.codebook["kind"] == ORDERED).any():
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
             notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
+        notes += chosen_notes(coded)
         if hand_values.source(coded) == hand_values.PARTLY:
             notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
         method = (

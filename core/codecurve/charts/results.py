@@ -1,25 +1,33 @@
 """The chart for each kind of result. Pages and the report both draw through here."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
-from codecurve.analyses.agreement import without_steps
+from codecurve.analyses.agreement import Agreement, without_steps
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
+from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
+from codecurve.analyses.retraining import by_concern
 from codecurve.charts import curves, estimates
+from codecurve.charts.coders import error_rates
 from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned
+
+_DOCUMENTS_DRAWN, _CODERS_DRAWN = 14, 24
 
 
 def agreement(result: Result, threshold: float) -> Chart:
-    drawn = without_steps(result.study, result.table)
+    by, attribute = breakdown(result.study, cast(Agreement, result.analysis).by)
+    if by == DOCUMENT:
+        return _disputed_documents(result)
+    by, drawn = "value" if attribute else by, without_steps(result.study, result.table)
     beside = ["weighted_kappa"] if len(drawn) < len(result.table) else []
     coefficients = " or ".join(drawn["coefficient"].unique())
     is_code = drawn["code"].isin(result.study.codes)
     table, rows = _leading(drawn[is_code], -drawn["estimate"], "with the least agreement")
     table = drawn[~is_code | drawn.index.isin(table.index)]
-    if "overall" not in result.tables:
+    if not by:
         title = coefficients.replace("kappa", "Cohen's kappa").replace("alpha", "Krippendorff's alpha")
         title += " (ordinal where ordered)" if beside else ""
         details = ["coefficient", "sentences", "disagreements", *beside]
@@ -27,15 +35,34 @@ def agreement(result: Result, threshold: float) -> Chart:
             table, "estimate", f"{title}, with 95% interval", result.study.codes, rule=threshold, details=details
         )
         return captioned(chart, rows)
-    by, axis = table.columns[7], "Pair of coders"
+    table = table.rename(columns={table.columns[7]: by})  # an attribute's name is users' text, and no name for a field
     table, columns = _leading(table, table["sentences"], "with the most sentences", by, MOST_COLUMNS)
-    if by == "round":
+    axis = attribute or "Pair of coders"
+    if by == ROUND:
         means = result.tables["heat-map"].rename(columns={"mean": "estimate"})[["code", "estimate"]]
         table = pd.concat([table, means[means["code"].isin(table["code"])].assign(round="(mean)")]).fillna({"note": ""})
         table["marked"] = table["definition_changed"].eq(True)
         axis = "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
     details = ["low", "high", "sentences", "note", *beside]
     return captioned(estimates.heat_map(table, by, "estimate", coefficients.capitalize(), axis, details), rows, columns)
+
+
+def _disputed_documents(result: Result) -> Chart:
+    """In one document a kappa is mostly noise, so this shows the share of its sentences that are disputed."""
+    ranked = result.tables["documents"][DOCUMENT]
+    shown = ranked[:_DOCUMENTS_DRAWN].drop_duplicates().to_frame()
+    table = shown.merge(without_steps(result.study, result.table)).drop_duplicates([DOCUMENT, "code"])
+    table["share"] = table["disagreements"] / table["sentences"]
+    table, rows = _leading(table, table["share"], "with the most disagreement")
+    columns = f"The {len(shown)} most disputed of {len(ranked):,} documents." * (len(ranked) > _DOCUMENTS_DRAWN)
+    details = ["disagreements", "sentences"]
+    return captioned(estimates.heat_map(table, DOCUMENT, "share", "Disputed", "Document", details, True), rows, columns)
+
+
+def coders(result: Result) -> Chart:
+    table = by_concern(result.table)[:_CODERS_DRAWN].sort_index()
+    cut = f"The {len(table)} of {len(result.table):,} rows that are furthest above the others. The CSV has them all."
+    return captioned(error_rates(table), cut * (len(table) < len(result.table)))
 
 
 def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:

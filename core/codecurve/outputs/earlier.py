@@ -37,14 +37,17 @@ _FIGURES = re.compile(
     |always_yes|enough_documents|run|documents_needed|target|needed(_least|_most)?|forecast|measured|net_advantage
     |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_(once|twice)
     |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
-    |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as""",
+    |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as|(others_)?(missed|false_alarms)(_low|_high)?
+    |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")
-# Our tables with a row per sentence.
+# Our tables with a row per sentence or document.
 _LISTS = re.compile(
     "document,sentence,code,(probability,applied,fit_to_use(,text)?|by_hand,probability,text)"
     "|batch,document,sentence,coder,text,round"
+    "|code,coder,mistake,document,sentence,text,others_yes,others_no,decision"
+    "|document,sentences,disputed,share_disputed,disagreements,usual"
 )
 
 

@@ -21,6 +21,7 @@ from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
+from codecurve.analyses.ratings import read_twice
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
 from codecurve.columns import heading, number_form
@@ -29,6 +30,8 @@ from codecurve.experiments.base import Fit
 from codecurve.study.model import Study
 from codecurve.study.training import training
 from codecurve.wording import figure
+
+_CAPTIONS = {"chosen": "On chosen sentences, which are not typical"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,10 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
                 "title": section.title,
                 "result": result,
                 "charts": [svg(draw(result)) for draw in section.draw],
-                "tables": [_cells(result.tables[name] if name else result.table) for name in section.tables],
+                "tables": [
+                    _cells(result.tables[name] if name else result.table) | {"caption": _CAPTIONS.get(name)}
+                    for name in section.tables
+                ],
                 "command": result.analysis.command_line(source or study.name),
             }
         )
@@ -77,10 +83,12 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     by_round = _Section(
         "Agreement per round", Agreement(**scope, by="round", threshold=overview.threshold), reliability, ("heat-map",)
     )
+    agreement, coded = Agreement(**scope, threshold=overview.threshold), overview.coding(study)
+    has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
     return [
         _Section("Overview", overview),
-        _Section("Agreement", Agreement(**scope, threshold=overview.threshold), reliability),
-        *[by_round] * any(study.rounds),
+        _Section("Agreement", agreement, reliability * has_typical, ("",) * has_typical + ("chosen",) * has_chosen),
+        *[by_round] * (any(study.rounds) and (has_typical or not has_chosen)),
         _Section("Prevalence", Prevalence(**scope), [charts.prevalence]),
         _Section("Learning curves", Curve(**training), [charts.curve], ("shares", "summary")),
         _Section("Forecast", Forecast(**training)),

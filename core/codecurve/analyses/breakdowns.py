@@ -1,0 +1,23 @@
+"""What `agreement --by` names: one of our own words, or an attribute, which may be called the same."""
+
+from codecurve.cells import name_in
+from codecurve.study.model import Study
+
+ROUND, PAIR, CODER, DOCUMENT = WORDS = "round", "pair", "coder", "document"
+ATTRIBUTE = "attribute"
+
+
+def breakdown(study: Study, by: str) -> tuple[str, str]:
+    """One of the words, ATTRIBUTE or nothing; and the attribute, as the study spells it if it has it."""
+    if by in ("", *WORDS):
+        return by, ""
+    for name in by, name_in(ATTRIBUTE, by):
+        alike = [own for own in study.attributes if own.casefold() == name.casefold()]
+        if alike:
+            return ATTRIBUTE, name if name in alike else alike[0]
+    return (by.casefold(), "") if by.casefold() in WORDS else (ATTRIBUTE, name_in(ATTRIBUTE, by))
+
+
+def by_attribute(name: str) -> str:
+    """The value of `by` that means this attribute, whatever it is called."""
+    return f"{ATTRIBUTE}: {name}" if name in WORDS else name

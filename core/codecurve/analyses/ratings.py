@@ -1,0 +1,46 @@
+"""What reliability rests on: which readings, and what they say about each row of a table of agreement."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from codecurve.analyses.base import ANY_CODE
+from codecurve.arrays import MISSING, Array
+from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
+from codecurve.study.terms import ORDERED
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    names: list[str]
+    given: Array  # [reading, name]: a category, or MISSING
+    categories: int = 2
+    is_ordered: bool = False
+    is_whole_variable: bool = False
+
+
+def ratings(coded: Coding, rows: Readings) -> Iterator[Ratings]:
+    """The codes with any code at all, and then each exactly-one variable across its categories."""
+    if (any_at_all := any_code(coded, rows.labels)) is None:
+        yield Ratings(coded.codes, rows.labels)
+    else:
+        yield Ratings([*coded.codes, ANY_CODE], np.column_stack([rows.labels, any_at_all]))
+    for variable, columns in exclusive_variables(coded.study).items():
+        labels = rows.labels[:, columns]
+        category = np.where(labels.max(1) == 1, labels.argmax(1), MISSING)[:, None]
+        is_ordered = coded.study.codebook["kind"].iloc[columns[0]] == ORDERED
+        yield Ratings([f"({variable})"], category, len(columns), is_ordered, is_whole_variable=True)
+
+
+def read_twice(coded: Coding, chosen: bool = False) -> Array:
+    """Whether two humans read each sentence, of those that were not chosen; or else of those that were.
+
+    `typical` would not do: it lets chosen sentences in when they are all that there is.
+    """
+    return (coded.readers >= 2).any(1) & (coded.hunted == chosen)
+
+
+def among(rows: Readings, sentences: Array) -> Readings:
+    """The readings of the sentences that are marked."""
+    return rows if (kept := sentences[rows.sentence]).all() else rows.take(kept)
