@@ -14,9 +14,11 @@ if not (coded.readers >= 2).any() and not coded.questions.any():
         "No sentence was read by two coders, so there is nothing to adjudicate. Import a second coder's codes."
     )
 
+part = adjudicating.part_in_address()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     filters = adjudicating.Filters(
         **session.scope(),
+        **part,
         code=controls.select("Code", "code", list(adjudicating.code_groups(study)), "Every code"),
         round=controls.select("Round", "round", [name for name in coded.rounds if name], "Every round"),
         between=controls.several("Coders", "between", coded.coders, "Everyone"),

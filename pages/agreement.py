@@ -3,34 +3,52 @@
 import streamlit as st
 
 from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.breakdowns import ATTRIBUTE, CODER, DOCUMENT, PAIR, ROUND, by_attribute
 from codecurve.charts import results as charts
-from codecurve.ui import adjudicating, controls, links, results, session, text
+from codecurve.errors import NotEnoughData
+from codecurve.ui import agreement, controls, results, session, text
 
 study = session.study()
 top = st.container()
-views = {"": "Per code", "round": "Per round", "pair": "Per pair of coders"}
+views = {
+    "": "Per code",
+    ROUND: "Per round",
+    PAIR: "Per pair of coders",
+    CODER: "Per coder",
+    DOCUMENT: "Per document",
+    ATTRIBUTE: "Per attribute",
+}
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    by = controls.choice("Show", "agreement", views, label_visibility="collapsed")
-    threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+    view = controls.choice("Show", "agreement", views, label_visibility="collapsed")
+    attribute = ""
+    if view == ATTRIBUTE:
+        if study.attributes.columns.empty:
+            raise NotEnoughData("This study has no attributes. Import a column such as year with the sentences.")
+        attribute = controls.select("Attribute", "per", list(study.attributes), width=200)
+    threshold = study.settings.reliability_threshold
+    if view in ("", ROUND, PAIR):
+        threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+by = by_attribute(attribute) if attribute else view
 result = results.answer(top, Agreement(**session.scope(), by=by, threshold=threshold))
 
-if by:
-    text.small("Click a cell to read its disagreements. Grey is undefined, as when nobody applied the code.")
-clicked = results.chart(f"agreement{by and '-by-'}{by}", charts.agreement, result, threshold, select=by and "cell")
-if clicked:
-    cell = clicked[0]
-    pairs = ((one, other) for one in study.coders["coder"] for other in study.coders["coder"])
-    links.switch(
-        "adjudicate",
-        code=cell["code"] if cell["code"] in adjudicating.code_groups(study) else None,
-        round=cell.get("round") if cell.get("round") in study.rounds else None,
-        between=next((pair for pair in pairs if " & ".join(pair) == cell.get("pair")), None),
-        status="All",
-    )
-
-if by == "round":
-    results.table(result.tables["heat-map"], "agreement-table-3", "Reliability per round (paper 2's Table 3)")
-columns = ["code", by, "sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
-others = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
-results.table(result.table, "agreement", "Every coefficient", columns + others)
+if not result.table["sentences"].any():
+    agreement.offer_random_draw(study)
+elif view == CODER:
+    results.chart("agreement-by-coder", charts.coders, result)
+    agreement.show_table(result.table, "agreement", "Misses and false alarms")
+    agreement.show_examples(result)
+else:
+    if view:
+        grey = " Grey is undefined, as when nobody applied the code." * (view != DOCUMENT)
+        text.small(f"Click a cell to read its disagreements.{grey}")
+    name = f"agreement{view and '-by-'}{view}"
+    if clicked := results.chart(name, charts.agreement, result, threshold, select=view and "cell"):
+        agreement.open_disagreements(study, clicked[0], attribute)
+    if view == ROUND:
+        results.table(result.tables["heat-map"], "agreement-table-3", "Reliability per round (paper 2's Table 3)")
+    elif view == DOCUMENT:
+        results.table(result.tables["documents"], "agreement-documents", "Documents, from the most disputed")
+    agreement.show_table(result.table, "agreement", "Every coefficient")
+if "chosen" in result.tables:
+    agreement.show_table(result.tables["chosen"], "agreement-chosen", "On chosen sentences, which are not typical")
 results.method(result)

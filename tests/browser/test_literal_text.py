@@ -41,6 +41,7 @@ def test_markup_in_names_and_sentences_is_shown_literally(serve, visit):
     views = [
         ("agreement", {}, CODES),
         ("agreement", {"agreement": "Per pair of coders"}, [*CODES, f"{CODER} & Coder B"]),
+        ("agreement", {"agreement": "Per coder"}, [CODER, MARKUP]),
         ("adjudicate", {"code": CODES[0], "status": "All"}, [CODES[0], CODER, MARKUP]),
         ("prevalence", {"by": CODER}, [*CODES, CODER]),
         ("prevalence", {"prevalence": "Codes together"}, CODES),

@@ -17,7 +17,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from codecurve import demos
+from codecurve.analyses.agreement_by_document import document_names
 from codecurve.analyses.base import ANY_CODE
+from codecurve.analyses.groups import has_value
+from codecurve.analyses.ratings import among
 from codecurve.arrays import Array
 from codecurve.coding import meeting, screens
 from codecurve.coding.disagreements import Queue, queue
@@ -26,7 +29,7 @@ from codecurve.study.labels import Coding, coding, exclusive_variables
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY
-from codecurve.ui import gate, session
+from codecurve.ui import gate, session, text
 from codecurve.wording import count
 
 _SCRIPT = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("desk.js", "adjudicating.js"))
@@ -44,6 +47,10 @@ class Filters:
     round: str | None
     between: Sequence[str]
     only_open: bool
+    # A part of the study, as a cell on the Agreement page names it.
+    document: str = ""
+    attribute: str = ""
+    value: str = ""
 
     def apply(self, study: Study) -> tuple[Coding, Queue]:
         coded, groups = coding(study, tuple(self.rounds), tuple(self.coders)), code_groups(study)
@@ -52,7 +59,17 @@ class Filters:
             raise CodecurveError(f'"{gone[0]}" has been renamed or removed.')
         codes = groups[self.code] if self.code else None
         round = coded.rounds.index(self.round) if self.round else None
-        return coded, queue(coded, codes, round, tuple(map(coded.coders.index, self.between)))
+        found = queue(coded, codes, round, tuple(map(coded.coders.index, self.between)))
+        if self.document or self.attribute:
+            inside = self._part(coded)
+            kept = inside[found.sentence]
+            found = Queue(found.sentence[kept], found.code[kept], found.open[kept], among(found.readings, inside))
+        return coded, found
+
+    def _part(self, coded: Coding) -> Array:
+        if self.document:
+            return (document_names(coded) == self.document).to_numpy()[coded.document]
+        return has_value(coded.study, self.attribute, self.value)[coded.sentences]
 
 
 def code_groups(study: Study) -> dict[str, Array]:
@@ -61,6 +78,22 @@ def code_groups(study: Study) -> dict[str, Array]:
     if len(free := np.flatnonzero(study.codebook["kind"] == ANY)):
         groups[ANY_CODE] = free
     return groups | {f"({variable})": codes for variable, codes in exclusive_variables(study).items()}
+
+
+def part_in_address() -> dict[str, str]:
+    """The document or the attribute's value that a link narrows the queue to, said with a way out."""
+    part = {name: st.query_params.get(name, "") for name in ("document", "attribute", "value")}
+    if part["document"] or part["attribute"]:
+        where = f"in {part['document']}" if part["document"] else f"where {part['attribute']} is {part['value']}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.alert(f"Only the disagreements {where}.")
+            st.button("Show those elsewhere too", on_click=_forget, args=list(part))
+    return part
+
+
+def _forget(*names: str) -> None:
+    for name in names:
+        st.query_params.pop(name, None)
 
 
 def show(filters: Filters) -> None:

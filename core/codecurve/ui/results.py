@@ -59,11 +59,15 @@ def chart(
 
 def table(frame: pd.DataFrame, name: str, title: str = "", columns: Sequence[str] = ()) -> None:
     """Show a table, or just its `columns`. The CSV has every row and column."""
+    table_heading(frame, name, title)
+    tables.show(frame, name, columns)
+
+
+def table_heading(frame: pd.DataFrame, name: str, title: str) -> None:
     session.visitor().run.tables.append(frame)
     with st.container(horizontal=True, vertical_alignment="center"):  # on the right, the table's toolbar would cover it
         st.subheader(title or "Table", anchor=False, width="content")
         download("Download CSV", lambda: csv_bytes(frame), f"{name}.csv")
-    tables.show(frame, name, columns)
 
 
 def codes_to_draw(*averages: str) -> tuple[str, ...]:

@@ -1,0 +1,85 @@
+"""The parts of the Agreement page: its tables, a coder's example sentences, and the ways on to other pages."""
+
+import pandas as pd
+import streamlit as st
+
+from codecurve.analyses.base import Result
+from codecurve.analyses.breakdowns import CODER
+from codecurve.analyses.retraining import by_concern
+from codecurve.coding import drawing
+from codecurve.study.model import Study
+from codecurve.study.terms import DOCUMENTS, SENTENCES
+from codecurve.ui import adjudicating, batches, controls, links, results, session, text
+
+_COEFFICIENTS = ["sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
+_FURTHER = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
+_RATES = ["missed", "missed_low", "missed_high", "false_alarms", "false_alarms_low", "false_alarms_high"]
+_DOCUMENTS_TO_DRAW, _SENTENCES_TO_DRAW = 20, 300
+
+
+def show_table(table: pd.DataFrame, name: str, title: str) -> None:
+    if CODER in table:
+        results.table(table, name, title, ["code", CODER, *_RATES, "stands_out", "against", "sentences"])
+    else:
+        group = [] if table.columns[7] == "estimate" else [table.columns[7]]
+        results.table(table, name, title, ["code", *group, *_COEFFICIENTS, *_FURTHER])
+
+
+def show_examples(result: Result) -> None:
+    """Of the coder and code that are chosen. What is left open is filled in by the greatest concern."""
+    examples, rows = result.tables["examples"], by_concern(result.table)
+    results.table_heading(examples, "agreement-examples", "Example sentences")
+    with st.container(horizontal=True):
+        coder = controls.select("Coder", "whose", result.table["coder"].unique().tolist(), "Furthest from the others")
+        code = controls.select("Code", "about", result.table["code"].unique().tolist(), "Furthest from the others")
+    for column, chosen in ("coder", coder), ("code", code):
+        rows = rows[rows[column] == chosen] if chosen else rows
+    if rows.empty:
+        text.plain(f"{coder} and another coder never judged {code} on the same sentence.")
+        return
+    coder, code = rows.iloc[0][["coder", "code"]]
+    own = examples[(examples["coder"] == coder) & (examples["code"] == code)]
+    kinds = [("miss", f"did not mark {code}"), ("false alarm", f"marked {code}")]
+    for mistake, did in reversed(kinds) if rows.iloc[0]["stands_out"] == "false alarms" else kinds:
+        if len(found := own[own["mistake"] == mistake]):
+            text.quotations(f"{coder} {did} here:", [_quoted(row) for _, row in found.iterrows()])
+    if own.empty:
+        text.plain(f"No sentence shows a mistake by {coder} on {code}.")
+    if st.button("Read all their disagreements"):
+        links.switch("adjudicate", code=code, between=coder, status="All")
+
+
+def _quoted(example: pd.Series) -> tuple[str, str]:
+    where = f"Document {example['document']}, sentence" if example["document"] else "Sentence"
+    others = f"Of the other readers, {example['others_yes']} said yes and {example['others_no']} no."
+    decision = f" Settled as {example['decision']}." * bool(example["decision"])
+    return example["text"] or "(no text)", f"{where} {example['sentence']}. {others}{decision}"
+
+
+def open_disagreements(study: Study, cell: dict[str, str], attribute: str) -> None:
+    """Those of a cell that was clicked in a heat map."""
+    pairs = ((one, other) for one in study.coders["coder"] for other in study.coders["coder"])
+    links.switch(
+        "adjudicate",
+        code=cell["code"] if cell["code"] in adjudicating.code_groups(study) else None,
+        round=cell.get("round") if cell.get("round") in study.rounds else None,
+        between=next((pair for pair in pairs if " & ".join(pair) == cell.get("pair")), None),
+        document=cell.get("document"),
+        attribute=attribute,
+        value=cell.get("value"),
+        status="All",
+    )
+
+
+def offer_random_draw(study: Study) -> None:
+    """For two coders, so that there is a reliability to publish."""
+    if not session.can_edit():
+        return
+    left = drawing.units_left(study, DOCUMENTS)
+    if not left:
+        if st.button("Give what was read once to a second coder", type="primary"):
+            links.switch("batches", how=batches.SECOND)
+    elif st.button("Draw a random batch for two coders", type="primary"):
+        are_sentences = left == drawing.units_left(study, SENTENCES)
+        size = min(_SENTENCES_TO_DRAW if are_sentences else _DOCUMENTS_TO_DRAW, left)
+        links.switch("batches", **batches.controls_for(study, drawing.Request(documents=size, twice=size)))
