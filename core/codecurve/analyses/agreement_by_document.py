@@ -3,19 +3,26 @@
 import numpy as np
 import pandas as pd
 
+from codecurve.analyses.breakdowns import View
 from codecurve.analyses.ratings import ratings
 from codecurve.arrays import Array, ratio
-from codecurve.stats.agreement import per_document
+from codecurve.stats.agreement import coefficients_within
 from codecurve.study.labels import Coding, Readings, exclusive_variables
 from codecurve.wording import count, figure
 
 _MOST_ROWS = 200_000
-METHOD = (
+_METHOD = (
     "Each code was scored as a yes/no variable over a document's sentences that two or more humans read, before "
     "adjudication: by Cohen's kappa for two coders, and Krippendorff's alpha otherwise. One document gives no "
     "interval. A disagreement is a sentence and a code, or an exactly-one variable, on which its readers differ. "
     "Documents were ranked by those, less the number that is usual for as many sentences with as many readers."
 )
+
+
+def per_document(coded: Coding, rows: Readings, sentences: Array) -> View:
+    table, notes = _coefficients_table(coded, rows)
+    ranked = _ranking(coded, sentences)
+    return View(table, {"documents": ranked}, notes, _headline(ranked), _METHOD)
 
 
 def document_names(coded: Coding) -> pd.Series:
@@ -24,13 +31,13 @@ def document_names(coded: Coding) -> pd.Series:
     return firsts["document"].mask(firsts["document"] == "", firsts["name"]).reset_index(drop=True)
 
 
-def coefficients_table(coded: Coding, rows: Readings) -> tuple[pd.DataFrame, list[str]]:
+def _coefficients_table(coded: Coding, rows: Readings) -> tuple[pd.DataFrame, list[str]]:
     """A row per document and code, and any notes. All documents are scored at once, as there may be thousands."""
     documents, place = np.unique(coded.document[rows.sentence], return_inverse=True)
     is_long = len(documents) * len(coded.codes) > _MOST_ROWS
     parts = []
     for rated in ratings(coded, rows):
-        found = per_document(rows.sentence, rows.coder, rated.given, place, rated.categories, rated.is_ordered)
+        found = coefficients_within(rows.sentence, rows.coder, rated.given, place, rated.categories, rated.is_ordered)
         if rated.is_whole_variable:
             found["applied"] = found["sentences"]
         document, name = np.nonzero(found["applied" if is_long else "sentences"])
@@ -53,7 +60,7 @@ def coefficients_table(coded: Coding, rows: Readings) -> tuple[pd.DataFrame, lis
     return table, ["There are many documents, so a code has no row where nobody applied it."] * is_long
 
 
-def ranking(coded: Coding, sentences: Array) -> pd.DataFrame:
+def _ranking(coded: Coding, sentences: Array) -> pd.DataFrame:
     """A row per document with any of these sentences, from that with most disagreements beyond the usual."""
     disputed = coded.disputed[sentences]
     for columns in exclusive_variables(coded.study).values():  # one question, however many categories it involves
@@ -66,7 +73,7 @@ def ranking(coded: Coding, sentences: Array) -> pd.DataFrame:
     return table.iloc[np.argsort(table["usual"] - table["disagreements"], kind="stable")].reset_index(drop=True)
 
 
-def headline(ranked: pd.DataFrame) -> str:
+def _headline(ranked: pd.DataFrame) -> str:
     worst = ranked.iloc[0]
     found = count(worst["disagreements"], "disagreement")
     if not ranked["disagreements"].any():

@@ -1,10 +1,25 @@
 """What `agreement --by` names: one of our own words, or an attribute, which may be called the same."""
 
+from dataclasses import dataclass, field
+
+import pandas as pd
+
 from codecurve.cells import name_in
 from codecurve.study.model import Study
 
 ROUND, PAIR, CODER, DOCUMENT = WORDS = "round", "pair", "coder", "document"
 ATTRIBUTE = "attribute"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A table for one value of `by`, with what it says. With no headline or method, those of the whole stand."""
+
+    table: pd.DataFrame
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    headline: str = ""
+    method: str = ""
 
 
 def breakdown(study: Study, by: str) -> tuple[str, str]:

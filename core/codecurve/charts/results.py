@@ -5,11 +5,12 @@ from typing import Any, cast
 
 import pandas as pd
 
-from codecurve.analyses.agreement import Agreement, without_steps
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
-from codecurve.analyses.retraining import by_concern
+from codecurve.analyses.reliability import without_steps
 from codecurve.charts import curves, estimates
 from codecurve.charts.coders import error_rates
 from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned

@@ -54,7 +54,7 @@ def coefficients(
     return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
 
 
-def per_document(
+def coefficients_within(
     unit: Array, coder: Array, ratings: Array, document: Array, categories: int = 2, ordered: bool = False
 ) -> dict[str, Array]:
     """[document, variable]: the main coefficients within each document. It takes what `coefficients` does.

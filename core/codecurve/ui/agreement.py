@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.base import Result
 from codecurve.analyses.breakdowns import CODER
-from codecurve.analyses.retraining import by_concern
 from codecurve.coding import drawing
 from codecurve.study.model import Study
 from codecurve.study.terms import DOCUMENTS, SENTENCES

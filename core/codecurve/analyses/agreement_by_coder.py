@@ -1,10 +1,11 @@
 """Whom should we talk to, and about which code?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from codecurve.analyses.breakdowns import View
 from codecurve.arrays import MISSING, Array
 from codecurve.stats.coder_errors import TIMES_THE_OTHERS, ErrorRates, Team, error_rates
 from codecurve.stats.yardsticks import DECISIONS_PER_CODER, Votes, by_decisions, by_the_others, has_enough_decisions
@@ -19,7 +20,7 @@ _MISTAKES = np.array(["miss", "false alarm"])
 _EXAMPLES = 5
 _LEVEL = 0.05
 _NEARLY_ALL = 0.9
-METHOD = (
+_METHOD = (
     "A coder's misses are the share that they did not mark of the sentences where a code applies, and their false "
     "alarms the share that they marked of the rest, among sentences that two or more humans read. Whether it applies "
     "was decided by the majority of the other readers, without the coder's own vote and leaving out ties. Adjudicated "
@@ -31,15 +32,7 @@ METHOD = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Retraining:
-    table: pd.DataFrame
-    examples: pd.DataFrame
-    headline: str
-    notes: list[str]
-
-
-def retraining(coded: Coding, rows: Readings) -> Retraining:
+def per_coder(coded: Coding, rows: Readings) -> View:
     """From the latest readings of sentences that two or more read."""
     readers = np.bincount(rows.sentence)[rows.sentence]
     # A lone other reader is a harsher yardstick than a majority, and a pilot is harder than a later round.
@@ -47,24 +40,25 @@ def retraining(coded: Coding, rows: Readings) -> Retraining:
     team = Team.of(rows.coder, len(coded.coders), setting, coded.document[rows.sentence])
     level = _LEVEL / (len(RATES) * len(coded.codes) * max(len(np.unique(rows.coder)), 1))
     ruled_out = stages.of_all(coded.adjudicated, coded.parents) == 0
-    tables, examples = [], []
+    rates, examples, too_few_settled = [], [], []
     for code, parent in enumerate(coded.parents):
         label = rows.labels[:, code].copy()
         if parent >= 0:  # nobody will settle what lies within a parent that was settled as a no
             label[ruled_out[rows.sentence, parent]] = MISSING
         votes = Votes(rows.sentence, rows.coder, len(coded.coders), label, coded.adjudicated[rows.sentence, code])
         is_decided = has_enough_decisions(votes)
-        tables.append(_rates(votes, team, is_decided, level) | {"code": np.full(team.coders, code)})
+        rates.append(_rates(votes, team, is_decided, level) | {"code": np.full(team.coders, code)})
         examples.append(_examples(votes, is_decided, code))
+        if votes.settled.any() and not is_decided:
+            too_few_settled.append(coded.codes[code])
 
-    table = _stacked(tables).query("sentences > 0").reset_index(drop=True)
+    table = _stacked(rates).query("sentences > 0").reset_index(drop=True)
     table.insert(0, "code", table.pop("code"))
     table["against"] = table["against"].mask(table["partner"] >= 0, _names(coded.coders, table["partner"]))
     table = _named(coded, table)
-    headline, notes = _headline(table), _notes(coded, table)
-    return Retraining(
-        table.drop(columns=["partner", "worse_rate"]), _with_text(coded, _stacked(examples)), headline, notes
-    )
+    tables = {"examples": _with_text(coded, _stacked(examples))}
+    notes = _notes(coded, table, too_few_settled)
+    return View(table.drop(columns=["partner", "worse_rate"]), tables, notes, _headline(table), _METHOD)
 
 
 def by_concern(table: pd.DataFrame) -> pd.DataFrame:
@@ -159,7 +153,7 @@ def _headline(table: pd.DataFrame) -> str:
         return "Cannot tell yet whom to talk to: that takes two or more documents that several coders read."
     named = by_concern(table[table["stands_out"] != ""])
     if named.empty and (table["partner"] >= 0).all():
-        return "Nobody stands out, but between two coders only decisions can show who errs. Settle some disagreements."
+        return "Nobody stands out, but between two coders only decisions can show who errs. Settle more disagreements."
     if named.empty:
         return "Nobody stands out: no coder misses or adds a code clearly more often than the others."
     row = named.iloc[0]
@@ -175,17 +169,18 @@ def _headline(table: pd.DataFrame) -> str:
     return f"Talk to {row['coder']} about {row['code']}: {does}, against {others} for the others."
 
 
-def _notes(coded: Coding, table: pd.DataFrame) -> list[str]:
+def _notes(coded: Coding, table: pd.DataFrame, too_few_settled: list[str]) -> list[str]:
     named = by_concern(table[table["stands_out"] != ""]).groupby("coder", sort=False)
     findings = [f"{coder} on {listed(own['code'].tolist())}" for coder, own in named]
     notes = {
-        f"Standing out: {'; '.join(findings[:10])}{'; and more' * (len(findings) > 10)}.": bool(findings),
+        f"Standing out: {'; '.join(findings[:10])}{'; and more' * (len(findings) > 10)}.": findings,
         "Against one other reader, a coder's miss is the other's false alarm, and each disagreement counts against "
         "both. Only decisions can tell who is right.": (table["partner"] >= 0).any(),
         "Against the other readers, their mistakes count too, so rates are above the true ones where a sentence has "
         "only two readers. A mistake that most readers share is not seen.": (table["against"] == OTHERS).any(),
         "Against the decisions so far, rates and counts estimate what settling everything would give. They take the "
         "settled disagreements to be typical of the open ones.": (table["against"] == SOME_DECISIONS).any(),
+        f"Too few disagreements are settled yet to go by the decisions on {listed(too_few_settled)}.": too_few_settled,
         "Each step of an ordered variable counts as a code here, so the step beside it is a miss.": (
             coded.study.codebook["kind"] == ORDERED
         ).any(),

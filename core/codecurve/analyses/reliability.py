@@ -1,0 +1,98 @@
+"""The table of reliability, and which of its rows are held against the threshold."""
+
+import numpy as np
+import pandas as pd
+
+from codecurve import memory
+from codecurve.analyses.ratings import among, ratings, read_twice
+from codecurve.stats.agreement import coefficients
+from codecurve.study import scales
+from codecurve.study.labels import Coding, Readings
+from codecurve.study.model import Study
+from codecurve.study.terms import ORDERED
+from codecurve.wording import count, listed, rounds_named
+
+
+def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
+    """Kept with the coding, since every view, every threshold and the plan need it."""
+
+    def make() -> pd.DataFrame:
+        table = agreement_table(coded, among(coded.latest, read_twice(coded, chosen)))
+        if not chosen and read_twice(coded, chosen=True).any():
+            only_chosen = (table["sentences"] == 0) & (overall_table(coded, chosen=True)["sentences"] > 0)
+            table.loc[only_chosen, "note"] = "Two coders read only chosen sentences"
+        return table
+
+    return memory.recall((overall_table, coded, chosen), make, coded.study).copy()
+
+
+def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
+    """A row per code, then for any code at all, then per exactly-one variable across its categories."""
+    parts, document = [], coded.document[rows.sentence]
+    for rated in ratings(coded, rows):
+        found = coefficients(rows.sentence, rows.coder, rated.given, document, rated.categories, rated.is_ordered)
+        part = pd.DataFrame({"code": rated.names, **found})
+        parts.append(
+            part.assign(applied=part["sentences"], positive_agreement=np.nan) if rated.is_whole_variable else part
+        )
+    table = pd.concat(parts, ignore_index=True)
+    reasons = [
+        (table["sentences"] == 0, "No sentence was read by two coders"),
+        (table["applied"] == 0, "Nobody applied the code"),
+        (table["estimate"].isna(), "Every reading is the same"),
+        (table["low"].isna(), "One document gives no interval"),
+        (~table.index.isin(without_steps(coded.study, table).index), "Its variable is judged as a whole"),
+    ]
+    cases, notes = zip(*reasons, strict=True)
+    return table.assign(note=np.select(cases, notes, ""))
+
+
+def judged_as(study: Study) -> pd.Series:
+    """For each code, the row that says how reliable it is. A step of a scale has its variable's."""
+    book = study.codebook
+    return book["code"].mask(book["kind"] == ORDERED, "(" + book["variable"] + ")").set_axis(study.codes)
+
+
+def without_steps(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of agreement without the rows of an ordered variable's single categories."""
+    return table[~table["code"].isin(study.codebook["code"][study.codebook["kind"] == ORDERED])]
+
+
+def verdict_rows(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are held against the threshold, with the `name` and the `coefficient` that a sentence gives."""
+    rows = table[table["code"].isin(judged_as(study))]
+    is_code = rows["code"].isin(study.codes)
+    return rows.assign(
+        name=rows["code"].where(is_code, rows["code"].str[1:-1]),
+        coefficient=rows["coefficient"].where(is_code, "ordinal alpha"),
+    )
+
+
+def order_warning(study: Study) -> str:
+    """A sentence to follow a headline, if a figure in it rests on an order that the categories' names contradict."""
+    odd = [
+        f"{name} ({scales.written(codes)})"
+        for name, codes in scales.scales(study.codebook).items()
+        if scales.is_against_names(codes)
+    ]
+    return f" Check the order of {listed(odd)} in the codebook: reliability depends on it." if odd else ""
+
+
+def chosen_notes(coded: Coding) -> list[str]:
+    """What is set apart, if two coders read any chosen sentence."""
+    chosen, rows = read_twice(coded, chosen=True), coded.by_round
+    if not chosen.any():
+        return []
+    notes = [
+        f"Reliability leaves out {count(chosen.sum(), 'chosen sentence')} that two coders read. Chosen sentences are "
+        "not typical, so agreement on them stands apart, and is not for publishing."
+    ]
+    rounds = np.setdiff1d(rows.round[chosen[rows.sentence]], rows.round[read_twice(coded)[rows.sentence]])
+    if names := [coded.rounds[i] for i in rounds]:
+        notes.append(f"In {rounds_named(names)}, two coders read only chosen sentences.")
+    return notes
+
+
+def margins(rows: pd.DataFrame) -> pd.Series:
+    """The longer side of each interval, since one may be cut off at 1."""
+    return (rows["estimate"] - rows["low"]).clip(lower=rows["high"] - rows["estimate"])
