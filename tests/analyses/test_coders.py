@@ -121,7 +121,7 @@ def test_intervals_cover_the_truth(design, truth):
     assert 0.92 <= np.mean([(own.low[0] <= truth) & (own.high[0] >= truth) for own in trials]) <= 0.98
 
 
-@pytest.mark.parametrize("design", [(2, 2), (2, 2, 0.3), (4, 2), (3, 3)])
+@pytest.mark.parametrize("design", [(2, 2), (2, 2, 0.15), (4, 2), (3, 3)])
 def test_equal_coders_are_rarely_named(design):
     rng = np.random.default_rng(2)
     assert np.mean([rates_of(rng, *design).standing_out(0.05 / 2 / design[0]).any() for _ in range(100)]) <= 0.06

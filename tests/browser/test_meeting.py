@@ -108,7 +108,12 @@ def test_the_command_that_a_page_shows_gives_the_table_that_it_shows(server, vis
 
 
 @pytest.mark.parametrize(
-    ("view", "query"), [("Per+round", "round=1"), ("Per+pair+of+coders", r"between=Coder\+A&between=Coder\+B")]
+    ("view", "query"),
+    [
+        ("Per+round", "round=1"),
+        ("Per+pair+of+coders", r"between=Coder\+A&between=Coder\+B"),
+        ("Per+attribute", "attribute=year&value=2001"),
+    ],
 )
 def test_a_cell_of_the_heat_map_opens_its_disagreements_and_back_returns_to_it(server, visit, view, query):
     stored()

@@ -42,6 +42,11 @@ class Team:
         """[post, ...]: the sums of the other coders in its setting."""
         return sum_by(self.setting, values, len(self.setting))[self.setting] - values
 
+    def groups_with(self, readings: Array) -> Array:
+        """[coder]: how many groups hold any of these readings of theirs."""
+        found = np.unique(self.coder[self.post[readings]] * self.groups + self.group[readings])
+        return np.bincount(found // self.groups, minlength=self.coders)
+
     @cached_property
     def cell(self) -> Array:
         return 2 * (self.post * self.groups + self.group)
@@ -76,9 +81,21 @@ def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
     own_errors, own_cases = team.by_coder(errors), team.by_coder(cases)
     rates = ratio(own_errors, own_cases)
     rate, size, groups = rates[:, 0], own_cases[:, 0], (team.by_coder(by_group[1]) > 0).sum(1)
-    doubt = ratio(yardstick.doubt * (1 - rate) ** 2 + yardstick.doubt[:, ::-1] * rate**2, size**2)
-    low, high = widened(rate, *wilson(rate, _variance(rates), size, groups), np.nan_to_num(doubt), groups)
+    doubt, doubt_if_equal = (
+        ratio(own * (1 - rate) ** 2 + own[:, ::-1] * rate**2, size**2)
+        for own in (yardstick.doubt, yardstick.doubt_if_equal)
+    )
+    variance, decided_groups = _variance(rates), team.groups_with(yardstick.stand_ins)[:, None]
+    effective = _effective_groups(groups, decided_groups, variance + doubt, ratio(rate * (1 - rate), size))
+    low, high = widened(rate, *wilson(rate, variance, size, effective), np.nan_to_num(doubt), effective)
+    others, evidence = _compared(team, errors, cases, doubt_if_equal, groups, decided_groups)
+    return ErrorRates(own_errors[:, 0], size, rate, low, high, others, evidence)
 
+
+def _compared(
+    team: Team, errors: Array, cases: Array, doubt_if_equal: Array, groups: Array, decided_groups: Array
+) -> tuple[Array, Array]:
+    """The others' rate in the settings that a coder shares with them, and the evidence that the coder's is higher."""
     their_cases = team.of_the_others(cases)
     compared = team.by_coder(cases * (their_cases > 0))
     own = ratio(team.by_coder(errors * (their_cases > 0)), compared)
@@ -87,11 +104,12 @@ def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
     sizes = compared[:, 0], team.by_coder(their_cases[:, 0])
     widest = np.clip(0.5, others[:, 0], own[:, 0])
     least = widest * (1 - widest) * (ratio(1, sizes[0]) + ratio(1, sizes[1]))
-    # What is in doubt about one coder's open splits is in doubt about the others' too, the other way round.
-    variance = np.fmax(_variance(own - others), least) + doubt * (1 + ratio(*sizes).clip(max=1)) ** 2
+    # The others' open splits are in doubt too, and weigh less the more of them there are.
+    variance = np.fmax(_variance(own - others), least + doubt_if_equal * (1 + ratio(*sizes)))
     excess = ratio((own - others)[:, 0], np.sqrt(variance.clip(1e-12)))
-    p_value = np.where(groups > 1, stdtr(np.maximum(groups - 1, 1), -excess), np.nan)
-    return ErrorRates(own_errors[:, 0], size, rate, low, high, others[:, 0], -ndtri(p_value.clip(1e-300, 1 - 1e-15)))
+    effective = _effective_groups(groups, decided_groups, variance, least)
+    p_value = np.where(groups > 1, stdtr(np.maximum(effective - 1, 1), -excess), np.nan)
+    return others[:, 0], -ndtri(p_value.clip(1e-300, 1 - 1e-15))
 
 
 def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
@@ -101,6 +119,13 @@ def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
     yes = np.bincount(cell, applies[counted], size).reshape(shape)
     no = np.bincount(cell, minlength=size).reshape(shape) - yes
     return np.stack([yes[..., 0], no[..., 1]], -1), np.stack([yes[..., 0] + yes[..., 1], no[..., 0] + no[..., 1]], -1)
+
+
+def _effective_groups(groups: Array, decided: Array, variance: Array, binomial: Array) -> Array:
+    """Satterthwaite's. Where decisions stand for open splits, all but the binomial variance rests on them."""
+    share = np.nan_to_num(1 - ratio(binomial, variance)).clip(0)
+    mixed = 1 + 1 / (share**2 / (decided - 1).clip(1) + (1 - share) ** 2 / (groups - 1).clip(1))
+    return np.where(decided > 0, np.minimum(groups, mixed.round()), groups)
 
 
 def _variance(replicates: Array) -> Array:

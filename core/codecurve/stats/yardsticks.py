@@ -59,6 +59,8 @@ class Yardstick:
     applies: Array  # [reading]: from 0 to 1, or NaN where there is no verdict
     pull: Array  # the same for a jackknife, in which a decision also carries its share of the open splits
     doubt: Array  # [coder, said]: the variance in the sum of `applies` that few decisions leave, however alike
+    doubt_if_equal: Array  # the whole of that variance, if the decisions went the same way for every coder
+    stand_ins: Array  # the readings whose decisions count for open splits too
 
 
 def has_enough_decisions(votes: Votes) -> bool:
@@ -72,7 +74,8 @@ def has_enough_decisions(votes: Votes) -> bool:
 def by_the_others(votes: Votes) -> Yardstick:
     """Their majority, without the coder's own vote. A tie is no verdict."""
     applies = np.where(votes.others_yes == votes.others_no, np.nan, votes.others_yes > votes.others_no)
-    return Yardstick(applies, applies, np.zeros((votes.coders, 2)))
+    none = np.zeros((votes.coders, 2))
+    return Yardstick(applies, applies, none, none, np.zeros(0, int))
 
 
 def by_decisions(votes: Votes) -> Yardstick:
@@ -101,4 +104,11 @@ def by_decisions(votes: Votes) -> Yardstick:
 
     smoothed = (yes + 1) / (known + 2)
     unseen = smoothed * (1 - smoothed) / (known + 1) - np.nan_to_num(ratio(rate * (1 - rate), known))
-    return Yardstick(applies, pull, (still_open**2 * unseen.clip(0)).sum(2))
+    pooled = (yes.sum(0) + 1) / (known.sum(0) + 2)
+    return Yardstick(
+        applies=applies,
+        pull=pull,
+        doubt=(still_open**2 * unseen.clip(0)).sum(2),
+        doubt_if_equal=(still_open * (still_open + known) / known.clip(1) * pooled * (1 - pooled)).sum(2),
+        stand_ins=rows[settled & (stands_for > 0)],
+    )
