@@ -7,7 +7,7 @@ import codecurve
 from benchmarks.studies import coded_only, read_once, shuffled_documents
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.arrays import Array, defined_mean
-from codecurve.experiments.base import Experiment, Sample, deal_folds, in_turn
+from codecurve.experiments.base import Experiment, Progress, Sample, deal_folds, in_turn
 from codecurve.experiments.units import Labelling
 from codecurve.learning import blocks
 from codecurve.learning.learners import Learner, class_counts
@@ -104,7 +104,7 @@ def autocode(study: Study, draws: int) -> pd.DataFrame:
 
 def _learner(coded: Coding) -> Learner:
     """With its rows in the coding's order. An experiment's own sample moves repeated texts together."""
-    return Experiment(**Trained().training(coded.study)).prepare(Sample(coded, np.arange(len(coded))))
+    return Experiment(**Trained().training(coded.study)).prepare(Sample(coded, np.arange(len(coded))), Progress())
 
 
 def _counts(learner: Learner, rows: Array, labels: Array, test: Array, truth: Array) -> Array:

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from codecurve.analyses.base import Trained
 from codecurve.arrays import Array
 from codecurve.coding.drawing import Request, draw
+from codecurve.experiments.choosing import ChoiceExperiment
+from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.importing import read
 from codecurve.study import writing
@@ -17,7 +20,7 @@ from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
-from codecurve.study.terms import cells_of, table
+from codecurve.study.terms import RANDOM, cells_of, table
 
 CODERS = "first", "second"
 
@@ -83,7 +86,11 @@ class World:
 
     def coded(self, study: Study, part: float = 1, twice: int = 0, **request: Any) -> Study:
         """Draw a batch, and have each coder finish this top part of their list."""
-        study = draw(study, Request(coders=CODERS, twice=twice, **request))
+        asked, picked = Request(coders=CODERS, twice=twice, **request), None
+        if asked.choose != RANDOM:
+            experiment = ChoiceExperiment(**Trained(seed=asked.seed).training(study), request=asked)
+            picked = Runner(cache=False)(experiment, coding(study))["ids"]
+        study = draw(study, asked, picked)
         batch, rows = batches(study)[-1], []
         for coder, own in batch.dealt.groupby("coder")["sentence"]:
             sentences, said = own.to_numpy()[: round(part * len(own))], self.said[CODERS.index(str(coder))]

@@ -5,7 +5,7 @@ import streamlit as st
 from codecurve.analyses.autocode import Autocode
 from codecurve.charts import results as charts
 from codecurve.exporting import csv_pieces
-from codecurve.ui import controls, results, session, text
+from codecurve.ui import controls, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -24,6 +24,7 @@ with right:
         help=about,
     )
 
+sampling.offer_draw_after_choosing(study)
 results.chart("autocode", charts.autocode, result)
 text.small("For how common a code is, do not count these codes: Prevalence → Whole corpus corrects for their errors.")
 

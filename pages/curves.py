@@ -7,12 +7,11 @@ import streamlit as st
 from codecurve.analyses.base import MACRO, MICRO
 from codecurve.analyses.curve import Curve
 from codecurve.analyses.forecast import Forecast
-from codecurve.analyses.saving import Saving
 from codecurve.charts import results as charts
 from codecurve.charts.curves import MEASURES
-from codecurve.ui import computing, controls, results, session, text
+from codecurve.ui import computing, controls, learners, results, session, text
 
-session.study()
+study = session.study()
 top = st.container()
 left, middle, right = st.columns(3, gap="medium")
 with left:
@@ -55,12 +54,8 @@ text.small(
     "(macro) is the mean over codes."
 )
 with st.container(), session.reporting_errors():
-    if (
-        computing.is_final()
-        and design["learner"] == "recommended"
-        and (saving := computing.result_if_ready(Saving(**design)))
-    ):
-        text.plain(saving.headline)
+    saving = learners.show_saving(design)
+    learners.offer_encoder(study)
 
 tables = {"": "Every point", "shares": "Share of the best", "summary": "Enough documents", "runs": "Every run"}
 tables |= {"forecast": "Forecast", "check": "Forecast check"}

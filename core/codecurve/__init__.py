@@ -17,6 +17,7 @@ __all__ = [
     "curve",
     "estimate",
     "forecast",
+    "gains",
     "open_study",
     "overview",
     "plan",

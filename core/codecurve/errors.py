@@ -9,6 +9,14 @@ class NotEnoughData(CodecurveError):
     """The study cannot feed this analysis yet."""
 
 
+class NeedsSample(NotEnoughData):
+    """A random draw would feed it."""
+
+
+class NeedsDownload(NotEnoughData):
+    """The encoder is not on this machine, and nobody who may has asked for it."""
+
+
 class NotAllowed(CodecurveError):
     """A viewer tried to write, or the study is frozen."""
 

@@ -69,7 +69,7 @@ def test_enough_documents_is_where_the_share_holds_from():
     [
         (codecurve.curve, {"sizes": [13]}, "from 1 to 12"),
         (codecurve.curve, {"sizes": ["ten"]}, "whole numbers"),
-        (codecurve.curve, {"learner": "bert"}, "recommended, svm, nb"),
+        (codecurve.curve, {"learner": "bert"}, "recommended, encoder, svm, nb"),
         (codecurve.curve, {"repeats": 0}, "from 1 to 200"),
         (codecurve.curve, {"language": "english"}, "two-letter"),
         (codecurve.forecast, {"documents": 97}, "4 times"),

@@ -66,5 +66,5 @@ def test_every_analysis_works_or_says_what_is_missing(name):
         if name in FINAL_LABELS_ONLY and command in ("agreement", "advantage"):
             with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
                 getattr(codecurve, command)(study, **settings)
-        elif command != "saving":
+        elif command not in ("saving", "gains"):
             assert getattr(codecurve, command)(study, **settings).attrs["headline"].count("nan") == 0

@@ -9,13 +9,13 @@ from sklearn.metrics import average_precision_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from codecurve.experiments.base import sentences_of
+from codecurve.experiments.base import in_context
 from codecurve.learning.learners import class_counts, prepare
 from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
 from codecurve.simulation import Recipe, many_codes, simulate
 
 MADE = simulate(Recipe("small", many_codes(3), documents=30))
-SENTENCES = sentences_of(MADE.study, np.arange(len(MADE.truth)))
+SENTENCES = in_context(MADE.study, np.arange(len(MADE.truth)))
 ROWS, TEST, SIZES = np.arange(600), np.arange(600, 800), np.array([100, 300, 600])
 
 
@@ -38,7 +38,7 @@ def test_every_step_scores_as_scikit_learn_does(name, c):
     for step, size in enumerate(SIZES):
         for code, column in enumerate(labels[:size].T):
             read = np.flatnonzero(column >= 0)
-            expected = scikit_learn(name, c, learner.x[read], column[read], learner.x[TEST])
+            expected = scikit_learn(name, c, learner.x.sparse[read], column[read], learner.x.sparse[TEST])
             assert exact[step, :, code] == pytest.approx(expected, abs=0.01)
             assert np.corrcoef(usual[step, :, code], expected)[0, 1] > 0.98
 

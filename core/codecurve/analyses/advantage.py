@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.agreement import agreement_table, judged_as
 from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
 from codecurve.analyses.ratings import among, read_twice
+from codecurve.analyses.reliability import agreement_table, judged_as
 from codecurve.arrays import MISSING, Array, defined_mean, ratio
 from codecurve.columns import judged
 from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
@@ -87,7 +87,7 @@ class Advantage(Trained):
             "(hybrid) from one coder's labels per document, at one annotation per sentence. The net advantage is the "
             f"mean difference in {METRICS[self.metric]} over {BUDGETS} budgets. Its 95% interval combines a jackknife "
             "over evaluation documents, 30 resamplings of the training documents and the spread between shuffles. "
-            + self.learner_method(coded.study)
+            + self.learner_method(coded.study, hard_labels=True)
         )
 
 

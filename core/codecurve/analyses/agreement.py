@@ -33,8 +33,6 @@ from codecurve.study.labels import Coding, Readings
 from codecurve.study.model import Study
 from codecurve.wording import count, figure, listed, reaches
 
-__all__ = ["Agreement", "agreement_table", "chosen_notes", "judged_as", "order_warning", "unreliable", "verdict_rows"]
-
 _MOST_PAIRS = 2000
 _METHOD = (
     "Each code was scored as a yes/no variable over the sentences that two or more humans read, before "
@@ -45,7 +43,10 @@ _ORDERED_METHOD = (
     " An ordered variable was instead judged as a whole, by ordinal alpha, with Cohen's quadratically weighted kappa "
     "beside it for two coders."
 )
-_CHOSEN_METHOD = " Sentences that were chosen for coding, and so are not typical, were left out."
+_CHOSEN_METHOD = (
+    " Sentences that were chosen for coding, and so are not typical, were left out, except for those that a later "
+    "random draw would have drawn."
+)
 _ONLY_CHOSEN = (
     "Have two coders read a random draw: there is no reliability to publish, since every sentence that two read was "
     "chosen."

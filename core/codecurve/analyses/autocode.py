@@ -1,7 +1,7 @@
 """Code the rest of the corpus by machine, and say for which codes that is fit to use."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +10,10 @@ import pandas as pd
 from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, Result, Trained, option
 from codecurve.analyses.curve import repeated_texts
 from codecurve.arrays import MISSING, Array, sum_by
+from codecurve.coding import samples
 from codecurve.columns import judged
-from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
-from codecurve.experiments.base import Arrays, Fit
+from codecurve.experiments.autocoding import AutocodeExperiment
+from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 from codecurve.study.labels import Coding, machine_labels
@@ -28,6 +29,15 @@ _MADE_UP_IDS = (
     "Where a file had no ids, s12 is the 12th sentence imported into its document, or the 12th of those with none. "
     "The machine codes are in that order, and can be matched to the file by their text."
 )
+_CHOSEN_METHOD = (
+    " Some training sentences were chosen, so each threshold was instead the one with the best expected F1 over the "
+    "corpus, saying yes at most 1.5 times as often as expected. In testing, a chosen sentence weighed as much as the "
+    "share of the remaining sentences that later random draws sampled."
+)
+_NOT_TESTED = (
+    "Chosen sentences train the classifier and cannot test it. Draw some at random now, and the F1 will rest on those "
+    "and on the chosen ones together."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +51,11 @@ class Autocode(Trained):
     )
     ids_only: bool = option(False, "Leave out each sentence's text, which is most of the output's size.")
 
+    def experiment(self, study: Study) -> AutocodeExperiment:
+        return AutocodeExperiment(**self.training(study))
+
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
-        experiment = AutocodeExperiment(**self.training(study))
+        coded, experiment = self.coding(study), self.experiment(study)
         rows = experiment.sample(coded).rows
         found = fit(experiment, coded)
         labels, bar = coded.reference(self.seed), study.settings.f1_bar if self.bar is None else self.bar
@@ -68,11 +80,13 @@ class Autocode(Trained):
             "labels, with jackknife 95% intervals. Thresholds and probabilities (Platt scaling) were fixed on the "
             "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use "
             f'when its F1 is above that of "always yes" beyond noise, and at least {bar:g}. '
-            f"{self.learner_method(study)}"
+            f"{self.learner_method(study)}{'' if coded.typical.all() else _CHOSEN_METHOD}"
         )
         return self.result(
             coded,
-            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)], bar),
+            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)], bar)
+            if coded.typical.any()
+            else "The classifier cannot be tested yet, as every hand-coded sentence was chosen. Draw some at random.",
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
@@ -83,16 +97,30 @@ class Autocode(Trained):
                 *([_MADE_UP_IDS] if _may_be_made_up(study.sentences["name"].take(found["rest"])) else []),
                 *repeated_texts(experiment.sample(coded)),
                 *_stage_notes(coded),
+                *([_NOT_TESTED] if samples.is_outgrown(coded) else []),
             ],
             method=method,
             pieces=partial(_machine_codes, coded, labels, found, usable, self.ids_only),
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Quality(Autocode):
+    """Auto-code for its table of quality alone."""
+
+    def experiment(self, study: Study) -> AutocodeExperiment:
+        # To encode a large corpus takes long. With any other learner it is better to share Auto-code's experiment.
+        whole = super().experiment(study)
+        return replace(whole, codes_the_rest=whole.encoder is None)
+
+
 def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
     """Decisions on `rows` of the coding, scored against the reference labels and against single coders."""
+    weights = samples.weights(coded)[rows, None]
+    truth = np.where(weights > 0, truth, np.int8(MISSING))
     group, groups = jackknife_groups(training(coded).twins[rows])
-    by_group = sum_by(group, decision_counts(says_yes, truth), groups)
+    counts = decision_counts(says_yes, truth)
+    by_group = sum_by(group, counts if coded.typical.all() else counts * weights[:, None], groups)
     by_group = by_group[by_group[:, 3].any(1)]
     hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
     f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)
@@ -101,12 +129,13 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
     reasons = {
         "read on a selected part only": np.append(coded.selective, [False, False]),
+        "no random sample to check against": np.full(len(clear), not weights.any()),
         "no positive to check against": np.isnan(f1[0]),
         'not clearly above "always yes"': ~clear,
         f"below {bar:g}": ~reaches(f1[0], bar),
     }
     why = np.select(list(reasons.values()), list(reasons), "")
-    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0)
+    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0), weights
     return pd.DataFrame(
         {
             "code": [*coded.codes, MICRO, MACRO],
@@ -117,10 +146,10 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
             "high": (f1[0] + margin).clip(max=1),
             "always_yes": floor[0],
             "human_f1": against_single_coders(*humans),
-            "machine_f1_same_test": against_single_coders(*humans, says_yes),
+            "machine_f1_same_test": against_single_coders(*humans, decisions=says_yes),
             "fit_to_use": why == "",
             "why_not": why,
-            "sentences": np.append(tested[0], [(truth >= 0).any(1).sum()] * 2).astype(int),
+            "sentences": np.append((truth >= 0).sum(0), [(truth >= 0).any(1).sum()] * 2),
         }
     )
 

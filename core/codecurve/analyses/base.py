@@ -10,6 +10,8 @@ import pandas as pd
 
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
+from codecurve.learning.encoder.models import model_for
+from codecurve.learning.kinds import BAYES, KINDS, kind_of
 from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
 from codecurve.study.training import training
@@ -20,12 +22,7 @@ SELECTIVE_ADVICE = (
     "That was read on a selected part only. If the part is where another code applies, name that code under "
     '"within" in the codebook.'
 )
-LEARNERS = {
-    "recommended": "a class-balanced linear SVM (squared hinge, C = {c:g}) on TF-IDF of word and letter n-grams and "
-    "the neighbouring sentences' words, thresholded to predict the training rate of positives",
-    "svm": "a linear SVM (hinge loss, C = {c:g}) on binary word stems",
-    "nb": "multinomial naive Bayes on binary word stems",
-}
+WORTHWHILE_GAIN = 0.02  # in F1, from doubling the coding
 
 
 def option(default: Any, help: str, *, choices: tuple[str, ...] = (), within: tuple[float, float] | None = None) -> Any:
@@ -119,9 +116,11 @@ class Analysis:
 class Trained(Analysis):
     """An analysis that trains classifiers."""
 
-    learner: Any = option("recommended", "The classifier: ours, or one of the papers'.", choices=tuple(LEARNERS))
+    learner: Any = option(
+        "", "The classifier: one of ours, or one of the papers'. By default, the study's.", choices=("", *KINDS)
+    )
     language: str = option("", "An ISO code such as en or ja, or none for plain words. By default, the study's.")
-    c: float | None = option(None, "The SVM's C. By default 0.2 for recommended and 1 for svm.", within=(0.001, 100))
+    c: float | None = option(None, "The SVM's C. By default 1 for svm and 0.2 for ours.", within=(0.001, 100))
     seed: int = option(0, "Fixes every random choice.", within=(0, 2**32 - 1))
 
     def __post_init__(self) -> None:
@@ -130,31 +129,38 @@ class Trained(Analysis):
         if not re.fullmatch("|none|[a-z]{2}", self.language):
             raise CodecurveError(f'"{self.language}" is not a language. Use a two-letter code such as en, or none.')
         if not isinstance(self.learner, str) and not hasattr(self.learner, "fit"):
-            raise CodecurveError(f"A learner is one of {', '.join(LEARNERS)}, or a scikit-learn pipeline for text.")
+            raise CodecurveError(f"A learner is one of {', '.join(KINDS)}, or a scikit-learn pipeline for text.")
+
+    def learner_of(self, study: Study) -> Any:
+        return study.settings.learner if self.learner == "" else self.learner
 
     def training(self, study: Study) -> dict[str, Any]:
         """The settings that every experiment takes."""
-        usual = 0.2 if self.learner == "recommended" else 1.0
-        c = usual if self.c is None or self.learner == "nb" else float(self.c)
+        learner, language = self.learner_of(study), self.language or study.settings.language
+        kind = kind_of(learner)
         return {
-            "learner": self.learner,
-            "language": self.language or study.settings.language,
-            "c": c,
+            "learner": learner,
+            "language": language,
+            "c": kind.c if self.c is None or kind.loss == BAYES else float(self.c),
             "seed": self.seed,
+            "encoder": model_for(language) if kind.encodes else None,
         }
 
     def shared(self, kind: type[Analysis]) -> dict[str, Any]:
         """This analysis's values for the settings of `kind`, to hand on to another analysis."""
         return {setting.name: getattr(self, setting.name) for setting in fields(kind)}
 
-    @property
-    def learner_name(self) -> str:
-        return self.learner if isinstance(self.learner, str) else type(self.learner).__name__
+    def learner_name(self, study: Study) -> str:
+        learner = self.learner_of(study)
+        return learner if isinstance(learner, str) else type(learner).__name__
 
-    def learner_method(self, study: Study) -> str:
+    def learner_method(self, study: Study, hard_labels: bool = False) -> str:
         used = self.training(study)
-        text = LEARNERS[self.learner] if isinstance(self.learner, str) else "a scikit-learn pipeline"
-        return f"The classifier was {text.format(**used)} (language: {used['language']}; seed: {self.seed})."
+        kind = kind_of(used["learner"])
+        text = f"The classifier was {kind.method.format(**used)} (language: {used['language']}; seed: {self.seed})."
+        if kind.soft_labels and not hard_labels and self.coding(study).disputed.any():
+            text += " Where coders differed, it learnt from the mean of the reference label and their share of yeses."
+        return text
 
 
 def scope(coded: Coding) -> str:
@@ -164,6 +170,6 @@ def scope(coded: Coding) -> str:
     if any(coded.rounds):
         parts.append(rounds_named(coded.rounds, most=12))
     parts.append(f"coded by {listed(coded.coders, most=8)}" if coded.coders else "final labels only")
-    if hunted := int(coded.hunted.sum()):
-        parts.append(f"{'all' if hunted == len(coded) else f'{hunted:,}'} chosen by a search, and so not typical")
+    if chosen := int((~coded.typical).sum()):
+        parts.append(f"{'all' if chosen == len(coded) else f'{chosen:,}'} chosen, and so not typical")
     return ("Simulated data: " if coded.study.settings.simulated else "") + "; ".join(parts) + "."

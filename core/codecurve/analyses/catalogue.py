@@ -7,6 +7,7 @@ from codecurve.analyses.base import Analysis
 from codecurve.analyses.curve import Curve
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.gains import Gains
 from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
@@ -14,5 +15,5 @@ from codecurve.analyses.saving import Saving
 
 ANALYSES: dict[str, type[Analysis]] = {
     kind.command: kind
-    for kind in (Overview, Agreement, Prevalence, Curve, Saving, Forecast, Advantage, Plan, Autocode, Estimate)
+    for kind in (Overview, Agreement, Prevalence, Curve, Saving, Forecast, Advantage, Plan, Gains, Autocode, Estimate)
 }

@@ -8,6 +8,7 @@ import pandas as pd
 
 from codecurve.analyses.base import MACRO, MICRO, Result, Trained, option
 from codecurve.arrays import Array, ratio, sum_by
+from codecurve.coding import samples
 from codecurve.columns import judged
 from codecurve.experiments.base import Arrays, Fit, Sample
 from codecurve.experiments.curve import CurveExperiment
@@ -72,7 +73,7 @@ class Curve(Curved):
         margin = t_quantile(len(points.found["positives"])) * np.hypot(points.error, points.spread)
         best = points.f1[-1] if points.complete else np.full(len(names), np.nan)
         shares = ratio(points.f1, best)
-        labels = coded.yes[sample.rows], (coded.judges * coded.typical[:, None])[sample.rows]
+        labels = coded.yes[sample.rows], coded.judges[sample.rows]
         human = against_single_coders(*labels)
         table = long_table(
             names,
@@ -89,11 +90,11 @@ class Curve(Curved):
             always_yes=points.always_yes,
             human_f1=human,
         )
-        table.insert(1, "learner", self.learner_name)
+        table.insert(1, "learner", self.learner_name(study))
 
         holds = np.logical_and.accumulate(reaches(shares, self.share)[::-1])[::-1]
         enough = np.where(holds.any(0), sizes[holds.argmax(0)], np.nan)
-        matched = against_single_coders(*labels, points.found["decisions"]) if points.complete else best
+        matched = against_single_coders(*labels, decisions=points.found["decisions"]) if points.complete else best
         summary = pd.DataFrame(
             {
                 "code": names,
@@ -200,7 +201,13 @@ def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:
 
 def _notes(points: Points) -> list[str]:
     sample, notes = points.sample, []
-    if dropped := len(sample.coded) - len(sample.rows):
+    usable = int(samples.as_if_random(sample.coded).sum())
+    if chosen := len(sample.coded) - usable:
+        notes.append(
+            f"The curve shows what random coding gives, so it leaves out {count(chosen, 'chosen sentence')}. "
+            "Auto-code learns from those too."
+        )
+    if dropped := usable - len(sample.rows):
         notes.append(f"Left out for having no text, or by paper 1's filter: {count(dropped, 'sentence')}.")
     one_class, failed = points.found["degenerate"]
     if one_class:

@@ -15,8 +15,8 @@ from codecurve.arrays import MISSING, Array, defined_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import units_left
 from codecurve.errors import CodecurveError
-from codecurve.experiments.autocoding import SCALE, AutocodeExperiment
-from codecurve.experiments.base import Fit
+from codecurve.experiments.autocoding import AutocodeExperiment
+from codecurve.experiments.base import SCALE, Fit
 from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.prevalence import adjusted_count
@@ -44,7 +44,7 @@ class _Evidence:
     expected: Array  # the machine's probability, out of fold where hand-coded
     says_yes: Array  # the machine's decision; NaN where it gave none
     document: Array
-    hunted: Array
+    chosen: Array
     draws: list[Draw]
 
     def take(self, rows: Array) -> "_Evidence":
@@ -75,7 +75,7 @@ class Estimate(Trained):
         drawn = origins.declare(study, origins.to_declare(study)) if self.sample == "random" else study
         machine = _imported(coded, self.machine) if self.machine else self._classifier(coded, fit)
         row = pd.Index(coded.sentences).get_indexer(everything)
-        hunted = (row >= 0) & coded.hunted[row]
+        chosen = (row >= 0) & coded.chosen[row]
 
         overall, by_group = [], []
         each_code = hand_values.per_code([coded]), machine, samples.draws(self.coding(drawn)), coded.selective
@@ -83,7 +83,7 @@ class Estimate(Trained):
             # Where the machine is silent, any constant keeps the estimate unbiased.
             expected = np.where(np.isnan(expected), _smoothed_mean(hand.value), expected)
             evidence = _Evidence(
-                hand, row, expected, says_yes, study.document, hunted, draws * (self.sample != "other")
+                hand, row, expected, says_yes, study.document, chosen, draws * (self.sample != "other")
             )
             overall.append(_row(evidence, selective))
             by_group.append([_row(evidence.take(inside), selective) for inside in groups.values()])
@@ -110,7 +110,7 @@ class Estimate(Trained):
 
     def _classifier(self, coded: Coding, fit: Fit) -> Iterator[tuple[Array, Array]]:
         experiment = AutocodeExperiment(**self.training(coded.study))
-        sample = coded.sentences[experiment.sample(coded).rows]
+        sample = experiment.sample(coded).numbers
         found = fit(experiment, coded)
         for code in range(len(coded.codes)):
             expected, says_yes = np.full((2, len(coded.study.ids)), np.nan)
@@ -210,7 +210,7 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
     elif selective or np.isnan(hand.value).all():
         basis = SELECTIVE if selective else UNREAD
     else:  # the hand-coded sentences stand in for a sample, and nothing is claimed
-        stand_in = read & ~evidence.hunted
+        stand_in = read & ~evidence.chosen
         draws = [
             Draw(np.ones(len(row), bool), np.zeros(len(row), bool), stand_in * stand_in.mean(), np.arange(len(row)))
         ]

@@ -8,11 +8,12 @@ import pandas as pd
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.advantage import Advantage
-from codecurve.analyses.agreement import Agreement, chosen_notes, judged_as, order_warning, verdict_rows
-from codecurve.analyses.autocode import Autocode
-from codecurve.analyses.base import Analysis, Result, Trained, option
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.autocode import Quality
+from codecurve.analyses.base import WORTHWHILE_GAIN, Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.prevalence import Prevalence
+from codecurve.analyses.reliability import chosen_notes, judged_as, order_warning, verdict_rows
 from codecurve.arrays import Array
 from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
@@ -22,7 +23,6 @@ from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
 from codecurve.wording import count, listed, reaches
 
-WORTHWHILE_GAIN = 0.02
 _LEAST_FOR_EVERYWHERE = 10
 EVERYWHERE = "Every sentence has it, so it tells none apart: narrow it or drop it"
 REVISE = "The coders disagree: revise the definition before coding more"
@@ -54,7 +54,7 @@ class Overview(Trained):
             "prevalence": (Prevalence(**scope), {"prevalence": "prevalence"}),
             "agreement": (Agreement(**scope), reliability),
             "autocode": (
-                Autocode(**training),
+                Quality(**training),
                 {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use")},
             ),
             "forecast": (Forecast(**training), {"gain_per_doubling": "gain_per_doubling"}),

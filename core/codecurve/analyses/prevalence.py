@@ -25,7 +25,7 @@ from codecurve.study import stages
 from codecurve.study.batches import batches
 from codecurve.study.labels import Coding, Readings, coding
 from codecurve.study.model import Study
-from codecurve.study.terms import ADJUDICATED, MATCHING
+from codecurve.study.terms import ADJUDICATED, CHOSEN
 from codecurve.wording import count, listed, percent
 
 _ROWS_AT_ONCE = 100_000
@@ -51,6 +51,7 @@ class Prevalence(Analysis):
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
+        samples.require_some(coded, "Prevalence")
         source, typical = hand_values.source(coded), np.flatnonzero(samples.weights(coded))
         by_attribute = self.by not in ("", "coder", "round") and not self.together
         groups = attribute_groups(study, self.by, coded.sentences[typical]) if by_attribute else {}
@@ -96,13 +97,11 @@ def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _notes(coded: Coding, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
-    hunts = [batch for batch in batches(coded.study) if batch.chosen == MATCHING]
-    if hunted := int((~coded.typical).sum()):
-        notes.append(f"What a search chose ({count(hunted, 'sentence')}) counts only as far as a later draw lacks it.")
+    hunts = [batch for batch in batches(coded.study) if batch.chosen in CHOSEN]
+    if chosen := int((~coded.typical).sum()):
+        notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
     if any(not batch.withdrawn and not is_back(coded.study, batch).all() for batch in hunts):
-        notes.append(
-            "What a search found is still out, and so is missing here. The shares may be too low until it is back."
-        )
+        notes.append("A chosen batch is still out, and so is missing here. The shares may be too low until it is back.")
     notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(

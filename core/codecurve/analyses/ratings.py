@@ -7,6 +7,7 @@ import numpy as np
 
 from codecurve.analyses.base import ANY_CODE
 from codecurve.arrays import MISSING, Array
+from codecurve.coding import samples
 from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
 from codecurve.study.terms import ORDERED
 
@@ -34,11 +35,16 @@ def ratings(coded: Coding, rows: Readings) -> Iterator[Ratings]:
 
 
 def read_twice(coded: Coding, chosen: bool = False) -> Array:
-    """Whether two humans read each sentence, of those that were not chosen; or else of those that were.
+    """Whether two humans read each sentence, of the typical ones or else of the chosen ones."""
+    return (coded.readers >= 2).any(1) & (coded.typical != chosen)
 
-    `typical` would not do: it lets chosen sentences in when they are all that there is.
+
+def for_reliability(coded: Coding) -> Array:
+    """The sentences that the study's reliability rests on.
+
+    A random draw after chosen batches lacks the hard sentences, so the chosen ones that it would have drawn join it.
     """
-    return (coded.readers >= 2).any(1) & (coded.hunted == chosen)
+    return samples.as_if_random(coded, (coded.readers >= 2).any(1))
 
 
 def among(rows: Readings, sentences: Array) -> Readings:

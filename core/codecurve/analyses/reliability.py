@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve import memory
-from codecurve.analyses.ratings import among, ratings, read_twice
+from codecurve.analyses.ratings import among, for_reliability, ratings, read_twice
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings
@@ -17,7 +17,9 @@ def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
     """Kept with the coding, since every view, every threshold and the plan need it."""
 
     def make() -> pd.DataFrame:
-        table = agreement_table(coded, among(coded.latest, read_twice(coded, chosen)))
+        table = agreement_table(
+            coded, among(coded.latest, read_twice(coded, True) if chosen else for_reliability(coded))
+        )
         if not chosen and read_twice(coded, chosen=True).any():
             only_chosen = (table["sentences"] == 0) & (overall_table(coded, chosen=True)["sentences"] > 0)
             table.loc[only_chosen, "note"] = "Two coders read only chosen sentences"
@@ -84,9 +86,11 @@ def chosen_notes(coded: Coding) -> list[str]:
     if not chosen.any():
         return []
     notes = [
-        f"Reliability leaves out {count(chosen.sum(), 'chosen sentence')} that two coders read. Chosen sentences are "
-        "not typical, so agreement on them stands apart, and is not for publishing."
+        f"Agreement on the {count(chosen.sum(), 'chosen sentence')} that two coders read stands apart. They are not "
+        "typical, so it is not for publishing."
     ]
+    if put_back := int((chosen & for_reliability(coded)).sum()):
+        notes.append(f"A later random draw would have drawn {put_back:,} of them. Those count in overall reliability.")
     rounds = np.setdiff1d(rows.round[chosen[rows.sentence]], rows.round[read_twice(coded)[rows.sentence]])
     if names := [coded.rounds[i] for i in rounds]:
         notes.append(f"In {rounds_named(names)}, two coders read only chosen sentences.")

@@ -14,13 +14,18 @@ from codecurve.analyses.base import Analysis, Trained
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.overview import Overview
 from codecurve.cli.output import TableFile, note, output_to, progress_bar, show, write_table
+from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
 from codecurve.experiments.runner import Runner
+from codecurve.experiments.waiting import Lines
+from codecurve.learning.encoder.conversion import install
+from codecurve.learning.kinds import KINDS
 from codecurve.outputs import REPORT, Output
+from codecurve.study.editing import change_setting
 from codecurve.wording import split_list
 
 Source = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute afresh, and keep nothing.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute afresh, and keep no result.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
@@ -28,6 +33,7 @@ def register(app: typer.Typer) -> None:
     for name, kind in ANALYSES.items():
         app.command(name, help=kind.__doc__)(_with_settings(_command(kind), kind))
     app.command("report")(_with_settings(_report, Overview))
+    app.command("learner")(_learner)
 
 
 def _command(kind: type[Analysis]) -> Callable[..., None]:
@@ -75,6 +81,20 @@ def _report(
         page = report_html(study, overview, Runner(not no_cache, scheduler, report=report), source)
     target.write([page.encode()])
     note(f"Wrote {output}.")
+
+
+def _learner(
+    study: StudyName,
+    name: Annotated[str, typer.Argument(metavar="[LEARNER]", help=f"One of {', '.join(KINDS)}.")] = "",
+) -> None:
+    """Show or set the classifier that a study uses. Setting encoder downloads its model, if need be."""
+    found = library().open(study)
+    if name:
+        if model := Trained(learner=name).training(found)["encoder"]:
+            with progress_bar() as report:
+                install(model, report or Lines())
+        found = library().edit(study, lambda now: change_setting(now, "learner", name))
+    print(found.settings.learner)
 
 
 def _analysis(kind: type[Any], source: str, output: Path | None, settings: dict[str, Any]) -> Any:

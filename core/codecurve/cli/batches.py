@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from codecurve.cli.output import give, note, output_to, write_table
+from codecurve.cli.output import give, note, output_to, progress_bar, write_table
 from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
 from codecurve.outputs import BATCH, Output
@@ -36,7 +36,10 @@ def draw(
     documents: Annotated[int | None, Option(help="How many documents to draw.")] = None,
     sentences: Annotated[int | None, Option(help="Or how many single sentences.")] = None,
     twice: Annotated[int | None, Option(help="How many of them go to two coders.")] = None,
-    choose: Annotated[Literal["random"], Option(help="How to choose among those that can be drawn.")] = "random",
+    choose: Annotated[
+        Literal["random", "uncertain", "likely"],
+        Option(help="At random; what will teach the classifier most; or what is likely to have a rare code."),
+    ] = "random",
     matching: Annotated[
         str, Option(metavar="WORDS", help="Only those with all these words. Commas part alternatives.")
     ] = "",
@@ -48,17 +51,22 @@ def draw(
         ),
     ] = "",
     codes: Annotated[
-        str, Option(metavar="A,B", help="With --again: the codes whose new definitions call for it.")
+        str, Option(metavar="A,B", help="The codes to choose for or, with --again, whose new definitions call for it.")
     ] = "",
+    learner: Annotated[str, Option(metavar="NAME", help="The classifier that chooses. By default, the study's.")] = "",
     among: Annotated[str, Option(metavar="NAME=VALUE", help="Only where an attribute has this value.")] = "",
     rest: Annotated[bool, Option("--rest", help="Only from the text that no earlier draw speaks for.")] = False,
     seed: Annotated[int, Option(help="Fixes the draw.", max=2**32 - 1)] = 0,
     output: BatchFile = None,
 ) -> None:
     """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
+    from codecurve.analyses.base import Trained
     from codecurve.coding import drawing
+    from codecurve.experiments.choosing import ChoiceExperiment
+    from codecurve.experiments.runner import Runner
     from codecurve.study import history
     from codecurve.study.batches import batches as all_batches
+    from codecurve.study.labels import coding
 
     target = output_to(output, BATCH)
     request = drawing.Request(
@@ -66,6 +74,7 @@ def draw(
         documents=documents,
         sentences=sentences,
         twice=twice,
+        choose=choose,
         matching=matching,
         again=again,
         codes=_names(codes),
@@ -73,7 +82,12 @@ def draw(
         rest=rest,
         seed=seed,
     )
-    drawn = library().edit(study, lambda now: drawing.draw(now, request))
+    classifier, seen, picked = Trained(learner=learner, seed=seed), library().open(study), None
+    if choose != "random":  # before the edit, for which others would have to wait
+        experiment = ChoiceExperiment(**classifier.training(seen), request=request)
+        with progress_bar() as report:
+            picked = Runner(cache=False, report=report)(experiment, coding(seen))["ids"]
+    drawn = library().edit(study, lambda now: drawing.draw(now.as_seen(seen.token), request, picked))
     batch = all_batches(drawn)[-1]
     note(f"{history.described(drawn, batch.change)}. It is {round_named(batch.round)}.")
     # Said first, so that nobody draws again if the file cannot be written.

@@ -73,16 +73,23 @@ def show(table: pd.DataFrame) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
+def progress_bar() -> Iterator[Callable[[str, float], None] | None]:
+    """With the time that is left. There is none without a terminal."""
     if not sys.stderr.isatty():
-        yield lambda title, share: None
+        yield None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Reading", total=None)
-        yield lambda title, share: bar.update(task, description=title, completed=share, total=1)
+
+        def report(title: str, share: float) -> None:
+            if title != bar.tasks[0].description:
+                bar.reset(task)
+            bar.update(task, description=title, completed=share, total=1)
+
+        yield report
 
 
 def _cell(value: object) -> str:

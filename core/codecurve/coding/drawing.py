@@ -17,7 +17,7 @@ from codecurve.study.labels import coding, human_readings
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
-from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, MATCHING, RANDOM, SENTENCES
+from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, LIKELY, MATCHING, RANDOM, SENTENCES, UNCERTAIN
 from codecurve.study.values import matching
 from codecurve.wording import count, listed, round_named
 
@@ -32,9 +32,10 @@ class Request:
     documents: int | None = None
     sentences: int | None = None
     twice: int | None = None  # how many of them two coders get
+    choose: str = RANDOM  # or UNCERTAIN or LIKELY, for which a classifier ranks the sentences
     matching: str = ""
     again: str = ""  # a round to send out again, or READ_ONCE for a second coder's reading
-    codes: tuple[str, ...] = ()  # those whose changed definitions call for that; by default, any
+    codes: tuple[str, ...] = ()  # those to choose for, or whose changed definitions call for coding again
     among: str = ""  # `attribute=value`
     rest: bool = False  # only from the text that no earlier draw speaks for
     seed: int = 0
@@ -45,8 +46,12 @@ class Request:
             raise CodecurveError("Say how many documents to draw, or how many sentences: one of the two.")
         if min(sizes, default=1) < 1 or (self.twice or 0) < 0 or self.seed < 0:
             raise CodecurveError("Draw 1 or more. The number for two coders, and the seed, cannot be negative.")
-        if self.codes and self.again in ("", READ_ONCE):
-            raise CodecurveError("Codes can be named only for a round that is sent out again.")
+        if self.choose not in (RANDOM, UNCERTAIN, LIKELY):
+            raise CodecurveError(f'There is no way to choose "{self.choose}". Use {RANDOM}, {UNCERTAIN} or {LIKELY}.')
+        if self.choose != RANDOM and (self.again or not self.sentences):
+            raise CodecurveError("A classifier chooses single sentences that nobody has coded. Say how many sentences.")
+        if self.codes and self.choose == RANDOM and self.again in ("", READ_ONCE):
+            raise CodecurveError("Codes can be named only for chosen sentences, or a round that is sent out again.")
         if self.twice and self.again == READ_ONCE:
             raise CodecurveError("What was read once goes to one more coder, so none of it goes to two.")
         if self.matching and not search.alternatives(self.matching):
@@ -89,20 +94,33 @@ def next_round(study: Study) -> str:
     return re.sub(r"\d*$", lambda number: str(int(number[0] or 1) + 1), study.rounds[-1], count=1)
 
 
-def draw(study: Study, request: Request) -> Study:
-    """The study with one more batch, which is its last."""
+def choosable(study: Study, request: Request) -> Array:
+    """Whether a classifier may choose each sentence. Refuses at once a request that could not be dealt."""
+    _team(study, request)
+    free = _part(study, request)[0] & free_sentences(study) & (study.sentences["text"] != "").to_numpy()
+    free = _matches(study, request, free)
+    _size(request, int(free.sum()), "sentence", int(progress.held(study).sum()))
+    return free
+
+
+def draw(study: Study, request: Request, picked: Array | None = None) -> Study:
+    """The study with one more batch, which is its last. `picked` has the ids that a classifier chose, in order."""
     team, part, about = _team(study, request), *_part(study, request)
     due, out = part & _due(study, request, team), progress.held(study)
     candidates, waiting = due & ~out, int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
     unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
-    wanted = candidates & search.matches(study.sentences["text"], request.matching) if request.matching else candidates
-    units = np.unique(unit_of[wanted])
+    number, chosen = next_number(study), _how_chosen(request)
+    if request.choose == RANDOM:
+        units = np.unique(unit_of[_matches(study, request, candidates)])
+        units = np.random.default_rng([request.seed, number]).permutation(units)
+    else:  # someone else may have dealt some while they were being chosen
+        units = study.numbers(np.asarray(picked))
+        units = units[np.isin(units, np.flatnonzero(candidates))]
     size = _size(request, len(units), unit[:-1], waiting)
 
-    number, chosen = next_number(study), AGAIN if request.again else MATCHING if request.matching else RANDOM
     place = np.full(len(part), -1)
-    place[np.random.default_rng([request.seed, number]).permutation(units)[:size]] = np.arange(size)
+    place[units[:size]] = np.arange(size)
     sentences = np.flatnonzero(candidates & (place[unit_of] >= 0))
     drawn = pd.DataFrame({"sentence": sentences, "place": place[unit_of][sentences]})
     dealt = _dealt(study, request, drawn, team).assign(probability=size / len(units) if chosen == RANDOM else np.nan)
@@ -119,6 +137,16 @@ def draw(study: Study, request: Request) -> Study:
         what += f", with two coders on {min(request.twice, size):,}"
     left = f", without {count(waiting, 'sentence')} still out in another" if request.again and waiting else ""
     return study.closed(BATCH, what + left)
+
+
+def _how_chosen(request: Request) -> str:
+    if request.choose != RANDOM:
+        return request.choose
+    return AGAIN if request.again else MATCHING if request.matching else RANDOM
+
+
+def _matches(study: Study, request: Request, among: Array) -> Array:
+    return among & search.matches(study.sentences["text"], request.matching) if request.matching else among
 
 
 def _team(study: Study, request: Request) -> list[str]:
@@ -141,6 +169,12 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
         words.append("to be read by a second coder")
     elif request.again:
         words.append("to code again" + f", from {round_named(request.again)}" * (request.again != EVERY_ROUND))
+    if unknown := [code for code in request.codes if code not in study.codes]:
+        raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
+    if request.choose == UNCERTAIN:
+        words.append("that the classifier is unsure of" + f" for {listed(request.codes)}" * bool(request.codes))
+    elif request.choose == LIKELY:
+        words.append(f"likely to have {listed(request.codes) or 'the rarest code'}")
     if request.matching:
         words.append(f'that match "{request.matching}"')
     if request.rest:
@@ -187,8 +221,6 @@ def _to_send_again(study: Study, request: Request) -> Array:
     if not rounds and request.again != EVERY_ROUND:
         there = ", ".join([*filter(None, study.rounds), EVERY_ROUND, READ_ONCE])
         raise CodecurveError(f'"{study.name}" has no round "{request.again}". Choose from: {there}.')
-    if unknown := [code for code in request.codes if code not in study.codes]:
-        raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
     coded = np.zeros(len(study.ids), bool)
     coded[read.sentence[np.isin(read.round, rounds) | (not rounds)]] = True
     outdated = np.zeros(len(study.ids), bool)
@@ -204,8 +236,8 @@ def _size(request: Request, available: int, unit: str, waiting: int) -> int:
             raise NotEnoughData(f'Nothing that is left to draw matches "{request.matching}".')
         advice = f"Coders hold {count(waiting, 'sentence')}. Wait for those, or withdraw their batch."
         raise NotEnoughData(f"Nothing is left to draw here. {advice if waiting else 'Import more documents.'}")
-    # Nobody knows beforehand how much a search will find.
-    if asked > available and not (request.matching or request.again):
+    # Nobody knows beforehand how much a search will find, or how many sentences are near-copies.
+    if asked > available and _how_chosen(request) == RANDOM:
         raise CodecurveError(f"Draw from 1 to {count(available, unit)}: that many are neither coded nor out.")
     if (request.twice or 0) > asked:
         raise CodecurveError(f"{request.twice:,} cannot go to two coders, of a batch of {count(asked, unit)}.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from codecurve.arrays import MISSING, Array
 from codecurve.coding.progress import is_back
+from codecurve.errors import NeedsSample
 from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
@@ -44,7 +45,7 @@ def draws(coded: Coding) -> Iterator[list[Draw]]:
 
 
 def weights(coded: Coding) -> Array:
-    """What each hand-coded sentence weighs in a share of them. One that a search chose stands for no other.
+    """What each hand-coded sentence weighs in a share of them. A chosen one stands for no other.
 
     A later draw passes it over, and so holds too few like it. It makes up for that with the weight that it would
     have had on average, had it been in the frame.
@@ -54,6 +55,36 @@ def weights(coded: Coding) -> Array:
         fraction = part.sampled.any(1).sum() / max((part.frame == DRAWABLE).sum(), 1)
         found += fraction * (part.frame[coded.sentences] == PASSED_OVER)
     return np.where(coded.typical, 1, found.clip(max=1))
+
+
+def as_if_random(coded: Coding, among: Array | None = None) -> Array:
+    """Whether each hand-coded sentence would have been coded had nothing been chosen, for what cannot be weighted.
+
+    Those are the typical ones, and the chosen ones that a later draw would have drawn. With `among`, such as the
+    sentences that two coders read, it is the same of those alone.
+    """
+    study, among = coded.study, np.ones(len(coded), bool) if among is None else among
+    kept = coded.typical.copy()
+    for part in [] if kept.all() else _pooled(coded):
+        sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
+        passed_over = ~coded.typical & (part.frame[coded.sentences] == PASSED_OVER)
+        if part.first.unit == DOCUMENTS:
+            kept |= passed_over & np.isin(study.document[coded.sentences], study.document[sample])
+        elif (passed_over & among).any():
+            chance = len(sample) / (part.frame == DRAWABLE).sum() / among[passed_over].mean()
+            luck = np.random.default_rng(list(part.first.key.encode())).random(len(study.ids))
+            kept |= passed_over & (luck[coded.sentences] < chance)
+    return kept & among
+
+
+def require_some(coded: Coding, figure: str) -> None:
+    if not coded.typical.any():
+        raise NeedsSample(f"All that is coded here was chosen, so none of it is typical. {figure} takes a random draw.")
+
+
+def is_outgrown(coded: Coding) -> bool:
+    """Whether sentences have been chosen since the last random draw that is back."""
+    return not weights(coded).all()
 
 
 def gaps(coded: Coding) -> list[str]:

@@ -52,7 +52,7 @@ class ArmsExperiment(Experiment):
         from codecurve.experiments.units import Labelling, arms_shuffle
 
         sample, pool = self.sample(coded), self.pool(coded)
-        learner, arms = self.prepare(sample), self.arms(pool)
+        learner, arms = self.prepare(sample, progress), self.arms(pool)
         in_coding, parts = sample.rows[pool.rows], blocks_of(coded.parents)
         agreed, truth = coded.for_training(self.seed)[in_coding], coded.for_testing(self.seed)[in_coding]
         first, last = (np.searchsorted(coded.latest.sentence, in_coding, side) for side in ("left", "right"))

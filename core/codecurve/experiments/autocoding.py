@@ -1,35 +1,34 @@
 """Train on all that is hand-coded, check it by cross-validation, and score the rest of the corpus."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array, digest
 from codecurve.errors import NotEnoughData
-from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds, sentences_of
+from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
 from codecurve.study.labels import Coding, exclusive_variables
 from codecurve.study.training import training
 
+if TYPE_CHECKING:
+    from codecurve.experiments.units import Classifier
+
 FOLDS = 5
-SCALE = 10_000  # probabilities are kept as whole ten-thousandths
 _AT_ONCE = 10_000
+_MOST_UNCODED = 10_000  # that a threshold is set on
 _WORDS_SHOWN = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class AutocodeExperiment(Experiment):
-    """Gives, for the hand-coded sample, out-of-fold `probability` and `decisions` [row, code], and `words` [code].
+class CheckedExperiment(Experiment):
+    """One that learns from every hand-coded sentence, and holds out folds of documents."""
 
-    For the study's `rest` (sentence numbers) it gives the final model's `rest_probability` and `rest_decisions`,
-    and `rest_expected`, the mean probability over the folds' models, which is on the out-of-fold scale.
-    """
-
-    title = "Auto-coding"
+    learns_from_chosen = True
 
     def data_fingerprint(self, coded: Coding) -> str:
         return digest(training(coded).fingerprint, coded.sentences, coded.study.corpus_fingerprint)
@@ -42,44 +41,83 @@ class AutocodeExperiment(Experiment):
             )
         return sample
 
+    def tests(self, sample: Sample) -> list[Array]:
+        fold = deal_folds(sample.documents, FOLDS, self.seed)[sample.document]
+        return [np.flatnonzero(fold == i) for i in range(FOLDS)]
+
+    def uncoded_part(self, coded: Coding) -> tuple[Array, float]:
+        """Some uncoded sentences to stand for the corpus that was chosen from, and for how many each stands.
+
+        Text that was imported after all that is coded takes no part, so it moves no threshold.
+        """
+        uncoded = (coded.study.sentences["text"] != "").to_numpy()[: coded.sentences.max() + 1].copy()
+        uncoded[coded.sentences] = False
+        numbers = np.flatnonzero(uncoded)
+        some = np.sort(np.random.default_rng(self.seed).permutation(numbers)[:_MOST_UNCODED])
+        return some, len(numbers) / max(len(some), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutocodeExperiment(CheckedExperiment):
+    """Gives, for the hand-coded sample, out-of-fold `probability` and `decisions` [row, code], and `words` [code].
+
+    For the study's `rest` (sentence numbers) it gives the final model's `rest_probability` and `rest_decisions`,
+    and `rest_expected`, the mean probability over the folds' models, which is on the out-of-fold scale.
+    """
+
+    title = "Auto-coding"
+
+    codes_the_rest: bool = True
+
     def run(self, coded: Coding, progress: Progress) -> Arrays:
-        from codecurve.experiments.units import Classifier, code_sentences, pool_folds, train_without
+        rest = _rest(coded, self.seed) if self.codes_the_rest else np.zeros(0, int)
+        self.encode(coded.study, np.union1d(self.sample(coded).numbers, rest), progress)
+        weight = 4 * len(coded) / (4 * len(coded) + len(rest))  # training's share of the work
+        training = replace(progress, report=lambda share: progress.report(share * weight))
+        coding = replace(progress, report=lambda share: progress.report(weight + share * (1 - weight)))
+        classifier, found = self._train(coded, training)
+        return found | self._code(coded, classifier, rest, coding)
+
+    def _train(self, coded: Coding, progress: Progress) -> tuple["Classifier", Arrays]:
+        from codecurve.experiments.units import Classifier, cuts_for_corpus, pool_folds, train_without
 
         sample = self.sample(coded)
-        learner, labels = self.prepare(sample).converged(), coded.for_training(self.seed)[sample.rows]
-        fold = deal_folds(sample.documents, FOLDS, self.seed)[sample.document]
-        tests = [np.flatnonzero(fold == i) for i in range(FOLDS)]
-        rest = _rest(coded, self.seed)
-        weight = 4 * len(labels) / (4 * len(labels) + len(rest))  # training's share of the work
-
-        training = replace(progress, report=lambda share: progress.report(share * weight))
+        learner, tests = self.prepare(sample, progress).converged(), self.tests(sample)
+        labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
         tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
-        models, held_out = zip(*training.each(tasks), strict=True)
-        scores, thresholds = pool_folds(learner, labels, coded.parents, tests, list(held_out[1:]))
+        models, held_out = zip(*progress.each(tasks), strict=True)
+        final = learner.scorer([models[0]])
+        scores, thresholds = pool_folds(learner, hard, coded.parents, tests, list(held_out[1:]))
+        if not coded.typical.all():
+            others, weight = self.uncoded_part(coded)
+            self.encode(coded.study, others, progress)
+            uncoded = final(self.sentences(coded.study, others)) if len(others) else scores[:0]
+            thresholds = cuts_for_corpus(scores, hard, uncoded, weight, coded.parents)
         exclusive = list(exclusive_variables(coded.study).values())
-        sigmoids, unknown = fit_sigmoids(scores, labels), np.full_like(labels, MISSING)
+        sigmoids, unknown = fit_sigmoids(scores, hard), np.full_like(hard, MISSING)
         classifier = Classifier(learner.scorer(list(models)), thresholds, sigmoids, exclusive, coded.parents)
-        found = {
+        return classifier, {
             "probability": classifier.probabilities(scores, unknown),
             "decisions": classifier.decide(scores, unknown),
-            "words": _heaviest_words(learner.scorer([models[0]]), sample.texts, labels),
-            "rest": rest,
+            "words": _heaviest_words(final, sample.texts, hard),
         }
 
-        shape, done = (len(rest), labels.shape[1]), 0
+    def _code(self, coded: Coding, classifier: "Classifier", rest: Array, progress: Progress) -> Arrays:
+        from codecurve.experiments.units import code_sentences
+
+        shape, starts = (len(rest), len(coded.codes)), range(0, len(rest), _AT_ONCE)
         kept = np.empty(shape, np.uint16), np.empty(shape, bool), np.empty(shape, np.uint16)
-        coding = replace(progress, report=lambda share: progress.report(weight + share * (1 - weight)))
-        # A piece has one more sentence at each end, so that every sentence is read with its neighbours.
-        starts = range(0, len(rest), _AT_ONCE)
-        pieces = [rest[max(start - 1, 0) : start + _AT_ONCE + 1] for start in starts]
-        by_hand = np.vstack([coded.reference(self.seed), unknown[:1]])  # the last row is for the uncoded
-        row_of = pd.Index(coded.sentences).get_indexer
-        tasks = [(code_sentences, classifier, sentences_of(coded.study, own), by_hand[row_of(own)]) for own in pieces]
-        for parts in coding.each(tasks):
+        by_hand = np.pad(coded.reference(self.seed), ((0, 1), (0, 0)), constant_values=MISSING)  # for the uncoded
+        row_of = pd.Index(coded.sentences).get_indexer(rest)
+        pieces = [slice(start, start + _AT_ONCE) for start in starts]
+        tasks = (
+            (code_sentences, classifier, self.sentences(coded.study, rest[piece]), by_hand[row_of[piece]])
+            for piece in pieces
+        )
+        for parts, piece in zip(progress.each(tasks, len(pieces)), pieces, strict=True):
             for whole, part in zip(kept, parts, strict=True):
-                whole[done : done + _AT_ONCE] = part[int(done > 0) :][:_AT_ONCE]
-            done += _AT_ONCE
-        return found | dict(zip(["rest_probability", "rest_decisions", "rest_expected"], kept, strict=True))
+                whole[piece] = part
+        return {"rest": rest} | dict(zip(["rest_probability", "rest_decisions", "rest_expected"], kept, strict=True))
 
 
 def _rest(coded: Coding, seed: int) -> Array:

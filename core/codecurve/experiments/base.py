@@ -1,7 +1,7 @@
 """What an experiment is: a frozen description of some fitting, which doubles as its cache key."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import takewhile
@@ -11,9 +11,13 @@ import numpy as np
 import pandas as pd
 
 from codecurve import memory
-from codecurve.arrays import Array
+from codecurve.arrays import Array, digest
+from codecurve.coding import samples
 from codecurve.errors import NotEnoughData
+from codecurve.learning.encoder import Report, vectors
+from codecurve.learning.encoder.models import Model
 from codecurve.learning.features import Sentences
+from codecurve.learning.kinds import kind_of
 from codecurve.learning.words import passes_paper_filter
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, Array]
 Task = tuple[Any, ...]  # a unit of work, then its arguments
+SCALE = 10_000  # probabilities are kept as whole ten-thousandths
 
 
 class Cancelled(Exception):
@@ -43,20 +48,32 @@ class Progress:
     cancelled: threading.Event = field(default_factory=threading.Event)
     wait_for_turn: Callable[[], None] = lambda: None  # holds back the next unit while others go first
     threads: int = -1
+    preparing: Report = lambda title, share: None  # for the download and the encoding, which come before the units
 
-    def each(self, tasks: Sequence[Task]) -> Iterator[Any]:
-        """Run every task, on threads or on joblib's configured cluster, and yield results in order."""
+    def step(self, title: str, share: float) -> None:
+        """Report on preparing, which gives way and stops as the units do."""
+        self.wait_for_turn()
+        if self.cancelled.is_set():
+            raise Cancelled
+        self.preparing(title, share)
+
+    def each(self, tasks: Iterable[Task], total: int = 0) -> Iterator[Any]:
+        """Run every task, on threads or on joblib's configured cluster, and yield results in order.
+
+        Tasks that are made only when their turn comes need their `total`.
+        """
         from joblib import Parallel, delayed
 
         def may_start(_: Task) -> bool:
             self.wait_for_turn()
             return not self.cancelled.is_set()
 
+        total = len(tasks) if isinstance(tasks, Sized) else total
         wanted = takewhile(may_start, tasks)
         run = Parallel(self.threads, prefer="threads", return_as="generator")
         # Bound arguments travel with their task. Dask would keep loose ones on a worker, and lose them with it.
         for done, result in enumerate(run(delayed(partial(unit, *given))() for unit, *given in wanted), 1):
-            self.report(done / len(tasks))
+            self.report(done / total)
             if not self.cancelled.is_set():
                 yield result
         if self.cancelled.is_set():
@@ -78,16 +95,9 @@ class Sample:
     def documents(self) -> int:
         return int(self.document[-1]) + 1
 
-    @cached_property
-    def sentences(self) -> Sentences:
-        study, numbers = self.coded.study, self.coded.sentences[self.rows]
-        neighbours = training(self.coded).neighbours
-        if not len(neighbours):
-            return sentences_of(study, numbers)
-        # A lone coded sentence is read with its neighbours, as an uncoded one will be.
-        around = np.concatenate([numbers, neighbours])
-        order = np.lexsort((around, study.document[around]))
-        return replace(sentences_of(study, around[order]), wanted=np.argsort(order)[: len(numbers)])
+    @property
+    def numbers(self) -> Array:
+        return self.coded.sentences[self.rows]
 
     @property
     def texts(self) -> pd.Series:
@@ -97,43 +107,86 @@ class Sample:
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
     title: ClassVar[str]
+    # Otherwise it sees the coding as if nothing had been chosen, since it speaks of what random documents give.
+    learns_from_chosen: ClassVar[bool] = False
 
     learner: Any  # a built-in learner's name, or a scikit-learn pipeline
     language: str
     c: float
     seed: int
+    encoder: Model | None = None
     paper_filter: bool = False
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
         raise NotImplementedError
 
     def data_fingerprint(self, coded: Coding) -> str:
-        return training(coded).fingerprint
+        return digest(training(coded).fingerprint, self.sample(coded).rows)
 
     def sample(self, coded: Coding) -> Sample:
+        everything = self.learns_from_chosen or bool(coded.typical.all())
+
         def select() -> Sample:
             usable = (coded.texts != "").to_numpy()
             if self.paper_filter:
                 usable = usable & passes_paper_filter(coded.texts, self.language)
+            if not everything:
+                samples.require_some(coded, "Measuring a classifier")
+                usable = usable & samples.as_if_random(coded)
             if not usable.any():
                 raise NotEnoughData("A classifier needs the text of the coded sentences. Import it with the codes.")
             rows = np.flatnonzero(usable)
             return Sample(coded, rows[np.argsort(training(coded).twins[rows], kind="stable")])
 
-        return memory.recall((Sample, coded, self.paper_filter and self.language), select, coded.study)
+        return memory.recall((Sample, coded, everything, self.paper_filter and self.language), select, coded.study)
 
-    def prepare(self, sample: Sample) -> "Learner":
+    def labels(self, coded: Coding) -> Array:
+        """[sentence, code], as this learner learns them."""
+        return coded.softened(self.seed) if kind_of(self.learner).soft_labels else coded.for_training(self.seed)
+
+    def prepare(self, sample: Sample, progress: Progress) -> "Learner":
         from codecurve.learning.learners import prepare  # numba is slow to load, and a cached result needs none
 
-        return prepare(self.learner, sample.sentences, self.language, self.c)
+        def read() -> Sentences:
+            self.encode(study, sample.numbers, progress)
+            return self.sentences(study, sample.numbers)
+
+        study = sample.coded.study
+        sentences = memory.recall((Sentences, sample, self.encoder), read, study)
+        return prepare(self.learner, sentences, self.language, self.c)
+
+    def encode(self, study: Study, numbers: Array, progress: Progress) -> None:
+        if self.encoder:
+            self.encode_texts(study.sentences["text"].take(numbers), progress)
+
+    def encode_texts(self, texts: pd.Series, progress: Progress) -> None:
+        if self.encoder:
+            vectors.encode(self.encoder, texts, progress.step)
+
+    def sentences(self, study: Study, numbers: Array) -> Sentences:
+        """As this learner reads them, once they are encoded."""
+        return self.with_vectors(in_context(study, numbers))
+
+    def with_vectors(self, sentences: Sentences) -> Sentences:
+        if not self.encoder or sentences.wanted_texts.empty:
+            return sentences
+        return replace(sentences, vectors=vectors.vectors_of(self.encoder, sentences.wanted_texts))
 
 
 Fit = Callable[[Experiment, Coding], Arrays]
 
 
-def sentences_of(study: Study, numbers: Array) -> Sentences:
-    follows = np.append(False, study.previous[numbers[1:]] == numbers[:-1])
-    return Sentences(study.sentences["text"].take(numbers).reset_index(drop=True), follows)
+def in_context(study: Study, numbers: Array) -> Sentences:
+    """These sentences among their neighbours, so that each is read in the same way whatever comes with it."""
+    before, after = study.previous[numbers], np.flatnonzero(np.isin(study.previous, numbers))
+    neighbours = np.setdiff1d(np.append(before[before >= 0], after), numbers)
+    around = np.concatenate([numbers, neighbours])
+    order = np.lexsort((around, study.document[around]))
+    follows = np.append(False, study.previous[around[order[1:]]] == around[order[:-1]])[: len(order)]
+    wanted = np.argsort(order)[: len(numbers)]
+    is_all = np.array_equal(wanted, np.arange(len(around)))
+    texts = study.sentences["text"].take(around[order]).reset_index(drop=True)
+    return Sentences(texts, follows, None if is_all else wanted)
 
 
 def in_turn(document: Array, order: Array) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from codecurve.arrays import Array, sum_by
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.experiments.blocks import blocks_of
+from codecurve.learning.kinds import kind_of
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.study import stages
 from codecurve.study.labels import Coding
@@ -57,8 +58,8 @@ class CurveExperiment(Experiment):
             early = replace(self, repeats=1, sizes=tuple(sizes[[0, 1, 3, 5, 8]]), reference=False)
             progress.preview(early.run(coded, replace(progress, report=lambda share: None, preview=None)))
 
-        learner = self.prepare(sample)
-        labels, truth = coded.for_training(self.seed)[sample.rows], coded.for_testing(self.seed)[sample.rows]
+        learner = self.prepare(sample, progress)
+        labels, truth = self.labels(coded)[sample.rows], coded.for_testing(self.seed)[sample.rows]
         group, groups = jackknife_groups(sample.document)
         parts = blocks_of(coded.parents)
         of_parts = [(labels[:, part.codes], truth[:, part.codes], part.parents) for part in parts]
@@ -97,7 +98,7 @@ class CurveExperiment(Experiment):
 
     def _folds(self, sample: Sample) -> Array:
         # A threshold set by rate needs more than one document's scores, and gains nothing from so many fits.
-        one_each = sample.documents <= _LEAVE_ONE_OUT_UP_TO and self.learner != "recommended"
+        one_each = sample.documents <= _LEAVE_ONE_OUT_UP_TO and not kind_of(self.learner).by_rate
         return deal_folds(sample.documents, sample.documents if one_each else 10, self.seed)
 
     def _reference_size(self, sample: Sample) -> int:

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from codecurve.experiments.base import Arrays, Cancelled, Experiment, Progress
 from codecurve.experiments.cache import Cache
+from codecurve.experiments.waiting import Step
 from codecurve.study.labels import Coding
 
 _AT_ONCE = 2  # each uses every core
@@ -30,6 +31,7 @@ class Job:
     experiment: Experiment
     owners: set[Owner] = field(default_factory=set)
     share: float = 0.0
+    preparing: Step = field(default_factory=Step)
     is_queued: bool = False
     started: float = field(default_factory=time.monotonic)  # moved on by the time that it spends queued
     preview: Arrays | None = None
@@ -89,7 +91,8 @@ class Jobs:
         try:
             # The same job may have ended just before this one was asked for.
             if (result := Cache().get(job.key)) is None:
-                progress = Progress(report, preview, job.cancelled, partial(self._wait_for_turn, job))
+                wait = partial(self._wait_for_turn, job)
+                progress = Progress(report, preview, job.cancelled, wait, preparing=job.preparing.move_to)
                 result = job.experiment.run(coded, progress)
                 Cache().put(job.key, result)
             job.result = result

@@ -1,12 +1,15 @@
 """Running an experiment now, in the foreground."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from codecurve.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.cache import Cache, key_of
+from codecurve.experiments.waiting import Lines
+from codecurve.learning.encoder import Report
 from codecurve.study.labels import Coding
 
 
@@ -17,14 +20,19 @@ class Runner:
     cache: bool = True
     scheduler: str | None = None  # the address of a Dask cluster
     threads: int = -1
-    report: Callable[[str, float], None] = lambda title, share: None
+    report: Report | None = None  # of all the work. With none, only a long download or encoding is told of
+    may_download: bool = True
 
     def __call__(self, experiment: Experiment, coded: Coding) -> Arrays:
         # A pipeline can hold functions, whose content cannot be hashed.
         key = key_of(experiment, coded) if self.cache and isinstance(experiment.learner, str) else None
         if key and (found := Cache().get(key)):
             return found
-        progress = Progress(lambda share: self.report(experiment.title, share), threads=self.threads)
+        if experiment.encoder and not self.may_download:
+            experiment.encoder.refuse_download()
+        progress = Progress(threads=self.threads, preparing=self.report or Lines())
+        if self.report:
+            progress.report = partial(self.report, experiment.title)
         where: AbstractContextManager[None] = _cluster(self.scheduler) if self.scheduler else nullcontext()
         with where:
             found = experiment.run(coded, progress)

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array, sum_by
-from codecurve.experiments.autocoding import SCALE
-from codecurve.experiments.base import in_turn
+from codecurve.experiments.base import SCALE, in_turn
 from codecurve.experiments.pool import Pool
 from codecurve.learning import blocks
 from codecurve.learning.features import Sentences
-from codecurve.learning.learners import Learner, Scorer, class_counts, prepare
+from codecurve.learning.learners import Learner, Scorer, class_counts, classes, prepare
 from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
 from codecurve.stats.accuracy import f1
 from codecurve.stats.calibration import probabilities
 from codecurve.stats.intervals import all_and_without_each
+from codecurve.stats.thresholds import best_cut
 from codecurve.study import stages
 
 
@@ -54,10 +54,28 @@ def pool_folds(
     learner: Learner, labels: Array, parents: Array, tests: list[Array], scores: list[Array]
 ) -> tuple[Array, Array]:
     """Every row's out-of-fold scores, and one threshold per code for all of them."""
-    pooled = np.empty(labels.shape, np.float32)
-    pooled[np.concatenate(tests)] = np.concatenate(scores)
-    counts = np.stack([(labels == 0).sum(0), (labels == 1).sum(0)])
-    return pooled, _thresholds(pooled[None].copy(), counts[None], learner.by_rate, parents)[0]
+    pooled = in_row_order(tests, scores)
+    return pooled, _thresholds(pooled[None].copy(), classes(labels).sum(0)[None], learner.by_rate, parents)[0]
+
+
+def in_row_order(tests: list[Array], scores: list[Array]) -> Array:
+    return np.concatenate(scores)[np.argsort(np.concatenate(tests))].astype(np.float32)
+
+
+def cuts_for_corpus(scores: Array, labels: Array, uncoded: Array, weight: float, parents: Array) -> Array:
+    """A threshold per code, from a chosen sample's out-of-fold scores and the final model's on `uncoded` sentences.
+
+    Each of those stands for `weight` sentences. A staged code's is set among the sentences that get its parent.
+    """
+    scores, hard = np.vstack([scores, uncoded]), np.vstack([labels, np.full(uncoded.shape, MISSING)])
+    weights = np.append(np.ones(len(labels)), np.full(len(uncoded), weight))
+    cuts, says_yes = np.zeros(len(parents), np.float32), np.ones((len(scores), len(parents) + 1), bool)
+    for code in sorted(range(len(parents)), key=lambda code: len(stages.lineage(parents, code))):
+        inside = says_yes[:, parents[code]]  # the last column is for codes with no parent
+        counts = inside | (hard[:, code] != MISSING)
+        cuts[code] = best_cut(scores[counts, code], hard[counts, code], (weights * inside)[counts])
+        says_yes[:, code] = inside & (scores[:, code] > cuts[code])
+    return cuts
 
 
 def train_without(learner: Learner, labels: Array, test: Array) -> tuple[Any, Array]:
@@ -97,7 +115,7 @@ class Classifier:
 
 def code_sentences(classifier: Classifier, sentences: Sentences, by_hand: Array) -> tuple[Array, Array, Array]:
     """The final model's probabilities and decisions, and the folds' mean probability."""
-    scores = classifier.score(sentences).reshape(len(sentences.texts), -1, len(classifier.thresholds))
+    scores = classifier.score(sentences).reshape(len(by_hand), -1, len(classifier.thresholds))
     final, *folds = (classifier.probabilities(own, by_hand) * SCALE for own in scores.transpose(1, 0, 2))
     return final.round(), classifier.decide(scores[:, 0], by_hand), np.mean(folds, 0).round()
 

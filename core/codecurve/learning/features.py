@@ -22,7 +22,12 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 class Sentences:
     texts: pd.Series
     follows: Array  # whether each comes straight after the one above it, in the same document
-    wanted: Array | None = None  # the rows to learn from, if the others are there only as their neighbours
+    wanted: Array | None = None  # the rows to read, if the others are there only as their neighbours
+    vectors: Array | None = None  # [wanted row, dimension], for a learner that has a dense part
+
+    @property
+    def wanted_texts(self) -> pd.Series:
+        return self.texts if self.wanted is None else self.texts.take(self.wanted)
 
 
 class Vectoriser(Protocol):

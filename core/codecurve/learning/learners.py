@@ -1,4 +1,7 @@
-"""The learners. Each is prepared on a set of sentences, and then trains on any of its rows."""
+"""The learners. Each is prepared on a set of sentences, and then trains on any of its rows.
+
+Labels are [row, code]: 0, 1 or MISSING. A soft one lies between 0 and 1, and is above a half where the label is yes.
+"""
 
 import threading
 from abc import ABC, abstractmethod
@@ -9,12 +12,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from codecurve import memory
 from codecurve.arrays import MISSING, Array
 from codecurve.learning import LANES, blocks, solver
-from codecurve.learning.features import BinaryWords, Sentences, Vectoriser, WordsAndLetters
+from codecurve.learning.features import Sentences
+from codecurve.learning.kinds import BAYES, HINGE, Kind, kind_of
+from codecurve.learning.rows import Reader, Rows
 
 Scorer = Callable[[Sentences], Array]
 _vectorising = threading.Lock()
@@ -57,62 +61,78 @@ class Learner(ABC):
 
 @dataclass(frozen=True)
 class Linear(Learner):
-    """The three built-in learners, which differ in their features and their loss."""
+    """The built-in learners, which differ in their features and their loss."""
 
-    name: str
+    kind: Kind
     c: float
-    vectoriser: Vectoriser
-    x: sp.csr_array
+    reader: Reader
+    x: Rows
     # The largest gradient left. One fit's F1 then differs from the converged solution's by about 0.003, either way.
     tolerance: float = 0.25
 
     @property
     def by_rate(self) -> bool:  # type: ignore[override]
-        return self.name == "recommended"
+        return self.kind.by_rate
 
     def train(self, rows: Array, labels: Array) -> Array:
         everything, nothing = np.array([len(rows)]), rows[:0]
         parts = [labels[:, block] for block in blocks(labels.shape[1])]
-        fits = [self._fit(rows, part, everything, nothing, class_counts(part, everything)) for part in parts]
+        fits = [self._fit(rows, part, everything, nothing) for part in parts]
         weights = np.hstack([weights for _, weights in fits])[:, : labels.shape[1]]
-        one_class = ~(labels == 0).any(0) | ~(labels == 1).any(0)
+        has_no, has_yes = classes(labels).sum(0) > 0
+        one_class = ~has_no | ~has_yes
         weights[:, one_class] = 0
-        weights[-1, one_class] = np.where((labels == 1).any(0), 1, -1)[one_class]
+        weights[-1, one_class] = np.where(has_yes, 1, -1)[one_class]
         return weights
 
     def converged(self) -> "Linear":
         return replace(self, tolerance=0.05)
 
     def score_rows(self, model: Array, rows: Array) -> Array:
-        return self.x[rows] @ model[:-1] + model[-1]
+        return self.x.take(rows).scores(model)
 
     def scorer(self, models: list[Array]) -> Scorer:
-        return partial(_linear_scores, self.vectoriser, np.ascontiguousarray(np.hstack(models)))
+        return partial(_linear_scores, self.reader, np.ascontiguousarray(np.hstack(models)))
 
     def _grow(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> Array:
-        return self._fit(rows, labels, sizes, test, counts)[0]
+        return self._fit(rows, labels, sizes, test)[0]
 
-    def _fit(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> tuple[Array, Array]:
+    def _fit(self, rows: Array, labels: Array, sizes: Array, test: Array) -> tuple[Array, Array]:
+        sparse = self.x.sparse
+        parts = (sparse.indptr, "i4"), (sparse.indices, "i4"), (sparse.data, "f4"), (self.x.dense, "f4")
         # The kernels are compiled for one set of types, and Dask hands over read-only arrays.
-        x = tuple(
-            np.require(a, kind, ["C", "W"])
-            for a, kind in [(self.x.indptr, "i4"), (self.x.indices, "i4"), (self.x.data, "f4")]
-        )
-        rows, sizes, test = (np.require(a, "i8", ["C", "W"]) for a in (rows, sizes, test))
-        weights, scores = _aligned_zeros(self.x.shape[1] + 1), np.empty((len(sizes), len(test), LANES), np.float32)
-        problem = x, rows, signs(labels), sizes, test, weights, scores
-        if self.name == "nb":
+        x = tuple(np.require(part, kind, ["C", "W"]) for part, kind in parts)
+        source, signed = _cases(labels)
+        rows, sizes, test = (np.require(a, "i8", ["C", "W"]) for a in (rows[source], source.searchsorted(sizes), test))
+        weights, scores = _aligned_zeros(self.x.width + 1), np.empty((len(sizes), len(test), LANES), np.float32)
+        problem = x, rows, signed, sizes, test, weights, scores
+        if self.kind.loss == BAYES:
             solver.grow_bayes(*problem)
-        elif self.name == "svm":
-            solver.grow_svm(*problem, np.zeros(counts.shape, np.float32), self.c, self.tolerance)
+        elif self.kind.loss == HINGE:
+            solver.grow_svm(*problem, np.zeros((len(sizes), 2, LANES), np.float32), self.c, self.tolerance)
         else:  # each class has half of the total weight; the smooth loss is as close at a wider tolerance
-            ridge = counts.clip(1) / counts.sum(1, keepdims=True).clip(1) / self.c
+            totals = _totals(np.stack([-signed, signed], 1).clip(0), sizes)
+            ridge = totals.clip(1) / totals.sum(1, keepdims=True).clip(1) / self.c
             solver.grow_svm(*problem, ridge.astype(np.float32), np.inf, 2.5 * self.tolerance)
         return scores, weights
 
 
-def _linear_scores(vectoriser: Vectoriser, weights: Array, sentences: Sentences) -> Array:
-    return vectoriser.transform(sentences) @ weights[:-1] + weights[-1]
+def _cases(labels: Array) -> tuple[Array, Array]:
+    """The row of each case for the solver, and its signs. A soft label p is a yes of weight p and a no of 1 - p."""
+    signed = np.zeros((len(labels), LANES), np.float32)
+    signed[:, : labels.shape[1]] = labels.clip(0) - (labels == 0)
+    is_soft = (signed > 0) & (signed < 1)
+    if not is_soft.any():
+        return np.arange(len(labels)), signed
+    twice = is_soft.any(1)
+    source = np.repeat(np.arange(len(labels)), 1 + twice)
+    cases = signed[source]
+    cases[1:][np.diff(source) == 0] = ((signed - 1) * is_soft)[twice]
+    return source, cases
+
+
+def _linear_scores(reader: Reader, weights: Array, sentences: Sentences) -> Array:
+    return reader.transform(sentences).scores(weights)
 
 
 @dataclass(frozen=True)
@@ -129,7 +149,7 @@ class Pipeline(Learner):
         return np.column_stack([_score(fitted, self.texts[rows].tolist()) if len(rows) else [] for fitted in model])
 
     def scorer(self, models: list[list[Any]]) -> Scorer:
-        return lambda new: np.column_stack([_score(fitted, new.texts.tolist()) for fitted in chain(*models)])
+        return lambda new: np.column_stack([_score(fitted, new.wanted_texts.tolist()) for fitted in chain(*models)])
 
     def _grow(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> Array:
         scores = np.full((len(sizes), len(test), LANES), np.nan, np.float32)
@@ -162,31 +182,32 @@ def _score(model: Any, texts: list[str]) -> Array:
 
 def prepare(learner: Any, sentences: Sentences, language: str, c: float) -> Learner:
     if not isinstance(learner, str):
-        texts = sentences.texts.to_numpy(object)
-        return Pipeline(learner, texts if sentences.wanted is None else texts[sentences.wanted])
-    kind = WordsAndLetters if learner == "recommended" else BinaryWords
+        return Pipeline(learner, sentences.wanted_texts.to_numpy(object))
+    kind = kind_of(learner)
+    design: tuple[Any, ...] = kind.words, sentences, language
     with _vectorising:  # experiments that start together wait for one set of features, and share it
-        features = memory.recall((kind, sentences, language), partial(_vectorise, kind, sentences, language))
-    return Linear(learner, c, *features)
+        features = memory.recall(design, partial(Reader.fit, *design))
+    return Linear(kind, c, *features)
 
 
-def _vectorise(kind: Any, sentences: Sentences, language: str) -> tuple[Vectoriser, sp.csr_array]:
-    vectoriser, x = kind.fit(sentences, language)
-    return vectoriser, x if sentences.wanted is None else x[sentences.wanted]
-
-
-def signs(labels: Array) -> Array:
-    """[row, lane]: +1 for yes, -1 for no, and 0 for a missing label or a spare lane."""
-    padded = np.zeros((len(labels), LANES), np.float32)
-    padded[:, : labels.shape[1]] = (labels == 1).view(np.int8) - (labels == 0).view(np.int8)
-    return padded
+def classes(labels: Array) -> Array:
+    """[row, (no, yes), code]"""
+    yes = 2 * labels > 1
+    return np.stack([(labels >= 0) & ~yes, yes], 1)
 
 
 def class_counts(labels: Array, sizes: Array) -> Array:
     """[step, (no, yes), lane]: the labels among the first sizes[step] rows."""
-    running = np.zeros((len(labels) + 1, 2, LANES), np.int32)
-    running[1:, 0, : labels.shape[1]], running[1:, 1, : labels.shape[1]] = labels == 0, labels == 1
-    return running.cumsum(0, dtype=np.int32)[sizes]
+    counts = np.zeros((len(sizes), 2, LANES), np.int32)
+    counts[..., : labels.shape[1]] = _totals(classes(labels), sizes)
+    return counts
+
+
+def _totals(values: Array, sizes: Array) -> Array:
+    """The sums of the first sizes[step] rows."""
+    running = np.zeros((len(values) + 1, *values.shape[1:]), np.float32)
+    np.cumsum(values, 0, out=running[1:])
+    return running[sizes]
 
 
 def _aligned_zeros(rows: int) -> Array:

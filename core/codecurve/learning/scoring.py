@@ -5,7 +5,6 @@ import numpy as np
 from codecurve.arrays import Array, ratio
 from codecurve.learning import LANES
 from codecurve.learning.lanes import fill, kernel, load, store, where_above
-from codecurve.learning.learners import signs
 
 
 def thresholds_at_rate(scores: Array, counts: Array) -> Array:
@@ -21,7 +20,9 @@ def thresholds_at_rate(scores: Array, counts: Array) -> Array:
 def tally(scores: Array, thresholds: Array, truth: Array, group: Array, groups: int) -> Array:
     """[group, step, (hits, predicted), code], over the rows whose truth is not missing."""
     counts = np.zeros((groups, len(scores), 2, LANES), np.float32)
-    _tally(scores, np.ascontiguousarray(thresholds, np.float32), signs(truth), group.astype(np.int64), counts)
+    signs = np.zeros((len(truth), LANES), np.float32)
+    signs[:, : truth.shape[1]] = (truth == 1).view(np.int8) - (truth == 0).view(np.int8)
+    _tally(scores, np.ascontiguousarray(thresholds, np.float32), signs, group.astype(np.int64), counts)
     return counts[..., : truth.shape[1]]
 
 

@@ -1,8 +1,9 @@
 """Linear classifiers for LANES codes at once, over a training set that grows.
 
 Each kernel trains on the first `sizes[step]` of `rows`, carrying on from the step before, and scores the `test`
-rows after every step. `x` is a CSR matrix as (indptr, indices, values). `signs` is [row, lane]: +1, -1, or 0 to
-leave a row out of a lane. `weights` is [feature + 1, lane], with the bias last; it ends as the last step's model.
+rows after every step. `x` is a CSR matrix as (indptr, indices, values), and then a dense one to stand beside it.
+`signs` is [row, lane]: above 0 for a yes and below for a no, by the row's weight, or 0 to leave it out of a lane.
+`weights` is [feature + 1, lane], with the bias last; it ends as the last step's model.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from codecurve.arrays import Array
 from codecurve.learning import LANES
 from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, prefetch, store, where_above
 
-Matrix = tuple[Array, Array, Array]
+Matrix = tuple[Array, Array, Array, Array]
 _MOST_PASSES = 5000
 _SETTLED = 0.25  # of the tolerance
 _OVERSHOOT = 1.3  # over-relaxation: the same solution in fewer passes
@@ -38,14 +39,16 @@ def grow_svm(
     1 / (2 C) for the negative and the positive class. A step ends after a pass over every row in which no projected
     gradient exceeds `tolerance`. Until then, each pass skips the rows that every lane had settled in the one before.
     """
-    indptr, _, values = x
+    indptr, _, values, dense = x
     squares = np.ones(len(rows), np.float32)  # the bias is a feature whose value is always 1
     for i in range(sizes[-1]):
         for p in range(indptr[rows[i]], indptr[rows[i] + 1]):
             squares[i] += values[p] * values[p]
+        for value in dense[rows[i]]:
+            squares[i] += value * value
     alphas, order = np.zeros(signs.shape, np.float32), np.arange(len(rows))
     zero, top, allowed, settled = fill(0), fill(ceiling), fill(tolerance), fill(_SETTLED * tolerance)
-    dice = np.uint64(1)
+    yes, no, dice = fill(1), fill(-1), np.uint64(1)
     for step, size in enumerate(sizes):
         ridge_no, ridge_yes = load(ridge, 2 * step), load(ridge, 2 * step + 1)
         active = size
@@ -58,8 +61,9 @@ def grow_svm(
                 prefetch(indptr, rows[later])
                 prefetch(signs, later * LANES)
                 prefetch(alphas, later * LANES)
-                y, old = load(signs, i), load(alphas, i)
-                damping = where_above(y, zero, ridge_yes, ridge_no)
+                sign, old = load(signs, i), load(alphas, i)
+                y = where_above(sign, zero, yes, where_above(zero, sign, no, zero))
+                damping = where_above(y, zero, ridge_yes, ridge_no) / where_above(y * sign, zero, y * sign, yes)
                 gradient = y * (_dot(x, rows[i], weights) - y) + damping * old
                 new = _larger(old - gradient * (fill(_OVERSHOOT) / (fill(squares[i]) + damping)), zero)
                 new = where_above(new, top, top, new)
@@ -79,7 +83,7 @@ def grow_svm(
 @kernel
 def grow_bayes(x: Matrix, rows: Array, signs: Array, sizes: Array, test: Array, weights: Array, scores: Array) -> None:
     """Multinomial naive Bayes on binary features, from running counts, smoothed over the words seen so far."""
-    indptr, indices, _ = x
+    indptr, indices, _, _ = x
     counts = np.zeros((len(weights), 2, LANES), np.int32)  # [word, class, lane]
     evidence, seen = np.zeros_like(weights), np.zeros_like(weights)
     sentences, words, vocabulary = np.zeros((2, LANES)), np.zeros((2, LANES)), np.zeros(LANES)
@@ -121,10 +125,12 @@ def _shuffle(order: Array, count: int, dice: Any) -> Any:
 
 @inlined
 def _prefetch_row(x: Matrix, row: int) -> None:
-    indptr, indices, values = x
+    indptr, indices, values, dense = x
     for p in range(indptr[row], indptr[row + 1], 16):  # 16 numbers fill a cache line
         prefetch(indices, p)
         prefetch(values, p)
+    for p in range(row * dense.shape[1], (row + 1) * dense.shape[1], 16):
+        prefetch(dense, p)
 
 
 @inlined
@@ -134,7 +140,7 @@ def _larger(a: Any, b: Any) -> Any:
 
 @inlined
 def _dot(x: Matrix, row: int, weights: Array) -> Any:
-    indptr, indices, values = x
+    indptr, indices, values, dense = x
     # Two running sums, so that each addition need not wait for the one before.
     even, odd = load(weights, len(weights) - 1), fill(0)
     p, end, one = np.uint64(indptr[row]), np.uint64(indptr[row + 1]), np.uint64(1)
@@ -144,14 +150,20 @@ def _dot(x: Matrix, row: int, weights: Array) -> Any:
         p += one + one
     if p < end:
         even = even + load(weights, indices[p]) * fill(values[p])
+    first = len(weights) - 1 - dense.shape[1]
+    for d in range(dense.shape[1]):
+        even, odd = odd, even + load(weights, first + d) * fill(dense[row, d])
     return even + odd
 
 
 @inlined
 def _add(x: Matrix, row: int, amount: Any, weights: Array) -> None:
-    indptr, indices, values = x
+    indptr, indices, values, dense = x
     for p in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
         store(weights, indices[p], load(weights, indices[p]) + amount * fill(values[p]))
+    first = len(weights) - 1 - dense.shape[1]
+    for d in range(dense.shape[1]):
+        store(weights, first + d, load(weights, first + d) + amount * fill(dense[row, d]))
     store(weights, len(weights) - 1, load(weights, len(weights) - 1) + amount)
 
 

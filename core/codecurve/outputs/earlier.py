@@ -32,13 +32,13 @@ _FIGURES = re.compile(
     r"""(f1|share)_at_\d+|round\ .*|\(none\)|mean|low|high|estimate|prevalence|share|(of_|random_|from_|new_)?documents
     |(of_)?sentences|kappa|alpha|coefficient|coders|applied|disagreements|(positive|percent)_agreement|scott_fleiss
     |brennan_prediger|gwet_ac1|definition_changed|reliability|coders_mean|adjudicated_(prevalence|coverage)|with_code
-    |within_parent|times_(usual|fewer)|(human_|reference_|svm_|recommended_)?f1|(machine|classifier)_f1_same_test
+    |within_parent|times_(usual|fewer)|(human_|reference_|svm_|recommended_|encoder_)?f1|(machine|classifier)_f1_same_test
     |f1_now|fit_to_use|why_not|words|gain_per_doubling|verdict|next_step|learner|precision|recall|share_of_reference
     |always_yes|enough_documents|run|documents_needed|target|needed(_least|_most)?|forecast|measured|net_advantage
     |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_(once|twice)
     |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
     |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as|(others_)?(missed|false_alarms)(_low|_high)?
-    |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence""",
+    |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")

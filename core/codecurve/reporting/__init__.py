@@ -12,7 +12,7 @@ import pandas as pd
 
 from codecurve import __version__
 from codecurve.analyses.advantage import Advantage
-from codecurve.analyses.agreement import Agreement, verdict_rows
+from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained
 from codecurve.analyses.curve import Curve
@@ -22,6 +22,7 @@ from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.ratings import read_twice
+from codecurve.analyses.reliability import verdict_rows
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
 from codecurve.columns import heading, number_form

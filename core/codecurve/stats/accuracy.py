@@ -28,13 +28,15 @@ def decision_counts(says_yes: Array, truth: Array) -> Array:
     return np.stack([says_yes & (truth == 1), says_yes & judged, truth == 1, judged], 1)
 
 
-def against_single_coders(yes: Array, readers: Array, decisions: Array | None = None) -> Array:
+def against_single_coders(
+    yes: Array, readers: Array, weights: Array | int = 1, *, decisions: Array | None = None
+) -> Array:
     """F1, with its averages, against each coder in turn, on the sentences that two or more humans read.
 
     It is that of `decisions` [sentence, code] if given, and otherwise that of another human.
     """
-    shared = readers >= 2
-    yes, readers = yes * shared, readers * shared
+    counted = (readers >= 2) * weights
+    positives = (counted * yes).sum(0)
     if decisions is None:
-        return with_averages((yes * (yes - 1.0) / (readers - 1).clip(1)).sum(0), yes.sum(0), yes.sum(0))
-    return with_averages((decisions * yes).sum(0), (decisions * readers).sum(0), yes.sum(0))
+        return with_averages((counted * yes * (yes - 1.0) / (readers - 1).clip(1)).sum(0), positives, positives)
+    return with_averages((counted * decisions * yes).sum(0), (counted * decisions * readers).sum(0), positives)

@@ -6,19 +6,20 @@ from scipy.special import expit
 from codecurve.arrays import Array
 
 
-def fit_sigmoids(scores: Array, labels: Array) -> Array:
-    """[(slope, intercept), code], from out-of-fold scores."""
-    return np.array([_fit(s[y >= 0].astype(float), y[y >= 0]) for s, y in zip(scores.T, labels.T, strict=True)]).T
+def fit_sigmoids(scores: Array, labels: Array, doubt: float = 1) -> Array:
+    """[(slope, intercept), code], from out-of-fold scores. `doubt` is how many labels of a class may be wrong."""
+    by_code = zip(scores.T, labels.T, strict=True)
+    return np.array([_fit(s[y >= 0].astype(float), y[y >= 0], doubt) for s, y in by_code]).T
 
 
 def probabilities(scores: Array, sigmoids: Array) -> Array:
     return expit(scores * sigmoids[0] + sigmoids[1]).astype(np.float32)
 
 
-def _fit(scores: Array, labels: Array) -> Array:
+def _fit(scores: Array, labels: Array, doubt: float) -> Array:
     yes, no = labels.sum(), len(labels) - labels.sum()
     # Targets short of 0 and 1 keep the fit finite when the classes do not overlap.
-    target = np.where(labels == 1, (yes + 1) / (yes + 2), 1 / (no + 2))
+    target = np.where(labels == 1, (yes + 1) / (yes + 1 + doubt), doubt / (no + 1 + doubt))
     flat = np.array([0, np.log((yes + 0.5) / (no + 0.5))])
     x, fitted = np.column_stack([scores, np.ones(len(scores))]), flat
 

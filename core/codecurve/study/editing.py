@@ -28,7 +28,12 @@ from codecurve.study.terms import (
 )
 from codecurve.wording import count, listed, round_named
 
-_SETTINGS = {"language": "language", "reliability_threshold": "reliability threshold", "f1_bar": "least F1 fit to use"}
+_SETTINGS = {
+    "language": "language",
+    "learner": "classifier",
+    "reliability_threshold": "reliability threshold",
+    "f1_bar": "least F1 fit to use",
+}
 
 
 def change_setting(study: Study, name: str, value: Any) -> Study:

@@ -14,7 +14,7 @@ from codecurve.study.answers import Answers
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.record import Record, derived
-from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MATCHING, RANDOM, in_force
+from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, HUMAN, RANDOM, in_force
 
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
 _NEARLY_ALL = 0.9
@@ -142,9 +142,20 @@ class Coding(_Read):
         """The reference labels as a classifier learns them: a staged code only within its parent."""
         return np.where(self.of_documents, np.int8(MISSING), stages.within_parents(self.reference(seed), self.parents))
 
+    def softened(self, seed: int) -> Array:
+        """The training labels as chances of a yes: half the reference label, and half the share of coders' yeses."""
+        labels = self.for_training(seed)
+        differs = (labels != MISSING) & (self.yes != labels * self.readers)
+        if not differs.any():
+            return labels
+        soft = labels.astype(np.float32)
+        soft[differs] = (labels[differs] + self.yes[differs] / self.readers[differs]) / 2
+        soft[(soft == 0.5) & (labels == 1)] += 0.001  # so that each still rounds to its label
+        return soft
+
     def for_testing(self, seed: int) -> Array:
-        """The reference labels that a classifier is scored against: end to end, and on typical sentences only."""
-        return np.where(self.typical[:, None] & ~self.of_documents, self.reference(seed), np.int8(MISSING))
+        """The reference labels that a classifier is scored against: end to end."""
+        return np.where(self.of_documents, np.int8(MISSING), self.reference(seed))
 
     @cached_property
     def judged(self) -> Array:
@@ -152,25 +163,28 @@ class Coding(_Read):
         return (self.judges > 0) | (stages.of_all(self.adjudicated, self.parents) != MISSING)
 
     @cached_property
-    def hunted(self) -> Array:
-        """Whether each sentence was coded because it matched a search. Those train a classifier, and test nothing."""
-        hunted = np.zeros(len(self.study.ids), bool)
+    def chosen(self) -> Array:
+        """Whether each sentence was coded because a search or a classifier chose it."""
+        chosen = np.zeros(len(self.study.ids), bool)
         for batch in batches(self.study):
-            if batch.chosen == MATCHING or batch.is_sample:
-                hunted[batch.sentences] = batch.chosen == MATCHING
-        return hunted[self.sentences]
+            if batch.chosen in CHOSEN or batch.is_sample:
+                chosen[batch.sentences] = batch.chosen in CHOSEN
+        return chosen[self.sentences]
 
     @cached_property
     def typical(self) -> Array:
-        """The sentences that figures rest on: all but the hunted ones, unless those are all or nothing is uncoded."""
-        return ~self.hunted | self.hunted.all() | (len(self) == len(self.study.ids))
+        """The sentences that stand for others: all but the chosen ones, unless no text is left uncoded."""
+        if not self.chosen.any():
+            return ~self.chosen
+        has_text = (self.study.sentences["text"] != "").to_numpy()
+        return ~self.chosen | (has_text[self.sentences].sum() == has_text.sum())
 
     @cached_property
     def read_throughout(self) -> Array:
         """[sentence, code]: the code was read on nearly all of this sentence's batch, or else of its first round."""
         cohort = np.full(len(self.study.ids), -1)
         for batch in batches(self.study)[::-1]:
-            if batch.chosen in (RANDOM, MATCHING):
+            if batch.chosen in (RANDOM, *CHOSEN):
                 cohort[batch.sentences] = len(self.rounds) + batch.number
         cohort = pd.factorize(np.where(cohort[self.sentences] < 0, self.first_round, cohort[self.sentences]))[0]
         judged = [self.judged[cohort == own].mean(0) for own in range(cohort.max(initial=0) + 1)]

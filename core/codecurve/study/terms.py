@@ -21,6 +21,8 @@ ANY, ONE, ORDERED = "any", "one", "ordered"
 TEXT, NUMBER, DATE = "text", "number", "date"
 # How a batch was chosen. A declared one was drawn outside codecurve, and the lab has said from what.
 RANDOM, DECLARED, MATCHING, AGAIN = "random", "declared", "matching", "again"
+UNCERTAIN, LIKELY = "uncertain", "likely"
+CHOSEN = MATCHING, UNCERTAIN, LIKELY  # these train a classifier, and are never a sample
 DOCUMENTS, SENTENCES = "documents", "sentences"
 
 # The tables in which a study is read and written, with each column's value when not given. No cell is ever null.
@@ -131,6 +133,7 @@ def in_force(codebook: pd.DataFrame, round: str) -> Array:
 @dataclass(frozen=True)
 class Settings:
     language: str = "none"  # an ISO 639-1 code, or "none" for plain words
+    learner: str = "recommended"
     simulated: bool = False
     credit: str = ""  # who made a public corpus, and its licence
     frozen: bool = False

@@ -6,22 +6,34 @@ from typing import Any
 import streamlit as st
 
 from codecurve import memory
+from codecurve.arrays import Array
 from codecurve.coding import drawing, progress, revisions
 from codecurve.coding.workbooks import workbooks
+from codecurve.errors import CodecurveError
 from codecurve.exporting import csv_bytes
 from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
+from codecurve.study.labels import coding
 from codecurve.study.model import Study
-from codecurve.study.terms import DECLARED, DOCUMENTS, SENTENCES
+from codecurve.study.terms import DECLARED, DOCUMENTS, LIKELY, SENTENCES, UNCERTAIN
 from codecurve.study.values import named
-from codecurve.ui import clicks, controls, results, session, text
+from codecurve.ui import choosing, clicks, controls, results, session, text
 from codecurve.wording import count
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
 _USUAL = {DOCUMENTS: 20, SENTENCES: 300}
 _MOST_VALUES = 200
 REST = "Text that no draw speaks for"
-RANDOMLY, SEARCH, AGAIN, SECOND = HOW = "At random", "Matching a search", "A round again", "For a second coder"
+RANDOMLY, SEARCH, HUNT, TEACHING, AGAIN, SECOND = HOW = (
+    "At random",
+    "Matching a search",
+    "Likely to have a code",
+    "Most instructive",
+    "A round again",
+    "For a second coder",
+)
+_BY_CLASSIFIER = {TEACHING: UNCERTAIN, HUNT: LIKELY}
+_LEAST_CHOSEN = 30
 
 
 def show_batches(study: Study) -> None:
@@ -55,9 +67,13 @@ def show_drawing(study: Study) -> None:
     pilot = drawing.is_first_pilot(study)
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
     part: dict[str, Any] = {}
+    how = controls.choice("Choose", "how", {name: name for name in HOW[: 3 if pilot else None]})
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        how = controls.choice("Choose", "how", {name: name for name in HOW[: 2 if pilot else None]})
-        unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
+        if how in _BY_CLASSIFIER:
+            unit = SENTENCES
+            controls.several("For the codes", "for", study.codes, "The rarest" if how == HUNT else "All")
+        else:
+            unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
         if how == SEARCH:
             why = "Every word must occur. Commas part alternatives: tax cut, levy"
             st.text_input("Words", key="matching", placeholder="Words to search for", help=why, **_BOUND)
@@ -68,9 +84,11 @@ def show_drawing(study: Study) -> None:
             part = parts.get(controls.select("From", "from", list(parts), "All that is left") or "", {})
 
     left = drawing.units_left(study, unit, **part)
-    usual = None if how in (AGAIN, SECOND) else max(min(_USUAL[unit], left), 1)
+    # The classifier chooses better for what it has just learnt, so its batches are small and grow by a quarter.
+    usual = max(len(coding(study)) // 4, _LEAST_CHOSEN) if how in _BY_CLASSIFIER else _USUAL[unit]
+    size = None if how in (AGAIN, SECOND) else max(min(usual, left), 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input("How many", 1, value=None, placeholder=str(usual or "All"), key="size", width=150, **_BOUND)
+        st.number_input("How many", 1, value=None, placeholder=str(size or "All"), key="size", width=150, **_BOUND)
         by_default = "Everyone gets all" if pilot else "As before" if how == AGAIN else "0"
         twice = how != SECOND and st.number_input(
             "Of them, for two coders", 0, value=None, placeholder=by_default, key="twice", width=230, **_BOUND
@@ -84,11 +102,19 @@ def show_drawing(study: Study) -> None:
     if how == RANDOMLY and not left:
         text.alert("Nothing is left to draw here: it is all coded or out. Import more text, or draw in another way.")
         return
-    clicks.once("Draw the batch", partial(_draw, how, unit, usual), study.name, type="primary")
+    if not choosing.is_under_way(study):
+        clicks.once("Draw the batch", partial(_ask, how, unit, size), study.name, type="primary")
+    elif chosen := choosing.finish(study):
+        _draw(*chosen)
+        st.rerun()
     about = {
         RANDOMLY: f"{count(left, unit[:-1])} can be drawn, without what is coded or out. Each list is in "
         "random order, so the part that a coder finishes is a random sample.",
         SEARCH: "A search finds examples of a rare code for the classifier. What it finds never counts as a sample.",
+        HUNT: "The classifier hunts for a rare code, from its definition and examples until it has coded ones to go "
+        "by. What it finds never counts as a sample.",
+        TEACHING: "These are the sentences that the classifier is least sure of, without near-copies. They train it, "
+        "and never count as a sample. Start with about 125 random sentences, and end with a random batch.",
         AGAIN: "This sends out what was coded under an older definition or, if nothing was, the whole round. "
         "Both readings are kept, and the later one counts.",
         SECOND: "This draws from what one coder read and nobody has decided, and deals each to another coder.",
@@ -129,7 +155,7 @@ def _by_value(study: Study) -> dict[str, dict[str, Any]]:
     return parts
 
 
-def _draw(how: str, unit: str, usual: int | None) -> Study | None:
+def _ask(how: str, unit: str, usual: int | None) -> object:
     state, study = st.session_state, session.study()
     if how == SEARCH and not state["matching"].strip():
         session.flash("Type the words to search for.", "warning")
@@ -141,11 +167,24 @@ def _draw(how: str, unit: str, usual: int | None) -> Study | None:
     }
     if how == RANDOMLY:
         settings |= _parts(study).get(state["from"], {})
+    elif how in _BY_CLASSIFIER:
+        settings |= {"choose": _BY_CLASSIFIER[how], "codes": tuple(state["for"])}
     elif how == SECOND:
         settings |= {"again": drawing.READ_ONCE, "twice": None}
     else:
         settings |= {"matching": state["matching"]} if how == SEARCH else {"again": state["again"]}
-    seed = session.training()["seed"]
-    if drawn := session.edit(lambda now: drawing.draw(now, drawing.Request(**settings, seed=seed))):
+    try:
+        request = drawing.Request(**settings, seed=session.training()["seed"])
+    except CodecurveError as error:
+        session.flash(str(error), "error")
+        return None
+    if how in _BY_CLASSIFIER:
+        choosing.start(study, request)
+        return True
+    return _draw(request)
+
+
+def _draw(request: drawing.Request, picked: Array | None = None) -> Study | None:
+    if drawn := session.edit(lambda now: drawing.draw(now, request, picked)):
         session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")
     return drawn

@@ -52,31 +52,44 @@ def _can_stand_in(earlier: Study, study: Study) -> bool:
     return earlier.name == study.name and study.follows(earlier.token) and earlier.codes == study.codes
 
 
+def arrays(experiment: Experiment, coded: Coding, previews: bool = False) -> Arrays:
+    """From the cache or from a job, which is never let download. Raises Pending while there is nothing to show."""
+    if (found := Cache().get(key := key_of(experiment, coded))) is not None:
+        return found
+    if experiment.encoder:
+        experiment.encoder.refuse_download()
+    return awaited(key, experiment, coded, previews)
+
+
+def awaited(key: str, experiment: Experiment, coded: Coding, previews: bool = False) -> Arrays:
+    visitor = session.visitor()
+    if experiment in visitor.cancelled:
+        visitor.run.refused.add(experiment)
+        raise Pending
+    job = visitor.join(key, experiment, coded)
+    if previews:
+        _wait_for_a_picture(job)
+    if job.error:
+        raise job.error
+    if job.result is not None:
+        return job.result
+    visitor.run.waits_for.add(job)
+    if previews and (preview := visitor.run.previews.setdefault(job, job.preview)):
+        return preview
+    raise Pending
+
+
 def _computed(analysis: Analysis, study: Study, previews: bool) -> tuple[Result, bool]:
     """The result, and whether it is complete."""
     if found := memory.find((analysis, study)):
         return found, True
-    visitor, is_complete = session.visitor(), True
+    run, is_complete = session.visitor().run, True
 
     def fit(experiment: Experiment, coded: Coding) -> Arrays:
         nonlocal is_complete
-        if (arrays := Cache().get(key := key_of(experiment, coded))) is not None:
-            return arrays
-        if experiment in visitor.cancelled:
-            visitor.run.refused.add(experiment)
-            raise Pending
-        job = visitor.join(key, experiment, coded)
-        if previews:
-            _wait_for_a_picture(job)
-        if job.error:
-            raise job.error
-        if job.result is not None:
-            return job.result
-        visitor.run.waits_for.add(job)
-        if previews and (preview := visitor.run.previews.setdefault(job, job.preview)):
-            is_complete = False
-            return preview
-        raise Pending
+        fitted = arrays(experiment, coded, previews)
+        is_complete &= not any(fitted is preview for preview in run.previews.values())
+        return fitted
 
     found = analysis.run(study, fit)
     return memory.keep((analysis, study), found, study) if is_complete else found, is_complete

@@ -10,9 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from codecurve import paths
+from codecurve.errors import NeedsDownload, NeedsSample
 from codecurve.experiments.base import Pending
 from codecurve.sharing import VIEW, Keys
-from codecurve.ui import clicks, links, pulse, session, sidebar, text
+from codecurve.ui import clicks, learners, links, pulse, sampling, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -31,7 +32,7 @@ def show(page: StreamlitPage) -> None:
         _title(page.title)
         progress = st.container()
     notices, body = st.empty(), st.container()
-    with body, _surviving(), session.reporting_errors():
+    with body, _surviving(), session.reporting_errors(), _offering_steps():
         if problem:
             text.alert(problem, "error")
         if not problem or page.title == "Data":
@@ -64,6 +65,18 @@ def _surviving() -> Iterator[None]:
     except Exception as error:
         logging.getLogger(__name__).exception("A page failed")
         report_fault(error)
+
+
+@contextmanager
+def _offering_steps() -> Iterator[None]:
+    """A page that the study cannot feed offers the step that would feed it."""
+    try:
+        yield
+    except NeedsDownload as error:
+        learners.offer_download(session.study(), error)
+    except NeedsSample as error:
+        text.alert(str(error))
+        sampling.offer_random_draw()
 
 
 def _put_view_secret_in_address() -> None:

@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from codecurve.analyses import overview
-from codecurve.analyses.base import Result
+from codecurve.analyses.base import WORTHWHILE_GAIN, Result
 from codecurve.charts.style import PALETTE
 from codecurve.ui.links import address
 from codecurve.wording import change, figure, percent, reaches
@@ -69,7 +69,7 @@ def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: 
         cell("prevalence", known("prevalence", percent), address("prevalence")),
         cell("agreement", reliability, address("agreement")),
         cell("autocode", scores, address("autocode")),
-        cell("forecast", known("gain_per_doubling", change, 3, overview.WORTHWHILE_GAIN), curve),
+        cell("forecast", known("gain_per_doubling", change, 3, WORTHWHILE_GAIN), curve),
         cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
         cell("", escape(row["next_step"]), address(page, **step), tone),
     ]

@@ -50,6 +50,9 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
     unfinished = [job for job in jobs if not job.finished.is_set()]
     if unfinished and all(job.is_queued for job in unfinished):
         doing = f"Queued behind shorter experiments ({percent(share or 0, 0)})"
+    elif steps := [job.preparing for job in unfinished if job.preparing.title and job.preparing.share < 1]:
+        step = min(steps, key=lambda step: step.share)
+        doing, share = str(step), step.share
     elif jobs:
         doing = f"Computing: {titles} ({percent(share or 0, 0)})"
     else:

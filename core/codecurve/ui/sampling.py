@@ -1,4 +1,4 @@
-"""Under an estimate for the whole corpus: the question or the draw that would give it a sample that it lacks."""
+"""The question or the draw that would give a figure the sample that it lacks."""
 
 from functools import partial
 
@@ -8,7 +8,9 @@ import streamlit as st
 from codecurve.analyses import estimate
 from codecurve.analyses.base import Result
 from codecurve.analyses.groups import NO_VALUE
+from codecurve.coding import samples
 from codecurve.study import origins
+from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.ui import batches, clicks, links, session, text
 from codecurve.wording import count, listed
@@ -29,6 +31,18 @@ def ask_about_marks(study: Study) -> None:
         clicks.once("No, more came later", partial(session.edit, *no), study.name)
 
 
+def offer_random_draw() -> None:
+    if session.can_edit() and st.button("Draw a random batch"):
+        links.switch("batches")
+
+
+def offer_draw_after_choosing(study: Study) -> None:
+    if samples.is_outgrown(coding(study)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            offer_random_draw()
+            text.small("Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer.")
+
+
 def offer_draws(result: Result, by: str) -> None:
     if not session.can_edit():
         return
@@ -38,8 +52,7 @@ def offer_draws(result: Result, by: str) -> None:
         text.small(f"Hollow points are unchecked: for {listed(unchecked, 8)} only the machine speaks.")
     with st.container(horizontal=True):
         if whole["basis"].isin([estimate.NO_SAMPLE, estimate.TOO_FEW, estimate.UNCHECKED]).any():
-            if st.button("Draw a random batch"):
-                links.switch("batches")
+            offer_random_draw()
         elif (whole["basis"] == estimate.PART).any():
             is_free = estimate.can_draw_the_rest(session.study())
             if st.button("Draw from the rest" if is_free else "See what is still out"):

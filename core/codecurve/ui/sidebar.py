@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from codecurve.analyses.base import LEARNERS
 from codecurve.errors import CodecurveError
+from codecurve.learning.kinds import KINDS
 from codecurve.study.model import Study
 from codecurve.study.terms import HUMAN
-from codecurve.ui import controls, session
+from codecurve.ui import controls, learners, session
 
 _LEARNER_HELP = (
-    "**recommended** needs far fewer documents. **svm** (a support vector machine) and **nb** (naive Bayes) are "
-    "the two papers' own."
+    "**recommended** counts words and letters. **encoder** adds a pretrained model, and needs less coding still. "
+    "**svm** (a support vector machine) and **nb** (naive Bayes) are the two papers' own."
 )
 
 
@@ -21,11 +21,14 @@ def show() -> str:
     """Draw the sidebar and record its choices for the page. Returns why there is no study, if one was asked for."""
     problem = _open(_chosen_study())
     if study := session.study_or_none():
-        learner = controls.select("Classifier", "learner", list(LEARNERS), help=_LEARNER_HELP)
+        learners.follow_download(study)
+        kept = study.settings.learner
+        learner = controls.select("Classifier", "learner", list(KINDS), f"The study's: {kept}", help=_LEARNER_HELP)
+        learners.offer_to_keep(study, learner)
         with st.expander("Scope and seed"):
             st.session_state["_scope"] = _scope(study)
             seed = st.number_input("Seed", 0, 2**31, key="seed", bind="query-params", help="Fixes every random choice.")
-        st.session_state["_training"] = {"learner": learner, "seed": seed}
+        st.session_state["_training"] = {"learner": learner or "", "seed": seed}
     return problem
 
 

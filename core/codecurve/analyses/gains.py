@@ -1,0 +1,80 @@
+"""What has each batch taught the classifier, and does choosing sentences still pay?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import MACRO, WORTHWHILE_GAIN, Result, Trained
+from codecurve.analyses.curve import long_table
+from codecurve.arrays import Array, defined_mean, sum_by
+from codecurve.experiments.base import Fit
+from codecurve.experiments.gains import GainsExperiment
+from codecurve.study.batches import numbered
+from codecurve.study.model import Study
+from codecurve.wording import change, count
+
+# One batch's gain is mostly noise. A verdict waits until the coding has grown by this much.
+_LEAST_GROWTH = 1.5
+_METHOD = (
+    "The classifier was trained again as it stood after each batch, and each version was scored on the same "
+    "sentences: the hand-coded ones out of fold, and uncoded ones against the latest version's probabilities. A gain "
+    "is the difference in macro-F1 between two versions. It is an estimate for planning, and no F1 to publish. "
+    "Choosing has stopped paying when the latest batches that grew the coding by half gained under "
+    f"{WORTHWHILE_GAIN:g} per doubling. "
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gains(Trained):
+    """What each batch added to the classifier's F1 since choosing began, and whether to go on choosing."""
+
+    command = "gains"
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        coded = self.coding(study)
+        experiment = GainsExperiment(**self.training(study))
+        numbers, step = experiment.steps(coded)
+        experiment.sample(coded)  # say at once what is missing
+        f1 = fit(experiment, coded)["f1"]
+        macro, sentences = defined_mean(f1), np.bincount(step)
+        found = sum_by(step, coded.for_testing(self.seed) == 1, len(sentences)).astype(int)
+        table = pd.DataFrame(
+            {
+                "batch": numbers,
+                "chosen": [numbered(study, number).chosen for number in numbers],
+                "sentences": sentences[1:],
+                "f1_gain": np.diff(macro),
+                "codes_found": found[1:].sum(1),
+                "coded_in_all": sentences.cumsum()[1:],
+            }
+        )
+        per_code = long_table(
+            [*coded.codes, MACRO],
+            "batch",
+            np.array(numbers),
+            f1_gain=np.diff(np.column_stack([f1, macro]), axis=0),
+            codes_found=np.column_stack([found, found.sum(1)])[1:],
+        )
+        return self.result(
+            coded,
+            headline=_headline(macro, sentences.cumsum()),
+            table=table,
+            tables={"codes": per_code},
+            method=_METHOD + self.learner_method(study),
+        )
+
+
+def _headline(macro: Array, sizes: Array) -> str:
+    """From the mean F1 and the number of coded sentences, before choosing and after each batch."""
+    if np.isnan(macro[-1]):
+        return "No code has been found yet, so there is no gain to measure."
+    earlier = np.flatnonzero(sizes * _LEAST_GROWTH <= sizes[-1])
+    start = earlier[-1] if len(earlier) else 0
+    gain = macro[-1] - macro[start]
+    added = f"the last {count(sizes[-1] - sizes[start], 'sentence')} moved the mean F1 by about {change(gain, 2)}"
+    if not len(earlier) or not sizes[start]:
+        return f"It is too early to say whether choosing pays: {added}."
+    if gain / np.log2(sizes[-1] / sizes[start]) >= WORTHWHILE_GAIN:
+        return f"Choosing still pays: {added}."
+    return f"Choosing has stopped paying: {added}."

@@ -1,0 +1,123 @@
+"""Which pretrained model a study uses, and where its files come from."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from codecurve import paths
+from codecurve.arrays import digest
+from codecurve.errors import CodecurveError, NeedsDownload
+from codecurve.learning.encoder import Report
+
+FOLDER_VARIABLE = "CODECURVE_ENCODER"
+CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
+# Raise this with any change to how a text becomes a vector, so that those on disk are not used.
+_RECIPE = 1
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    revision: str
+    megabytes: int  # to download
+    # The share of its layers that is run. The last ones serve its own task, and those before them serve a codebook.
+    depth: float
+    folder: Path | None = None  # the lab's own copy, in place of a download
+
+    def __str__(self) -> str:
+        return f"{self.name} (revision {self.revision[:12]})"
+
+    @property
+    def home(self) -> Path:
+        """Where its converted network and its vectors are kept."""
+        return paths.home() / "encoder" / digest(self.name, self.revision, self.depth, _RECIPE)[:16]
+
+    @property
+    def network(self) -> Path:
+        return self.home / "network"
+
+    def needs_download(self) -> bool:
+        if self.folder or self.network.is_dir():
+            return False
+        from huggingface_hub import try_to_load_from_cache
+
+        return not all(isinstance(try_to_load_from_cache(self.name, own, revision=self.revision), str) for own in FILES)
+
+    def refuse_download(self) -> None:
+        if self.needs_download():
+            raise NeedsDownload(f"The encoder is not on this machine yet. It is a download of {self.megabytes} MB.")
+
+    def files(self, report: Report) -> dict[str, Path]:
+        """Downloads those that are not on this machine. Nothing but their names is sent."""
+        if self.folder:
+            return {name: self.folder / name for name in FILES}
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+        bar = _progress_bar(self, report)
+        try:
+            return {
+                name: Path(hf_hub_download(self.name, name, revision=self.revision, token=False, tqdm_class=bar))
+                for name in FILES
+            }
+        except (OSError, RuntimeError, httpx.HTTPError) as error:
+            raise CodecurveError(
+                f"The encoder ({self.name}, {self.megabytes} MB) could not be downloaded from Hugging Face. Check the "
+                "network and the free space on the disk, and try again. The other classifiers work without it. With "
+                f"no network, name a folder that holds the model in {FOLDER_VARIABLE}."
+            ) from error
+
+
+ENGLISH = Model("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", megabytes=134, depth=8 / 12)
+MULTILINGUAL = Model(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    megabytes=480,
+    depth=9 / 12,
+)
+
+
+def model_for(language: str) -> Model:
+    usual = ENGLISH if language == "en" else MULTILINGUAL
+    if not (named := os.environ.get(FOLDER_VARIABLE)):
+        return usual
+    folder = Path(named).expanduser().resolve()
+    if lacking := [name for name in FILES if not (folder / name).is_file()]:
+        raise CodecurveError(f"{FOLDER_VARIABLE} names the folder {folder}, which has no {lacking[0]}.")
+    revision = digest(*(_checksum(folder / name) for name in FILES))[:12]
+    return replace(usual, name=folder.name, revision=revision, folder=folder)
+
+
+def _checksum(path: Path) -> str:
+    status = path.stat()
+    return _checksum_as_of(path, status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _checksum_as_of(path: Path, *_: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _progress_bar(model: Model, report: Report) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        """Draws nothing, and adds up the bytes of all files."""
+
+        received = 0
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            Bar.received += int(n or 0)
+            report(f"Downloading the encoder, {model.megabytes} MB", min(Bar.received / 1e6 / model.megabytes, 1))
+
+        def update_transfer(self, n: int) -> None:
+            """A class with this method gets one bar for a file, and not a second for the same bytes in transit."""
+
+    return Bar
