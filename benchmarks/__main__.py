@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import accuracy, codebooks, features, importing, pages, record, viewing, yardsticks
+from benchmarks import accuracy, choosing, codebooks, encoder, features, importing, pages, record, viewing, yardsticks
 from benchmarks.timing import Rows, fresh_home
+from codecurve import paths
 
 SPEED: dict[str, Callable[[], Rows]] = {
     "papers": yardsticks.papers,
@@ -14,10 +15,18 @@ SPEED: dict[str, Callable[[], Rows]] = {
     "features": features.features,
     "codebooks": codebooks.codebooks,
     "million": yardsticks.million,
+    "encoding": encoder.encoding,
+    "encoded-curve": encoder.encoded_curve,
+    "encoded-corpus": encoder.encoded_corpus,
     "importing": importing.imports,
     "record": record.record,
 }
-ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in accuracy.TABLES}
+ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in accuracy.TABLES} | {
+    "encoder": encoder.encoder,
+    "soft-labels": encoder.soft_labels,
+    "choosing": choosing.choosing,
+    "after-choosing": choosing.after_choosing,
+}
 TABLES = SPEED | ACCURACY | {"every-combination": partial(features.features, everything=True)}
 
 
@@ -27,9 +36,13 @@ def main() -> None:
     names = parser.parse_args().tables or [*SPEED, *ACCURACY]
     if unknown := set(names) - set(TABLES):
         parser.error(f"there is no table {unknown.pop()}")
+    (vectors := paths.home() / "encoder").mkdir(parents=True, exist_ok=True)
     for name in names:
         print(f"\n## {name}\n")
-        with fresh_home():
+        with fresh_home() as home:
+            if name != "encoded-corpus":  # the corpora take minutes to encode, so their vectors are kept
+                home.mkdir()
+                (home / "encoder").symlink_to(vectors)
             for number, row in enumerate(TABLES[name]()):
                 if number == 0:
                     print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")

@@ -54,9 +54,8 @@ class Trial:
         codes = codecurve.autocode(grown, ids_only=True)
         keys = pd.MultiIndex.from_frame(grown.sentences[["document", "name"]][self.seen :])
         rows = pd.MultiIndex.from_frame(codes[["document", "sentence"]][:: truth.shape[1]]).get_indexer(keys)
-        applied, chance = (
-            codes[name].to_numpy().reshape(-1, truth.shape[1])[rows] for name in ("applied", "probability")
-        )
+        applied = codes["applied"].to_numpy().reshape(-1, truth.shape[1])[rows]
+        chance = codes["probability"].to_numpy().reshape(-1, truth.shape[1])[rows]
         rank = np.argsort(np.argsort(-chance, 0, kind="stable"), 0)
         return _macro(applied, truth), _macro(rank < self.world.agreed[: self.seen].mean(0) * len(truth), truth)
 

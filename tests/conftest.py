@@ -39,3 +39,31 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real corpora are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    import tiny_bert
+
+    return tiny_bert.write(tmp_path_factory.mktemp("models") / "tiny-bert")
+
+
+@pytest.fixture
+def tiny_encoder(tiny_model, monkeypatch):
+    """The lab has named a folder of its own."""
+    monkeypatch.setenv("CODECURVE_ENCODER", str(tiny_model))
+    return tiny_model
+
+
+@pytest.fixture
+def hub(tiny_model, tmp_path, monkeypatch):
+    """Processes that the test starts download from loopback, into an empty folder."""
+    import tiny_bert
+
+    with tiny_bert.hub(tiny_model) as server:
+        for name in "HF_HUB_OFFLINE", "HF_HUB_CACHE", "CODECURVE_ENCODER":
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield server

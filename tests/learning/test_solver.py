@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from sklearn.metrics import average_precision_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from builders import study_of
 from codecurve.experiments.base import in_context
 from codecurve.learning.learners import class_counts, prepare
 from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
 from codecurve.simulation import Recipe, many_codes, simulate
+from codecurve.study.labels import coding
 
 MADE = simulate(Recipe("small", many_codes(3), documents=30))
 SENTENCES = in_context(MADE.study, np.arange(len(MADE.truth)))
@@ -41,6 +44,33 @@ def test_every_step_scores_as_scikit_learn_does(name, c):
             expected = scikit_learn(name, c, learner.x.sparse[read], column[read], learner.x.sparse[TEST])
             assert exact[step, :, code] == pytest.approx(expected, abs=0.01)
             assert np.corrcoef(usual[step, :, code], expected)[0, 1] > 0.98
+
+
+def test_a_dense_part_and_soft_labels_score_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(len(MADE.truth), 15)) + MADE.truth[:, :1]
+    learner = replace(prepare("encoder", replace(SENTENCES, vectors=vectors), "en", 0.2), tolerance=1e-4)
+    soft = np.where(rng.random((600, 3)) < 0.3, rng.random((600, 3)), MADE.truth[ROWS]).astype(np.float32)
+    soft[::7, 1] = -1
+    scores, x = learner.grow(ROWS, soft, SIZES, TEST), sp.hstack([learner.x.sparse, learner.x.dense], format="csr")
+    for step, size in enumerate(SIZES):
+        for code, column in enumerate(soft[:size].T):
+            read = np.flatnonzero(column >= 0)
+            weights = np.concatenate([side * len(read) / (2 * side.sum()) for side in (column[read], 1 - column[read])])
+            model = LinearSVC(C=0.2, tol=1e-7).fit(x[np.tile(read, 2)], np.repeat([1, 0], len(read)), weights)
+            assert scores[step, :, code] == pytest.approx(model.decision_function(x[TEST]), abs=0.01)
+    assert learner.score_rows(learner.train(ROWS, soft), TEST) == pytest.approx(scores[-1, :, :3], abs=0.01)
+
+
+def test_a_soft_label_is_half_the_reference_and_half_the_coders_share():
+    said = {"all": "xxx", "most": "xx ", "one": "x  ", "none": "   ", "settled": "x  x", "overruled": "   x"}
+    coders = "a", "b", "c", "adjudicated"
+    rows = [
+        ("d", name, 1, who, code.strip()) for name, own in said.items() for who, code in zip(coders, own, strict=False)
+    ]
+    coded = coding(study_of(rows))
+    assert coded.softened(0)[:, 0] == pytest.approx([1, 5 / 6, 1 / 6, 0, 2 / 3, 1 / 2], abs=0.002)
+    assert class_counts(coded.softened(0), np.array([6]))[0, :, 0].tolist() == [2, 4]
 
 
 @pytest.mark.parametrize("name", ["svm", "nb", "recommended"])

@@ -76,8 +76,9 @@ class Autocode(Trained):
         usable = own["fit_to_use"].to_numpy()[: len(coded.codes)]
         uncoded = int((~np.isin(found["rest"], coded.sentences)).sum())
         method = (
-            "Precision, recall and F1 come from five-fold cross-validation over documents, against the reference "
-            "labels, with jackknife 95% intervals. Thresholds and probabilities (Platt scaling) were fixed on the "
+            f"Precision, recall and F1 come from {experiment.folds(coded)}-fold cross-validation over documents, "
+            "against the reference labels, with jackknife 95% intervals. "
+            "Thresholds and probabilities (Platt scaling) were fixed on the "
             "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use "
             f'when its F1 is above that of "always yes" beyond noise, and at least {bar:g}. '
             f"{self.learner_method(study)}{'' if coded.typical.all() else _CHOSEN_METHOD}"

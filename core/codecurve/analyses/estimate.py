@@ -160,7 +160,7 @@ class Estimate(Trained):
         machine = (
             f"Predictions were the labels of {self.machine}, each replaced by its rate of being a yes by hand."
             if self.machine
-            else f"Probabilities were cross-fitted over five folds of documents. {self.learner_method(study)}"
+            else f"Probabilities were cross-fitted over folds of documents. {self.learner_method(study)}"
         )
         interval = (
             "Only sentences drawn at random entered the correction, by their probability of being drawn; those coded "

@@ -44,7 +44,7 @@ def for_reliability(coded: Coding) -> Array:
 
     A random draw after chosen batches lacks the hard sentences, so the chosen ones that it would have drawn join it.
     """
-    return samples.as_if_random(coded, (coded.readers >= 2).any(1))
+    return samples.as_if_random(coded, coded.readers.max(1) >= 2)
 
 
 def among(rows: Readings, sentences: Array) -> Readings:

@@ -17,9 +17,8 @@ def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
     """Kept with the coding, since every view, every threshold and the plan need it."""
 
     def make() -> pd.DataFrame:
-        table = agreement_table(
-            coded, among(coded.latest, read_twice(coded, True) if chosen else for_reliability(coded))
-        )
+        sentences = read_twice(coded, chosen=True) if chosen else for_reliability(coded)
+        table = agreement_table(coded, among(coded.latest, sentences))
         if not chosen and read_twice(coded, chosen=True).any():
             only_chosen = (table["sentences"] == 0) & (overall_table(coded, chosen=True)["sentences"] > 0)
             table.loc[only_chosen, "note"] = "Two coders read only chosen sentences"

@@ -41,9 +41,9 @@ class CheckedExperiment(Experiment):
             )
         return sample
 
-    def tests(self, sample: Sample) -> list[Array]:
-        fold = deal_folds(sample.documents, FOLDS, self.seed)[sample.document]
-        return [np.flatnonzero(fold == i) for i in range(FOLDS)]
+    def tests(self, sample: Sample, folds: int = FOLDS) -> list[Array]:
+        fold = deal_folds(sample.documents, folds, self.seed)[sample.document]
+        return [np.flatnonzero(fold == i) for i in range(folds)]
 
     def uncoded_part(self, coded: Coding) -> tuple[Array, float]:
         """Some uncoded sentences to stand for the corpus that was chosen from, and for how many each stands.
@@ -69,6 +69,10 @@ class AutocodeExperiment(CheckedExperiment):
 
     codes_the_rest: bool = True
 
+    def folds(self, coded: Coding) -> int:
+        """Each chosen sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
+        return FOLDS if coded.typical.all() else min(2 * FOLDS, self.sample(coded).documents)
+
     def run(self, coded: Coding, progress: Progress) -> Arrays:
         rest = _rest(coded, self.seed) if self.codes_the_rest else np.zeros(0, int)
         self.encode(coded.study, np.union1d(self.sample(coded).numbers, rest), progress)
@@ -82,7 +86,7 @@ class AutocodeExperiment(CheckedExperiment):
         from codecurve.experiments.units import Classifier, cuts_for_corpus, pool_folds, train_without
 
         sample = self.sample(coded)
-        learner, tests = self.prepare(sample, progress).converged(), self.tests(sample)
+        learner, tests = self.prepare(sample, progress).converged(), self.tests(sample, self.folds(coded))
         labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
         tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
         models, held_out = zip(*progress.each(tasks), strict=True)

@@ -187,8 +187,8 @@ class Coding(_Read):
             if batch.chosen in (RANDOM, *CHOSEN):
                 cohort[batch.sentences] = len(self.rounds) + batch.number
         cohort = pd.factorize(np.where(cohort[self.sentences] < 0, self.first_round, cohort[self.sentences]))[0]
-        judged = [self.judged[cohort == own].mean(0) for own in range(cohort.max(initial=0) + 1)]
-        return (np.array(judged) >= _NEARLY_ALL)[cohort]
+        judged = [self.judged[cohort == own].mean(0) for own in range(cohort.max(initial=-1) + 1)]
+        return (np.reshape(judged, (len(judged), len(self.codes))) >= _NEARLY_ALL)[cohort]
 
     @cached_property
     def selective(self) -> Array:
