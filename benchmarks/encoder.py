@@ -1,7 +1,12 @@
 """What the encoder and soft labels gain, and what the encoder costs."""
 
+import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -73,20 +78,21 @@ def _with_final_labels_only(study: Study) -> Study:
 
 
 def encoding() -> Rows:
-    """Needs `pip install sentence-transformers`. The two take turns, and neither's loading is timed."""
-    from sentence_transformers import SentenceTransformer
-
+    """sentence-transformers needs an older tokenizers, so YARDSTICK_PYTHON names a Python that has it."""
+    plain = os.environ.get("YARDSTICK_PYTHON", sys.executable), Path(__file__).with_name("plain_encoding.py")
     for name in "f1000rd", "claudette", "popbert":
         study = corpus(name)
         model, texts = model_for(study.settings.language), study.sentences["text"].drop_duplicates()
         install(model, lambda title, share: None)
-        ways = Network(model.network).encode, SentenceTransformer(model.name, revision=model.revision).encode
-        parts = np.split(texts.sample(3000, random_state=0).to_numpy(), 3)
-        ours, theirs = np.sum([[seconds(partial(way, part.tolist())) for way in ways] for part in parts], 0)
+        network, ours, theirs = Network(model.network), 0.0, 0.0
+        for part in np.split(texts.sample(2000, random_state=0).to_numpy(), 2):
+            ours += seconds(partial(network.encode, part.tolist()))
+            given = json.dumps(part.tolist()).encode()
+            theirs += float(subprocess.check_output([*plain, model.name, model.revision], input=given))
         yield {
             "Corpus": name,
-            "codecurve": f"{3000 / ours:.0f} a second",
-            "sentence-transformers": f"{3000 / theirs:.0f} a second",
+            "codecurve": f"{2000 / ours:.0f} a second",
+            "sentence-transformers": f"{2000 / theirs:.0f} a second",
             "Ratio": f"**{theirs / ours:.1f}x**",
         }
 
