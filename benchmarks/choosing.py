@@ -1,5 +1,6 @@
 """A simulated lab lets the classifier choose its sentences. Half of each corpus stays unseen, to judge the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -48,16 +49,21 @@ class Trial:
                 break
         return study
 
-    def unseen_f1(self, study: Study) -> tuple[float, float]:
+    def unseen_f1(self, study: Study, rounds: Sequence[str] = ()) -> tuple[float, float]:
         """Macro-F1 on the unseen half: of the machine codes, and at the threshold that gives the true rate."""
         grown, truth = self.world.grown(study), self.world.agreed[self.seen :]
-        codes = codecurve.autocode(grown, ids_only=True)
+        codes = codecurve.autocode(grown, ids_only=True, rounds=rounds)
         keys = pd.MultiIndex.from_frame(grown.sentences[["document", "name"]][self.seen :])
         rows = pd.MultiIndex.from_frame(codes[["document", "sentence"]][:: truth.shape[1]]).get_indexer(keys)
         applied = codes["applied"].to_numpy().reshape(-1, truth.shape[1])[rows]
         chance = codes["probability"].to_numpy().reshape(-1, truth.shape[1])[rows]
         rank = np.argsort(np.argsort(-chance, 0, kind="stable"), 0)
         return _macro(applied, truth), _macro(rank < self.world.agreed[: self.seen].mean(0) * len(truth), truth)
+
+    def last_gain(self, study: Study) -> tuple[float, float]:
+        """What the last three batches gained: by the Batches page, and on the unseen half."""
+        gained = self.unseen_f1(study)[0] - self.unseen_f1(study, study.rounds[:-3])[0]
+        return codecurve.gains(study)["f1_gain"][-3:].sum(), gained
 
     def after_a_draw(self, study: Study, size: int, seed: int) -> dict[str, float]:
         """How the figures that a lab would publish hold, once a random draw follows its chosen batches."""
@@ -85,7 +91,7 @@ def choosing_row(name: str, learner: str, trials: int = _TRIALS) -> dict[str, ob
     found = []
     for seed in range(trials):
         trial, study = _chosen(name, learner, seed)
-        more = trial.unseen_f1(trial.at_random(5 * _SIZE))[0] if trial.seen > 7 * _SIZE else np.nan
+        more = trial.unseen_f1(trial.at_random(5 * _SIZE))[0] if name == "claudette" else np.nan
         found.append([trial.unseen_f1(trial.at_random(_SIZE))[0], *trial.unseen_f1(study), more])
     random, chosen, at_true_rate, five_times = np.mean(found, 0)
     return {
@@ -103,8 +109,11 @@ def after_choosing_row(name: str, trials: int = _TRIALS) -> dict[str, object]:
     labs = [_chosen(name, "encoder", seed) for seed in range(trials)]
     size = min(_LAST_DRAW, (labs[0][0].seen - _SIZE) // 2)
     found = pd.DataFrame([trial.after_a_draw(study, size, seed) for trial, study in labs for seed in range(_DRAWS)])
+    shown, gained = np.mean([trial.last_gain(study) for trial, study in labs], 0)
     return {
         "Corpus": name,
+        "Gain of the last three batches: shown": f"{shown:.3f}",
+        "On unseen text": f"{gained:.3f}",
         "Prevalence: interval holds": f"{found['held'].mean():.0%}",
         "Promised macro-F1": f"{found['promised'].mean():.3f}",
         "Measured": f"{found['measured'].mean():.3f}",
@@ -119,4 +128,4 @@ def choosing() -> Rows:
 
 
 def after_choosing() -> Rows:
-    return map(after_choosing_row, CORPORA)
+    return map(after_choosing_row, CORPORA[:-1])  # too little is left of the last

@@ -2,7 +2,7 @@
 
 from codecurve.coding import progress
 from codecurve.errors import NotEnoughData
-from codecurve.ui import batches, choosing, session, text
+from codecurve.ui import batches, session, text
 
 study = session.study()
 if not len(study.ids):
@@ -10,6 +10,5 @@ if not len(study.ids):
 text.headline(progress.summary(study))
 batches.show_outdated(study)
 batches.show_batches(study)
-choosing.show_gains(study)
 if session.can_edit():
     batches.show_drawing(study)

@@ -9,7 +9,7 @@ from codecurve.analyses.curve import Curve
 from codecurve.analyses.forecast import Forecast
 from codecurve.charts import results as charts
 from codecurve.charts.curves import MEASURES
-from codecurve.ui import computing, controls, learners, results, session, text
+from codecurve.ui import computing, controls, learners, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -43,6 +43,7 @@ forecast = saving = None
 with st.container(), session.reporting_errors():  # above the chart, to be in sight of the target's slider
     if forecast := computing.result_if_ready(Forecast(**design, target=target)):
         text.plain(forecast.headline)
+sampling.offer_draw_after_choosing(study, "The curve is of random coding, so it leaves out chosen sentences.")
 each_run = view == "runs" and measure == "f1"
 ahead = None if each_run else forecast
 results.chart(

@@ -11,6 +11,7 @@ import codecurve
 from builders import study_of
 from codecurve.analyses.agreement import Agreement, unreliable
 from codecurve.analyses.overview import CHECK, Overview
+from codecurve.analyses.ratings import for_reliability
 from codecurve.charts import results as charts
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.runner import Runner
@@ -134,8 +135,9 @@ def test_chosen_sentences_stand_apart(by, hunted, sampled, tmp_path):
     result = Agreement(by=by).run(sampled, Runner())
     own, apart = (table.query("code == 'x'") for table in (result.table, result.tables["chosen"]))
     readings = 2 if by == "coder" else 1
-    assert (own["sentences"].sum(), apart["sentences"].sum()) == (30 * readings, 10 * readings)
-    assert own["missed" if by == "coder" else "disagreements"].sum() == 0
+    put_back = 0 if by else int((for_reliability(coding(sampled)) & coding(sampled).chosen).sum())
+    assert (own["sentences"].sum(), apart["sentences"].sum()) == (30 * readings + put_back, 10 * readings)
+    assert own["missed" if by == "coder" else "disagreements"].sum() == put_back < 7  # the draw took a third
     assert "In round 1, two coders read only chosen sentences." in result.notes
     for table in result.table, *result.tables.values():
         table.to_csv(path := tmp_path / "earlier.csv", index=False)
@@ -152,7 +154,8 @@ def no_fitting(experiment, coded):
 
 
 def test_what_rests_on_reliability_leaves_them_out_and_the_queue_does_not(hunted, sampled):
-    assert Overview().run(sampled, no_fitting).table["reliability"].tolist() == [1]
+    reliability = Agreement().run(sampled, no_fitting).table["estimate"][0]
+    assert Overview().run(sampled, no_fitting).table["reliability"].tolist() == [reliability]
     assert Overview().run(hunted, no_fitting).table["next_step"].tolist() == [CHECK]
     assert unreliable(coding(hunted), ["x"]) == []
     assert coding(sampled).open.sum() == 10

@@ -120,8 +120,8 @@ def test_a_cut_download_changes_nothing_and_only_the_models_files_are_asked_for(
     assert Library().open("lab").settings.learner == "recommended"
     hub.is_cutting = False
     assert command("learner", "lab", "encoder").stdout == "encoder\n"
-    asked = {path for path in hub.asked if not path.startswith("/api/")}
-    assert asked == {f"/{models.ENGLISH.name}/resolve/{models.ENGLISH.revision}/{name}" for name in models.FILES}
+    at = f"/{models.ENGLISH.name}/resolve/{models.ENGLISH.revision}"
+    assert set(hub.asked) == {f"{at}/{name}" for name in models.FILES}
 
 
 def test_the_time_left_follows_the_pace():

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import intervals
-from codecurve.stats.accuracy import against_single_coders, with_averages
+from codecurve.stats.accuracy import against_single_coders, f1_limits, with_averages
 from codecurve.stats.calibration import fit_sigmoids, probabilities
 from codecurve.stats.forecast import extend, first_reaching, three_models
 from codecurve.stats.hand_values import HandValues
@@ -137,3 +137,10 @@ def test_every_strategy_spends_the_whole_budget(once, twice, budget, meeting):
 def test_single_coding_keeps_a_tenth_for_reliability():
     (bought,) = purchases(Holdings(single=1000), 1000, 0, 2000, 0)[SINGLE]
     assert bought.checked == pytest.approx((1000 + bought.single) / 10)
+
+
+def test_f1_from_one_hit_is_not_sure_and_from_many_holds_the_truth():
+    assert np.concatenate(f1_limits(*np.ones((3, 1)))) == pytest.approx([2 * 0.2065 / 1.2065, 1], abs=0.001)
+    hits, missed, false, _ = np.random.default_rng(0).multinomial(300, [0.03, 0.01, 0.02, 0.94], 2000).T
+    low, high = f1_limits(hits, hits + false, hits + missed)
+    assert 0.94 < ((low <= 2 / 3) & (high >= 2 / 3)).mean() < 0.975

@@ -14,7 +14,7 @@ from codecurve.coding import samples
 from codecurve.columns import judged
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
-from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
+from codecurve.stats.accuracy import against_single_coders, decision_counts, f1_limits, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
@@ -77,7 +77,7 @@ class Autocode(Trained):
         uncoded = int((~np.isin(found["rest"], coded.sentences)).sum())
         method = (
             f"Precision, recall and F1 come from {experiment.folds(coded)}-fold cross-validation over documents, "
-            "against the reference labels, with jackknife 95% intervals. "
+            "against the reference labels, with jackknife 95% intervals, no narrower than Wilson's. "
             "Thresholds and probabilities (Platt scaling) were fixed on the "
             "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use "
             f'when its F1 is above that of "always yes" beyond noise, and at least {bar:g}. '
@@ -85,9 +85,7 @@ class Autocode(Trained):
         )
         return self.result(
             coded,
-            headline=_headline(coded.codes, usable, own["f1"].to_numpy()[: len(coded.codes)], bar)
-            if coded.typical.any()
-            else "The classifier cannot be tested yet, as every hand-coded sentence was chosen. Draw some at random.",
+            headline=_headline(coded, usable, own["f1"].to_numpy()[: len(coded.codes)], bar),
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
@@ -126,7 +124,8 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
     f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)
     margin, lead_margin = (t_quantile(len(by_group)) * np.sqrt(jackknife_variance(v[1:])) for v in (f1, f1 - floor))
-    # With a handful of hits, the jackknife has too little to go on.
+    # With a handful of hits, the jackknife has too little to go on: one hit and no error would be an F1 of exactly 1.
+    least, most = (np.append(end, [np.nan] * 2) for end in f1_limits(hits[0], predicted[0], positives[0]))
     clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
     reasons = {
         "read on a selected part only": np.append(coded.selective, [False, False]),
@@ -136,18 +135,18 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
         f"below {bar:g}": ~reaches(f1[0], bar),
     }
     why = np.select(list(reasons.values()), list(reasons), "")
-    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0), weights
+    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0)
     return pd.DataFrame(
         {
             "code": [*coded.codes, MICRO, MACRO],
             "precision": with_averages(hits[0], predicted[0], positives[0], measure="precision"),
             "recall": with_averages(hits[0], predicted[0], positives[0], measure="recall"),
             "f1": f1[0],
-            "low": (f1[0] - margin).clip(0),
-            "high": (f1[0] + margin).clip(max=1),
+            "low": np.where(np.isnan(f1[0]), np.nan, np.fmin(f1[0] - margin, least).clip(0)),
+            "high": np.where(np.isnan(f1[0]), np.nan, np.fmax(f1[0] + margin, most).clip(max=1)),
             "always_yes": floor[0],
-            "human_f1": against_single_coders(*humans),
-            "machine_f1_same_test": against_single_coders(*humans, decisions=says_yes),
+            "human_f1": against_single_coders(*humans, weights=weights),
+            "machine_f1_same_test": against_single_coders(*humans, says_yes, weights),
             "fit_to_use": why == "",
             "why_not": why,
             "sentences": np.append((truth >= 0).sum(0), [(truth >= 0).any(1).sum()] * 2),
@@ -212,7 +211,10 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
     )
 
 
-def _headline(codes: list[str], usable: Array, f1: Array, bar: float) -> str:
+def _headline(coded: Coding, usable: Array, f1: Array, bar: float) -> str:
+    codes = coded.codes
+    if not usable.any() and samples.is_outgrown(coded):
+        return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
     unfit = [code for code, fit in zip(codes, usable, strict=True) if not fit]
     if len(unfit) == len(codes):
         return "The classifier is not yet fit to use for any code. Code more by hand first."

@@ -94,7 +94,7 @@ class Curve(Curved):
 
         holds = np.logical_and.accumulate(reaches(shares, self.share)[::-1])[::-1]
         enough = np.where(holds.any(0), sizes[holds.argmax(0)], np.nan)
-        matched = against_single_coders(*labels, decisions=points.found["decisions"]) if points.complete else best
+        matched = against_single_coders(*labels, points.found["decisions"]) if points.complete else best
         summary = pd.DataFrame(
             {
                 "code": names,
@@ -110,7 +110,7 @@ class Curve(Curved):
         ]
         return self.result(
             coded,
-            headline=self._headline(points, enough[-1]),
+            headline=self._headline(points, enough[-1]) + partly_coded(sample),
             table=judged(table, share_of_reference=[self.share]),
             tables={
                 "summary": summary,
@@ -186,6 +186,14 @@ def long_table(names: list[str], step: str, steps: Array, **columns: Array | int
 
 def unit_of(sample: Sample) -> str:
     return "document" if sample.coded.documents < len(sample.coded) else "sentence"
+
+
+def partly_coded(sample: Sample) -> str:
+    """A sentence to follow a number of documents, if those are mostly a few sentences of each."""
+    study = sample.coded.study
+    if 2 * len(sample.rows) >= np.isin(study.document, study.document[sample.numbers]).sum():
+        return ""
+    return f" A document here is about {count(round(len(sample.rows) / sample.documents), 'coded sentence')}."
 
 
 def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from codecurve.experiments.base import Fit
 from codecurve.experiments.gains import GainsExperiment
 from codecurve.study.batches import numbered
 from codecurve.study.model import Study
+from codecurve.study.terms import CHOSEN
 from codecurve.wording import change, count
 
 # One batch's gain is mostly noise. A verdict waits until the coding has grown by this much.
@@ -56,9 +57,11 @@ class Gains(Trained):
             f1_gain=np.diff(np.column_stack([f1, macro]), axis=0),
             codes_found=np.column_stack([found, found.sum(1)])[1:],
         )
+        # What a random draw has added since says nothing about choosing.
+        until = 2 + np.flatnonzero(table["chosen"].isin(CHOSEN)).max()
         return self.result(
             coded,
-            headline=_headline(macro, sentences.cumsum()),
+            headline=_headline(macro[:until], sentences.cumsum()[:until]),
             table=table,
             tables={"codes": per_code},
             method=_METHOD + self.learner_method(study),

@@ -36,14 +36,15 @@ class GainsExperiment(CheckedExperiment):
         Step 0 is all that came before them, or in no batch.
         """
         numbers: list[int] = []
-        step = np.zeros(len(coded.study.ids), int)
+        step, is_chosen = np.zeros(len(coded.study.ids), int), np.zeros(len(coded.study.ids), bool)
+        is_chosen[coded.sentences] = coded.chosen
         for batch in batches(coded.study):
-            if batch.chosen != AGAIN and (numbers or batch.chosen in CHOSEN):
+            if batch.chosen != AGAIN and (numbers or (batch.chosen in CHOSEN and is_chosen[batch.sentences].any())):
                 numbers.append(batch.number)
                 step[batch.sentences] = len(numbers)
+        if not numbers:
+            raise NotEnoughData("No chosen batch has come back yet. Draw one with --choose uncertain, and code it.")
         present, step = np.unique(np.append(0, step[coded.sentences]), return_inverse=True)
-        if len(present) == 1:
-            raise NotEnoughData("No chosen batch has come back yet.")
         return [numbers[i - 1] for i in present[1:]], step[1:]
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from codecurve.arrays import Array, defined_mean, ratio
+from codecurve.stats.intervals import wilson
 
 
 def f1(hits: Array, predicted: Array, positives: Array) -> Array:
@@ -22,6 +23,15 @@ def with_averages(hits: Array, predicted: Array, positives: Array, *, measure: s
     return np.concatenate([values, defined_mean(values[..., :-1])[..., None]], -1)
 
 
+def f1_limits(hits: Array, predicted: Array, positives: Array) -> tuple[Array, Array]:
+    """A 95% interval as if sentences were independent. F1 is 2J / (1 + J), where J is the hits' share of all that
+    either side says yes to, and J gets Wilson's interval.
+    """
+    either = predicted + positives - hits
+    low, high = wilson(ratio(hits, either), np.array(np.nan), either, np.inf)
+    return 2 * low / (1 + low), 2 * high / (1 + high)
+
+
 def decision_counts(says_yes: Array, truth: Array) -> Array:
     """[row, (hits, predicted, positives, judged), code]. Rows whose truth is missing count for nothing."""
     judged = truth >= 0
@@ -29,7 +39,7 @@ def decision_counts(says_yes: Array, truth: Array) -> Array:
 
 
 def against_single_coders(
-    yes: Array, readers: Array, weights: Array | int = 1, *, decisions: Array | None = None
+    yes: Array, readers: Array, decisions: Array | None = None, weights: Array | int = 1
 ) -> Array:
     """F1, with its averages, against each coder in turn, on the sentences that two or more humans read.
 

@@ -37,7 +37,7 @@ _LEAST_CHOSEN = 30
 
 
 def show_batches(study: Study) -> None:
-    """The buttons for one batch, and the table of all."""
+    """The buttons for one batch, what the batches gained, and the table of all."""
     if dealt := {f"Batch {batch.number}": batch for batch in batches(study)[::-1] if batch.chosen != DECLARED}:
         with st.container(horizontal=True, vertical_alignment="center"):
             key = f"batches-shown-{study.name}-{next_number(study)}"
@@ -52,6 +52,7 @@ def show_batches(study: Study) -> None:
                 change = partial(withdraw, number=batch.number)
                 clicks.once("Withdraw", partial(session.edit, change, done), study.name, batch.number)
         text.small("Send each coder their workbook. When it comes back, even part-filled, import it on the Data page.")
+    choosing.show_gains(study)
     if batches(study):
         results.table(progress.progress(study), "batches", "Who holds what")
 
@@ -71,7 +72,7 @@ def show_drawing(study: Study) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if how in _BY_CLASSIFIER:
             unit = SENTENCES
-            controls.several("For the codes", "for", study.codes, "The rarest" if how == HUNT else "All")
+            controls.several("For the codes", "for", study.codes, "The rarest" if how == HUNT else "All", width=420)
         else:
             unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
         if how == SEARCH:

@@ -15,6 +15,8 @@ from codecurve.study.model import Study
 from codecurve.ui import batches, clicks, links, session, text
 from codecurve.wording import count, listed
 
+_UNTESTED = "Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer."
+
 
 def ask_about_marks(study: Study) -> None:
     if not session.can_edit() or not (marked := origins.marked_random(study)).any():
@@ -36,11 +38,11 @@ def offer_random_draw() -> None:
         links.switch("batches")
 
 
-def offer_draw_after_choosing(study: Study) -> None:
+def offer_draw_after_choosing(study: Study, why: str = _UNTESTED) -> None:
     if samples.is_outgrown(coding(study)):
         with st.container(horizontal=True, vertical_alignment="center"):
             offer_random_draw()
-            text.small("Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer.")
+            text.small(why)
 
 
 def offer_draws(result: Result, by: str) -> None:

@@ -1,6 +1,7 @@
 """Which pretrained model a study uses, and where its files come from."""
 
 import hashlib
+import importlib
 import os
 from dataclasses import dataclass, replace
 from functools import cache
@@ -42,9 +43,8 @@ class Model:
     def needs_download(self) -> bool:
         if self.folder or self.network.is_dir():
             return False
-        from huggingface_hub import try_to_load_from_cache
-
-        return not all(isinstance(try_to_load_from_cache(self.name, own, revision=self.revision), str) for own in FILES)
+        found = [_hub().try_to_load_from_cache(self.name, name, revision=self.revision) for name in FILES]
+        return not all(isinstance(path, str) for path in found)
 
     def refuse_download(self) -> None:
         if self.needs_download():
@@ -54,16 +54,11 @@ class Model:
         """Downloads those that are not on this machine. Nothing but their names is sent."""
         if self.folder:
             return {name: self.folder / name for name in FILES}
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
-
-        bar = _progress_bar(self, report)
+        hub = _hub()
+        options = {"revision": self.revision, "token": False, "tqdm_class": _progress_bar(self, report)}
         try:
-            return {
-                name: Path(hf_hub_download(self.name, name, revision=self.revision, token=False, tqdm_class=bar))
-                for name in FILES
-            }
-        except (OSError, RuntimeError, httpx.HTTPError) as error:
+            return {name: Path(hub.hf_hub_download(self.name, name, **options)) for name in FILES}
+        except (OSError, RuntimeError, hub.utils.httpx.HTTPError) as error:
             raise CodecurveError(
                 f"The encoder ({self.name}, {self.megabytes} MB) could not be downloaded from Hugging Face. Check the "
                 "network and the free space on the disk, and try again. The other classifiers work without it. With "
@@ -89,6 +84,12 @@ def model_for(language: str) -> Model:
         raise CodecurveError(f"{FOLDER_VARIABLE} names the folder {folder}, which has no {lacking[0]}.")
     revision = digest(*(_checksum(folder / name) for name in FILES))[:12]
     return replace(usual, name=folder.name, revision=revision, folder=folder)
+
+
+def _hub() -> Any:
+    """Hugging Face's client, which is slow to load, and would otherwise report on this machine."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    return importlib.import_module("huggingface_hub")
 
 
 def _checksum(path: Path) -> str:
