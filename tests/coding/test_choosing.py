@@ -118,7 +118,7 @@ def test_they_move_no_curve_or_prevalence_and_test_no_classifier(pilot, chosen):
 
 
 def test_with_nothing_but_chosen_sentences_the_figures_ask_for_a_draw(chosen):
-    for analysis in codecurve.prevalence, codecurve.curve, codecurve.plan:
+    for analysis in codecurve.prevalence, codecurve.estimate, codecurve.curve, codecurve.plan:
         with pytest.raises(NeedsSample, match="takes a random draw"):
             analysis(chosen, rounds=[2, 3])
     quality = codecurve.autocode(chosen, rounds=[2, 3], table="quality")
@@ -166,6 +166,12 @@ def test_a_batchs_gain_is_near_what_unseen_text_shows(trial, pilot, chosen):
 )
 def test_the_verdict_waits_until_the_coding_has_grown_by_half(f1, sizes, verdict):
     assert verdict in _headline(np.array(f1), np.array(sizes))
+
+
+def test_the_overview_goes_by_what_choosing_gains(chosen):
+    lately = codecurve.gains(chosen, table="lately")["gain_per_doubling"]
+    assert lately.iloc[-1] == pytest.approx(codecurve.gains(chosen)["f1_gain"].iloc[-1] / np.log2(400 / 250))
+    assert codecurve.overview(chosen)["gain_per_doubling"].tolist() == lately[:-1].tolist()
 
 
 def test_a_staged_code_is_chosen_for_and_applied_within_its_parent():

@@ -207,15 +207,16 @@ def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:
     return judged(table, **{name: [enough] for name in columns if name.startswith("share")})
 
 
+def without_chosen(coded: Coding) -> list[str]:
+    if chosen := int((~samples.as_if_random(coded)).sum()):
+        left_out = count(chosen, "chosen sentence")
+        return [f"This is of random coding, so it leaves out {left_out}. Auto-code learns from those too."]
+    return []
+
+
 def _notes(points: Points) -> list[str]:
-    sample, notes = points.sample, []
-    usable = int(samples.as_if_random(sample.coded).sum())
-    if chosen := len(sample.coded) - usable:
-        notes.append(
-            f"The curve shows what random coding gives, so it leaves out {count(chosen, 'chosen sentence')}. "
-            "Auto-code learns from those too."
-        )
-    if dropped := usable - len(sample.rows):
+    sample, notes = points.sample, without_chosen(points.sample.coded)
+    if dropped := int(samples.as_if_random(sample.coded).sum()) - len(sample.rows):
         notes.append(f"Left out for having no text, or by paper 1's filter: {count(dropped, 'sentence')}.")
     one_class, failed = points.found["degenerate"]
     if one_class:

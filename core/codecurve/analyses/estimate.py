@@ -1,7 +1,7 @@
 """What is the result for the whole corpus?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,10 +46,11 @@ class _Evidence:
     document: Array
     chosen: Array
     draws: list[Draw]
+    correction: float  # for the machine's own figure, where it learnt its probabilities from chosen sentences
 
     def take(self, rows: Array) -> "_Evidence":
         arrays = {name: values[rows] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
-        return _Evidence(hand=self.hand, draws=[draw.take(rows) for draw in self.draws], **arrays)
+        return replace(self, draws=[draw.take(rows) for draw in self.draws], **arrays)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,20 +72,21 @@ class Estimate(Trained):
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded, everything = self.coding(study), np.arange(len(study.ids))
+        samples.require_some(coded, "Prevalence")
         groups = attribute_groups(study, self.by, everything) if self.by else {}
         drawn = origins.declare(study, origins.to_declare(study)) if self.sample == "random" else study
         machine = _imported(coded, self.machine) if self.machine else self._classifier(coded, fit)
         row = pd.Index(coded.sentences).get_indexer(everything)
         chosen = (row >= 0) & coded.chosen[row]
 
-        overall, by_group = [], []
+        overall, by_group, weights = [], [], samples.weights(coded)
         each_code = hand_values.per_code([coded]), machine, samples.draws(self.coding(drawn)), coded.selective
         for hand, (expected, says_yes), draws, selective in zip(*each_code, strict=True):
             # Where the machine is silent, any constant keeps the estimate unbiased.
             expected = np.where(np.isnan(expected), _smoothed_mean(hand.value), expected)
-            evidence = _Evidence(
-                hand, row, expected, says_yes, study.document, chosen, draws * (self.sample != "other")
-            )
+            correction = 1.0 if coded.typical.all() else _hand_over_machine(hand, expected[coded.sentences], weights)
+            draws = draws * (self.sample != "other")
+            evidence = _Evidence(hand, row, expected, says_yes, study.document, chosen, draws, correction)
             overall.append(_row(evidence, selective))
             by_group.append([_row(evidence.take(inside), selective) for inside in groups.values()])
 
@@ -193,6 +195,12 @@ def _imported(coded: Coding, name: str) -> Iterator[tuple[Array, Array]]:
         yield np.array(rates)[labels], np.where(labels == MISSING, np.nan, labels)
 
 
+def _hand_over_machine(hand: HandValues, expected: Array, weights: Array) -> float:
+    """How many yeses the coders found for each that the machine expects, where the coding stands for the corpus."""
+    weights = weights * ~np.isnan(hand.value)
+    return float((weights @ np.nan_to_num(hand.value) + 0.5) / (weights @ expected + 0.5))
+
+
 def _smoothed_mean(values: Array) -> float:
     """Half a yes and half a no more keep it from 0 and 1, which no sample can prove."""
     return min(float((np.nansum(values) + 0.5) / ((~np.isnan(values)).sum() + 1)), 1.0)
@@ -221,8 +229,9 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
     part = ~np.isnan(found.values) | (not claimed)
     raw = np.array(np.nan) if basis in (SELECTIVE, UNREAD) else defined_mean(evidence.says_yes[part])
     checked = found.sampled & ~np.isnan(evidence.says_yes)
+    by_machine = (evidence.expected * evidence.correction).clip(max=1)
     return {
-        "prevalence": np.where(read, by_hand, evidence.expected).mean() if basis == UNCHECKED else found.share,
+        "prevalence": np.where(read, by_hand, by_machine).mean() if basis == UNCHECKED else found.share,
         "low": found.low if claimed else np.nan,
         "high": found.high if claimed else np.nan,
         "hand_only": alone.share,

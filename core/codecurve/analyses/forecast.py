@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import Result, option
-from codecurve.analyses.curve import Curved, Points, long_table, unit_of
+from codecurve.analyses.curve import Curved, Points, long_table, partly_coded, unit_of, without_chosen
 from codecurve.arrays import Array
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit, Pending
@@ -82,10 +82,10 @@ class Forecast(Curved):
         curves = long_table(names, "documents", ahead, f1=line.f1, low=line.low, high=line.high).dropna()
         return self.result(
             coded,
-            headline=headline,
+            headline=headline + partly_coded(points.sample),
             table=table,
             tables={"curves": curves, "check": check},
-            notes=notes,
+            notes=notes + without_chosen(coded),
             method=_METHOD + self.learner_method(study),
         )
 

@@ -7,10 +7,11 @@ import pandas as pd
 
 from codecurve.analyses.base import MACRO, WORTHWHILE_GAIN, Result, Trained
 from codecurve.analyses.curve import long_table
-from codecurve.arrays import Array, defined_mean, sum_by
+from codecurve.arrays import Array, defined_mean, ratio, sum_by
 from codecurve.experiments.base import Fit
 from codecurve.experiments.gains import GainsExperiment
 from codecurve.study.batches import numbered
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import CHOSEN
 from codecurve.wording import change, count
@@ -38,14 +39,14 @@ class Gains(Trained):
         numbers, step = experiment.steps(coded)
         experiment.sample(coded)  # say at once what is missing
         f1 = fit(experiment, coded)["f1"]
-        macro, sentences = defined_mean(f1), np.bincount(step)
+        f1, sentences = np.column_stack([f1, defined_mean(f1)]), np.bincount(step)
         found = sum_by(step, coded.for_testing(self.seed) == 1, len(sentences)).astype(int)
         table = pd.DataFrame(
             {
                 "batch": numbers,
                 "chosen": [numbered(study, number).chosen for number in numbers],
                 "sentences": sentences[1:],
-                "f1_gain": np.diff(macro),
+                "f1_gain": np.diff(f1[:, -1]),
                 "codes_found": found[1:].sum(1),
                 "coded_in_all": sentences.cumsum()[1:],
             }
@@ -54,30 +55,45 @@ class Gains(Trained):
             [*coded.codes, MACRO],
             "batch",
             np.array(numbers),
-            f1_gain=np.diff(np.column_stack([f1, macro]), axis=0),
+            f1_gain=np.diff(f1, axis=0),
             codes_found=np.column_stack([found, found.sum(1)])[1:],
         )
         # What a random draw has added since says nothing about choosing.
         until = 2 + np.flatnonzero(table["chosen"].isin(CHOSEN)).max()
+        f1, sizes = f1[:until], sentences.cumsum()[:until]
+        lately = pd.DataFrame({"code": [*coded.codes, MACRO], "gain_per_doubling": _per_doubling(f1, sizes)})
         return self.result(
             coded,
-            headline=_headline(macro[:until], sentences.cumsum()[:until]),
+            headline=_headline(f1[:, -1], sizes),
             table=table,
-            tables={"codes": per_code},
+            tables={"codes": per_code, "lately": lately},
             method=_METHOD + self.learner_method(study),
         )
 
 
+def is_mostly_chosen(coded: Coding) -> bool:
+    """Whether enough was chosen that what choosing gains says more than the curve of random coding does."""
+    return bool(coded.typical.sum() * _LEAST_GROWTH <= len(coded))
+
+
+def _lately(sizes: Array) -> int:
+    """The last step since which the coding has grown enough for a verdict, or else the first."""
+    return int(np.flatnonzero(sizes * _LEAST_GROWTH <= sizes[-1]).max(initial=0))
+
+
+def _per_doubling(f1: Array, sizes: Array) -> Array:
+    """From F1 [step, ...] and the number of coded sentences, before choosing and after each batch. NaN if too early."""
+    start = _lately(sizes)
+    growth = ratio(sizes[-1], sizes[start])
+    return (f1[-1] - f1[start]) / np.log2(growth if growth >= _LEAST_GROWTH else np.nan)
+
+
 def _headline(macro: Array, sizes: Array) -> str:
-    """From the mean F1 and the number of coded sentences, before choosing and after each batch."""
     if np.isnan(macro[-1]):
         return "No code has been found yet, so there is no gain to measure."
-    earlier = np.flatnonzero(sizes * _LEAST_GROWTH <= sizes[-1])
-    start = earlier[-1] if len(earlier) else 0
-    gain = macro[-1] - macro[start]
-    added = f"the last {count(sizes[-1] - sizes[start], 'sentence')} moved the mean F1 by about {change(gain, 2)}"
-    if not len(earlier) or not sizes[start]:
-        return f"It is too early to say whether choosing pays: {added}."
-    if gain / np.log2(sizes[-1] / sizes[start]) >= WORTHWHILE_GAIN:
-        return f"Choosing still pays: {added}."
-    return f"Choosing has stopped paying: {added}."
+    start, pace = _lately(sizes), _per_doubling(macro, sizes)
+    gain = change(macro[-1] - macro[start], 2)
+    added = f"the last {count(sizes[-1] - sizes[start], 'sentence')} moved the mean F1 by about {gain}."
+    if np.isnan(pace):
+        return f"It is too early to say whether choosing pays: {added}"
+    return f"Choosing {'still pays' if pace >= WORTHWHILE_GAIN else 'has stopped paying'}: {added}"

@@ -12,6 +12,7 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import WORTHWHILE_GAIN, Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.gains import Gains, is_mostly_chosen
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.reliability import chosen_notes, judged_as, order_warning, verdict_rows
 from codecurve.arrays import Array
@@ -46,10 +47,11 @@ class Overview(Trained):
     def bar(self, study: Study) -> float:
         return study.settings.reliability_threshold if self.threshold is None else self.threshold
 
-    def parts(self) -> dict[str, tuple[Analysis, dict[str, str]]]:
+    def parts(self, coded: Coding) -> dict[str, tuple[Analysis, dict[str, str]]]:
         """The analyses behind the table, cheapest first, each with the columns that it gives."""
         scope, training = self.shared(Analysis), self.shared(Trained)
         reliability = {"estimate": "reliability", "coefficient": "coefficient", "low": "low", "high": "high"}
+        outlook = Gains if is_mostly_chosen(coded) else Forecast
         return {
             "prevalence": (Prevalence(**scope), {"prevalence": "prevalence"}),
             "agreement": (Agreement(**scope), reliability),
@@ -57,7 +59,7 @@ class Overview(Trained):
                 Quality(**training),
                 {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use")},
             ),
-            "forecast": (Forecast(**training), {"gain_per_doubling": "gain_per_doubling"}),
+            "forecast": (outlook(**training), {"gain_per_doubling": "gain_per_doubling"}),
             "advantage": (Advantage(**training), {"verdict": "verdict"}),
         }
 
@@ -69,9 +71,10 @@ class Overview(Trained):
         bar = self.bar(study)
         table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
         weighted: pd.Series | float = np.nan
-        for name, (analysis, columns) in self.parts().items():
+        for name, (analysis, columns) in self.parts(coded).items():
             try:
-                found = result_of(analysis).table.drop_duplicates("code")
+                result = result_of(analysis)
+                found = result.tables.get("lately", result.table).drop_duplicates("code")
                 if name == "agreement":
                     rows = judged_as(study).rename("row").rename_axis("code").reset_index()
                     found = rows.join(verdict_rows(study, found).set_index("code"), "row")
@@ -93,6 +96,8 @@ class Overview(Trained):
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
             notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
         notes += chosen_notes(coded)
+        if is_mostly_chosen(coded):
+            notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")
         if hand_values.source(coded) == hand_values.PARTLY:
             notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
         method = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.analyses.agreement import unreliable
 from codecurve.analyses.base import Result, option
-from codecurve.analyses.curve import Curved, Points, unit_of
+from codecurve.analyses.curve import Curved, Points, unit_of, without_chosen
 from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
 from codecurve.arrays import MISSING, Array, defined_mean
 from codecurve.coding.drawing import READ_ONCE, Request, free_sentences, units_left, working_coders
@@ -123,7 +123,7 @@ class Plan(Curved):
             coded,
             headline=headline,
             table=table,
-            notes=notes,
+            notes=notes + without_chosen(coded),
             method=_METHOD + self.learner_method(study),
         )
 
