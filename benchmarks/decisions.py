@@ -21,12 +21,12 @@ from codecurve.study.model import Study
 def forecast(study: Study, draws: int) -> pd.DataFrame:
     """Forecast from two fifths of the documents. Then add two more fifths and test on the last, each in turn."""
     coded, found = coding(study), []
-    learner, labels = _learner(coded), coded.reference()
+    learner, soft, labels = _learner(coded), coded.softened(0), coded.reference()
     for seed in range(draws):
         fifths = np.array_split(shuffled_documents(study, seed), 5)
         tests = [np.isin(study.document[coded.sentences], fifth) for fifth in fifths[2:]]
         counts = [
-            _counts(learner, np.flatnonzero(~test), labels[~test], np.flatnonzero(test), labels) for test in tests
+            _counts(learner, np.flatnonzero(~test), soft[~test], np.flatnonzero(test), labels) for test in tests
         ]
         table = codecurve.forecast(coded_only(study, np.concatenate(fifths[:2])), cache=False)
         found.append(table.assign(truth=with_averages(*np.sum(counts, 0)[:3])))

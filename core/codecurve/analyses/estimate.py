@@ -1,7 +1,7 @@
 """What is the result for the whole corpus?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,8 @@ class _Evidence:
 
     def take(self, rows: Array) -> "_Evidence":
         arrays = {name: values[rows] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
-        return replace(self, draws=[draw.take(rows) for draw in self.draws], **arrays)
+        draws = [draw.take(rows) for draw in self.draws]
+        return _Evidence(hand=self.hand, draws=draws, correction=self.correction, **arrays)
 
 
 @dataclass(frozen=True, kw_only=True)
