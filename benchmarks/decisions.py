@@ -25,9 +25,7 @@ def forecast(study: Study, draws: int) -> pd.DataFrame:
     for seed in range(draws):
         fifths = np.array_split(shuffled_documents(study, seed), 5)
         tests = [np.isin(study.document[coded.sentences], fifth) for fifth in fifths[2:]]
-        counts = [
-            _counts(learner, np.flatnonzero(~test), soft[~test], np.flatnonzero(test), labels) for test in tests
-        ]
+        counts = [_counts(learner, np.flatnonzero(~test), soft[~test], np.flatnonzero(test), labels) for test in tests]
         table = codecurve.forecast(coded_only(study, np.concatenate(fifths[:2])), cache=False)
         found.append(table.assign(truth=with_averages(*np.sum(counts, 0)[:3])))
     table = pd.concat(found).dropna(subset="f1")

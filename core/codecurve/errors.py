@@ -13,7 +13,7 @@ class NeedsSample(NotEnoughData):
     """A random draw would feed it."""
 
 
-class NeedsDownload(NotEnoughData):
+class NeedsDownload(CodecurveError):
     """The encoder is not on this machine, and nobody who may has asked for it."""
 
 

@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 import codecurve
 from benchmarks.choosing import Trial
@@ -19,7 +22,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.learning.picking import pick
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats.thresholds import best_cut
-from codecurve.study import editing
+from codecurve.study import editing, history
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from coding.labs import drawn, uncoded
@@ -181,3 +184,41 @@ def test_a_staged_code_is_chosen_for_and_applied_within_its_parent():
     assert 0 < applied[:, 1].sum() <= applied[:, 0].sum()
     assert not (applied[:, 1:].any(1) & ~applied[:, 0]).any()
     assert codecurve.gains(study)["f1_gain"].notna().all()
+
+
+def test_a_chosen_batch_that_is_taken_back_but_coded_stays_chosen(trial, pilot):
+    hunted = trial.world.coded(pilot, sentences=50, choose="likely")
+    undone = history.take_back(hunted, batches(hunted)[-1].change)
+    for study in undone, exported(undone):
+        assert codecurve.prevalence(study)["prevalence"].equals(codecurve.prevalence(pilot)["prevalence"])
+    never_sent = drawn(pilot, sentences=50, matching="a")
+    assert len(batches(history.take_back(never_sent, batches(never_sent)[-1].change))) == 1
+
+
+def test_every_view_of_prevalence_has_what_a_later_draw_lacks_or_says_so(trial, chosen):
+    study = trial.world.coded(chosen, sentences=1300)
+    overall = codecurve.prevalence(study).set_index("code")["prevalence"]["(any code)"]
+    for by in "round", "coder":
+        rows = codecurve.prevalence(study, by=by).query("code == '(any code)' and of_sentences > 500")
+        assert rows["prevalence"].mean() == pytest.approx(overall, rel=0.1)
+    assert "too low" not in codecurve.prevalence(study).attrs["headline"]
+    assert "passed over 275 chosen sentences" in codecurve.prevalence(study, rounds=[1, 5]).attrs["headline"]
+    assert "too early" in codecurve.gains(trial.world.coded(study, sentences=30, choose="uncertain")).attrs["headline"]
+
+
+def test_decisions_on_chosen_sentences_set_no_rate_and_their_readings_give_no_reliability():
+    world = World.of(simulate(Recipe("lab", many_codes(2), documents=20, sentences=20)).study, two_coders=True)
+    pilot = world.coded(world.blank(), sentences=200)
+    hunted = world.coded(pilot, sentences=100, twice=100, choose="uncertain")
+    settled = replace(world, agreed=world.said[0] | world.said[1]).adjudicated(hunted, 1, 0)
+    assert len(settled.decisions)
+    assert codecurve.prevalence(settled)["prevalence"].equals(codecurve.prevalence(pilot)["prevalence"])
+    everything = world.coded(settled, sentences=400 - len(coding(settled)))
+    assert "no reliability to publish" in codecurve.agreement(everything).attrs["headline"]
+    with pytest.raises(NeedsSample):
+        codecurve.advantage(everything)
+
+
+def test_a_pipeline_with_tied_scores_says_yes_no_more_often_than_it_should(trial, chosen):
+    tree = make_pipeline(CountVectorizer(), DecisionTreeClassifier(max_depth=3, random_state=0))
+    assert codecurve.autocode(chosen, learner=tree)["applied"].mean() < 2 * trial.world.agreed.mean()

@@ -34,9 +34,10 @@ _CHOSEN_METHOD = (
     "corpus, saying yes at most 1.5 times as often as expected. In testing, a chosen sentence weighed as much as the "
     "share of the remaining sentences that later random draws sampled."
 )
-_NOT_TESTED = (
-    "Chosen sentences train the classifier and cannot test it. Draw some at random now, and the F1 will rest on those "
-    "and on the chosen ones together."
+_NOT_TESTED = "Some chosen sentences have no random draw after them, so they train the classifier and do not test it."
+_HARDER_REST = (
+    "The F1 is that of new documents. Choosing has taken most of a rare code's clear cases from this corpus, so the "
+    "machine's codes on the rest score lower by themselves. Use them together with the hand codes."
 )
 
 
@@ -97,6 +98,7 @@ class Autocode(Trained):
                 *repeated_texts(experiment.sample(coded)),
                 *_stage_notes(coded),
                 *([_NOT_TESTED] if samples.is_outgrown(coded) else []),
+                *([] if coded.typical.all() else [_HARDER_REST]),
             ],
             method=method,
             pieces=partial(_machine_codes, coded, labels, found, usable, self.ids_only),

@@ -66,7 +66,7 @@ class Forecast(Curved):
             f"(plausibly {figure(found.low[2, -1])} to {figure(found.high[2, -1])})."
         )
         if np.isnan(macro["f1"]):
-            headline = f"The data cannot say yet: no code has {LEAST_POSITIVES} positives to train on."
+            headline = f"The data cannot say yet: no code has {LEAST_POSITIVES} positives in random coding."
         elif self.target is not None:
             table = table.assign(target=self.target, **_needed(points, ahead, line, self.target))
             headline += " " + _target_sentence(table.iloc[-1], now, unit)

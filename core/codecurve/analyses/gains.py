@@ -22,7 +22,7 @@ _METHOD = (
     "The classifier was trained again as it stood after each batch, and each version was scored on the same "
     "sentences: the hand-coded ones out of fold, and uncoded ones against the latest version's probabilities. A gain "
     "is the difference in macro-F1 between two versions. It is an estimate for planning, and no F1 to publish. "
-    "Choosing has stopped paying when the latest batches that grew the coding by half gained under "
+    "Choosing has stopped paying when the latest chosen batches that grew the coding by half gained under "
     f"{WORTHWHILE_GAIN:g} per doubling. "
 )
 
@@ -58,9 +58,8 @@ class Gains(Trained):
             f1_gain=np.diff(f1, axis=0),
             codes_found=np.column_stack([found, found.sum(1)])[1:],
         )
-        # What a random draw has added since says nothing about choosing.
-        until = 2 + np.flatnonzero(table["chosen"].isin(CHOSEN)).max()
-        f1, sizes = f1[:until], sentences.cumsum()[:until]
+        run = _latest_run(table["chosen"].isin(CHOSEN).to_numpy())
+        f1, sizes = f1[run], sentences.cumsum()[run]
         lately = pd.DataFrame({"code": [*coded.codes, MACRO], "gain_per_doubling": _per_doubling(f1, sizes)})
         return self.result(
             coded,
@@ -74,6 +73,12 @@ class Gains(Trained):
 def is_mostly_chosen(coded: Coding) -> bool:
     """Whether enough was chosen that what choosing gains says more than the curve of random coding does."""
     return bool(coded.typical.sum() * _LEAST_GROWTH <= len(coded))
+
+
+def _latest_run(is_chosen: Array) -> slice:
+    """The steps from just before the last unbroken run of chosen batches to its end. Random ones earn it no credit."""
+    last = np.flatnonzero(is_chosen).max()
+    return slice(np.flatnonzero(~is_chosen[:last]).max(initial=-1) + 1, last + 2)
 
 
 def _lately(sizes: Array) -> int:

@@ -29,10 +29,10 @@ def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
         np.asfortranarray(np.concatenate([getattr(coded, name) for coded in codings]))  # to be read by column
         for name in ("yes", "readers", "adjudicated")
     )
-    document, adjudicating = _documents(codings), _adjudicating(codings)
+    setting = _setting(codings)
     for code in range(yes.shape[1]):
         line = stages.lineage(codings[0].parents, code)
-        found, *later = (hand_values(yes[:, i], readers[:, i], decided[:, i], document, adjudicating) for i in line)
+        found, *later = (hand_values(yes[:, i], readers[:, i], decided[:, i], *setting) for i in line)
         for within in later:
             found = of_all_sentences(found, within)
         yield found
@@ -47,7 +47,7 @@ def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
         decided = np.where((coded.adjudicated != MISSING).any(1), agreed_with_any(coded)[:, -1], MISSING)
         parts.append((*counts, decided))
     yes, readers, decided = map(np.concatenate, zip(*parts, strict=True))
-    return hand_values(yes, readers, decided, _documents(codings), _adjudicating(codings))
+    return hand_values(yes, readers, decided, *_setting(codings))
 
 
 def with_any(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array:
@@ -60,9 +60,8 @@ def agreed_with_any(coded: Coding) -> Array:
     return with_any(coded, coded.agreed, (coded.agreed == MISSING) & (coded.readers > 0))
 
 
-def _documents(codings: Sequence[Coding]) -> Array:
-    return np.concatenate([coded.study.document[coded.sentences] for coded in codings])
-
-
-def _adjudicating(codings: Sequence[Coding]) -> bool:
-    return any((coded.disputed & (coded.adjudicated != MISSING)).any() for coded in codings)
+def _setting(codings: Sequence[Coding]) -> tuple[Array, bool, Array]:
+    """Each sentence's document, whether the lab adjudicates, and which sentences are typical."""
+    document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
+    adjudicating = any((coded.disputed & (coded.adjudicated != MISSING))[~coded.chosen].any() for coded in codings)
+    return document, adjudicating, ~np.concatenate([coded.chosen for coded in codings])

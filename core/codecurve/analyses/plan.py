@@ -33,8 +33,8 @@ STRATEGIES = {
 }
 _TOO_SMALL_TO_MATTER = 0.005
 _TOO_RARE = (
-    f"A forecast needs a code with {LEAST_POSITIVES} positives to train on. Code more, or draw a batch that matches a "
-    "search for its words."
+    f"A forecast needs a code with {LEAST_POSITIVES} positives in random coding. Code more at random. For a rare code, "
+    "let the classifier choose the sentences instead, on the Batches page."
 )
 _METHOD = (
     "Each strategy's F1 is the forecast of the study's own learning curve at the number of sentences that it would "

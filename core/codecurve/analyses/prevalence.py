@@ -15,19 +15,18 @@ from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
 from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
 from codecurve.arrays import MISSING, Array, ratio
 from codecurve.coding import samples
-from codecurve.coding.progress import is_back
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.prevalence import share, share_of_counts
 from codecurve.study import stages
-from codecurve.study.batches import batches
 from codecurve.study.labels import Coding, Readings, coding
 from codecurve.study.model import Study
-from codecurve.study.terms import ADJUDICATED, CHOSEN
+from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count, listed, percent
 
+Group = tuple[Array, Array]  # the positions of its sentences, and the weight of every sentence
 _ROWS_AT_ONCE = 100_000
 _METHOD = (
     "Prevalence is the share of hand-coded sentences that carry a code, from {source}. 95% intervals are Wilson's, on "
@@ -52,15 +51,17 @@ class Prevalence(Analysis):
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
         samples.require_some(coded, "Prevalence")
-        source, typical = hand_values.source(coded), np.flatnonzero(samples.weights(coded))
+        source, weights = hand_values.source(coded), samples.weights(coded)
+        typical = np.flatnonzero(weights)
         by_attribute = self.by not in ("", "coder", "round") and not self.together
         groups = attribute_groups(study, self.by, coded.sentences[typical]) if by_attribute else {}
-        overall, *parts = _tables([coded], [typical, *(typical[rows] for rows in groups.values())], source == PARTLY)
+        members = [typical, *(typical[rows] for rows in groups.values())]
+        overall, *parts = _tables([coded], [(rows, weights) for rows in members], source == PARTLY)
         table = overall = overall.assign(source=source)
         if source == PARTLY:
             agreed = _own_table(coded, _as_readings(coded.agreed), agreed_with_any(coded))
             overall["adjudicated_prevalence"] = agreed["prevalence"]
-            overall["adjudicated_coverage"] = agreed["of_sentences"] / coded.typical.sum()
+            overall["adjudicated_coverage"] = agreed["of_sentences"] / round(weights.sum())
         if self.together:
             table = _together(coded)
         elif self.by == "coder":
@@ -73,7 +74,7 @@ class Prevalence(Analysis):
             coded,
             headline=_pair_headline(table)
             if self.together
-            else _headline(overall[: len(coded.codes)][~coded.selective]),
+            else _headline(overall[: len(coded.codes)][~coded.selective]) + _lacks(coded),
             table=table,
             tables={} if table is overall else {"overall": overall},
             notes=_notes(coded, source),
@@ -86,8 +87,14 @@ class Prevalence(Analysis):
         if not any(coded.rounds):
             raise NotEnoughData("This study has no rounds. Import the files with a round for each.")
         rounds = [coding(coded.study, (name,), self.coders) for name in coded.rounds]
-        starts = np.cumsum([0, *map(len, rounds)])
-        groups = [start + np.flatnonzero(own.typical) for own, start in zip(rounds, starts, strict=False)]
+        round_of = np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
+        numbers = np.concatenate([own.sentences for own in rounds])
+        is_chosen = np.concatenate([own.chosen for own in rounds])
+        groups = []
+        for i, own in enumerate(rounds):  # a chosen sentence counts in the round whose draw passed it over
+            put_back = samples.passed_over_at(own, numbers) if is_chosen.any() else 0
+            weights = np.where(is_chosen, put_back, round_of == i).astype(float)
+            groups.append((np.flatnonzero(weights), weights))
         return dict(zip([name or NO_VALUE for name in coded.rounds], _tables(rounds, groups, with_mean), strict=True))
 
 
@@ -95,13 +102,19 @@ def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
 
 
+def _lacks(coded: Coding) -> str:
+    if not (lacking := samples.lacking(coded)):
+        return ""
+    return (
+        f" These shares may be far too low: a random draw passed over {count(lacking, 'chosen sentence')}, whose "
+        "coding is not here. The estimate for the whole corpus allows for that."
+    )
+
+
 def _notes(coded: Coding, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
-    hunts = [batch for batch in batches(coded.study) if batch.chosen in CHOSEN]
     if chosen := int((~coded.typical).sum()):
         notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
-    if any(not batch.withdrawn and not is_back(coded.study, batch).all() for batch in hunts):
-        notes.append("A chosen batch is still out, and so is missing here. The shares may be too low until it is back.")
     notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(
@@ -112,17 +125,16 @@ def _notes(coded: Coding, source: str) -> list[str]:
     return notes
 
 
-def _tables(codings: Sequence[Coding], groups: Sequence[Array], with_mean: bool) -> list[pd.DataFrame]:
+def _tables(codings: Sequence[Coding], groups: Sequence[Group], with_mean: bool) -> list[pd.DataFrame]:
     """A table for each group of the codings' sentences, which follow one another."""
     values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
-    weights = np.concatenate([samples.weights(coded) for coded in codings])
-    tables = _counted(codings[0].study, values, groups, _side_by_side(codings), document, weights)
+    tables = _counted(codings[0].study, values, groups, _side_by_side(codings), document)
     if with_mean:
         yes, judges = map(np.concatenate, zip(*map(_coders_counts, codings), strict=True))
         tables = [
             table.assign(coders_mean=_coders_mean(yes[own], judges[own], weights[own]))
-            for table, own in zip(tables, groups, strict=True)
+            for table, (own, weights) in zip(tables, groups, strict=True)
         ]
     return tables
 
@@ -150,16 +162,16 @@ def _own_table(coded: Coding, rows: Readings, labels: Array) -> pd.DataFrame:
     """From one label per sentence, as it is."""
     document = coded.document[rows.sentence]
     values = (HandValues.exactly(np.where(column == MISSING, np.nan, column), document) for column in labels.T)
-    typical = np.flatnonzero(coded.typical[rows.sentence])
-    return _counted(coded.study, values, [typical], _as_readings(labels), document, np.ones(len(document)))[0]
+    weights = samples.weights(coded)[rows.sentence]
+    return _counted(coded.study, values, [(np.flatnonzero(weights), weights)], _as_readings(labels), document)[0]
 
 
 def _counted(
-    study: Study, values: Iterable[HandValues], groups: Sequence[Array], rows: Readings, document: Array, weights: Array
+    study: Study, values: Iterable[HandValues], groups: Sequence[Group], rows: Readings, document: Array
 ) -> list[pd.DataFrame]:
     found: list[list[dict[str, object]]] = [[] for _ in groups]
     for hand in values:
-        for own, inside in zip(found, groups, strict=True):
+        for own, (inside, weights) in zip(found, groups, strict=True):
             estimate, read = share(hand, inside, weights), hand.value[inside]
             counts = {
                 "sentences": round(np.nansum(weights[inside] * read)),
@@ -167,7 +179,7 @@ def _counted(
             }
             own.append({"prevalence": estimate.estimate, "low": estimate.low, "high": estimate.high, **counts})
     tables = []
-    for own, inside in zip(found, groups, strict=True):
+    for own, (inside, weights) in zip(found, groups, strict=True):
         whole = inside[weights[inside] == 1]
         table = pd.DataFrame(own).astype(dict.fromkeys(["prevalence", "low", "high"], float))
         table.insert(0, "code", [*study.codes, ANY_CODE][: len(table)])
@@ -237,7 +249,7 @@ def _as_settled(coded: Coding) -> Readings:
 def _together(coded: Coding) -> pd.DataFrame:
     """For each code, the share of its sentences that carry each other code too."""
     rows = _as_settled(coded)
-    rows = rows if coded.typical.all() else rows.take(coded.typical[rows.sentence])
+    rows = rows if coded.typical.all() else rows.take(samples.as_if_random(coded)[rows.sentence])
     group, codes = jackknife_groups(coded.document[rows.sentence])[0], len(coded.codes)
     readers = rows.per_sentence(rows.labels != MISSING, len(coded))
     sentences, estimate, low, high = np.full((4, codes, codes), np.nan)

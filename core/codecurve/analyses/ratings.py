@@ -36,7 +36,8 @@ def ratings(coded: Coding, rows: Readings) -> Iterator[Ratings]:
 
 def read_twice(coded: Coding, chosen: bool = False) -> Array:
     """Whether two humans read each sentence, of the typical ones or else of the chosen ones."""
-    return (coded.readers >= 2).any(1) & (coded.typical != chosen)
+    twice = (coded.readers >= 2).any(1)
+    return twice & ((~coded.typical if twice.all() else coded.chosen) == chosen)
 
 
 def for_reliability(coded: Coding) -> Array:

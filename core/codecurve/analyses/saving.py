@@ -32,7 +32,7 @@ class Saving(Curved):
         steps = ours.sizes <= half
         f1, floor = ours.f1[steps, -1], ours.always_yes[-1]
         # A ratio against a classifier that has learnt nothing would be as large as it is meaningless.
-        needed = first_reaching(ours.sizes[steps], f1, theirs) if theirs > floor else np.nan
+        needed = first_reaching(ours.sizes[steps], f1, theirs) if f1[-1] >= theirs > floor else np.nan
         headline = f"With {count(half, unit)}, {other} has a mean F1 of {figure(theirs)} and {name} {figure(f1[-1])}."
         if needed < half:
             bound = "at least " if needed == ours.sizes[0] else ""

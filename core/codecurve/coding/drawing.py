@@ -135,6 +135,8 @@ def draw(study: Study, request: Request, picked: Array | None = None) -> Study:
     what = f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}"
     if request.twice:
         what += f", with two coders on {min(request.twice, size):,}"
+    if request.choose != RANDOM and size < min(request.sentences or 0, _matches(study, request, candidates).sum()):
+        what += ", leaving out near-copies"
     left = f", without {count(waiting, 'sentence')} still out in another" if request.again and waiting else ""
     return study.closed(BATCH, what + left)
 

@@ -7,7 +7,7 @@ from codecurve.arrays import Array
 from codecurve.study.batches import Batch, batches
 from codecurve.study.labels import human_readings
 from codecurve.study.model import Study
-from codecurve.study.terms import AGAIN, DECLARED, natural_order
+from codecurve.study.terms import AGAIN, natural_order
 from codecurve.wording import count, listed
 
 COLUMNS = ["batch", "chosen", "coder", "sentences", "read", "documents", "round", "status", "about"]
@@ -16,7 +16,7 @@ COLUMNS = ["batch", "chosen", "coder", "sentences", "read", "documents", "round"
 def is_back(study: Study, batch: Batch) -> Array:
     """For each row that was dealt, whether its coder has read it."""
     read, dealt = human_readings(study), batch.dealt
-    if batch.chosen == DECLARED:
+    if batch.is_unassigned:
         return np.ones(len(dealt), bool)
     # What was sent out again had a reading already, which is not the one that is waited for.
     counts = [batch.chosen != AGAIN or natural_order(name) >= natural_order(batch.round) for name in read.rounds]

@@ -13,7 +13,7 @@ from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
 from codecurve.study.labels import Coding
-from codecurve.study.terms import DECLARED, DOCUMENTS, RANDOM
+from codecurve.study.terms import CHOSEN, DECLARED, DOCUMENTS, RANDOM
 from codecurve.wording import count, listed
 
 
@@ -50,11 +50,26 @@ def weights(coded: Coding) -> Array:
     A later draw passes it over, and so holds too few like it. It makes up for that with the weight that it would
     have had on average, had it been in the frame.
     """
-    found = np.zeros(len(coded))
-    for part in [] if coded.typical.all() else _pooled(coded):
+    if coded.typical.all():
+        return np.ones(len(coded))
+    return np.where(coded.typical, 1, passed_over_at(coded, coded.sentences))
+
+
+def passed_over_at(coded: Coding, sentences: Array) -> Array:
+    """For each of these sentences, the chance that this coding's draws would have had it, but that it was not free."""
+    found = np.zeros(len(sentences))
+    for part in _pooled(coded):
         fraction = part.sampled.any(1).sum() / max((part.frame == DRAWABLE).sum(), 1)
-        found += fraction * (part.frame[coded.sentences] == PASSED_OVER)
-    return np.where(coded.typical, 1, found.clip(max=1))
+        found += fraction * (part.frame[sentences] == PASSED_OVER)
+    return found.clip(max=1)
+
+
+def lacking(coded: Coding) -> int:
+    """How many chosen sentences its draws passed over that are not in it: out, withdrawn or outside its scope."""
+    chosen = [batch.sentences for batch in batches(coded.study) if batch.chosen in CHOSEN]
+    if not chosen:
+        return 0
+    return int(np.count_nonzero(passed_over_at(coded, np.setdiff1d(np.concatenate(chosen), coded.sentences))))
 
 
 def as_if_random(coded: Coding, among: Array | None = None) -> Array:
@@ -64,10 +79,10 @@ def as_if_random(coded: Coding, among: Array | None = None) -> Array:
     sentences that two coders read, it is the same of those alone.
     """
     study, among = coded.study, np.ones(len(coded), bool) if among is None else among
-    kept = coded.typical.copy()
+    kept = coded.typical.copy() if among.all() else ~coded.chosen
     for part in [] if kept.all() else _pooled(coded):
         sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
-        passed_over = ~coded.typical & (part.frame[coded.sentences] == PASSED_OVER)
+        passed_over = coded.chosen & (part.frame[coded.sentences] == PASSED_OVER)
         if part.first.unit == DOCUMENTS:
             kept |= passed_over & np.isin(study.document[coded.sentences], study.document[sample])
         elif (passed_over & among).any():

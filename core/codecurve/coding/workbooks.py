@@ -14,7 +14,7 @@ from codecurve.exporting import new_workbook, write_sheet
 from codecurve.study.batches import Batch
 from codecurve.study.model import Study
 from codecurve.study.stages import lineage
-from codecurve.study.terms import ANY, DECLARED, in_force
+from codecurve.study.terms import ANY, in_force
 from codecurve.wording import file_stem
 
 _LONGEST_HINT, _LONGEST_COMMENT, _LONGEST_NEIGHBOUR = 255, 8000, 2000
@@ -26,8 +26,8 @@ _WIDE_LETTERS = "[\u2e80-\ud7af\uff00-\uff60]"
 
 def workbooks(study: Study, batch: Batch) -> bytes:
     """A zip file with a workbook for each coder."""
-    if batch.chosen == DECLARED:
-        raise CodecurveError(f"Batch {batch.number} was drawn outside codecurve, so it has no workbooks.")
+    if batch.is_unassigned:
+        raise CodecurveError(f"Batch {batch.number} was drawn outside codecurve or taken back, so it has no workbooks.")
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
         for place, coder in enumerate(batch.dealt["coder"].unique(), 1):

@@ -157,20 +157,12 @@ class Experiment:
 
     def encode(self, study: Study, numbers: Array, progress: Progress) -> None:
         if self.encoder:
-            self.encode_texts(study.sentences["text"].take(numbers), progress)
-
-    def encode_texts(self, texts: pd.Series, progress: Progress) -> None:
-        if self.encoder:
-            vectors.encode(self.encoder, texts, progress.step)
+            vectors.encode(self.encoder, study.sentences["text"].take(numbers), progress.step)
 
     def sentences(self, study: Study, numbers: Array) -> Sentences:
         """As this learner reads them, once they are encoded."""
-        return self.with_vectors(in_context(study, numbers))
-
-    def with_vectors(self, sentences: Sentences) -> Sentences:
-        if not self.encoder or sentences.wanted_texts.empty:
-            return sentences
-        return replace(sentences, vectors=vectors.vectors_of(self.encoder, sentences.wanted_texts))
+        found = in_context(study, numbers)
+        return replace(found, vectors=vectors.vectors_of(self.encoder, found.wanted_texts)) if self.encoder else found
 
 
 Fit = Callable[[Experiment, Coding], Arrays]

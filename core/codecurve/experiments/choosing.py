@@ -11,7 +11,6 @@ from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.learning.features import Sentences, WordsAndLetters
 from codecurve.learning.picking import pick
-from codecurve.learning.rows import Reader
 from codecurve.study import stages
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
@@ -69,11 +68,9 @@ class ChoiceExperiment(Experiment):
         return able if named else able[[positives[able].argmin()]]
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
-        study, codes, numbers = coded.study, self.codes(coded), self.candidates(coded.study)
-        self.encode(study, np.concatenate([coded.sentences, numbers]), progress)
-        sentences = self.sentences(study, numbers)
-        positives = (coded.for_training(self.seed) == 1).sum(0)[codes]
-        scores = self._scores(coded, sentences, progress)[:, codes] if positives.any() else np.zeros((1, len(codes)))
+        study, numbers, codes = coded.study, self.candidates(coded.study), self.codes(coded)
+        texts, positives = study.sentences["text"].take(numbers), (coded.for_training(self.seed) == 1).sum(0)[codes]
+        scores = self._scores(coded, numbers, progress)[:, codes] if positives.any() else np.zeros((1, len(codes)))
         progress.report(0.6)
 
         is_hunt, wordings = self.request.choose == LIKELY, _wordings(study)
@@ -82,30 +79,31 @@ class ChoiceExperiment(Experiment):
         wanted = np.where(positives > 0, _standardised(scores) if is_hunt else -abs(scores), wanted)
         worded = [i for i, code in enumerate(codes) if wordings[code] and (is_hunt or not positives[i])]
         if worded:
-            likeness = self._likeness(sentences, [wordings[codes[i]] for i in worded], progress)
+            likeness = self._likeness(texts, [wordings[codes[i]] for i in worded])
             wanted[:, worded] = positives[worded] * wanted[:, worded] + _WORDING_IS_WORTH * _standardised(likeness)
         shares = 1 / (positives + _EVENNESS)
-        picked = pick(sentences.wanted_texts, wanted, shares, self.request.sentences or 0, coded.texts)
+        picked = pick(texts, wanted, shares, self.request.sentences or 0, coded.texts)
+        if not len(picked):
+            raise NotEnoughData("All that is left are near-copies of coded sentences, which would teach little.")
         return {"ids": study.ids[numbers[picked]]}
 
-    def _scores(self, coded: Coding, sentences: Sentences, progress: Progress) -> Array:
+    def _scores(self, coded: Coding, numbers: Array, progress: Progress) -> Array:
         """[sentence, code]. A staged code is no likelier than its parent."""
         sample = self.sample(coded)
+        self.encode(coded.study, np.append(sample.numbers, numbers), progress)
         learner, labels = self.prepare(sample, progress), self.labels(coded)[sample.rows]
         [model] = replace(progress, report=lambda share: None).each([(learner.train, np.arange(len(labels)), labels)])
-        scores = learner.scorer([model])(sentences)
+        scores = learner.scorer([model])(self.sentences(coded.study, numbers))
         for code in stages.children(coded.parents):
             scores[:, code] = np.minimum(scores[:, code], scores[:, coded.parents[code]])
         return scores
 
-    def _likeness(self, sentences: Sentences, wordings: list[list[str]], progress: Progress) -> Array:
-        """[sentence, wording]: how much it is like the texts of each, on average."""
-        texts = pd.Series([text for own in wordings for text in own], dtype="str")
-        self.encode_texts(texts, progress)
-        alone = Sentences(sentences.wanted_texts, np.zeros(len(sentences.wanted_texts), bool), None, sentences.vectors)
-        reader, rows = Reader.fit(WordsAndLetters, alone, self.language)
-        sought = reader.transform(self.with_vectors(Sentences(texts, np.zeros(len(texts), bool))))
-        return np.add.reduceat(rows.likeness(sought), np.cumsum([0, *map(len, wordings[:-1])]), 1)
+    def _likeness(self, texts: pd.Series, wordings: list[list[str]]) -> Array:
+        """[text, wording], by words and letters. By the encoder's vectors, a short definition is like any heading."""
+        lines = pd.Series([line for own in wordings for line in own], dtype="str")
+        vectoriser, rows = WordsAndLetters.fit(Sentences(texts, np.zeros(len(texts), bool)), self.language)
+        sought = vectoriser.transform(Sentences(lines, np.zeros(len(lines), bool)))
+        return np.add.reduceat((rows @ sought.T).toarray(), np.cumsum([0, *map(len, wordings[:-1])]), 1)
 
 
 def _wordings(study: Study) -> list[list[str]]:

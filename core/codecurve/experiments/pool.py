@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecurve.arrays import Array
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.coding.samples import as_if_random
+from codecurve.errors import CodecurveError, NeedsSample, NotEnoughData
 from codecurve.experiments.base import Sample, deal_folds
 from codecurve.wording import count
 
@@ -60,7 +61,9 @@ def find_pool(
 ) -> Pool:
     coded = sample.coded
     readers, disputed = coded.readers[sample.rows].max(1), coded.disputed[sample.rows].max(1)
-    candidate = readers >= 2
+    candidate = as_if_random(coded, coded.readers.max(1) >= 2)[sample.rows]
+    if not candidate.any() and (coded.readers >= 2).any():
+        raise NeedsSample("Two coders read no sentence with text that is typical. Have two code a random draw.")
     if not candidate.any():
         raise NotEnoughData(
             "No sentence was read by two coders. Have two people code the same 20 or more documents, "
@@ -69,9 +72,9 @@ def find_pool(
     unsettled = np.isin(sample.document, sample.document[coded.open[sample.rows].any(1)])
     chosen, vote, doubt = candidate & ~unsettled, False, ""
     if not chosen.any() or disputed[chosen].mean() < _FAIR_SHARE_OF_DISPUTES * disputed[candidate].mean():
-        vote = bool((readers >= 3).any())
+        vote = bool((readers[candidate] >= 3).any())
         if vote:
-            chosen = readers >= 3
+            chosen = candidate & (readers >= 3)
         else:
             doubt = "the documents with no open disagreement are the easy ones; adjudicate the rest"
 

@@ -177,7 +177,7 @@ def _score(model: Any, texts: list[str]) -> Array:
         scores = model.decision_function(texts)
     else:
         scores = model.predict_proba(texts)[:, -1] - 0.5 if hasattr(model, "predict_proba") else np.zeros(len(texts))
-    return np.where(model.predict(texts) == 1, np.maximum(scores, 1e-6), np.minimum(scores, 0))
+    return np.where(model.predict(texts) == 1, np.maximum(scores, 1e-6), np.minimum(scores, 0)).astype(np.float32)
 
 
 def prepare(learner: Any, sentences: Sentences, language: str, c: float) -> Learner:

@@ -24,10 +24,6 @@ class Rows:
     def take(self, rows: Array) -> "Rows":
         return Rows(self.sparse[rows], self.dense[rows])
 
-    def likeness(self, other: "Rows") -> Array:
-        """[row, other row]"""
-        return (self.sparse @ other.sparse.T).toarray() + self.dense @ other.dense.T
-
     def scores(self, weights: Array) -> Array:
         """From weights[feature, code], with the sparse features first, then the dense ones, and the bias last."""
         words = self.sparse.shape[1]

@@ -52,14 +52,16 @@ class HandValues:
         return covariance + np.diag((self.least - covariance.diagonal()).clip(0))
 
 
-def hand_values(yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool) -> HandValues:
-    """From counts per sentence, and its decision or MISSING.
+def hand_values(
+    yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool, typical: Array | bool = True
+) -> HandValues:
+    """From counts per sentence, and its decision or MISSING. Only the `typical` sentences set the rates.
 
     With nothing adjudicated this is the coders' mean, and with everything the agreed label. Unless the lab is
     `adjudicating`, the coders' mean is what is asked for, and has no error of this kind.
     """
     mean, settled = ratio(yes, readers), decided != MISSING
-    value, several = np.where(settled, decided, mean), readers >= 2
+    value, several = np.where(settled, decided, mean), (readers >= 2) & typical
     split, single = (yes > 0) & (yes < readers), (readers == 1) & ~settled
     if not (settled & several).any() and not adjudicating:
         return HandValues.exactly(value, document)
@@ -70,11 +72,11 @@ def hand_values(yes: Array, readers: Array, decided: Array, document: Array, adj
     least, doubt = np.zeros(len(kinds) + 1), np.zeros(len(value))
     scale = mean[several].sum() + 1
     for i, alike in enumerate(kind == each for each in kinds):
-        known, still_open = alike & settled, alike & ~settled
+        known, still_open = alike & settled & typical, alike & ~settled
         weight = known.sum() + PSEUDO_DECISIONS
         rate = (decided[known].sum() + PSEUDO_DECISIONS * mean[alike][0]) / weight
         value[still_open], doubt[still_open], least[i] = rate, rate * (1 - rate), rate * (1 - rate) / (weight + 1)
-        slope[still_open, i], slope[single, i] = 1, mean[single] * still_open.sum() / scale
+        slope[still_open, i], slope[single, i] = 1, mean[single] * (still_open & several).sum() / scale
         pull[known, i] = (decided[known] - rate) / weight
 
     factor = (value[several].sum() + 1) / scale

@@ -11,11 +11,12 @@ from codecurve.errors import CodecurveError
 from codecurve.study import catalogue, corpus
 from codecurve.study.model import Study
 from codecurve.study.record import BATCH, NONE, Record, derived
-from codecurve.study.terms import DECLARED, RANDOM
+from codecurve.study.terms import CHOSEN, DECLARED, RANDOM
 
 # What a random draw has to do with a sentence. It speaks for those that it could have drawn, and for those that it
 # passed over only because they were coded or out already.
 OUTSIDE, DRAWABLE, PASSED_OVER = range(3)
+_SHARE_OF_AN_IMPORT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,11 @@ class Batch:
     @property
     def is_sample(self) -> bool:
         return self.chosen in (RANDOM, DECLARED)
+
+    @property
+    def is_unassigned(self) -> bool:
+        """It only says how some coding came about, and nobody holds it."""
+        return bool((self.dealt["coder"] == "").all())
 
     @cached_property
     def sentences(self) -> Array:
@@ -62,8 +68,8 @@ def _frame_of(runs: pd.DataFrame, sentences: int) -> Array:
 
 
 def batches(study: Study) -> list[Batch]:
-    """Oldest first."""
-    return _batches(study.record)
+    """Oldest first. A chosen batch that was taken back is among them if it has been coded all the same."""
+    return sorted([*_batches(study.record), *_coded_anyway(study.record)], key=lambda batch: batch.number)
 
 
 def numbered(study: Study, number: int) -> Batch:
@@ -117,6 +123,26 @@ def _batches(record: Record) -> list[Batch]:
             about = {name: value for name, value in batch.items() if name not in ("batch", "stands")}
             own = _runs_now(record, runs[runs["batch"] == number])
             found.append(Batch(**about, number=number, dealt=dealt.reset_index(drop=True), runs=own))
+    return found
+
+
+@derived(*corpus.SENTENCE_TABLES, "batches", "assignments", "readings")
+def _coded_anyway(record: Record) -> list[Batch]:
+    """What has come back of the chosen batches that no longer stand. Their sentences must not pass for typical ones."""
+    found = []
+    for number, batch in record.current("batches").items():
+        if batch["chosen"] in CHOSEN and not record.stands[batch["change"]]:
+            dealt = record.column("assignments", "sentence")[record.column("assignments", "batch") == number]
+            standing = record.standing("assignments").to_pandas()
+            dealt = np.setdiff1d(dealt, standing["sentence"][standing["batch"] > number])
+            read = record.standing("readings").select(["sentence", "change"]).to_pandas()
+            own = read["sentence"].isin(dealt)
+            # An import of other coding may happen to hold a few of them.
+            back = read["sentence"][own & (own.groupby(read["change"]).transform("mean") >= _SHARE_OF_AN_IMPORT)]
+            if len(sentences := corpus.numbers(record)[back.unique()]):
+                rows = {"sentence": sentences, "coder": "", "place": range(len(sentences)), "probability": np.nan}
+                about = {name: value for name, value in batch.items() if name not in ("batch", "stands", "withdrawn")}
+                found.append(Batch(**about, withdrawn=True, number=number, dealt=pd.DataFrame(rows)))
     return found
 
 

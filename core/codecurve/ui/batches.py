@@ -15,7 +15,7 @@ from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
-from codecurve.study.terms import DECLARED, DOCUMENTS, LIKELY, SENTENCES, UNCERTAIN
+from codecurve.study.terms import DOCUMENTS, LIKELY, SENTENCES, UNCERTAIN
 from codecurve.study.values import named
 from codecurve.ui import choosing, clicks, controls, results, session, text
 from codecurve.wording import count
@@ -38,7 +38,7 @@ _LEAST_CHOSEN = 30
 
 def show_batches(study: Study) -> None:
     """The buttons for one batch, what the batches gained, and the table of all."""
-    if dealt := {f"Batch {batch.number}": batch for batch in batches(study)[::-1] if batch.chosen != DECLARED}:
+    if dealt := {f"Batch {batch.number}": batch for batch in batches(study)[::-1] if not batch.is_unassigned}:
         with st.container(horizontal=True, vertical_alignment="center"):
             key = f"batches-shown-{study.name}-{next_number(study)}"
             out = [not own.withdrawn and not progress.is_back(study, own).all() for own in dealt.values()]

@@ -35,7 +35,7 @@ def finish(study: Study) -> tuple[Request, Array] | None:
             raise NotEnoughData("You cancelled the choice, so nothing was drawn.")
         picked = computing.arrays(experiment, coding(study))["ids"]
     except Pending:
-        text.plain("The classifier is choosing the sentences. The batch is drawn when it is done.")
+        text.plain("The classifier is choosing the sentences. Keep this page open until the batch is drawn.")
         return None
     except NeedsDownload as error:
         learners.offer_download(study, error)
@@ -51,7 +51,7 @@ def finish(study: Study) -> tuple[Request, Array] | None:
 def show_gains(study: Study) -> None:
     if not coding(study).chosen.any():
         return
-    with session.reporting_errors(), suppress(NotEnoughData):
+    with session.reporting_errors(), suppress(NotEnoughData, NeedsDownload):
         if gains := computing.result_if_ready(Gains(**session.training())):
             text.headline(gains.headline)
             results.table(gains.table, "gains", "What each batch gained")
