@@ -68,3 +68,10 @@ def test_an_unknown_answer_in_prodigy_is_refused():
 def test_a_wide_semicolon_inside_a_codes_name_separates_nothing():
     rows = [["sentence", "coder", "codes"], [1, "ann", "安全；环境"], [2, "ann", "经济"]]
     assert imported(csv_file("a.csv", rows)).codes == ["安全；环境", "经济"]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_two_headers_that_together_name_a_text_are_two_columns(separator):
+    rows = "".join(f'{number}{separator}"One, and {number}."\n' for number in range(100, 110))
+    sentences = imported(text_file("two.csv", f"sentence{separator}text\n{rows}")).sentences
+    assert sentences[["name", "text"]].iloc[0].tolist() == ["100", "One, and 100."]

@@ -182,7 +182,8 @@ def _head(text: str, delimiter: str, most: int | None = _HEAD_ROWS) -> list[list
 
 def _delimiter(text: str) -> str:
     """The one that gives most rows the same width. Sniffing fails on a title, or on lists of codes in a cell."""
-    if words.plain(text.lstrip().partition("\n")[0]) in words.HEADERS["text"]:
+    header = text.lstrip().partition("\n")[0].strip(_DELIMITERS + "\r ")
+    if words.plain(header) in words.HEADERS["text"] and not set(header) & set(_DELIMITERS):
         return "\x1f"  # a single column, whose commas separate nothing
 
     def fit(delimiter: str) -> tuple[bool, int, int]:
