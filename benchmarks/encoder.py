@@ -49,7 +49,7 @@ def encoder() -> Rows:
             "`encoder`": f"{with_it[-1]:.3f}",
             "Times fewer sentences": f"{sizes[-1] / needed:.1f}",
             "Mean gain": f"{(with_it - without).mean():.3f}",
-            "The sketch's": f"{(theirs['encoder'] - theirs['recommended']).mean():.3f}",
+            "The plainer recipe's": f"{(theirs['encoder'] - theirs['recommended']).mean():.3f}",
         }
 
 
