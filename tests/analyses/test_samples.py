@@ -12,6 +12,7 @@ from benchmarks import decisions, draws
 from benchmarks.labs import World, exported
 from benchmarks.studies import LAB, rebuilt
 from codecurve.coding.drawing import Request, draw
+from codecurve.errors import NeedsSample
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import origins, writing
@@ -63,7 +64,8 @@ def test_the_top_of_a_list_is_the_sample_and_rows_picked_further_down_are_not():
 
 def test_what_a_search_found_is_no_sample_and_is_not_counted():
     words = draws._telling_words(WORLD, 0)
-    assert np.isnan(first_row(WORLD.coded(WORLD.blank(), sentences=100, matching=words))["low"])
+    with pytest.raises(NeedsSample):
+        first_row(WORLD.coded(WORLD.blank(), sentences=100, matching=words))
     sampled = WORLD.coded(WORLD.blank(), sentences=300)
     hunted = WORLD.coded(sampled, sentences=100, matching=words)
     assert codecurve.prevalence(hunted)["prevalence"].equals(codecurve.prevalence(sampled)["prevalence"])

@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,10 +14,12 @@ from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
 from codecurve.cli import app
 from codecurve.cli.output import show
+from codecurve.coding.drawing import Request, draw
 from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.outputs import Output
 from codecurve.simulation import Recipe, many_codes, simulate
+from coding.labs import returned
 
 LEADING = {
     "agreement": "code sentences kappa alpha coefficient low high",
@@ -29,11 +32,17 @@ LEADING = {
     "estimate": "code prevalence low high",
     "overview": "code",
     "saving": "documents",
+    "gains": "batch chosen sentences f1_gain",
 }
 STUDY = simulate(
     Recipe("small", many_codes(2), documents=20, uncoded=5, sentences=15, rounds=2, adjudicated=True)
 ).study
 FIT = cache(Runner())
+
+
+def with_a_chosen_batch(study):
+    chosen = draw(study, Request(sentences=30, choose="uncertain"), study.ids[-30:])
+    return returned(chosen, codes=study.codes[0])
 
 
 @pytest.fixture
@@ -54,10 +63,12 @@ def process(*arguments):
 
 @pytest.mark.parametrize("command", ANALYSES)
 def test_a_command_pipes_what_python_returns(command, file):
+    if command == "gains":
+        Path(file).write_bytes(csv_bytes(long_table(with_a_chosen_batch(STUDY))))
     result, expected = run(command, file), getattr(codecurve, command)(file)
     assert result.stdout_bytes == csv_bytes(expected, bom=False)
     assert " ".join(pd.read_csv(io.StringIO(result.stdout)).columns).startswith(LEADING[command])
-    assert "in 20 documents; rounds 1 and 2" in result.stderr
+    assert ("30 chosen" if command == "gains" else "in 20 documents; rounds 1 and 2") in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -65,7 +76,7 @@ def test_a_command_pipes_what_python_returns(command, file):
     [*((command, {}) for command in ANALYSES), ("agreement", {"by": "round"}), ("prevalence", {"together": True})],
 )
 def test_every_table_can_be_a_workbook_and_is_known_again_as_ours(command, settings, tmp_path, monkeypatch):
-    result = ANALYSES[command](**settings).run(STUDY, FIT)
+    result = ANALYSES[command](**settings).run(with_a_chosen_batch(STUDY) if command == "gains" else STUDY, FIT)
     monkeypatch.setattr("codecurve.outputs.earlier.remember", lambda *_: None)  # as in a read-only home
     for name in "", *result.tables:
         for _ in range(2):

@@ -133,7 +133,6 @@ def in_force(codebook: pd.DataFrame, round: str) -> Array:
 @dataclass(frozen=True)
 class Settings:
     language: str = "none"  # an ISO 639-1 code, or "none" for plain words
-    learner: str = "recommended"
     simulated: bool = False
     credit: str = ""  # who made a public corpus, and its licence
     frozen: bool = False
@@ -141,3 +140,4 @@ class Settings:
     reliability_threshold: float = 0.667
     f1_bar: float = 0.5  # the least F1 at which the lab would use machine codes
     mapping: str = ""  # the last import's mapping, as JSON
+    learner: str = "recommended"
