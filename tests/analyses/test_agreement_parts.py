@@ -11,8 +11,8 @@ import codecurve
 from builders import study_of
 from codecurve.analyses.agreement import Agreement, unreliable
 from codecurve.analyses.overview import CHECK, Overview
-from codecurve.analyses.ratings import for_reliability
 from codecurve.charts import results as charts
+from codecurve.coding.samples import for_reliability
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.runner import Runner
 from codecurve.outputs.earlier import reason_to_keep

@@ -7,7 +7,6 @@ import numpy as np
 
 from codecurve.analyses.base import ANY_CODE
 from codecurve.arrays import MISSING, Array
-from codecurve.coding import samples
 from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
 from codecurve.study.terms import ORDERED
 
@@ -38,14 +37,6 @@ def read_twice(coded: Coding, chosen: bool = False) -> Array:
     """Whether two humans read each sentence, of the typical ones or else of the chosen ones."""
     twice = (coded.readers >= 2).any(1)
     return twice & ((~coded.typical if twice.all() else coded.chosen) == chosen)
-
-
-def for_reliability(coded: Coding) -> Array:
-    """The sentences that the study's reliability rests on.
-
-    A random draw after chosen batches lacks the hard sentences, so the chosen ones that it would have drawn join it.
-    """
-    return samples.as_if_random(coded, coded.readers.max(1) >= 2)
 
 
 def among(rows: Readings, sentences: Array) -> Readings:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from codecurve import memory
-from codecurve.analyses.ratings import among, for_reliability, ratings, read_twice
+from codecurve.analyses.ratings import among, ratings, read_twice
+from codecurve.coding.samples import for_reliability
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.arrays import MISSING, Array
 from codecurve.coding.progress import is_back
 from codecurve.errors import NeedsSample
@@ -92,6 +93,11 @@ def as_if_random(coded: Coding, among: Array | None = None) -> Array:
     return kept & among
 
 
+def for_reliability(coded: Coding) -> Array:
+    """The sentences that two coders read, as if nothing had been chosen."""
+    return as_if_random(coded, coded.readers.max(1) >= 2)
+
+
 def require_some(coded: Coding, figure: str) -> None:
     if not coded.typical.any():
         raise NeedsSample(f"All that is coded here was chosen, so none of it is typical. {figure} takes a random draw.")
@@ -159,6 +165,11 @@ def _top_part(read: Array, place: Array) -> Array:
 
 
 def _pooled(coded: Coding) -> list[_Pooled]:
+    """Kept with the coding, since every weight, and so every coder's and round's table, asks for it."""
+    return list(memory.recall((_Pooled, coded), lambda: tuple(_pool(coded)), coded.study))
+
+
+def _pool(coded: Coding) -> list[_Pooled]:
     pooled: list[_Pooled] = []
     for batch in batches(coded.study):
         if not batch.is_sample:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecurve.arrays import Array
-from codecurve.coding.samples import as_if_random
+from codecurve.coding.samples import for_reliability
 from codecurve.errors import CodecurveError, NeedsSample, NotEnoughData
 from codecurve.experiments.base import Sample, deal_folds
 from codecurve.wording import count
@@ -61,7 +61,7 @@ def find_pool(
 ) -> Pool:
     coded = sample.coded
     readers, disputed = coded.readers[sample.rows].max(1), coded.disputed[sample.rows].max(1)
-    candidate = as_if_random(coded, coded.readers.max(1) >= 2)[sample.rows]
+    candidate = for_reliability(coded)[sample.rows]
     if not candidate.any() and (coded.readers >= 2).any():
         raise NeedsSample("Two coders read no sentence with text that is typical. Have two code a random draw.")
     if not candidate.any():

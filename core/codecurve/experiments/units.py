@@ -70,7 +70,7 @@ def cuts_for_corpus(scores: Array, labels: Array, uncoded: Array, weight: float,
     scores, hard = np.vstack([scores, uncoded]), np.vstack([labels, np.full(uncoded.shape, MISSING)])
     weights = np.append(np.ones(len(labels)), np.full(len(uncoded), weight))
     cuts, says_yes = np.zeros(len(parents), np.float32), np.ones((len(scores), len(parents) + 1), bool)
-    for code in sorted(range(len(parents)), key=lambda code: len(stages.lineage(parents, code))):
+    for code in [*np.flatnonzero(parents < 0), *stages.children(parents)]:
         inside = says_yes[:, parents[code]]  # the last column is for codes with no parent
         counts = inside | (hard[:, code] != MISSING)
         cuts[code] = best_cut(scores[counts, code], hard[counts, code], (weights * inside)[counts])
