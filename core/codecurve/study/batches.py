@@ -11,7 +11,7 @@ from codecurve.errors import CodecurveError
 from codecurve.study import catalogue, corpus
 from codecurve.study.model import Study
 from codecurve.study.record import BATCH, NONE, Record, derived
-from codecurve.study.terms import CHOSEN, DECLARED, RANDOM
+from codecurve.study.terms import CHOSEN, DECLARED, SAMPLES
 
 # What a random draw has to do with a sentence. It speaks for those that it could have drawn, and for those that it
 # passed over only because they were coded or out already.
@@ -37,7 +37,7 @@ class Batch:
 
     @property
     def is_sample(self) -> bool:
-        return self.chosen in (RANDOM, DECLARED)
+        return self.chosen in SAMPLES
 
     @property
     def is_unassigned(self) -> bool:

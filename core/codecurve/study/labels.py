@@ -14,7 +14,7 @@ from codecurve.study.answers import Answers
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.record import Record, derived
-from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, HUMAN, RANDOM, in_force
+from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, DRAWN, HUMAN, in_force
 
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
 _NEARLY_ALL = 0.9
@@ -184,7 +184,7 @@ class Coding(_Read):
         """[sentence, code]: the code was read on nearly all of this sentence's batch, or else of its first round."""
         cohort = np.full(len(self.study.ids), -1)
         for batch in batches(self.study)[::-1]:
-            if batch.chosen in (RANDOM, *CHOSEN):
+            if batch.chosen in (*DRAWN, *CHOSEN):
                 cohort[batch.sentences] = len(self.rounds) + batch.number
         cohort = pd.factorize(np.where(cohort[self.sentences] < 0, self.first_round, cohort[self.sentences]))[0]
         judged = [self.judged[cohort == own].mean(0) for own in range(cohort.max(initial=-1) + 1)]

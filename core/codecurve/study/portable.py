@@ -13,7 +13,7 @@ from codecurve.errors import CodecurveError
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
 from codecurve.study.model import Study
-from codecurve.study.terms import AGAIN, CHOSEN, DECLARED, DOCUMENTS, RANDOM, SENTENCES, cells_of
+from codecurve.study.terms import AGAIN, CHOSEN, DOCUMENTS, SAMPLES, SENTENCES, cells_of
 
 _FRAMES = {"in_frames": DRAWABLE, "passed_over_in": PASSED_OVER}
 _ABOUT = {"key": str, "chosen": str, "unit": str, "round": str, "seed": int, "about": str, "withdrawn": bool}
@@ -69,9 +69,9 @@ def _described(dealt_in: pd.Series) -> dict[int, tuple[dict[str, Any], pd.DataFr
         try:
             for entry in json.loads(cell):
                 own = about.setdefault(int(entry["batch"]), {name: kind(entry[name]) for name, kind in _ABOUT.items()})
-                if own["chosen"] not in (RANDOM, DECLARED, AGAIN, *CHOSEN) or own["unit"] not in (DOCUMENTS, SENTENCES):
+                if own["chosen"] not in (*SAMPLES, AGAIN, *CHOSEN) or own["unit"] not in (DOCUMENTS, SENTENCES):
                     raise ValueError
-                probability = float(entry["probability"]) if own["chosen"] in (RANDOM, DECLARED) else np.nan
+                probability = float(entry["probability"]) if own["chosen"] in SAMPLES else np.nan
                 coders = map(str, entry["coders"] or [""])
                 rows[int(entry["batch"])] += [(sentence, coder, int(entry["place"]), probability) for coder in coders]
         except (ValueError, KeyError, TypeError) as error:

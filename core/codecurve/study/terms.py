@@ -22,6 +22,9 @@ TEXT, NUMBER, DATE = "text", "number", "date"
 # How a batch was chosen. A declared one was drawn outside codecurve, and the lab has said from what.
 RANDOM, DECLARED, MATCHING, AGAIN = "random", "declared", "matching", "again"
 UNCERTAIN, LIKELY = "uncertain", "likely"
+WEIGHTED = "weighted"  # at random, and the likelier the less sure a machine is
+DRAWN = RANDOM, WEIGHTED
+SAMPLES = *DRAWN, DECLARED
 CHOSEN = MATCHING, UNCERTAIN, LIKELY  # these train a classifier, and are never a sample
 DOCUMENTS, SENTENCES = "documents", "sentences"
 
