@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import Trained
+from codecurve.analyses.evidence import Correcting
+from codecurve.analyses.guiding import guide_for
 from codecurve.arrays import Array
 from codecurve.coding.drawing import Request, draw
-from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.importing import read
@@ -20,7 +20,7 @@ from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
-from codecurve.study.terms import RANDOM, cells_of, table
+from codecurve.study.terms import cells_of, table
 
 CODERS = "first", "second"
 
@@ -86,11 +86,10 @@ class World:
 
     def coded(self, study: Study, part: float = 1, twice: int = 0, **request: Any) -> Study:
         """Draw a batch, and have each coder finish this top part of their list."""
-        asked, picked = Request(coders=CODERS, twice=twice, **request), None
-        if asked.choose != RANDOM:
-            experiment = ChoiceExperiment(**Trained(seed=asked.seed).training(study), request=asked)
-            picked = Runner(cache=False)(experiment, coding(study))["ids"]
-        study = draw(study, asked, picked)
+        machine = request.pop("machine", "")
+        asked = Request(coders=CODERS, twice=twice, **request)
+        settings = Correcting(seed=asked.seed, machine=machine)
+        study = draw(study, asked, guide_for(study, asked, settings, Runner(cache=False)))
         batch, rows = batches(study)[-1], []
         for coder, own in batch.dealt.groupby("coder")["sentence"]:
             sentences, said = own.to_numpy()[: round(part * len(own))], self.said[CODERS.index(str(coder))]

@@ -14,6 +14,7 @@ __all__ = [
     "advantage",
     "agreement",
     "autocode",
+    "compare",
     "curve",
     "estimate",
     "forecast",

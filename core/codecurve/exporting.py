@@ -22,6 +22,7 @@ from codecurve.study.terms import (
     HUMAN,
     MACHINE,
     ORDERED,
+    WEIGHTED,
     cells_of,
     in_force,
     join_codes,
@@ -142,7 +143,7 @@ def _design(study: Study, rows: pd.DataFrame) -> dict[str, Any]:
 def _of_sentences(study: Study) -> pd.DataFrame:
     sentences, random = study.sentences, study.sentences["random"].to_numpy().copy()
     for batch in batches(study):
-        random[batch.sentences] |= batch.is_sample
+        random[batch.sentences] |= batch.is_sample and batch.chosen != WEIGHTED  # the mark claims equal chances
     own = {"document": sentences["document"], "sentence": sentences["name"], "text": sentences["text"]}
     return portable.batch_cells(study).assign(**own, random=cells_of(random[:, None], ["yes"]))
 

@@ -12,7 +12,7 @@ from codecurve.analyses.agreement_by_attribute import per_attribute
 from codecurve.analyses.agreement_by_coder import per_coder
 from codecurve.analyses.agreement_by_document import per_document
 from codecurve.analyses.agreement_by_round import per_round
-from codecurve.analyses.base import Analysis, Result, option
+from codecurve.analyses.base import WEIGHTED_NOTE, Analysis, Result, option
 from codecurve.analyses.breakdowns import ATTRIBUTE, CODER, DOCUMENT, PAIR, ROUND, View, breakdown
 from codecurve.analyses.groups import with_group
 from codecurve.analyses.ratings import among, read_twice
@@ -140,6 +140,8 @@ def _notes(coded: Coding) -> list[str]:
     notes += [
         f"{line} Send them out again on the Batches page, or with draw --again." for line in revisions.summary(study)
     ]
+    if (coded.tilt != 1)[read_twice(coded)].any():
+        notes.append(WEIGHTED_NOTE)
     if (coded.parents >= 0).any():
         notes.append("A staged code is scored on the sentences where two or more coders found its parent.")
     ordered = scales.scales(study.codebook).items()

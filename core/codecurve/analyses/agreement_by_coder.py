@@ -37,7 +37,7 @@ def per_coder(coded: Coding, rows: Readings) -> View:
     readers = np.bincount(rows.sentence)[rows.sentence]
     # A lone other reader is a harsher yardstick than a majority, and a pilot is harder than a later round.
     setting = 2 * coded.round[rows.sentence] + (readers > 2)
-    team = Team.of(rows.coder, len(coded.coders), setting, coded.document[rows.sentence])
+    team = Team.of(rows.coder, len(coded.coders), setting, coded.document[rows.sentence], coded.tilt[rows.sentence])
     level = _LEVEL / (len(RATES) * len(coded.codes) * max(len(np.unique(rows.coder)), 1))
     ruled_out = stages.of_all(coded.adjudicated, coded.parents) == 0
     rates, examples, too_few_settled = [], [], []

@@ -1,13 +1,13 @@
 """Code the rest of the corpus by machine, and say for which codes that is fit to use."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, Result, Trained, option
+from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, WEIGHTED_NOTE, Result, Trained, option
 from codecurve.analyses.curve import repeated_texts
 from codecurve.arrays import MISSING, Array, sum_by
 from codecurve.coding import samples
@@ -97,6 +97,7 @@ class Autocode(Trained):
                 *([_MADE_UP_IDS] if _may_be_made_up(study.sentences["name"].take(found["rest"])) else []),
                 *repeated_texts(experiment.sample(coded)),
                 *_stage_notes(coded),
+                *([WEIGHTED_NOTE] if (coded.tilt != 1).any() else []),
                 *([_NOT_TESTED] if samples.is_outgrown(coded) else []),
                 *([] if coded.typical.all() else [_HARDER_REST]),
             ],
@@ -110,9 +111,7 @@ class Quality(Autocode):
     """Auto-code for its table of quality alone."""
 
     def experiment(self, study: Study) -> AutocodeExperiment:
-        # To encode a large corpus takes long. With any other learner it is better to share Auto-code's experiment.
-        whole = super().experiment(study)
-        return replace(whole, codes_the_rest=whole.encoder is None)
+        return super().experiment(study).in_short()
 
 
 def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
@@ -121,7 +120,7 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     truth = np.where(weights > 0, truth, np.int8(MISSING))
     group, groups = jackknife_groups(training(coded).twins[rows])
     counts = decision_counts(says_yes, truth)
-    by_group = sum_by(group, counts if coded.typical.all() else counts * weights[:, None], groups)
+    by_group = sum_by(group, counts if coded.plain.all() else counts * weights[:, None], groups)
     by_group = by_group[by_group[:, 3].any(1)]
     hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
     f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)

@@ -22,6 +22,7 @@ SELECTIVE_ADVICE = (
     "That was read on a selected part only. If the part is where another code applies, name that code under "
     '"within" in the codebook.'
 )
+WEIGHTED_NOTE = "A weighted draw holds too many hard sentences, so each is weighted by the inverse of its probability."
 WORTHWHILE_GAIN = 0.02  # in F1, from doubling the coding
 
 
@@ -45,13 +46,20 @@ class Result:
     notes: list[str] = field(default_factory=list)
     # Output too long to hold as one table, which then takes the place of `table` in commands and Python.
     pieces: Callable[[], Iterator[pd.DataFrame]] | None = None
+    long_tables: dict[str, Callable[[], Iterator[pd.DataFrame]]] = field(default_factory=dict)  # made when asked for
+
+    @property
+    def further(self) -> list[str]:
+        return [*self.tables, *self.long_tables]
 
     def output(self, name: str = "") -> Iterator[pd.DataFrame]:
         """The main output, or one of the further tables, in one or more pieces."""
-        if name and name not in self.tables:
+        if name and name not in self.further:
             raise CodecurveError(
-                f'There is no table "{name}". The further tables are: {", ".join(self.tables) or "none"}.'
+                f'There is no table "{name}". The further tables are: {", ".join(self.further) or "none"}.'
             )
+        if name in self.long_tables:
+            return self.long_tables[name]()
         return self.pieces() if self.pieces and not name else iter([self.tables[name] if name else self.table])
 
 
@@ -71,6 +79,8 @@ class Analysis:
                 if kind is int and (bad := [item for item in items if not str(item).isdecimal()]):
                     raise CodecurveError(f'The {name} must be whole numbers, as in 10,20, and "{bad[0]}" is not.')
                 object.__setattr__(self, setting.name, tuple(kind(item) for item in items))
+            elif isinstance(setting.default, str) and isinstance(value, int | float):  # a year, or a number of bins
+                object.__setattr__(self, setting.name, value := str(value))
             choices, within = setting.metadata["choices"], setting.metadata["within"]
             if choices and isinstance(value, str) and value not in choices:
                 raise CodecurveError(
@@ -172,4 +182,6 @@ def scope(coded: Coding) -> str:
     parts.append(f"coded by {listed(coded.coders, most=8)}" if coded.coders else "final labels only")
     if chosen := int((~coded.typical).sum()):
         parts.append(f"{'all' if chosen == len(coded) else f'{chosen:,}'} chosen, and so not typical")
+    if weighted := int((coded.tilt != 1).sum()):
+        parts.append(f"{weighted:,} from a weighted draw, and weighted back")
     return ("Simulated data: " if coded.study.settings.simulated else "") + "; ".join(parts) + "."

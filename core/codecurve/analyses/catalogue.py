@@ -4,6 +4,7 @@ from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis
+from codecurve.analyses.compare import Compare
 from codecurve.analyses.curve import Curve
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.forecast import Forecast
@@ -15,5 +16,18 @@ from codecurve.analyses.saving import Saving
 
 ANALYSES: dict[str, type[Analysis]] = {
     kind.command: kind
-    for kind in (Overview, Agreement, Prevalence, Curve, Saving, Forecast, Advantage, Plan, Gains, Autocode, Estimate)
+    for kind in (
+        Overview,
+        Agreement,
+        Prevalence,
+        Curve,
+        Saving,
+        Forecast,
+        Advantage,
+        Plan,
+        Gains,
+        Autocode,
+        Estimate,
+        Compare,
+    )
 }

@@ -208,10 +208,13 @@ def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:
 
 
 def without_chosen(coded: Coding) -> list[str]:
-    if chosen := int((~samples.as_if_random(coded)).sum()):
-        left_out = count(chosen, "chosen sentence")
-        return [f"This is of random coding, so it leaves out {left_out}. Auto-code learns from those too."]
-    return []
+    left_out = ~samples.as_if_random(coded)
+    kinds = {"chosen sentence": left_out & coded.chosen, "sentence": left_out & ~coded.chosen}
+    chosen, surplus = (count(own.sum(), kind) if own.any() else "" for kind, own in kinds.items())
+    parts = list(filter(None, [chosen, surplus and f"{surplus} of the kinds that a weighted draw favoured"]))
+    if not parts:
+        return []
+    return [f"This is of random coding, so it leaves out {' and '.join(parts)}. Auto-code learns from those too."]
 
 
 def _notes(points: Points) -> list[str]:

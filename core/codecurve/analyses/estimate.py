@@ -1,6 +1,5 @@
 """What is the result for the whole corpus?"""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,23 +7,21 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses import hand_values
-from codecurve.analyses.base import SELECTIVE_ADVICE, Result, Trained, option
+from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
+from codecurve.analyses.evidence import Correcting, per_code, rows_in, smoothed_mean
 from codecurve.analyses.groups import attribute_groups, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
-from codecurve.arrays import MISSING, Array, defined_mean
+from codecurve.arrays import Array, defined_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import units_left
-from codecurve.errors import CodecurveError
-from codecurve.experiments.autocoding import AutocodeExperiment
-from codecurve.experiments.base import SCALE, Fit
-from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected
+from codecurve.experiments.base import Fit
+from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected, stand_in
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.prevalence import adjusted_count
 from codecurve.study import origins
 from codecurve.study.batches import batches
-from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
-from codecurve.study.terms import MACHINE, RANDOM, SENTENCES
+from codecurve.study.terms import DRAWN, SENTENCES
 from codecurve.wording import count, listed, percent
 
 # What a row rests on.
@@ -44,7 +41,7 @@ class _Evidence:
     expected: Array  # the machine's probability, out of fold where hand-coded
     says_yes: Array  # the machine's decision; NaN where it gave none
     document: Array
-    chosen: Array
+    stands_for: Array  # what it weighs among the hand-coded ones; 0 if it was chosen
     draws: list[Draw]
     correction: float  # for the machine's own figure, where it learnt its probabilities from chosen sentences
 
@@ -55,44 +52,32 @@ class _Evidence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate(Trained):
+class Estimate(Correcting):
     """Each code's prevalence in the whole corpus, corrected for the machine's errors."""
 
     command = "estimate"
 
-    sample: str = option(
-        "",
-        "For coding that came in no batch: it was drawn at random from all that the study holds. Or claim no sample.",
-        choices=("", "random", "other"),
-    )
     by: str = option("", "A row per value of an attribute such as year.")
-    machine: str = option("", "Correct this imported machine coder's labels, in place of the classifier's.")
-
-    def answer(self, study: Study) -> Study:
-        return origins.declare(study, origins.marked_random(study)) if self.sample == "random" else study
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded, everything = self.coding(study), np.arange(len(study.ids))
         samples.require_some(coded, "Prevalence")
         groups = attribute_groups(study, self.by, everything) if self.by else {}
-        drawn = origins.declare(study, origins.to_declare(study)) if self.sample == "random" else study
-        machine = _imported(coded, self.machine) if self.machine else self._classifier(coded, fit)
-        row = pd.Index(coded.sentences).get_indexer(everything)
-        chosen = (row >= 0) & coded.chosen[row]
+        machine, row = self.predictions(coded, fit), rows_in(coded)
+        stands_for = np.where(row >= 0, (~coded.chosen * coded.tilt)[row], 0)
 
         overall, by_group, weights = [], [], samples.weights(coded)
-        each_code = hand_values.per_code([coded]), machine, samples.draws(self.coding(drawn)), coded.selective
-        for hand, (expected, says_yes), draws, selective in zip(*each_code, strict=True):
-            # Where the machine is silent, any constant keeps the estimate unbiased.
-            expected = np.where(np.isnan(expected), _smoothed_mean(hand.value), expected)
+        each_code = per_code(coded, machine), self.draws(study), coded.selective
+        for code, ((hand, expected), draws, selective) in enumerate(zip(*each_code, strict=True)):
             correction = 1.0 if coded.typical.all() else _hand_over_machine(hand, expected[coded.sentences], weights)
-            draws = draws * (self.sample != "other")
-            evidence = _Evidence(hand, row, expected, says_yes, study.document, chosen, draws, correction)
-            overall.append(_row(evidence, selective))
-            by_group.append([_row(evidence.take(inside), selective) for inside in groups.values()])
+            found = _Evidence(
+                hand, row, expected, machine.says_yes(code), study.document, stands_for, draws, correction
+            )
+            overall.append(_row(found, selective))
+            by_group.append([_row(found.take(inside), selective) for inside in groups.values()])
 
-        def tabled(found: list[dict[str, Any]]) -> pd.DataFrame:
-            rows = [{"code": code, **row} for code, row in zip(coded.codes, found, strict=True)]
+        def tabled(figures: list[dict[str, Any]]) -> pd.DataFrame:
+            rows = [{"code": code, **row} for code, row in zip(coded.codes, figures, strict=True)]
             return with_shares_of_parents(pd.DataFrame(rows), coded.parents)
 
         table = whole = tabled(overall)
@@ -107,20 +92,13 @@ class Estimate(Trained):
             table=table,
             tables={"overall": whole} if self.by else {},
             notes=[f"The estimate is of what coding everything by hand would give, using {labels}."]
-            + (self._notes(drawn, whole) + samples.gaps(coded) + (self._group_notes(table) if self.by else [])),
+            + (
+                self._notes(self.drawn(study), whole)
+                + samples.gaps(coded)
+                + (self._group_notes(table) if self.by else [])
+            ),
             method=self._method(study, labels, whole),
         )
-
-    def _classifier(self, coded: Coding, fit: Fit) -> Iterator[tuple[Array, Array]]:
-        experiment = AutocodeExperiment(**self.training(coded.study))
-        sample = experiment.sample(coded).numbers
-        found = fit(experiment, coded)
-        for code in range(len(coded.codes)):
-            expected, says_yes = np.full((2, len(coded.study.ids)), np.nan)
-            expected[found["rest"]] = found["rest_expected"][:, code] / SCALE
-            says_yes[found["rest"]] = found["rest_decisions"][:, code]
-            expected[sample], says_yes[sample] = found["probability"][:, code], found["decisions"][:, code]
-            yield expected, says_yes
 
     def _notes(self, study: Study, whole: pd.DataFrame) -> list[str]:
         basis, notes = whole.groupby("basis")["code"].agg(list), []
@@ -134,7 +112,7 @@ class Estimate(Trained):
                 "or on the Prevalence page. Until then they support no interval."
             )
         elif whole["low"].isna().all() and NO_SAMPLE in basis:
-            waiting = any(batch.chosen == RANDOM for batch in batches(study)) and self.sample != "other"
+            waiting = any(batch.chosen in DRAWN for batch in batches(study)) and self.sample != "other"
             advice = _WAITING if waiting else _DRAW
             notes.append(f"No method is safe without a random sample, so two corrections stand side by side. {advice}")
         if PART in basis:
@@ -160,11 +138,6 @@ class Estimate(Trained):
         return notes
 
     def _method(self, study: Study, labels: str, whole: pd.DataFrame) -> str:
-        machine = (
-            f"Predictions were the labels of {self.machine}, each replaced by its rate of being a yes by hand."
-            if self.machine
-            else f"Probabilities were cross-fitted over folds of documents. {self.learner_method(study)}"
-        )
         interval = (
             "Only sentences drawn at random entered the correction, by their probability of being drawn; those coded "
             "before a draw count in it as they were coded. 95% intervals are Wilson's, from a jackknife over each "
@@ -174,7 +147,8 @@ class Estimate(Trained):
         )
         return (
             f"Prevalence over {count(whole['sentences'].max(), 'sentence')} was estimated by prediction-powered "
-            f"inference: the mean predicted probability, plus the mean error against {labels}. {interval} {machine}"
+            f"inference: the mean predicted probability, plus the mean error against {labels}. {interval} "
+            + self.machine_method(study)
         )
 
 
@@ -187,24 +161,10 @@ def unchecked_groups(table: pd.DataFrame) -> list[str]:
     return table.iloc[:, 4][table["basis"] == UNCHECKED].unique().tolist()
 
 
-def _imported(coded: Coding, name: str) -> Iterator[tuple[Array, Array]]:
-    if name not in (machines := coded.study.coders_of_kind(MACHINE)):
-        raise CodecurveError(f'There is no machine coder "{name}". This study has: {", ".join(machines) or "none"}.')
-    for labels, hand in zip(machine_labels(coded.study, name).T, hand_values.per_code([coded]), strict=True):
-        own = labels[coded.sentences]
-        rates = [_smoothed_mean(hand.value[coded.typical & (own == label)]) for label in (0, 1, MISSING)]
-        yield np.array(rates)[labels], np.where(labels == MISSING, np.nan, labels)
-
-
 def _hand_over_machine(hand: HandValues, expected: Array, weights: Array) -> float:
     """How many yeses the coders found for each that the machine expects, where the coding stands for the corpus."""
     weights = weights * ~np.isnan(hand.value)
     return float((weights @ np.nan_to_num(hand.value) + 0.5) / (weights @ expected + 0.5))
-
-
-def _smoothed_mean(values: Array) -> float:
-    """Half a yes and half a no more keep it from 0 and 1, which no sample can prove."""
-    return min(float((np.nansum(values) + 0.5) / ((~np.isnan(values)).sum() + 1)), 1.0)
 
 
 def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
@@ -219,13 +179,10 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
     elif selective or np.isnan(hand.value).all():
         basis = SELECTIVE if selective else UNREAD
     else:  # the hand-coded sentences stand in for a sample, and nothing is claimed
-        stand_in = read & ~evidence.chosen
-        draws = [
-            Draw(np.ones(len(row), bool), np.zeros(len(row), bool), stand_in * stand_in.mean(), np.arange(len(row)))
-        ]
+        draws = [stand_in(read * evidence.stands_for)]
         found = corrected(hand, row, evidence.expected, draws)
         basis = UNCHECKED if np.isnan(found.share) else NO_SAMPLE
-    level = np.full(len(row), _smoothed_mean(by_hand[found.sampled]))
+    level = np.full(len(row), smoothed_mean(by_hand[found.sampled], evidence.stands_for[found.sampled]))
     alone = corrected(hand, row, level, draws * (basis not in (SELECTIVE, UNREAD)))
     part = ~np.isnan(found.values) | (not claimed)
     raw = np.array(np.nan) if basis in (SELECTIVE, UNREAD) else defined_mean(evidence.says_yes[part])

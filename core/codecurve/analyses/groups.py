@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.arrays import Array
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.study.model import Study
@@ -10,26 +11,48 @@ from codecurve.study.values import named
 from codecurve.wording import listed
 
 MOST_GROUPS = 200
+_MOST_SORTED = 20_000  # more than that can only be numbers on a line
 NO_VALUE = "(none)"
 
 
 def attribute_groups(study: Study, attribute: str, sentences: Array) -> dict[str, Array]:
     """For each of the attribute's values in order, the positions among `sentences` of those that have it."""
-    name = _spelling(study, attribute)
-    cells, order = named(name, study.attributes[name])
-    group, found = pd.factorize(cells.take(sentences))
-    if len(values := found.tolist()) > MOST_GROUPS:
-        raise NotEnoughData(f'"{attribute}" has {len(values):,} values, and at most {MOST_GROUPS} can be compared.')
-    return {value or NO_VALUE: np.flatnonzero(group == values.index(value)) for value in sorted(values, key=order)}
+    group, names = grouped(study, attribute, sentences)
+    return {name: np.flatnonzero(group == i) for i, name in enumerate(names)}
+
+
+def grouped(study: Study, attribute: str, sentences: Array) -> tuple[Array, list[str]]:
+    """The group of each of these sentences, and the groups' names in order. With no attribute they are one group."""
+    if not attribute:
+        return np.zeros(len(sentences), np.intp), [""]
+    value, names = values_of(study, attribute)
+    present = np.bincount(value[sentences], minlength=len(names)) > 0
+    if present.sum() > MOST_GROUPS:
+        raise NotEnoughData(f'"{attribute}" has {present.sum():,} values, and at most {MOST_GROUPS} can be compared.')
+    return (present.cumsum() - 1)[value[sentences]], [name or NO_VALUE for name in names[present]]
+
+
+def values_of(study: Study, attribute: str) -> tuple[Array, Array]:
+    """For each of the study's sentences, its position among the attribute's values. And their names, in order."""
+
+    def find() -> tuple[Array, Array]:
+        spelt, spellings = pd.factorize(study.attributes[name])
+        cells, order = named(name, pd.Series(spellings))
+        names = cells.unique().tolist()
+        names = sorted(names, key=order) if len(names) <= _MOST_SORTED else names
+        return pd.Index(names).get_indexer(cells)[spelt], np.array(names, object)
+
+    name = spelling(study, attribute)
+    return memory.recall((values_of, study, name), find, study)
 
 
 def has_value(study: Study, attribute: str, value: str) -> Array:
     """Whether each of the study's sentences is in the group of this name."""
-    name = _spelling(study, attribute)
+    name = spelling(study, attribute)
     return named(name, study.attributes[name])[0].isin([value, *[""] * (value == NO_VALUE)]).to_numpy()
 
 
-def _spelling(study: Study, attribute: str) -> str:
+def spelling(study: Study, attribute: str) -> str:
     known = {name.casefold(): name for name in study.attributes}
     if attribute.casefold() not in known:
         there = listed(list(known.values()), most=12) or "none; import a column such as year with the sentences"

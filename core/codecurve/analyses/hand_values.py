@@ -61,7 +61,7 @@ def agreed_with_any(coded: Coding) -> Array:
 
 
 def _setting(codings: Sequence[Coding]) -> tuple[Array, bool, Array]:
-    """Each sentence's document, whether the lab adjudicates, and which sentences are typical."""
+    """Each sentence's document, whether the lab adjudicates, and what each weighs in its rates."""
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
     adjudicating = any((coded.disputed & (coded.adjudicated != MISSING))[~coded.chosen].any() for coded in codings)
-    return document, adjudicating, ~np.concatenate([coded.chosen for coded in codings])
+    return document, adjudicating, np.concatenate([~coded.chosen * coded.tilt for coded in codings])

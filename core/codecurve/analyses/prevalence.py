@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from codecurve.analyses import hand_values
-from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, Analysis, Result, option
+from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, WEIGHTED_NOTE, Analysis, Result, option
 from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
 from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
 from codecurve.arrays import MISSING, Array, ratio
@@ -89,11 +89,12 @@ class Prevalence(Analysis):
         rounds = [coding(coded.study, (name,), self.coders) for name in coded.rounds]
         round_of = np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
         numbers = np.concatenate([own.sentences for own in rounds])
-        is_chosen = np.concatenate([own.chosen for own in rounds])
+        plain = np.concatenate([~own.chosen & own.plain for own in rounds])
+        in_its_batch = np.concatenate([~own.chosen * own.tilt for own in rounds])
         groups = []
-        for i, own in enumerate(rounds):  # a chosen sentence counts in the round whose draw passed it over
-            put_back = samples.passed_over_at(own, numbers) if is_chosen.any() else 0
-            weights = np.where(is_chosen, put_back, round_of == i).astype(float)
+        for i, own in enumerate(rounds):  # any other sentence also counts in the round whose draw passed it over
+            put_back = 0 if plain.all() else ~plain * samples.passed_over_at(own, numbers)
+            weights = (round_of == i) * in_its_batch + put_back
             groups.append((np.flatnonzero(weights), weights))
         return dict(zip([name or NO_VALUE for name in coded.rounds], _tables(rounds, groups, with_mean), strict=True))
 
@@ -115,6 +116,8 @@ def _notes(coded: Coding, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
     if chosen := int((~coded.typical).sum()):
         notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
+    if (coded.tilt != 1).any():
+        notes.append(f"{WEIGHTED_NOTE} The counts of sentences are weighted too.")
     notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(
@@ -129,7 +132,8 @@ def _tables(codings: Sequence[Coding], groups: Sequence[Group], with_mean: bool)
     """A table for each group of the codings' sentences, which follow one another."""
     values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
-    tables = _counted(codings[0].study, values, groups, _side_by_side(codings), document)
+    typical = np.concatenate([coded.typical for coded in codings])
+    tables = _counted(codings[0].study, values, groups, _side_by_side(codings), document, typical)
     if with_mean:
         yes, judges = map(np.concatenate, zip(*map(_coders_counts, codings), strict=True))
         tables = [
@@ -163,11 +167,12 @@ def _own_table(coded: Coding, rows: Readings, labels: Array) -> pd.DataFrame:
     document = coded.document[rows.sentence]
     values = (HandValues.exactly(np.where(column == MISSING, np.nan, column), document) for column in labels.T)
     weights = samples.weights(coded)[rows.sentence]
-    return _counted(coded.study, values, [(np.flatnonzero(weights), weights)], _as_readings(labels), document)[0]
+    everything = [(np.flatnonzero(weights), weights)]
+    return _counted(coded.study, values, everything, _as_readings(labels), document, coded.typical[rows.sentence])[0]
 
 
 def _counted(
-    study: Study, values: Iterable[HandValues], groups: Sequence[Group], rows: Readings, document: Array
+    study: Study, values: Iterable[HandValues], groups: Sequence[Group], rows: Readings, document: Array, typical: Array
 ) -> list[pd.DataFrame]:
     found: list[list[dict[str, object]]] = [[] for _ in groups]
     for hand in values:
@@ -180,7 +185,7 @@ def _counted(
             own.append({"prevalence": estimate.estimate, "low": estimate.low, "high": estimate.high, **counts})
     tables = []
     for own, (inside, weights) in zip(found, groups, strict=True):
-        whole = inside[weights[inside] == 1]
+        whole = inside[typical[inside] | (weights[inside] == 1)]
         table = pd.DataFrame(own).astype(dict.fromkeys(["prevalence", "low", "high"], float))
         table.insert(0, "code", [*study.codes, ANY_CODE][: len(table)])
         table["documents"], table["of_documents"] = _documents(rows, document, whole)
@@ -249,15 +254,16 @@ def _as_settled(coded: Coding) -> Readings:
 def _together(coded: Coding) -> pd.DataFrame:
     """For each code, the share of its sentences that carry each other code too."""
     rows = _as_settled(coded)
-    rows = rows if coded.typical.all() else rows.take(samples.as_if_random(coded)[rows.sentence])
+    weights = samples.weights(coded)
+    rows = rows if weights.all() else rows.take(weights[rows.sentence] > 0)
     group, codes = jackknife_groups(coded.document[rows.sentence])[0], len(coded.codes)
     readers = rows.per_sentence(rows.labels != MISSING, len(coded))
     sentences, estimate, low, high = np.full((4, codes, codes), np.nan)
     carrying = np.zeros(codes)
     for code in range(codes):
         own = np.flatnonzero(rows.labels[:, code] == 1)
-        # Each sentence weighs 1 for a code, shared among those who judged it.
-        weight, labels = 1 / readers[rows.sentence[own], code], rows.labels[own]
+        # A sentence's weight is shared among those who judged it for the code.
+        weight, labels = weights[rows.sentence[own]] / readers[rows.sentence[own], code], rows.labels[own]
         present, place = np.unique(group[own], return_inverse=True)
         by_group = csr_array((weight, (place, np.arange(len(own)))), (len(present), len(own)))
         both = by_group @ (labels == 1)
@@ -274,7 +280,7 @@ def _together(coded: Coding) -> pd.DataFrame:
             "share": estimate[pairs],
             "low": low[pairs],
             "high": high[pairs],
-            "times_usual": ratio(estimate, ratio(carrying, (readers > 0).sum(0)))[pairs],
+            "times_usual": ratio(estimate, ratio(carrying, [weights @ (own > 0) for own in readers.T]))[pairs],
         },
         copy=False,
     )

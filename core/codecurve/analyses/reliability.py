@@ -5,7 +5,8 @@ import pandas as pd
 
 from codecurve import memory
 from codecurve.analyses.ratings import among, ratings, read_twice
-from codecurve.coding.samples import for_reliability
+from codecurve.arrays import Array
+from codecurve.coding.samples import for_reliability, reliability_weights
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings
@@ -19,7 +20,7 @@ def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
 
     def make() -> pd.DataFrame:
         sentences = read_twice(coded, chosen=True) if chosen else for_reliability(coded)
-        table = agreement_table(coded, among(coded.latest, sentences))
+        table = agreement_table(coded, among(coded.latest, sentences), reliability_weights(coded))
         if not chosen and read_twice(coded, chosen=True).any():
             only_chosen = (table["sentences"] == 0) & (overall_table(coded, chosen=True)["sentences"] > 0)
             table.loc[only_chosen, "note"] = "Two coders read only chosen sentences"
@@ -28,11 +29,17 @@ def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
     return memory.recall((overall_table, coded, chosen), make, coded.study).copy()
 
 
-def agreement_table(coded: Coding, rows: Readings) -> pd.DataFrame:
-    """A row per code, then for any code at all, then per exactly-one variable across its categories."""
+def agreement_table(coded: Coding, rows: Readings, weights: Array | None = None) -> pd.DataFrame:
+    """A row per code, then for any code at all, then per exactly-one variable across its categories.
+
+    `weights` are for the coding's sentences. By default each has that of its own batch.
+    """
     parts, document = [], coded.document[rows.sentence]
+    weights = (coded.tilt if weights is None else weights)[rows.sentence]
     for rated in ratings(coded, rows):
-        found = coefficients(rows.sentence, rows.coder, rated.given, document, rated.categories, rated.is_ordered)
+        found = coefficients(
+            rows.sentence, rows.coder, rated.given, document, rated.categories, rated.is_ordered, weights
+        )
         part = pd.DataFrame({"code": rated.names, **found})
         parts.append(
             part.assign(applied=part["sentences"], positive_agreement=np.nan) if rated.is_whole_variable else part

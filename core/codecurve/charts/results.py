@@ -11,7 +11,7 @@ from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
 from codecurve.analyses.reliability import without_steps
-from codecurve.charts import curves, estimates
+from codecurve.charts import curves, differences, estimates
 from codecurve.charts.coders import error_rates
 from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned
 
@@ -100,6 +100,17 @@ def estimate(result: Result, codes: Sequence[str] = ()) -> Chart:
     title += ", with 95% interval" if table["low"].notna().any() else ""
     table, rows = _leading(table, table["prevalence"], "that are commonest")
     return captioned(estimates.intervals(table, "prevalence", title, codebook, marks=marks, shares=True), rows)
+
+
+def compare(result: Result, codes: Sequence[str] = ()) -> Chart:
+    table = result.table.dropna(subset="difference")
+    first = result.table.iloc[0]
+    title = f"Points more than {first['baseline']}" if first["baseline"] else f"Points {first['group']}"
+    if result.table["group"].nunique() > 1:
+        return differences.by_group(table, _shown(result, codes), title)
+    title = f"{first['group']} against {first['baseline']}, in points" if first["baseline"] else title
+    table, rows = _leading(table, table["difference"].abs(), "with the largest difference")
+    return captioned(differences.by_code(table, f"{title}, with 95% interval"), rows)
 
 
 def curve(

@@ -107,6 +107,7 @@ def panels(
     codes: Sequence[str],
     labels: Mapping[str, str] | None = None,
     same_y: bool = True,
+    height: int | None = None,
 ) -> Chart:
     """A finished chart of one small one per code, in order. `labels` are for other names than the codes'."""
     columns = min(len(codes), 2 if len(codes) == 4 else 3)
@@ -115,7 +116,7 @@ def panels(
     width = 780 // columns
     header = alt.Header(labelFontSize=15, labelFontWeight=600, labelPadding=4, labelAnchor="start", **_LABELS)
     facet = alt.Facet("code:N", title=None, sort=alt.EncodingSortField("place", op="min"), header=header)
-    sized = layers.properties(width=width, height=340 if len(codes) == 1 else 150)
+    sized = layers.properties(width=width, height=height or (340 if len(codes) == 1 else 150))
     resolve = {"axis": {"x": "independent"}, "scale": {"y": "shared" if same_y else "independent"}}
     chart = sized.facet(facet, data=data, columns=columns, spacing=18, resolve=resolve)
     return finished(chart, {**(labels or {}), **short_labels(codes, width // 8)})

@@ -58,7 +58,7 @@ def _command(kind: type[Analysis]) -> Callable[..., None]:
             note("For the output itself, which is too long to show, add -o FILE.csv.")
         else:
             show(next(tables))
-        further = [f"Further tables (--table): {', '.join(result.tables)}."] if result.tables else []
+        further = [f"Further tables (--table): {', '.join(result.further)}."] if result.further else []
         note("\n".join([result.headline, result.scope, *result.notes, *further]))
 
     return run

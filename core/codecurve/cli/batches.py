@@ -37,7 +37,7 @@ def draw(
     sentences: Annotated[int | None, Option(help="Or how many single sentences.")] = None,
     twice: Annotated[int | None, Option(help="How many of them go to two coders.")] = None,
     choose: Annotated[
-        Literal["random", "uncertain", "likely"],
+        Literal["random", "weighted", "uncertain", "likely"],
         Option(help="At random; what will teach the classifier most; or what is likely to have a rare code."),
     ] = "random",
     matching: Annotated[
@@ -54,19 +54,20 @@ def draw(
         str, Option(metavar="A,B", help="The codes to choose for or, with --again, whose new definitions call for it.")
     ] = "",
     learner: Annotated[str, Option(metavar="NAME", help="The classifier that chooses. By default, the study's.")] = "",
+    machine: Annotated[str, Option(metavar="NAME", help="Or the imported machine coder that weights the draw.")] = "",
+    by: Annotated[str, Option(metavar="ATTRIBUTE", help="Spread a weighted draw evenly over its groups.")] = "",
     among: Annotated[str, Option(metavar="NAME=VALUE", help="Only where an attribute has this value.")] = "",
     rest: Annotated[bool, Option("--rest", help="Only from the text that no earlier draw speaks for.")] = False,
     seed: Annotated[int, Option(help="Fixes the draw.", max=2**32 - 1)] = 0,
     output: BatchFile = None,
 ) -> None:
     """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
-    from codecurve.analyses.base import Trained
+    from codecurve.analyses.evidence import Correcting
+    from codecurve.analyses.guiding import guide_for
     from codecurve.coding import drawing
-    from codecurve.experiments.choosing import ChoiceExperiment
     from codecurve.experiments.runner import Runner
     from codecurve.study import history
     from codecurve.study.batches import batches as all_batches
-    from codecurve.study.labels import coding
 
     target = output_to(output, BATCH)
     request = drawing.Request(
@@ -78,16 +79,15 @@ def draw(
         matching=matching,
         again=again,
         codes=_names(codes),
+        by=by,
         among=among,
         rest=rest,
         seed=seed,
     )
-    classifier, seen, picked = Trained(learner=learner, seed=seed), library().open(study), None
-    if choose != "random":  # before the edit, for which others would have to wait
-        experiment = ChoiceExperiment(**classifier.training(seen), request=request)
-        with progress_bar() as report:
-            picked = Runner(cache=False, report=report)(experiment, coding(seen))["ids"]
-    drawn = library().edit(study, lambda now: drawing.draw(now.as_seen(seen.token), request, picked))
+    settings, seen = Correcting(learner=learner, machine=machine, seed=seed), library().open(study)
+    with progress_bar() as report:
+        guide = guide_for(seen, request, settings, Runner(report=report))
+    drawn = library().edit(study, lambda now: drawing.draw(now.as_seen(seen.token), request, guide))
     batch = all_batches(drawn)[-1]
     note(f"{history.described(drawn, batch.change)}. It is {round_named(batch.round)}.")
     # Said first, so that nobody draws again if the file cannot be written.

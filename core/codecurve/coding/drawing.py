@@ -11,17 +11,31 @@ from codecurve.arrays import MISSING, Array, digest
 from codecurve.cells import fold, tidy
 from codecurve.coding import progress, revisions, search
 from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.stats import weighting
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
 from codecurve.study.labels import coding, human_readings
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
-from codecurve.study.terms import ADJUDICATED, AGAIN, DOCUMENTS, HUMAN, LIKELY, MATCHING, RANDOM, SENTENCES, UNCERTAIN
+from codecurve.study.terms import (
+    ADJUDICATED,
+    AGAIN,
+    DOCUMENTS,
+    DRAWN,
+    HUMAN,
+    LIKELY,
+    MATCHING,
+    RANDOM,
+    SENTENCES,
+    UNCERTAIN,
+    WEIGHTED,
+)
 from codecurve.study.values import matching
 from codecurve.wording import count, listed, round_named
 
 EVERY_ROUND, READ_ONCE = "all", "once"
+_WAYS = RANDOM, WEIGHTED, UNCERTAIN, LIKELY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +46,11 @@ class Request:
     documents: int | None = None
     sentences: int | None = None
     twice: int | None = None  # how many of them two coders get
-    choose: str = RANDOM  # or UNCERTAIN or LIKELY, for which a classifier ranks the sentences
+    choose: str = RANDOM  # or WEIGHTED, UNCERTAIN or LIKELY, for which a machine must first see the sentences
     matching: str = ""
     again: str = ""  # a round to send out again, or READ_ONCE for a second coder's reading
     codes: tuple[str, ...] = ()  # those to choose for, or whose changed definitions call for coding again
+    by: str = ""  # an attribute, over whose groups a weighted draw is spread evenly
     among: str = ""  # `attribute=value`
     rest: bool = False  # only from the text that no earlier draw speaks for
     seed: int = 0
@@ -46,16 +61,31 @@ class Request:
             raise CodecurveError("Say how many documents to draw, or how many sentences: one of the two.")
         if min(sizes, default=1) < 1 or (self.twice or 0) < 0 or self.seed < 0:
             raise CodecurveError("Draw 1 or more. The number for two coders, and the seed, cannot be negative.")
-        if self.choose not in (RANDOM, UNCERTAIN, LIKELY):
-            raise CodecurveError(f'There is no way to choose "{self.choose}". Use {RANDOM}, {UNCERTAIN} or {LIKELY}.')
+        if self.choose not in _WAYS:
+            raise CodecurveError(f'There is no way to choose "{self.choose}". Use one of: {", ".join(_WAYS)}.')
         if self.choose != RANDOM and (self.again or not self.sentences):
-            raise CodecurveError("A classifier chooses single sentences that nobody has coded. Say how many sentences.")
+            raise CodecurveError("A machine picks single sentences that nobody has coded. Say how many sentences.")
         if self.codes and self.choose == RANDOM and self.again in ("", READ_ONCE):
-            raise CodecurveError("Codes can be named only for chosen sentences, or a round that is sent out again.")
+            raise CodecurveError(
+                "Codes can be named only for weighted or chosen sentences, or a round that is sent out again."
+            )
+        if self.by and self.choose != WEIGHTED:
+            raise CodecurveError("Only a weighted draw of sentences can be spread evenly over groups.")
+        if self.matching and self.choose == WEIGHTED:
+            raise CodecurveError("What a search finds is no sample, so it cannot be a weighted draw.")
         if self.twice and self.again == READ_ONCE:
             raise CodecurveError("What was read once goes to one more coder, so none of it goes to two.")
         if self.matching and not search.alternatives(self.matching):
             raise CodecurveError(f'The search "{self.matching}" has no word in it.')
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """What a machine has to say about a draw. It names sentences by id, since the study may change meanwhile."""
+
+    ids: Array  # for a chosen batch, the most wanted first
+    weights: Array | None = None  # for a weighted one, theirs
+    group: Array | None = None  # and the groups that it is spread over
 
 
 def working_coders(study: Study) -> list[str]:
@@ -95,47 +125,55 @@ def next_round(study: Study) -> str:
 
 
 def choosable(study: Study, request: Request) -> Array:
-    """Whether a classifier may choose each sentence. Refuses at once a request that could not be dealt."""
+    """Whether a machine may pick each sentence. Refuses at once a request that could not be dealt."""
     _team(study, request)
-    free = _part(study, request)[0] & free_sentences(study) & (study.sentences["text"] != "").to_numpy()
+    free = _part(study, request)[0] & free_sentences(study)
+    free &= (study.sentences["text"] != "").to_numpy() | (request.choose in DRAWN)
     free = _matches(study, request, free)
     _size(request, int(free.sum()), "sentence", int(progress.held(study).sum()))
     return free
 
 
-def draw(study: Study, request: Request, picked: Array | None = None) -> Study:
-    """The study with one more batch, which is its last. `picked` has the ids that a classifier chose, in order."""
+def draw(study: Study, request: Request, guide: Guide | None = None) -> Study:
+    """The study with one more batch, which is its last. Any but a plain random one takes a guide."""
     team, part, about = _team(study, request), *_part(study, request)
     due, out = part & _due(study, request, team), progress.held(study)
     candidates, waiting = due & ~out, int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
     unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
     number, chosen = next_number(study), _how_chosen(request)
-    if request.choose == RANDOM:
-        units = np.unique(unit_of[_matches(study, request, candidates)])
-        units = np.random.default_rng([request.seed, number]).permutation(units)
-    else:  # someone else may have dealt some while they were being chosen
-        units = study.numbers(np.asarray(picked))
-        units = units[np.isin(units, np.flatnonzero(candidates))]
+    rng = np.random.default_rng([request.seed, number])
+    if guide is None:
+        units = rng.permutation(np.unique(unit_of[_matches(study, request, candidates)]))
+    else:  # someone else may have dealt some while the machine was at work
+        units = study.numbers(guide.ids)
+        units = units[is_free := np.isin(units, np.flatnonzero(candidates))]
     size = _size(request, len(units), unit[:-1], waiting)
+    probability = np.full(size, size / len(units) if chosen == RANDOM else np.nan)
+    if guide and guide.weights is not None and guide.group is not None:
+        part &= ~candidates | np.isin(np.arange(len(part)), units)  # what it has not seen is outside the frame
+        chances = weighting.inclusion(guide.weights[is_free], size)
+        taken = weighting.sample(chances, guide.group[is_free], rng)
+        units, probability = units[taken], chances[taken]
 
     place = np.full(len(part), -1)
     place[units[:size]] = np.arange(size)
     sentences = np.flatnonzero(candidates & (place[unit_of] >= 0))
     drawn = pd.DataFrame({"sentence": sentences, "place": place[unit_of][sentences]})
-    dealt = _dealt(study, request, drawn, team).assign(probability=size / len(units) if chosen == RANDOM else np.nan)
-    frame = np.select([candidates, part], [DRAWABLE, PASSED_OVER], OUTSIDE) * (chosen == RANDOM)
+    dealt = _dealt(study, request, drawn.assign(probability=probability[drawn["place"]]), team)
+    dealt = dealt[["sentence", "place", "coder", "probability"]]
+    frame = np.select([candidates & part, part], [DRAWABLE, PASSED_OVER], OUTSIDE) * (chosen in DRAWN)
     key = digest(number, request, study.sentences["name"].take(sentences), len(part))[:12]
     batch = Batch(key, chosen, unit, next_round(study), request.seed, about, dealt, runs_of(frame))
 
     holders = [name for name in team if name in set(dealt["coder"])]
     new = [name for name in holders if name not in set(study.coders["coder"])]
     study = with_batch(writing.with_coders(study, pd.DataFrame({"coder": new})), batch)
-    how = " ".join(filter(None, ["at random" if chosen == RANDOM else "", about]))
+    how = " ".join(filter(None, ["at random" if chosen in DRAWN else "", about]))
     what = f"Drew batch {number}: {count(size, unit[:-1])} {how}, for {listed(holders, 8)}"
     if request.twice:
         what += f", with two coders on {min(request.twice, size):,}"
-    if request.choose != RANDOM and size < min(request.sentences or 0, _matches(study, request, candidates).sum()):
+    if request.choose not in DRAWN and size < min(request.sentences or 0, _matches(study, request, candidates).sum()):
         what += ", leaving out near-copies"
     left = f", without {count(waiting, 'sentence')} still out in another" if request.again and waiting else ""
     return study.closed(BATCH, what + left)
@@ -173,7 +211,10 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
         words.append("to code again" + f", from {round_named(request.again)}" * (request.again != EVERY_ROUND))
     if unknown := [code for code in request.codes if code not in study.codes]:
         raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
-    if request.choose == UNCERTAIN:
+    if request.choose == WEIGHTED:
+        words.append("by the machine's uncertainty" + f" for {listed(request.codes)}" * bool(request.codes))
+        words += [f"and evenly over {request.by}"] * bool(request.by)
+    elif request.choose == UNCERTAIN:
         words.append("that the classifier is unsure of" + f" for {listed(request.codes)}" * bool(request.codes))
     elif request.choose == LIKELY:
         words.append(f"likely to have {listed(request.codes) or 'the rarest code'}")
@@ -239,7 +280,7 @@ def _size(request: Request, available: int, unit: str, waiting: int) -> int:
         advice = f"Coders hold {count(waiting, 'sentence')}. Wait for those, or withdraw their batch."
         raise NotEnoughData(f"Nothing is left to draw here. {advice if waiting else 'Import more documents.'}")
     # Nobody knows beforehand how much a search will find, or how many sentences are near-copies.
-    if asked > available and _how_chosen(request) == RANDOM:
+    if asked > available and _how_chosen(request) in DRAWN:
         raise CodecurveError(f"Draw from 1 to {count(available, unit)}: that many are neither coded nor out.")
     if (request.twice or 0) > asked:
         raise CodecurveError(f"{request.twice:,} cannot go to two coders, of a batch of {count(asked, unit)}.")

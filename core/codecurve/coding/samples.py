@@ -14,7 +14,8 @@ from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
 from codecurve.study.labels import Coding
-from codecurve.study.terms import CHOSEN, DECLARED, DOCUMENTS, RANDOM
+from codecurve.study.model import Study
+from codecurve.study.terms import CHOSEN, DECLARED, DOCUMENTS, DRAWN, SENTENCES, WEIGHTED
 from codecurve.wording import count, listed
 
 
@@ -28,40 +29,96 @@ class _Pooled:
     sampled: Array  # [dealt sentence, code]
 
 
-def draws(coded: Coding) -> Iterator[list[Draw]]:
-    """For each code in turn, the draws that have a sample of it."""
+def draws(coded: Coding, rows: Array | None = None) -> Iterator[list[Draw]]:
+    """For each code in turn, the draws that have a sample of it: over these sentences of the study, or all."""
     study, pooled = coded.study, _pooled(coded)
-    frames = [(part.frame == DRAWABLE, part.frame == PASSED_OVER) for part in pooled]
+    rows = np.arange(len(study.ids)) if rows is None else rows
+    place = np.full(len(study.ids), -1)
+    place[rows] = np.arange(len(rows))
+    frames = [(part.frame[rows] == DRAWABLE, part.frame[rows] == PASSED_OVER) for part in pooled]
+    units = {DOCUMENTS: study.document[rows], SENTENCES: rows}
     for code in range(len(coded.codes)):
         found = []
         for part, (drawable, passed_over) in zip(pooled, frames, strict=True):
-            first, sample = part.first.dealt, part.sentences[part.sampled[:, code]]
-            unit = study.document if part.first.unit == DOCUMENTS else np.arange(len(drawable))
-            probability = np.zeros(len(drawable))
-            # The stored probabilities, times finished over dealt.
-            probability[sample] = first["probability"].iat[0] * len(np.unique(unit[sample])) / first["place"].nunique()
-            if len(sample):
-                found.append(Draw(drawable, passed_over, probability.clip(max=1) * drawable, unit))
+            if (sampled := part.sampled[:, code]).any():
+                probability, inside = np.zeros(len(rows)), place[part.sentences[sampled]]
+                probability[inside[inside >= 0]] = _probabilities(study, part, sampled)[inside >= 0]
+                found.append(Draw(drawable, passed_over, probability * drawable, units[part.first.unit]))
         yield found
 
 
-def weights(coded: Coding) -> Array:
-    """What each hand-coded sentence weighs in a share of them. A chosen one stands for no other.
+def has_sample(coded: Coding) -> bool:
+    return any(part.sampled.any() for part in _pooled(coded))
 
-    A later draw passes it over, and so holds too few like it. It makes up for that with the weight that it would
-    have had on average, had it been in the frame.
+
+def frame_kinds(coded: Coding) -> Array:
+    """For each of the study's sentences, a number that it shares with those that every draw treated alike."""
+
+    def make() -> Array:
+        kind = np.zeros(len(coded.study.ids), np.intp)
+        for part in _pooled(coded):
+            kind = pd.factorize(3 * kind + part.frame)[0]
+        return kind
+
+    return memory.recall((frame_kinds, coded), make, coded.study)
+
+
+def chances(coded: Coding) -> tuple[Array, Array]:
+    """For each of the study's sentences, whether it is in a sample, and its probability in the draw that took it.
+
+    For any other it is that in the last draw that could have, unless that was weighted: it keeps only its own.
     """
-    if coded.typical.all():
+    drawn, probability = np.zeros(len(coded.study.ids), bool), np.full(len(coded.study.ids), np.nan)
+    for part in _pooled(coded):
+        if (sampled := part.sampled.max(1)).any():
+            own = _probabilities(coded.study, part, sampled)
+            probability[(part.frame == DRAWABLE) & ~drawn] = np.nan if part.first.chosen == WEIGHTED else own[0]
+            drawn[part.sentences[sampled]], probability[part.sentences[sampled]] = True, own
+    return drawn, probability
+
+
+def _probabilities(study: Study, part: _Pooled, sampled: Array) -> Array:
+    """Of the sampled sentences: the stored probabilities, times finished over dealt."""
+    dealt, sample = part.first.dealt, part.sentences[sampled]
+    finished = len(np.unique(study.document[sample])) if part.first.unit == DOCUMENTS else len(sample)
+    stored = dealt.drop_duplicates("sentence")["probability"].to_numpy()
+    stored = stored[sampled] if part.first.chosen == WEIGHTED else np.full(len(sample), stored[0])
+    return (stored * finished / dealt["place"].nunique()).clip(max=1)
+
+
+def weights(coded: Coding) -> Array:
+    """What each hand-coded sentence weighs in a share of them. A chosen one stands for no other, and one of a
+    weighted draw for as many as its probability says.
+
+    A later draw passes both over, and so holds too few like them. They make up for that with the weight that they
+    would have had on average, had they been in its frame.
+    """
+    if coded.plain.all():
         return np.ones(len(coded))
-    return np.where(coded.typical, 1, passed_over_at(coded, coded.sentences))
+    return np.where(coded.plain, 1, coded.typical * coded.tilt + passed_over_at(coded, coded.sentences))
+
+
+def reliability_weights(coded: Coding) -> Array:
+    """The same among the sentences that two coders read. Chosen ones are put back by `for_reliability` instead."""
+    twice, found = coded.readers.max(1) >= 2, coded.tilt.copy()
+    for part in _pooled(coded) if (coded.tilt != 1).any() else []:
+        passed_over = (coded.tilt != 1) & (part.frame[coded.sentences] == PASSED_OVER)
+        if (passed_over & twice).any():
+            found[passed_over] += _fraction(coded, part, twice) / twice[passed_over].mean()
+    return found
+
+
+def _fraction(coded: Coding, part: _Pooled, among: Array) -> float:
+    """The share of its frame that a draw has sampled, counting only these sentences of the coding."""
+    sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
+    return len(sample) / max(int((part.frame == DRAWABLE).sum()), 1)
 
 
 def passed_over_at(coded: Coding, sentences: Array) -> Array:
     """For each of these sentences, the chance that this coding's draws would have had it, but that it was not free."""
     found = np.zeros(len(sentences))
     for part in _pooled(coded):
-        fraction = part.sampled.any(1).sum() / max((part.frame == DRAWABLE).sum(), 1)
-        found += fraction * (part.frame[sentences] == PASSED_OVER)
+        found += _fraction(coded, part, np.ones(len(coded), bool)) * (part.frame[sentences] == PASSED_OVER)
     return found.clip(max=1)
 
 
@@ -73,29 +130,36 @@ def lacking(coded: Coding) -> int:
     return int(np.count_nonzero(passed_over_at(coded, np.setdiff1d(np.concatenate(chosen), coded.sentences))))
 
 
-def as_if_random(coded: Coding, among: Array | None = None) -> Array:
-    """Whether each hand-coded sentence would have been coded had nothing been chosen, for what cannot be weighted.
+def as_if_random(coded: Coding) -> Array:
+    """Whether each hand-coded sentence belongs to a plain random sample of the coding, for what cannot be weighted.
 
-    Those are the typical ones, and the chosen ones that a later draw would have drawn. With `among`, such as the
-    sentences that two coders read, it is the same of those alone.
+    Weighted draws are thinned, each sentence by its weight, until all had the same chance.
     """
-    study, among = coded.study, np.ones(len(coded), bool) if among is None else among
-    kept = coded.typical.copy() if among.all() else ~coded.chosen
-    for part in [] if kept.all() else _pooled(coded):
-        sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
-        passed_over = coded.chosen & (part.frame[coded.sentences] == PASSED_OVER)
-        if part.first.unit == DOCUMENTS:
-            kept |= passed_over & np.isin(study.document[coded.sentences], study.document[sample])
-        elif (passed_over & among).any():
-            chance = len(sample) / (part.frame == DRAWABLE).sum() / among[passed_over].mean()
-            luck = np.random.default_rng(list(part.first.key.encode())).random(len(study.ids))
-            kept |= passed_over & (luck[coded.sentences] < chance)
-    return kept & among
+    kept, is_tilted = _unchosen(coded, np.ones(len(coded), bool)), coded.tilt != 1
+    if is_tilted.any():
+        weight, luck = weights(coded), np.random.default_rng(0).random(len(coded.study.ids))[coded.sentences]
+        kept &= ~is_tilted | (luck * weight[is_tilted].max() < weight)
+    return kept
 
 
 def for_reliability(coded: Coding) -> Array:
     """The sentences that two coders read, as if nothing had been chosen."""
-    return as_if_random(coded, coded.readers.max(1) >= 2)
+    return _unchosen(coded, coded.readers.max(1) >= 2)
+
+
+def _unchosen(coded: Coding, among: Array) -> Array:
+    """Of these sentences, the typical ones, and the chosen ones that a later draw would have drawn."""
+    study = coded.study
+    kept = coded.typical.copy() if among.all() else ~coded.chosen
+    for part in [] if kept.all() else _pooled(coded):
+        passed_over = coded.chosen & (part.frame[coded.sentences] == PASSED_OVER)
+        if part.first.unit == DOCUMENTS:
+            sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
+            kept |= passed_over & np.isin(study.document[coded.sentences], study.document[sample])
+        elif (passed_over & among).any():
+            luck = np.random.default_rng(list(part.first.key.encode())).random(len(study.ids))
+            kept |= passed_over & (luck[coded.sentences] < _fraction(coded, part, among) / among[passed_over].mean())
+    return kept & among
 
 
 def require_some(coded: Coding, figure: str) -> None:
@@ -112,7 +176,7 @@ def gaps(coded: Coding) -> list[str]:
     """A sentence about the coding that came back below empty rows, if there is any."""
     study, below = coded.study, {}
     for batch in batches(study):
-        if batch.chosen == RANDOM:
+        if batch.chosen in DRAWN:
             read = (
                 batch.dealt.assign(back=is_back(study, batch)).groupby("sentence", sort=False)["back"].any().to_numpy()
             )
@@ -185,6 +249,8 @@ def _pool(coded: Coding) -> list[_Pooled]:
 
 def _continues(earlier: _Pooled, later: _Pooled) -> bool:
     """Whether a draw was made from just what an earlier one left: nothing was chosen or imported between them."""
+    if later.first.chosen == WEIGHTED:  # each has probabilities of its own
+        return False
     left = np.ones(len(earlier.frame), bool)
     left[earlier.sentences] = False
     same_kind = (earlier.first.unit, earlier.first.chosen) == (later.first.unit, later.first.chosen)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array, digest
+from codecurve.coding import samples
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.learning.features import Sentences
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 FOLDS = 5
 _AT_ONCE = 10_000
 _MOST_UNCODED = 10_000  # that a threshold is set on
+_ENOUGH_TO_PLAN = 3000
 _WORDS_SHOWN = 8
 
 
@@ -67,14 +69,24 @@ class AutocodeExperiment(CheckedExperiment):
 
     title = "Auto-coding"
 
-    codes_the_rest: bool = True
+    most_of_the_rest: int | None = None  # to code only a random part of it
+
+    def in_short(self) -> "AutocodeExperiment":
+        """For what needs no figure for every sentence, as it takes long to encode a large corpus.
+
+        With any other learner it is better to share the whole experiment.
+        """
+        return replace(self, most_of_the_rest=_ENOUGH_TO_PLAN) if self.encoder else self
 
     def folds(self, coded: Coding) -> int:
         """Each chosen sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
         return FOLDS if coded.typical.all() else min(2 * FOLDS, self.sample(coded).documents)
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
-        rest = _rest(coded, self.seed) if self.codes_the_rest else np.zeros(0, int)
+        rest = _rest(coded, self.seed)
+        if self.most_of_the_rest is not None:
+            luck = np.random.default_rng(self.seed).random(len(coded.study.ids))[rest]
+            rest = rest[np.sort(np.argsort(luck)[: self.most_of_the_rest])]
         self.encode(coded.study, np.union1d(self.sample(coded).numbers, rest), progress)
         weight = 4 * len(coded) / (4 * len(coded) + len(rest))  # training's share of the work
         training = replace(progress, report=lambda share: progress.report(share * weight))
@@ -91,14 +103,15 @@ class AutocodeExperiment(CheckedExperiment):
         tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
         models, held_out = zip(*progress.each(tasks), strict=True)
         final = learner.scorer([models[0]])
-        scores, thresholds = pool_folds(learner, hard, coded.parents, tests, list(held_out[1:]))
+        weights = np.where(coded.typical, samples.weights(coded), 1)[sample.rows]
+        scores, thresholds = pool_folds(learner, hard, coded.parents, tests, list(held_out[1:]), weights)
         if not coded.typical.all():
             others, weight = self.uncoded_part(coded)
             self.encode(coded.study, others, progress)
             uncoded = final(self.sentences(coded.study, others)) if len(others) else scores[:0]
             thresholds = cuts_for_corpus(scores, hard, uncoded, weight, coded.parents)
         exclusive = list(exclusive_variables(coded.study).values())
-        sigmoids, unknown = fit_sigmoids(scores, hard), np.full_like(hard, MISSING)
+        sigmoids, unknown = fit_sigmoids(scores, hard, weights=weights), np.full_like(hard, MISSING)
         classifier = Classifier(learner.scorer(list(models)), thresholds, sigmoids, exclusive, coded.parents)
         return classifier, {
             "probability": classifier.probabilities(scores, unknown),

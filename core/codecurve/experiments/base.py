@@ -124,7 +124,7 @@ class Experiment:
         return digest(training(coded).fingerprint, self.sample(coded).rows)
 
     def sample(self, coded: Coding) -> Sample:
-        everything = self.learns_from_chosen or bool(coded.typical.all())
+        everything = self.learns_from_chosen or bool(coded.plain.all())
 
         def select() -> Sample:
             usable = (coded.texts != "").to_numpy()

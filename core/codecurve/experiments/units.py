@@ -22,6 +22,8 @@ from codecurve.stats.intervals import all_and_without_each
 from codecurve.stats.thresholds import best_cut
 from codecurve.study import stages
 
+_COPIES = 8
+
 
 def curve_half(
     learner: Learner,
@@ -51,11 +53,18 @@ def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
 
 
 def pool_folds(
-    learner: Learner, labels: Array, parents: Array, tests: list[Array], scores: list[Array]
+    learner: Learner,
+    labels: Array,
+    parents: Array,
+    tests: list[Array],
+    scores: list[Array],
+    weights: Array | None = None,
 ) -> tuple[Array, Array]:
     """Every row's out-of-fold scores, and one threshold per code for all of them."""
-    pooled = in_row_order(tests, scores)
-    return pooled, _thresholds(pooled[None].copy(), classes(labels).sum(0)[None], learner.by_rate, parents)[0]
+    pooled, rows = in_row_order(tests, scores), np.arange(len(labels))
+    if weights is not None and (weights != 1).any():  # a row is repeated in proportion to its weight
+        rows = weights.cumsum().searchsorted(np.arange(0, weights.sum() - 1e-6, 1 / _COPIES))
+    return pooled, _thresholds(pooled[None, rows], classes(labels[rows]).sum(0)[None], learner.by_rate, parents)[0]
 
 
 def in_row_order(tests: list[Array], scores: list[Array]) -> Array:

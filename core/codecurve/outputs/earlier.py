@@ -38,7 +38,9 @@ _FIGURES = re.compile(
     |crosses_at|adjudication_increase|(training_)?positives|annotations|score|arm|strategy|hours|cost|coded_(once|twice)
     |reliability_check|second_coded|within_noise|recommended|hand_(only|low|high|coded)|(raw|adjusted)_count|basis
     |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as|(others_)?(missed|false_alarms)(_low|_high)?
-    |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all""",
+    |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all
+    |group|baseline(_prevalence|_documents)?|difference|(adjusted_)?p|coded_documents|term|standard_error
+    |degrees_of_freedom|margin(_now)?|new_sentences|sentences_twice""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")

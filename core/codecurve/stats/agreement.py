@@ -25,20 +25,33 @@ class _Units:
     last: Array
     group: Array  # [unit], in order
     coders: Array  # [variable]
+    weight: Array | None  # [unit], unless all count the same
+
+    def weighted(self, values: Array) -> Array:
+        """Of values [..., unit]."""
+        return values if self.weight is None else values * self.weight
 
     def by_group(self, values: Array) -> Array:
         """From [..., unit] to the sums [group, ...]."""
         starts = np.flatnonzero(np.diff(self.group, prepend=-1))
+        values = self.weighted(values)
         return np.moveaxis(np.add.reduceat(values, starts, -1, np.result_type(values, np.int32)), -1, 0).astype(float)
 
 
 def coefficients(
-    unit: Array, coder: Array, ratings: Array, document: Array, categories: int = 2, ordered: bool = False
+    unit: Array,
+    coder: Array,
+    ratings: Array,
+    document: Array,
+    categories: int = 2,
+    ordered: bool = False,
+    weights: Array | None = None,
 ) -> dict[str, Array]:
     """Every coefficient, per variable. Undefined ones are NaN.
 
     `ratings[row, variable]` is the category that `coder[row]` gave `unit[row]`, or negative for none. Rows are
-    sorted by unit, and `document[row]` says which units belong together.
+    sorted by unit, and `document[row]` says which units belong together. `weights[row]` are those of the units,
+    about 1 on average. They enter every coefficient, and no count.
     """
     step = max(_RATINGS_AT_ONCE // max(len(unit), 1), 1)
     blocks = [ratings[:, start : start + step].T for start in range(0, ratings.shape[1], step)]
@@ -47,8 +60,9 @@ def coefficients(
     rows = np.flatnonzero(shared[unit])
     group = jackknife_groups(document[rows])[0]
     rows, group = rows[np.argsort(group, kind="stable")], np.sort(group)
+    weights = None if weights is None or (weights == 1).all() else weights[rows]
     found = [
-        _coefficients(_gather(unit[rows], coder[rows], block.take(rows, 1), group, categories), ordered)
+        _coefficients(_gather(unit[rows], coder[rows], block.take(rows, 1), group, categories, weights), ordered)
         for block in blocks
     ]
     return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
@@ -83,7 +97,9 @@ def kappa_textbook_variance(table: Array) -> Array:
     return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
 
 
-def _gather(unit: Array, coder: Array, ratings: Array, group: Array, categories: int) -> _Units:
+def _gather(
+    unit: Array, coder: Array, ratings: Array, group: Array, categories: int, weights: Array | None = None
+) -> _Units:
     """From ratings[variable, row], in which a unit's rows are adjacent."""
     is_start = np.diff(unit, prepend=-1) != 0
     starts, unit = np.flatnonzero(is_start), np.cumsum(is_start) - 1
@@ -99,12 +115,16 @@ def _gather(unit: Array, coder: Array, ratings: Array, group: Array, categories:
         last=np.maximum.reduceat(np.where(counted, by_coder, -1), starts, 1) % categories,
         group=group[starts],
         coders=np.array([np.count_nonzero(np.bincount(coder[own])) for own in counted]),
+        weight=None if weights is None else weights[starts],
     )
 
 
-def _tally(shape: tuple[int, int, int], counted: Array, i: Array, j: Array, k: Array) -> Array:
+def _tally(
+    shape: tuple[int, int, int], counted: Array, i: Array, j: Array, k: Array, weight: Array | None = None
+) -> Array:
     """How often each [i, j, k] occurs where `counted`."""
-    return np.bincount(((i * shape[1] + j) * shape[2] + k)[counted], minlength=prod(shape)).reshape(shape)
+    weights = None if weight is None else np.broadcast_to(weight, counted.shape)[counted]
+    return np.bincount(((i * shape[1] + j) * shape[2] + k)[counted], weights, prod(shape)).reshape(shape)
 
 
 def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
@@ -125,9 +145,11 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
     )
     margin = t_quantile((units.by_group(readers) > 0).sum(0)) * np.sqrt(variance)
 
-    usage = ratio(np.einsum("vku,vu->vk", counts, 1 / several), shared[:, None])
+    mass = units.weighted(readers > 0).sum(1)
+    usage = ratio(np.einsum("vku,vu->vk", counts, units.weighted(1 / several)), mass[:, None])
     unlike, yes = _unlike_pairs(counts), counts[:, -1].astype(float)
-    observed = 1 - ratio((unlike / (several * (several - 1))).sum(1), shared)
+    observed = 1 - ratio(units.weighted(unlike / (several * (several - 1))).sum(1), mass)
+    confirmed = units.weighted(yes * (yes - 1).clip(0) / (several - 1))
 
     def beyond(chance: Array) -> Array:
         return ratio(observed - chance, (1 - chance).round(12))
@@ -143,7 +165,7 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
         "coders": units.coders,
         "applied": (yes > 0).sum(1),
         "disagreements": (unlike > 0).sum(1),
-        "positive_agreement": ratio((yes * (yes - 1).clip(0) / (several - 1)).sum(1), yes.sum(1)),
+        "positive_agreement": ratio(confirmed.sum(1), units.weighted(yes).sum(1)),
         "percent_agreement": observed,
         "scott_fleiss": beyond((usage**2).sum(1)),
         "brennan_prediger": beyond(np.full(len(shared), 1 / categories)),
@@ -173,14 +195,14 @@ def _within_groups(units: _Units, coders: Array, ordered: bool) -> dict[str, Arr
 def _kappa(first: Array, last: Array, agreed: Array) -> Array:
     """From each coder's totals [..., category], and the number of units on which they agree."""
     units, chance = first.sum(-1), (first * last).sum(-1)
-    return ratio(units * agreed - chance, units**2 - chance)
+    return ratio(units * agreed - chance, (units**2 - chance).round(6))  # weighted sums leave a trace of rounding
 
 
 def _first_by_last(units: _Units) -> Array:
     """[variable, first coder's category, last coder's category]: how many units were rated so."""
     variables, categories, _ = units.counts.shape
     shape = variables, categories, categories
-    return _tally(shape, units.readers > 0, np.arange(variables)[:, None], units.first, units.last)
+    return _tally(shape, units.readers > 0, np.arange(variables)[:, None], units.first, units.last, units.weight)
 
 
 def _weighted_kappa(table: Array) -> Array:
@@ -204,7 +226,7 @@ def _margins(units: _Units) -> tuple[Array, Array, Array]:
     shared, variable = units.readers > 0, np.arange(variables)[:, None]
     agreed = units.by_group(shared & (units.first == units.last))
     first, last = (
-        _tally((len(agreed), variables, categories), shared, units.group, variable, said)
+        _tally((len(agreed), variables, categories), shared, units.group, variable, said, units.weight)
         for said in (units.first, units.last)
     )
     return first, last, agreed
@@ -218,7 +240,7 @@ def _alphas(units: _Units, ordered: bool) -> Array:
         disputed = unlike.any(0)
         apart = _rank_distances(units.counts[..., disputed], _ranks(totals).swapaxes(0, 1))
         inside = units.group[disputed] + 1 != np.arange(len(totals))[:, None]
-        observed = np.einsum("vru,ru,vu->rv", apart, inside, 1 / others[:, disputed])
+        observed = np.einsum("vru,ru,vu->rv", apart, inside, units.weighted(1 / others)[:, disputed])
     else:
         observed = all_and_without_each(units.by_group(unlike / others))
     return _alpha(totals, observed, ordered)
@@ -256,14 +278,14 @@ def _distance_to_all(totals: Array, ordered: bool) -> Array:
 def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
     """By the delta method over independent units, with two more units spread over every pair of ratings."""
     counts, (variables, categories, _) = units.counts, units.counts.shape
-    totals = counts.sum(2) + 4 / categories
+    totals = units.weighted(counts).sum(2) + 4 / categories
     ranks, to_all = _ranks(totals), _distance_to_all(totals, ordered)
 
     def with_pairs(real: Array, pairs: Array | float) -> Array:
         made_up = np.broadcast_to(pairs, (variables, categories, categories))
         return np.hstack([real, made_up.reshape(variables, -1)])
 
-    weight, readers = with_pairs(units.readers > 0, 2 / categories**2), with_pairs(units.readers, 2)
+    weight, readers = with_pairs(units.weighted(units.readers > 0), 2 / categories**2), with_pairs(units.readers, 2)
     apart = _rank_distances(counts, ranks[:, None])[:, 0] if ordered else _unlike_pairs(counts)
     distances = (ranks[:, :, None] - ranks[:, None]) ** 2 if ordered else 1 - np.eye(categories)
     observed = with_pairs(apart, 2 * distances) / (readers.clip(2) - 1)

@@ -25,14 +25,16 @@ class Team:
     groups: int
     group: Array  # [reading]: its jackknife group
     post: Array  # [reading]: its coder in its setting
+    weight: Array  # [reading]: that of its sentence
     coder: Array  # [post]
     setting: Array  # [post]
 
     @classmethod
-    def of(cls, coder: Array, coders: int, setting: Array, document: Array) -> "Team":
+    def of(cls, coder: Array, coders: int, setting: Array, document: Array, weight: Array | float = 1) -> "Team":
         post, found = pd.factorize(setting.astype(np.int64) * coders + coder)
         group, groups = jackknife_groups(document)
-        return cls(coders, groups, group, post, found % coders, pd.factorize(found // coders)[0])
+        weight = np.broadcast_to(weight, len(coder))
+        return cls(coders, groups, group, post, weight, found % coders, pd.factorize(found // coders)[0])
 
     def by_coder(self, values: Array) -> Array:
         """From [post, ...] to the sums [coder, ...]."""
@@ -116,8 +118,8 @@ def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
     """[post, group, 2] twice: the errors, and the cases in which they could have been made."""
     shape, counted = (len(team.coder), team.groups, 2), ~np.isnan(applies)
     cell, size = (team.cell + said)[counted], int(np.prod(shape))
-    yes = np.bincount(cell, applies[counted], size).reshape(shape)
-    no = np.bincount(cell, minlength=size).reshape(shape) - yes
+    yes = np.bincount(cell, (team.weight * applies)[counted], size).reshape(shape)
+    no = np.bincount(cell, team.weight[counted], size).reshape(shape) - yes
     return np.stack([yes[..., 0], no[..., 1]], -1), np.stack([yes[..., 0] + yes[..., 1], no[..., 0] + no[..., 1]], -1)
 
 

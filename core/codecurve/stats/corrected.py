@@ -9,7 +9,7 @@ where f is the machine's probability, moved by its mean error on the draw's samp
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,29 @@ class Corrected:
     sampled: Array  # [sentence]: whether it is in a sample
 
 
+@dataclass(frozen=True, eq=False)
+class Stake:
+    """One draw's part in the corrected values. Arrays are [sentence]."""
+
+    draw: Draw
+    share: Array  # of the sentence's value
+    sample: Array  # whether it is in the sample
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """All draws together. Arrays are [sentence], and its corrected value is known * y + open * f + weight * (y - f)."""
+
+    known: Array  # the share of it that was coded before the draw
+    open: Array  # and the share that was in a frame. The two add up to 1, or to 0 if it has no value
+    weight: Array  # in a sample. Within a group these add up to the open shares
+    unsampled: Array  # 1 - its probability
+
+    @classmethod
+    def counting(cls, coded: Array) -> "Expansion":
+        return cls(coded.astype(float), *np.zeros((3, len(coded))))
+
+
 @dataclass(frozen=True)
 class _Part:
     """What one draw adds to the values, and to the variance of their total."""
@@ -52,28 +75,66 @@ class _Part:
     units: int
 
 
+def stand_in(weights: Array) -> Draw:
+    """As if the sentences that have a weight had been drawn from all. It gives a figure, and supports no interval."""
+    probability = np.nan_to_num(ratio(weights.mean(), weights))
+    return Draw(np.ones(len(weights), bool), np.zeros(len(weights), bool), probability, np.arange(len(weights)))
+
+
+def stakes(draws: Sequence[Draw], coded: Array, group: Array, size: Array | int = 1) -> tuple[list[Stake], Array]:
+    """How the draws share each sentence's value, in each group by itself. And which sentences count as they are coded.
+
+    A row may stand for `size` uncoded sentences that are alike.
+    """
+    groups = int(group.max(initial=0)) + 1
+
+    def any_in_group(marks: Array) -> Array:
+        return np.bincount(group[marks], minlength=groups) > 0
+
+    found, uncounted = [], any_in_group(~coded)
+    for draw in draws:
+        sample = (draw.probability > 0) & coded
+        sampled, frame = np.bincount(group[sample], minlength=groups), np.bincount(group, size * draw.drawable, groups)
+        units = np.bincount(np.unique(draw.unit[sample] * groups + group[sample]) % groups, minlength=groups)
+        # One unit says nothing of its own error, unless there was no other to draw.
+        speaks = uncounted & ((units > 1) | ((units == 1) & (sampled == frame)))
+        if speaks.any():  # it weighs as much as the share of its frame that it sampled
+            fraction = np.where(speaks, ratio(sampled, frame), 0)[group]
+            found.append(Stake(draw, (draw.drawable | (draw.passed_over & coded)) * fraction, sample & (fraction > 0)))
+    total = sum((stake.share for stake in found), np.zeros(len(coded)))
+    found = [replace(stake, share=stake.share / np.where(total > 0, total, 1)) for stake in found]
+    # Text that came later belongs to the answer only if all of it is coded. Otherwise what is coded of it was chosen.
+    return found, (total == 0) & ~any_in_group((total == 0) & ~coded)[group]
+
+
+def expansion(draws: Sequence[Draw], coded: Array, group: Array, size: Array) -> Expansion:
+    """It takes what `stakes` does, and gives each group the mean that `corrected` gives it."""
+    speaking, counted = stakes(draws, coded, group, size)
+    found = Expansion.counting(counted)
+    for stake in speaking:
+        sample, in_frame = stake.sample, stake.share * stake.draw.drawable
+        weight = stake.share[sample] / stake.draw.probability[sample]
+        frame = np.bincount(group, size * in_frame)[group[sample]]
+        found.known[:] += stake.share * stake.draw.passed_over
+        found.open[:] += in_frame
+        found.weight[sample] += weight * frame / np.bincount(group[sample], weight)[group[sample]]
+        found.unsampled[sample] = 1 - stake.draw.probability[sample].clip(max=1)
+    return found
+
+
 def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Draw]) -> Corrected:
     """For some sentences: `row` is each one's position in `hand` or -1, and `expected` its f, out of fold if coded."""
     by_hand = np.where(row >= 0, hand.value[row], np.nan)
     coded = ~np.isnan(by_hand)
     if coded.all():
         return _census(hand, row, by_hand)
-    usable = [(draw, sample) for draw in draws if _can_speak(draw, sample := (draw.probability > 0) & coded)]
-    # A draw weighs as much as the share of its frame that it sampled.
-    weights = [
-        (draw.drawable | (draw.passed_over & coded)) * (sample.sum() / draw.drawable.sum()) for draw, sample in usable
-    ]
-    total = sum(weights, np.zeros(len(row)))
-    sampled = sum((sample for _, sample in usable), np.zeros(len(row), bool))
-    if not total.any():
+    speaking, later = stakes(draws, coded, np.zeros(len(row), np.intp))
+    sampled = sum((stake.sample for stake in speaking), np.zeros(len(row), bool))
+    if not speaking:
         return Corrected(np.full(len(row), np.nan), np.nan, np.nan, np.nan, sampled)
-    parts = [
-        _part(hand, row, by_hand, expected, draw, sample, np.nan_to_num(ratio(weight, total)))
-        for (draw, sample), weight in zip(usable, weights, strict=True)
-    ]
-    # Text that came later belongs to the answer only if all of it is coded. Otherwise what is coded of it was chosen.
-    later = (total == 0) & coded[total == 0].all()
-    values = np.where(total > 0, sum(part.values for part in parts), np.where(later, by_hand, np.nan))
+    parts = [_part(hand, row, by_hand, expected, stake) for stake in speaking]
+    by_a_draw = sum(stake.share for stake in speaking) > 0
+    values = np.where(by_a_draw, sum(part.values for part in parts), np.where(later, by_hand, np.nan))
     spoken_for = ~np.isnan(values)
     weight = sum(part.weights for part in parts) + later
     sentences = spoken_for.sum()
@@ -93,16 +154,8 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
     return Corrected(values, share, *_interval(share, spread, sampling, labels, freedom), sampled)
 
 
-def _can_speak(draw: Draw, sample: Array) -> bool:
-    """One unit says nothing of its own error, unless there was no other to draw."""
-    units = draw.unit[sample]
-    return bool(len(units)) and (units.min() < units.max() or len(units) == draw.drawable.sum())
-
-
-def _part(
-    hand: HandValues, row: Array, by_hand: Array, expected: Array, draw: Draw, sample: Array, share: Array
-) -> _Part:
-    """`share` is this draw's part in each sentence's corrected value."""
+def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: Stake) -> _Part:
+    draw, share, sample = stake.draw, stake.share, stake.sample
     probability, unit = draw.probability[sample], np.unique(draw.unit[sample], return_inverse=True)[1]
     in_frame = share * draw.drawable
     weight = share[sample] / probability
@@ -113,17 +166,25 @@ def _part(
 
     # The jackknife over units, with the finite-population correction. The shift is worked out anew without each.
     weight *= in_frame.sum() / weight.sum()
-    deviation, unsampled = weight * (error - shift), 1 - min(probability.mean(), 1)
+    deviation, unsampled = weight * (error - shift), 1 - probability.clip(max=1)
     units, without = unit.max() + 1, weight.sum() - np.bincount(unit, weight)
     moves = np.nan_to_num(ratio(np.bincount(unit, deviation), without.round(9))) * weight.sum()
-    variance = unsampled * (units - 1) * moves.var()
+    by_unit = np.bincount(unit, unsampled) / np.bincount(unit)
+    centre = by_unit @ moves / max(by_unit.sum(), 1e-9)
+    variance = (units - 1) / units * by_unit @ (moves - centre) ** 2
     # A sample that happens to hold none of the machine's errors must not pass for proof that it makes none.
-    floor = (in_frame**2) @ (expected * (1 - expected)) * (1 / probability.mean() - 1)
+    doubt = expected * (1 - expected)
+    floor = (in_frame**2) @ doubt * unsampled_per_sampled(probability, doubt[sample])
     covarying = hand.rate_variance(row[sample], weight, unit, deviation * unsampled)
     alone = hand.rate_variance(row[sample], weight, unit, 0 * deviation)
     weights = share * draw.passed_over
     weights[sample] = weight
     return _Part(values, weights, max(variance + covarying - alone, floor), int(units))
+
+
+def unsampled_per_sampled(probability: Array, weights: Array) -> float:
+    """From a sample, the mean of 1 / probability - 1 over its frame, in which each sentence has these weights."""
+    return float(np.average(1 / probability - 1, weights=weights / probability + 1e-12).clip(0))
 
 
 def _label_variance(hand: HandValues, rows: Array, weight: Array) -> float:

@@ -27,6 +27,7 @@ class HandValues:
     pull: Array  # [sentence, rate]: how the sentence moved each rate
     least: Array  # [rate]: the variance that so few decisions must leave, however alike they were
     doubt: Array  # [sentence]: the variance of its eventual label about its value
+    factor_variance: float = 0.0  # that of what a single reading is multiplied by
 
     @classmethod
     def exactly(cls, value: Array, document: Array) -> "HandValues":
@@ -42,10 +43,11 @@ class HandValues:
             return 0.0
         gradient = weight @ self.slope[rows]
         together = np.bincount(unit, deviation) @ np.bincount(unit, self.pull[rows] @ gradient)
-        return max(float(gradient @ self._covariance @ gradient + 2 * together), 0.0)
+        return max(float(gradient @ self.covariance @ gradient + 2 * together), 0.0)
 
     @cached_property
-    def _covariance(self) -> Array:
+    def covariance(self) -> Array:
+        """[rate, rate]"""
         group, groups = jackknife_groups(self.document)
         pulls = sum_by(group, self.pull, groups)
         covariance = pulls.T @ pulls * groups / max(groups - 1, 1)
@@ -53,15 +55,16 @@ class HandValues:
 
 
 def hand_values(
-    yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool, typical: Array | bool = True
+    yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool, weights: Array | float = 1
 ) -> HandValues:
-    """From counts per sentence, and its decision or MISSING. Only the `typical` sentences set the rates.
+    """From counts per sentence, and its decision or MISSING. Each has its `weights` in setting the rates.
 
     With nothing adjudicated this is the coders' mean, and with everything the agreed label. Unless the lab is
     `adjudicating`, the coders' mean is what is asked for, and has no error of this kind.
     """
     mean, settled = ratio(yes, readers), decided != MISSING
-    value, several = np.where(settled, decided, mean), (readers >= 2) & typical
+    weights = np.broadcast_to(weights, len(yes))
+    value, several = np.where(settled, decided, mean), (readers >= 2) & (weights > 0)
     split, single = (yes > 0) & (yes < readers), (readers == 1) & ~settled
     if not (settled & several).any() and not adjudicating:
         return HandValues.exactly(value, document)
@@ -70,22 +73,25 @@ def hand_values(
     kinds = np.unique(kind[split & ~settled])
     slope, pull = np.zeros((2, len(value), len(kinds) + 1))
     least, doubt = np.zeros(len(kinds) + 1), np.zeros(len(value))
-    scale = mean[several].sum() + 1
+    scale = weights[several] @ mean[several] + 1
     for i, alike in enumerate(kind == each for each in kinds):
-        known, still_open = alike & settled & typical, alike & ~settled
-        weight = known.sum() + PSEUDO_DECISIONS
-        rate = (decided[known].sum() + PSEUDO_DECISIONS * mean[alike][0]) / weight
-        value[still_open], doubt[still_open], least[i] = rate, rate * (1 - rate), rate * (1 - rate) / (weight + 1)
-        slope[still_open, i], slope[single, i] = 1, mean[single] * (still_open & several).sum() / scale
-        pull[known, i] = (decided[known] - rate) / weight
+        known, still_open = alike & settled, alike & ~settled
+        decisions = weights[known].sum() + PSEUDO_DECISIONS
+        rate = (weights[known] @ decided[known] + PSEUDO_DECISIONS * mean[alike][0]) / decisions
+        value[still_open], doubt[still_open], least[i] = rate, rate * (1 - rate), rate * (1 - rate) / (decisions + 1)
+        slope[still_open, i], slope[single, i] = 1, mean[single] * weights[still_open & several].sum() / scale
+        pull[known, i] = weights[known] * (decided[known] - rate) / decisions
 
-    factor = (value[several].sum() + 1) / scale
+    factor = (weights[several] @ value[several] + 1) / scale
     surprise = (value - factor * mean)[several]
-    value[single], slope[single, -1], pull[several, -1] = factor * mean[single], mean[single], surprise / scale
+    value[single], slope[single, -1] = factor * mean[single], mean[single]
+    pull[several, -1] = weights[several] * surprise / scale
     least[-1] = 1 / (scale + 1) ** 2  # as if one more case could have gone either way
     # One coder stands further from the agreed label than their mean does.
-    doubt[single] = np.mean(surprise**2 + doubt[several] + (mean * (1 - mean))[several]) if several.any() else 0
-    return HandValues(value, document, slope, pull, least, doubt)
+    spread = surprise**2 + doubt[several] + (mean * (1 - mean))[several]
+    doubt[single] = np.average(spread, weights=weights[several]) if several.any() else 0
+    factor_variance = max(float(pull[:, -1] @ pull[:, -1]), least[-1])
+    return HandValues(value, document, slope, pull, least, doubt, factor_variance)
 
 
 def of_all_sentences(parent: HandValues, within: HandValues) -> HandValues:
@@ -106,4 +112,5 @@ def of_all_sentences(parent: HandValues, within: HandValues) -> HandValues:
         ),
         least=np.concatenate([parent.least, within.least, [0]]),
         doubt=parent.doubt * known**2 + outer * np.where(read, within.doubt, (known * (1 - known)).clip(0)),
+        factor_variance=parent.factor_variance + within.factor_variance,
     )

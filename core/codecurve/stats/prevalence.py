@@ -28,7 +28,7 @@ def share_of_counts(carrying: Array, read: Array, from_rates: float = 0.0) -> Sh
 def share(hand: HandValues, rows: Array, weights: Array | None = None) -> Share:
     """The mean value of those of `rows` that were read, with an interval that respects documents.
 
-    `weights` are for all sentences, and at most 1.
+    `weights` are for all sentences, and are about 1 on average.
     """
     rows = rows[~np.isnan(hand.value[rows])]
     if not len(rows):

@@ -11,7 +11,7 @@ from codecurve.errors import CodecurveError
 from codecurve.study import catalogue, corpus
 from codecurve.study.model import Study
 from codecurve.study.record import BATCH, NONE, Record, derived
-from codecurve.study.terms import CHOSEN, DECLARED, SAMPLES
+from codecurve.study.terms import CHOSEN, DECLARED, SAMPLES, UNCERTAIN, WEIGHTED
 
 # What a random draw has to do with a sentence. It speaks for those that it could have drawn, and for those that it
 # passed over only because they were coded or out already.
@@ -47,6 +47,16 @@ class Batch:
     @cached_property
     def sentences(self) -> Array:
         return self.dealt["sentence"].unique()
+
+    @cached_property
+    def tilt(self) -> Array:
+        """For each of its `sentences`, how many times likelier an even draw of as many would have been to take it."""
+        if self.chosen != WEIGHTED:
+            return np.ones(len(self.sentences))
+        drawable = (self.runs["last"] - self.runs["first"] + 1)[self.runs["status"] == DRAWABLE].sum()
+        odds = 1 / self.dealt.drop_duplicates("sentence")["probability"].to_numpy()
+        # A frame of which an import was taken back is no longer the one that was drawn from.
+        return (odds * len(odds) / drawable if drawable > len(odds) else odds / odds.mean()).round(12)
 
     def frame(self, sentences: int) -> Array:
         """OUTSIDE, DRAWABLE or PASSED_OVER, for each of the study's sentences."""
@@ -128,10 +138,13 @@ def _batches(record: Record) -> list[Batch]:
 
 @derived(*corpus.SENTENCE_TABLES, "batches", "assignments", "readings")
 def _coded_anyway(record: Record) -> list[Batch]:
-    """What has come back of the chosen batches that no longer stand. Their sentences must not pass for typical ones."""
+    """What has come back of the chosen batches that no longer stand. Their sentences must not pass for typical ones.
+
+    A weighted batch without its frame and probabilities is just a choice of uncertain sentences.
+    """
     found = []
     for number, batch in record.current("batches").items():
-        if batch["chosen"] in CHOSEN and not record.stands[batch["change"]]:
+        if batch["chosen"] in (*CHOSEN, WEIGHTED) and not record.stands[batch["change"]]:
             dealt = record.column("assignments", "sentence")[record.column("assignments", "batch") == number]
             standing = record.standing("assignments").to_pandas()
             dealt = np.setdiff1d(dealt, standing["sentence"][standing["batch"] > number])
@@ -142,6 +155,7 @@ def _coded_anyway(record: Record) -> list[Batch]:
             if len(sentences := corpus.numbers(record)[back.unique()]):
                 rows = {"sentence": sentences, "coder": "", "place": range(len(sentences)), "probability": np.nan}
                 about = {name: value for name, value in batch.items() if name not in ("batch", "stands", "withdrawn")}
+                about["chosen"] = UNCERTAIN if about["chosen"] == WEIGHTED else about["chosen"]
                 found.append(Batch(**about, withdrawn=True, number=number, dealt=pd.DataFrame(rows)))
     return found
 

@@ -180,6 +180,20 @@ class Coding(_Read):
         return ~self.chosen | (has_text[self.sentences].sum() == has_text.sum())
 
     @cached_property
+    def tilt(self) -> Array:
+        """What each sentence weighs in its own batch: 1, unless the draw was weighted and some text is left uncoded."""
+        tilt = np.ones(len(self.study.ids))
+        for batch in batches(self.study) if len(self) < len(tilt) else []:
+            if batch.chosen in CHOSEN or batch.is_sample:
+                tilt[batch.sentences] = batch.tilt
+        return tilt[self.sentences]
+
+    @cached_property
+    def plain(self) -> Array:
+        """The sentences that were neither chosen nor drawn with weights, and so count once each."""
+        return self.typical & (self.tilt == 1)
+
+    @cached_property
     def read_throughout(self) -> Array:
         """[sentence, code]: the code was read on nearly all of this sentence's batch, or else of its first round."""
         cohort = np.full(len(self.study.ids), -1)

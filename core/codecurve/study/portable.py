@@ -72,6 +72,8 @@ def _described(dealt_in: pd.Series) -> dict[int, tuple[dict[str, Any], pd.DataFr
                 if own["chosen"] not in (*SAMPLES, AGAIN, *CHOSEN) or own["unit"] not in (DOCUMENTS, SENTENCES):
                     raise ValueError
                 probability = float(entry["probability"]) if own["chosen"] in SAMPLES else np.nan
+                if own["chosen"] in SAMPLES and not 0 < probability <= 1:
+                    raise ValueError
                 coders = map(str, entry["coders"] or [""])
                 rows[int(entry["batch"])] += [(sentence, coder, int(entry["place"]), probability) for coder in coders]
         except (ValueError, KeyError, TypeError) as error:

@@ -47,6 +47,7 @@ def _fingerprint(coded: Coding, twins: Array, neighbours: Array) -> str:
     study, rows = coded.study, coded.latest
     follows = study.previous[coded.sentences[1:]] == coded.sentences[:-1]
     variables = study.codebook[["code", "variable", "kind", "within"]].to_numpy().tolist()
-    labels = rows.sentence, rows.coder, rows.labels, coded.adjudicated, coded.contradicted, coded.typical, coded.chosen
+    labels = rows.sentence, rows.coder, rows.labels, coded.adjudicated, coded.contradicted
+    origins = coded.typical, coded.chosen, coded.tilt
     texts = coded.texts, follows, twins, neighbours, study.sentences["text"].take(neighbours)
-    return digest(variables, coded.rounds, coded.document, coded.round, *texts, *labels)
+    return digest(variables, coded.rounds, coded.document, coded.round, *texts, *labels, *origins)

@@ -37,6 +37,22 @@ def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], 
     return cells, lambda name: (name != "", name not in places, places.get(name, 0), natural_order(name))
 
 
+def on_a_line(attribute: str, names: pd.Series) -> tuple[Array, bool]:
+    """Each named value as a number, or NaN. And whether they are dates, which then are in years."""
+    if dates.holds_dates(names):
+        days = pd.to_datetime(names, format="ISO8601", errors="coerce").dt
+        return (days.year + (days.dayofyear - 1) / (365 + days.is_leap_year)).to_numpy(float), True
+    if _NAMES_A_LABEL.search(fold(attribute)):
+        return np.full(len(names), np.nan), False
+    if len(names) > _MOST_SPELLINGS:
+        mark = "," if names.str.fullmatch(r"[+-]?[0-9]*,([0-9]{1,2}|[0-9]{4,})").any() else "."
+        plain = names.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+        numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float)
+        return np.where(np.isfinite(numbers), numbers, np.nan), False
+    found = _numbers(names.tolist())
+    return np.array([float(found[name][1]) if name in found else np.nan for name in names]), False
+
+
 def matching(attribute: str, cells: pd.Series, value: str) -> pd.Series:
     """Which cells have a value that someone has typed."""
     names = each(named(attribute, pd.concat([cells, pd.Series([value], dtype="str")], ignore_index=True))[0], fold)

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from codecurve import memory
-from codecurve.arrays import Array
 from codecurve.coding import drawing, progress, revisions
 from codecurve.coding.workbooks import workbooks
 from codecurve.errors import CodecurveError
@@ -185,7 +184,7 @@ def _ask(how: str, unit: str, usual: int | None) -> object:
     return _draw(request)
 
 
-def _draw(request: drawing.Request, picked: Array | None = None) -> Study | None:
-    if drawn := session.edit(lambda now: drawing.draw(now, request, picked)):
+def _draw(request: drawing.Request, guide: drawing.Guide | None = None) -> Study | None:
+    if drawn := session.edit(lambda now: drawing.draw(now, request, guide)):
         session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")
     return drawn

@@ -4,36 +4,38 @@ from contextlib import suppress
 
 import streamlit as st
 
-from codecurve.analyses.base import Trained
+from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.gains import Gains
-from codecurve.arrays import Array
-from codecurve.coding.drawing import Request
+from codecurve.analyses.guiding import guide_for
+from codecurve.coding.drawing import Guide, Request
 from codecurve.errors import CodecurveError, NeedsDownload, NotEnoughData
-from codecurve.experiments.base import Pending
-from codecurve.experiments.choosing import ChoiceExperiment
-from codecurve.study.labels import coding
+from codecurve.experiments.base import Arrays, Experiment, Pending
+from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
 from codecurve.ui import computing, learners, results, session, text
 
 _ASKED = "_choosing"
 
 
-def start(study: Study, request: Request) -> None:
-    st.session_state[_ASKED] = study.name, request
+def start(study: Study, request: Request, machine: str = "") -> None:
+    st.session_state[_ASKED] = study.name, request, machine
 
 
 def is_under_way(study: Study) -> bool:
     return st.session_state.get(_ASKED, ("",))[0] == study.name
 
 
-def finish(study: Study) -> tuple[Request, Array] | None:
-    """The request and the ids of its sentences, once and only when they have been chosen."""
-    request = st.session_state[_ASKED][1]
-    try:
-        experiment = ChoiceExperiment(**Trained(**session.training()).training(study), request=request)
+def finish(study: Study) -> tuple[Request, Guide | None] | None:
+    """The request and what the machine says about it, once and only when it has."""
+    _, request, machine = st.session_state[_ASKED]
+
+    def fit(experiment: Experiment, coded: Coding) -> Arrays:
         if experiment in session.visitor().cancelled:
             raise NotEnoughData("You cancelled the choice, so nothing was drawn.")
-        picked = computing.arrays(experiment, coding(study))["ids"]
+        return computing.arrays(experiment, coded)
+
+    try:
+        guide = guide_for(study, request, Correcting(**session.training(), machine=machine), fit)
     except Pending:
         text.plain("The classifier is choosing the sentences. Keep this page open until the batch is drawn.")
         return None
@@ -45,7 +47,7 @@ def finish(study: Study) -> tuple[Request, Array] | None:
         del st.session_state[_ASKED]
         st.rerun()
     del st.session_state[_ASKED]
-    return request, picked
+    return request, guide
 
 
 def show_gains(study: Study) -> None:

@@ -1,0 +1,47 @@
+"""What a machine has to say about a draw: which sentences it chooses, or how it weights them."""
+
+from itertools import compress
+
+import numpy as np
+
+from codecurve.analyses.evidence import Correcting, per_code
+from codecurve.analyses.groups import grouped
+from codecurve.coding.drawing import Guide, Request, choosable, next_round
+from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.experiments.base import Fit
+from codecurve.experiments.choosing import ChoiceExperiment
+from codecurve.stats import weighting
+from codecurve.study.labels import Coding, coding
+from codecurve.study.model import Study
+from codecurve.study.terms import RANDOM, WEIGHTED, in_force
+
+_NO_MACHINE = (
+    "A weighted draw needs a machine, and a classifier needs five or more coded documents. Start with about 125 "
+    "sentences drawn at random."
+)
+
+
+def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) -> Guide | None:
+    """It may take long, so it comes before the edit, for which others would have to wait."""
+    if request.choose == RANDOM:
+        return None
+    coded = coding(study)
+    if request.choose != WEIGHTED:
+        if settings.machine:
+            raise CodecurveError("Only the classifier can choose sentences. An imported machine can weight a draw.")
+        return Guide(fit(ChoiceExperiment(**settings.training(study), request=request), coded)["ids"])
+    numbers = np.flatnonzero(choosable(study, request))
+    group = grouped(study, request.by, numbers)[0]
+    machine = settings.predictions_if_any(coded, fit) if len(coded) and coded.codes else None
+    if not machine and not request.by:
+        raise NotEnoughData(_NO_MACHINE)
+    wanted = compress(per_code(coded, machine), codes_that_count(coded, request.codes)) if machine else ()
+    weights = weighting.by_uncertainty((expected[numbers] for _, expected in wanted), len(numbers))
+    return Guide(study.ids[numbers], weighting.evenly(weights, group), group)
+
+
+def codes_that_count(coded: Coding, named: tuple[str, ...]) -> list[bool]:
+    """For each code, whether it is named. By default, whether the next batch will be read for it throughout."""
+    if named:
+        return [code in named for code in coded.codes]
+    return (in_force(coded.study.codebook, next_round(coded.study)) & ~coded.selective).tolist()

@@ -1,0 +1,132 @@
+"""Each code's corrected values over the rows of a model, and their regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from codecurve.analyses.evidence import Machine, per_code, smoothed_mean
+from codecurve.analyses.model import Model
+from codecurve.arrays import Array, ratio
+from codecurve.stats import regression
+from codecurve.stats.corrected import Draw, Expansion, expansion, stand_in
+from codecurve.stats.hand_values import HandValues
+from codecurve.study import origins
+from codecurve.study.labels import Coding
+
+# What a code's figures rest on.
+COUNTED, SAMPLED, NO_SAMPLE, UNREAD = "hand coding", "random sample", "no random sample", "not read throughout"
+# Coders skip a row now and then. With a sample to fall back on, fewer may be missing.
+_NEARLY_ALL, _NEARLY_ALL_OR_SAMPLE = 0.9, 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    model: Model
+    hand: HandValues
+    expected: Array  # [sentence of the study]: the machine's probability
+    by_hand: Array  # [row]; NaN where it was not read
+    parts: Expansion
+    basis: str
+
+    @cached_property
+    def sentences(self) -> Array:
+        """[row]: how many have a corrected value."""
+        return self.model.size * (self.parts.known + self.parts.open > 0)
+
+    @cached_property
+    def totals(self) -> regression.Totals:
+        parts, size, cell = self.parts, self.model.size, self.model.cell
+        label, by_hand = np.nan_to_num(self.by_hand), parts.known + parts.weight
+        rows = {
+            "sentences": self.sentences,
+            "unshifted": parts.known * label + parts.open * size * self._chance,
+            "open": parts.open * size,
+            "weight": parts.weight,
+            "error": parts.weight * (label - self._chance),
+            "hand": by_hand,
+            "hand_squared": by_hand**2,
+            "noise": self._noise(label, by_hand),
+        }
+        return regression.Totals(**{name: np.bincount(cell, values) for name, values in rows.items()})
+
+    def fit(self, logistic: bool = False) -> regression.Fitted:
+        """Every term of the model."""
+        design = self.model.design
+        found = regression.fit(design, self.totals, self.model.contrasts, logistic)
+        if self.basis == NO_SAMPLE:
+            return replace(found, variance=found.variance * np.nan)
+        # While a part is not adjudicated, the hand values rest on rates that are themselves unsure.
+        rows = np.flatnonzero(~np.isnan(self.by_hand))
+        weight, cell = (self.parts.known + self.parts.weight)[rows], self.model.cell[rows]
+        moves = [
+            np.tensordot(found.influence, design.sums(np.bincount(cell, weight * slope, len(design.group))).sum(0))
+            for slope in self.hand.slope[self.model.position[rows]].T
+        ]
+        if not moves:
+            return found
+        from_rates = np.einsum("ik,ij,jk->k", np.array(moves), self.hand.covariance, np.array(moves))
+        return replace(found, variance=found.variance + from_rates)
+
+    def group_means(self) -> Array:
+        """[group]: the mean corrected value, with the machine moved in each group alone."""
+        parts, group, label = self.parts, self.model.group, np.nan_to_num(self.by_hand)
+        values = (
+            parts.known * label + parts.open * self.model.size * self._chance + parts.weight * (label - self._chance)
+        )
+        return ratio(*(np.bincount(group, own, len(self.model.by.levels)) for own in (values, self.sentences)))
+
+    def values(self) -> Array:
+        """The corrected value of each of the model's sentences, as shifted for its predictors. NaN where it has none."""
+        model, parts, label = self.model, self.parts, np.nan_to_num(self.by_hand)
+        shift = model.design.predict(regression.shifts(model.design, self.totals)[0])[model.cell]
+        by_row = parts.known * label + parts.open * shift + parts.weight * (label - self._chance - shift)
+        by_row[self.sentences == 0] = np.nan
+        return by_row[model.row] + parts.open[model.row] * self.expected[model.sentences]
+
+    @cached_property
+    def _chance(self) -> Array:
+        return self.model.means(self.expected) if self.parts.open.any() else np.zeros(len(self.by_hand))
+
+    def _noise(self, label: Array, by_hand: Array) -> Array:
+        """[row]: the variance that independent sentences would give, over p(1 - p): by themselves, and by sampling."""
+        parts, level = self.parts, smoothed_mean(label, by_hand / max(by_hand.max(), 1))
+        # The mean of two coders who differ varies less than a label does.
+        own = 1 - by_hand @ (label * (1 - label)) / max(by_hand.sum(), 1) / (level * (1 - level) + 1e-12)
+        if not parts.weight.any():
+            return self.sentences * np.clip(own, 0.25, 1)
+        doubt, sampling = self._chance * (1 - self._chance), parts.weight**2 * parts.unsampled
+        # What the machine leaves unexplained is taken from the whole frame, since a sample may hold little of it.
+        mean = self.expected.mean()
+        unexplained = 1 - self.expected.var() / (mean * (1 - mean) + 1e-12)
+        # A weighted draw gives its heavy weights to the sentences that the machine is sure of.
+        favour = ratio(doubt @ sampling * parts.weight.sum(), doubt @ parts.weight * sampling.sum())
+        return (self.sentences + sampling * unexplained * np.nan_to_num(favour)) * np.clip(own, 0.25, 1)
+
+
+def is_counted(coded: Coding, has_sample: bool) -> bool:
+    """Whether so little is uncoded that the hand coding is compared as it is, with no machine."""
+    least, sentences = _NEARLY_ALL_OR_SAMPLE if has_sample else _NEARLY_ALL, len(coded.study.ids)
+    if len(coded) >= _NEARLY_ALL_OR_SAMPLE * sentences:
+        return True
+    # The rest may be coded too, in rounds or by coders that this analysis leaves out.
+    return bool(coded.plain.all()) and origins.hand_coded(coded.study).sum() >= least * sentences
+
+
+def outcomes(model: Model, machine: Machine | None, draws: Iterator[list[Draw]] | None) -> Iterator[Outcome]:
+    """For each code in turn. `draws` are over the model's rows; with none, the hand coding is counted."""
+    coded, position = model.coded, model.position
+    stands_for = np.where(position >= 0, (~coded.chosen * coded.tilt)[position], 0)
+    for code, (hand, expected) in enumerate(per_code(coded, machine)):
+        by_hand = np.where(position >= 0, hand.value[position], np.nan)
+        read, own = ~np.isnan(by_hand), next(draws) if draws else []
+        if not read.any() or (coded.selective[code] and not (draws is None and coded.of_documents[code])):
+            parts, basis = Expansion.counting(read & False), UNREAD
+        elif draws is None:
+            parts, basis = Expansion.counting(read), COUNTED
+        else:
+            parts, basis = expansion(own, read, model.group, model.size), SAMPLED
+            if not own and not (parts.known > 0).all():
+                parts, basis = expansion([stand_in(read * stands_for)], read, model.group, model.size), NO_SAMPLE
+        yield Outcome(model, hand, expected, by_hand, parts, basis)

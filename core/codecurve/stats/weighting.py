@@ -1,0 +1,50 @@
+"""A weighted draw: each sentence's probability, and a sample that has just those probabilities."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from codecurve.arrays import Array
+
+# This share of a draw is spread evenly, so no sentence stands for over five times as many as usual.
+_EVEN_SHARE = 0.2
+
+
+def by_uncertainty(expected: Iterable[Array], sentences: int) -> Array:
+    """[sentence]: weights with a mean of 1, from each code's probabilities. Every code has the same say."""
+    doubts = (chance * (1 - chance) for chance in expected)
+    total = sum((doubt / doubt.mean() for doubt in doubts if doubt.any()), np.zeros(sentences))
+    if not total.any():
+        return np.ones(sentences)
+    return _EVEN_SHARE + (1 - _EVEN_SHARE) * np.sqrt(total) / np.sqrt(total).mean()
+
+
+def evenly(weights: Array, group: Array) -> Array:
+    """The weights, scaled so that every group has the same total."""
+    return weights / np.bincount(group, weights)[group]
+
+
+def inclusion(weights: Array, size: float, counts: Array | int = 1) -> Array:
+    """Probabilities that add up to `size`, in proportion to the weights as far as none exceeds 1.
+
+    A weight may stand for several sentences, which `counts` then gives.
+    """
+    certain, counts = np.zeros(len(weights), bool), np.broadcast_to(counts, weights.shape)
+    while not certain.all():
+        scaled = weights * (size - counts[certain].sum()) / (weights * counts)[~certain].sum()
+        if not (scaled[~certain] >= 1).any():
+            return np.where(certain, 1, scaled)
+        certain |= scaled >= 1
+    return np.ones(len(weights))
+
+
+def sample(probability: Array, group: Array, rng: np.random.Generator) -> Array:
+    """Positions in random order, each taken with its probability: Madow's systematic draw from a shuffled list.
+
+    The list is sorted by group, so that each gets its expected number to within one.
+    """
+    order = rng.permutation(len(probability))
+    order = order[np.argsort(group[order], kind="stable")]
+    ends = probability[order].cumsum()
+    points = rng.random() + np.arange(round(ends[-1]))
+    return rng.permutation(order[ends[:-1].searchsorted(points, "right")])
