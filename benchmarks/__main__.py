@@ -4,7 +4,20 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import accuracy, choosing, codebooks, encoder, features, importing, pages, record, viewing, yardsticks
+from benchmarks import (
+    accuracy,
+    choosing,
+    claims,
+    codebooks,
+    encoder,
+    features,
+    importing,
+    pages,
+    record,
+    sampling,
+    viewing,
+    yardsticks,
+)
 from benchmarks.timing import Rows, fresh_home
 from codecurve import paths
 
@@ -15,6 +28,7 @@ SPEED: dict[str, Callable[[], Rows]] = {
     "features": features.features,
     "codebooks": codebooks.codebooks,
     "million": yardsticks.million,
+    "million-compared": claims.million,
     "encoding": encoder.encoding,
     "encoded-curve": encoder.encoded_curve,
     "encoded-corpus": encoder.encoded_corpus,
@@ -26,6 +40,11 @@ ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in ac
     "soft-labels": encoder.soft_labels,
     "choosing": choosing.choosing,
     "after-choosing": choosing.after_choosing,
+    "differences": claims.differences,
+    "power": claims.power,
+    "after-weighting": sampling.after_weighting,
+    "weighting": sampling.saving,
+    "promises": sampling.promises,
 }
 TABLES = SPEED | ACCURACY | {"every-combination": partial(features.features, everything=True)}
 

@@ -20,9 +20,10 @@ from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
-from codecurve.study.terms import cells_of, table
+from codecurve.study.terms import MACHINE, cells_of, table
 
 CODERS = "first", "second"
+MACHINE_NAME = "model"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class World:
     language: str
     said: tuple[Array, Array]  # [sentence, code]
     agreed: Array
+    attributes: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, study: Study, two_coders: bool = False) -> "World":
@@ -76,10 +78,16 @@ class World:
 
     def blank(self, sentences: int | None = None) -> Study:
         """A study of the first so many sentences, which nobody has read."""
-        study = writing.assembled(
-            "lab", sentences=self.sentences[:sentences].assign(random=False), codebook=self.codebook
-        )
+        attributes = None if self.attributes is None else self.attributes[:sentences].astype("str")
+        texts = self.sentences[:sentences].assign(random=False)
+        study = writing.assembled("lab", sentences=texts, attributes=attributes, codebook=self.codebook)
         return study.with_settings(language=self.language).closed(IMPORT, "Imported the texts")
+
+    def with_machine(self, study: Study, says_yes: Array) -> Study:
+        """With an imported machine's labels [sentence, code], under the name MACHINE_NAME."""
+        study = writing.with_coders(study, pd.DataFrame({"coder": [MACHINE_NAME], "kind": MACHINE}))
+        rows = {"sentence": range(len(says_yes)), "coder": MACHINE_NAME, "codes": cells_of(says_yes, study.codes)}
+        return writing.with_readings(study, pd.DataFrame(rows)).closed(IMPORT, "Imported a machine's labels")
 
     def grown(self, study: Study) -> Study:
         return writing.with_sentences(study, self.sentences[len(study.ids) :])[0].closed(IMPORT, "Imported more texts")
@@ -87,8 +95,10 @@ class World:
     def coded(self, study: Study, part: float = 1, twice: int = 0, **request: Any) -> Study:
         """Draw a batch, and have each coder finish this top part of their list."""
         machine = request.pop("machine", "")
-        asked = Request(coders=CODERS, twice=twice, **request)
-        settings = Correcting(seed=asked.seed, machine=machine)
+        return self.carried_out(study, Request(twice=twice, **request), part, machine)
+
+    def carried_out(self, study: Study, request: Request, part: float = 1, machine: str = "") -> Study:
+        asked, settings = replace(request, coders=CODERS), Correcting(seed=request.seed, machine=machine)
         study = draw(study, asked, guide_for(study, asked, settings, Runner(cache=False)))
         batch, rows = batches(study)[-1], []
         for coder, own in batch.dealt.groupby("coder")["sentence"]:

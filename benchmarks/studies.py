@@ -10,8 +10,10 @@ import pandas as pd
 from codecurve.arrays import Array
 from codecurve.importing import read
 from codecurve.simulation import Recipe, many_codes
+from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.record import START
+from codecurve.study.terms import HUMAN
 from codecurve.study.writing import assembled
 
 # Real corpora in the long format, and the plain scikit-learn yardstick. They are not part of the repository.
@@ -51,6 +53,19 @@ def coded_only(study: Study, documents: Array) -> Study:
     kept, readings, decisions = np.isin(study.document, documents), study.readings, study.decisions
     return rebuilt(
         study, readings=readings[kept[readings["sentence"]]], decisions=decisions[kept[decisions["sentence"]]]
+    )
+
+
+def coded_part(study: Study) -> Study:
+    """A study of just the sentences that a human read."""
+    kept, humans = np.sort(coding(study).sentences), study.coders[study.coders["kind"] == HUMAN]
+    readings = study.readings[study.readings["coder"].isin(humans["coder"])]
+    return rebuilt(
+        study,
+        **{name: getattr(study, name).take(kept).reset_index(drop=True) for name in ("sentences", "attributes")},
+        coders=humans,
+        readings=readings.assign(sentence=kept.searchsorted(readings["sentence"])),
+        decisions=study.decisions.assign(sentence=kept.searchsorted(study.decisions["sentence"])),
     )
 
 

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from codecurve.analyses.plan import Plan, batches_for
+from codecurve.analyses.plan import Plan
+from codecurve.analyses.plan_for_f1 import batches_for
 from codecurve.charts import results as charts
 from codecurve.ui import batches, computing, controls, links, results, session
 

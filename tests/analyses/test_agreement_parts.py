@@ -9,8 +9,9 @@ from sklearn.metrics import cohen_kappa_score
 
 import codecurve
 from builders import study_of
-from codecurve.analyses.agreement import Agreement, unreliable
+from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.overview import CHECK, Overview
+from codecurve.analyses.reliability_first import REVISE, to_settle
 from codecurve.charts import results as charts
 from codecurve.coding.samples import for_reliability
 from codecurve.errors import CodecurveError, NotEnoughData
@@ -157,7 +158,7 @@ def test_what_rests_on_reliability_leaves_them_out_and_the_queue_does_not(hunted
     reliability = Agreement().run(sampled, no_fitting).table["estimate"][0]
     assert Overview().run(sampled, no_fitting).table["reliability"].tolist() == [reliability]
     assert Overview().run(hunted, no_fitting).table["next_step"].tolist() == [CHECK]
-    assert unreliable(coding(hunted), ["x"]) == []
+    assert to_settle(coding(hunted), ["x"])[REVISE] == []
     assert coding(sampled).open.sum() == 10
     report = report_html(hunted, Overview(), no_fitting)
     assert "Reliability was: undefined" in report

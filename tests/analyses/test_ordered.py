@@ -10,7 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from codecurve.analyses import overview
 from codecurve.analyses.advantage import _mean_agreement
-from codecurve.analyses.agreement import Agreement, unreliable
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.reliability_first import REVISE, to_settle
 from codecurve.charts import results as charts
 from codecurve.reporting import report_html
 from codecurve.study.drafts import CodebookDraft
@@ -67,13 +68,13 @@ def test_overview_plan_and_advantage():
     assert table["reliability"].tolist() == pytest.approx([ALPHA] * 8)
     assert table["weighted_kappa"].tolist() == pytest.approx([WEIGHTED] * 8)
     assert not table["next_step"].isin([overview.REVISE, overview.CHECK]).any()
-    assert unreliable(coding(study), STEPS) == []
+    assert to_settle(coding(study), STEPS)[REVISE] == []
     first_round = krippendorff.alpha([ANN[:60], BO[:60]], level_of_measurement="ordinal")
     assert _mean_agreement(coding(study), np.arange(60)) == pytest.approx([first_round] * 8)
 
     guessed = rated(BO[::-1])
     assert overview.Overview().run(guessed, fit).headline.endswith("the coders disagree on tone.")
-    assert unreliable(coding(guessed), STEPS[:2]) == ["tone"]
+    assert to_settle(coding(guessed), STEPS[:2])[REVISE] == ["tone"]
 
 
 def test_report():

@@ -7,7 +7,7 @@ import pytest
 
 import codecurve
 from benchmarks.studies import LAB, read_once, rebuilt
-from codecurve.analyses.plan import batches_for
+from codecurve.analyses.plan_for_f1 import batches_for
 from codecurve.coding.drawing import draw
 from codecurve.errors import NotEnoughData
 from codecurve.simulation import simulate

@@ -19,7 +19,6 @@ from codecurve.analyses.ratings import among, read_twice
 from codecurve.analyses.reliability import (
     agreement_table,
     chosen_notes,
-    judged_as,
     order_warning,
     overall_table,
     verdict_rows,
@@ -92,13 +91,6 @@ class Agreement(Analysis):
             notes=[*view.notes, *chosen_notes(coded), *_notes(coded)],
             method=method + _CHOSEN_METHOD * bool(has_chosen),
         )
-
-
-def unreliable(coded: Coding, codes: list[str]) -> list[str]:
-    """Those of these codes, or their ordered variables, whose whole interval lies under the study's threshold."""
-    rows = verdict_rows(coded.study, overall_table(coded))
-    is_low = rows["high"] < coded.study.settings.reliability_threshold
-    return rows["name"][is_low & rows["code"].isin(judged_as(coded.study)[codes])].tolist()
 
 
 def _view(coded: Coding, by: str, chosen: bool = False) -> View:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from codecurve.coding.drawing import Request
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.learning.encoder.models import model_for
@@ -47,6 +48,7 @@ class Result:
     # Output too long to hold as one table, which then takes the place of `table` in commands and Python.
     pieces: Callable[[], Iterator[pd.DataFrame]] | None = None
     long_tables: dict[str, Callable[[], Iterator[pd.DataFrame]]] = field(default_factory=dict)  # made when asked for
+    requests: list[Request] = field(default_factory=list)  # the draws that it recommends
 
     @property
     def further(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from codecurve.study import origins
 from codecurve.study.labels import Coding, machine_labels
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
+
+
+class Expecting(Protocol):
+    def expected(self, code: int, hand: HandValues) -> Array:
+        """A probability per sentence of the study, out of fold where it is hand-coded. NaN where it is silent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +62,6 @@ class ByLabels:
         return np.where(self.labels[:, code] == MISSING, np.nan, self.labels[:, code])
 
 
-# `expected` is a probability per sentence of the study, out of fold where it is hand-coded, and `says_yes` a decision.
-# Both are NaN where the machine is silent.
 Machine = ByClassifier | ByLabels
 
 
@@ -86,13 +90,13 @@ class Correcting(Trained):
         for draws in samples.draws(self.coding(self.drawn(study)), rows):
             yield [] if self.sample == "other" else draws
 
-    def experiment(self, study: Study) -> AutocodeExperiment:
+    def autocoding(self, study: Study) -> AutocodeExperiment:
         return AutocodeExperiment(**self.training(study))
 
     def predictions(self, coded: Coding, fit: Fit) -> Machine:
         study = coded.study
         if not self.machine:
-            experiment = self.experiment(study)
+            experiment = self.autocoding(study)
             return ByClassifier(fit(experiment, coded), experiment.sample(coded).numbers, len(study.ids))
         if self.machine not in (machines := study.coders_of_kind(MACHINE)):
             there = ", ".join(machines) or "none"
@@ -104,7 +108,7 @@ class Correcting(Trained):
         """None where there is too little text to train a classifier."""
         try:
             if not self.machine:
-                self.experiment(coded.study).sample(coded)
+                self.autocoding(coded.study).sample(coded)
         except NotEnoughData:
             return None
         return self.predictions(coded, fit)
@@ -115,7 +119,7 @@ class Correcting(Trained):
         return f"Probabilities were cross-fitted over folds of documents. {self.learner_method(study)}"
 
 
-def per_code(coded: Coding, machine: Machine | None) -> Iterator[tuple[HandValues, Array]]:
+def per_code(coded: Coding, machine: Expecting | None) -> Iterator[tuple[HandValues, Array]]:
     """Each code's hand values, and a probability for every sentence of the study."""
     for code, hand in enumerate(hand_values.per_code([coded])):
         # Where the machine is silent, any constant keeps an estimate unbiased.

@@ -90,7 +90,7 @@ class Outcome:
         return self.model.means(self.expected) if self.parts.open.any() else np.zeros(len(self.by_hand))
 
     def _noise(self, label: Array, by_hand: Array) -> Array:
-        """[row]: the variance that independent sentences would give, over p(1 - p): by themselves, and by sampling."""
+        """[row]: the variance of independent sentences, their own and that of sampling, over p(1 - p)."""
         parts, level = self.parts, smoothed_mean(label, by_hand / max(by_hand.max(), 1))
         # The mean of two coders who differ varies less than a label does.
         own = 1 - by_hand @ (label * (1 - label)) / max(by_hand.sum(), 1) / (level * (1 - level) + 1e-12)

@@ -13,27 +13,45 @@ from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import WORTHWHILE_GAIN, Analysis, Result, Trained, option
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.gains import Gains, is_mostly_chosen
+from codecurve.analyses.plan import Plan
+from codecurve.analyses.plan_for_margin import points
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.reliability import chosen_notes, judged_as, order_warning, verdict_rows
+from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
 from codecurve.arrays import Array
+from codecurve.coding.drawing import free_sentences
 from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit, Pending
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
-from codecurve.wording import count, listed, reaches
+from codecurve.wording import count, listed
 
 _LEAST_FOR_EVERYWHERE = 10
+_TABLES = {"plan": "codes", "forecast": "lately"}  # where a part has a further table with its row per code
 EVERYWHERE = "Every sentence has it, so it tells none apart: narrow it or drop it"
-REVISE = "The coders disagree: revise the definition before coding more"
-CHECK = "Cannot tell yet how reliable it is: have two coders read more"
+SAMPLE = "Code more, as planned: its prevalence is not yet within the margin"
+REPORT = "Ready: its prevalence is within the margin, so report it and compare groups"
 MORE = "Code more: the classifier is still improving"
 AUTOMATE = "Ready: let the classifier code the rest"
 BY_HAND = "Keep coding by hand: the classifier is not fit to use"
 SPARSE = "Cannot tell yet: too few examples, so code more"
 UNTESTED = "Cannot tell yet: a classifier needs more coded text"
 WAITING = "Still computing"
+_SAYS = {
+    REVISE: "Revise the codebook before coding more: the coders disagree on {some}.",
+    CHECK: "Have two coders read more documents: reliability is not yet established for {codes}.",
+    WAITING: "The classifiers are still being tested.",
+    SAMPLE: "",  # the plan says it
+    REPORT: "",
+    MORE: "Keep coding: the classifier is still improving for {codes}.",
+    SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
+    UNTESTED: "No classifier can be tested yet. That takes the text of at least five coded documents.",
+    AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
+    BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
+    EVERYWHERE: "Narrow or drop {codes}: a code that every sentence has tells none apart.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +69,8 @@ class Overview(Trained):
         """The analyses behind the table, cheapest first, each with the columns that it gives."""
         scope, training = self.shared(Analysis), self.shared(Trained)
         reliability = {"estimate": "reliability", "coefficient": "coefficient", "low": "low", "high": "high"}
+        study = coded.study
+        plan = Plan(**training, margin=study.settings.margin, threshold=self.threshold), {"margin_now": "margin"}
         outlook = Gains if is_mostly_chosen(coded) else Forecast
         return {
             "prevalence": (Prevalence(**scope), {"prevalence": "prevalence"}),
@@ -59,6 +79,7 @@ class Overview(Trained):
                 Quality(**training),
                 {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use")},
             ),
+            **({"plan": plan} if free_sentences(study).any() else {}),
             "forecast": (outlook(**training), {"gain_per_doubling": "gain_per_doubling"}),
             "advantage": (Advantage(**training), {"verdict": "verdict"}),
         }
@@ -71,10 +92,12 @@ class Overview(Trained):
         bar = self.bar(study)
         table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
         weighted: pd.Series | float = np.nan
+        plan: Result | None = None
         for name, (analysis, columns) in self.parts(coded).items():
             try:
                 result = result_of(analysis)
-                found = result.tables.get("lately", result.table).drop_duplicates("code")
+                plan = result if name == "plan" else plan
+                found = result.tables.get(_TABLES.get(name, ""), result.table).drop_duplicates("code")
                 if name == "agreement":
                     rows = judged_as(study).rename("row").rename_axis("code").reset_index()
                     found = rows.join(verdict_rows(study, found).set_index("code"), "row")
@@ -89,8 +112,14 @@ class Overview(Trained):
             table[list(columns.values())] = found.reindex(index=coded.codes, columns=list(columns)).set_axis(
                 table.index
             )
-        ready = not {"autocode", "forecast"} & set(waiting)
-        steps = [next_step(row, bar, ready, final_only=not coded.coders) for _, row in table.iterrows()]
+        ready = not ({"plan"} if "margin" in table else {"autocode", "forecast"}) & set(waiting)
+        target = study.settings.margin / 100
+        if "margin" in table:
+            table["margin"] = table.pop("margin")
+        has_plan = table["code"].isin(plan.tables["codes"]["code"] if plan else [])
+        steps = [
+            next_step(row, bar, ready, not coded.coders, target if has_plan[i] else None) for i, row in table.iterrows()
+        ]
         table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, steps)
         if (is_ordered := study.codebook["kind"] == ORDERED).any():
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
@@ -103,16 +132,23 @@ class Overview(Trained):
         method = (
             "The next step is the first that applies. Narrow or drop a code that every sentence has; revise one whose "
             f"reliability is under {bar:g}, unless its interval reaches that; have two coders read more where "
-            "reliability is unmeasured, or is under the threshold with an interval that reaches it; code more where "
-            f"doubling would add at least {WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise "
-            "auto-code it if the classifier is fit to use, and keep coding by hand if not. "
-            + self.learner_method(study)
+            "reliability is unmeasured, or is under the threshold with an interval that reaches it. With text left to "
+            f"code, follow the plan until each prevalence is within {points(target)}, and then report it. With none, "
+            f"the steps are for text still to come: code more where doubling would add at least {WORTHWHILE_GAIN:g} to "
+            "F1, or there are too few examples to say; otherwise auto-code it if the classifier is fit to use, and "
+            "keep coding by hand if not. " + self.learner_method(study)
         )
         return self.result(
             coded,
-            headline=_recommendation(table) + order_warning(study),
+            requests=plan.requests if plan and _first_step(table) in (SAMPLE, CHECK) else [],
+            headline=_recommendation(table, plan) + order_warning(study),
             table=judged(
-                table, reliability=[bar], high=[bar], f1=[study.settings.f1_bar], gain_per_doubling=[WORTHWHILE_GAIN]
+                table,
+                margin=[target],
+                reliability=[bar],
+                high=[bar],
+                f1=[study.settings.f1_bar],
+                gain_per_doubling=[WORTHWHILE_GAIN],
             ),
             tables={"waiting": pd.DataFrame({"analysis": waiting})} if waiting else {},
             notes=list(dict.fromkeys(notes)),
@@ -120,14 +156,16 @@ class Overview(Trained):
         )
 
 
-def next_step(code: pd.Series, threshold: float, ready: bool, final_only: bool = False) -> str:
-    """`final_only`: the study holds agreed labels and no readings, so its reliability is not ours to judge."""
-    if code["high"] < threshold:
-        return REVISE
-    if not reaches(code["reliability"], threshold) and not final_only:
-        return CHECK
+def next_step(
+    code: pd.Series, threshold: float, ready: bool, final_only: bool = False, margin: float | None = None
+) -> str:
+    """`margin` is the one to reach, where the study has uncoded text to estimate this code for."""
+    if step := reliability_step(code["reliability"], code["high"], threshold, final_only):
+        return step
     if not ready:
         return WAITING
+    if margin is not None:
+        return REPORT if code["margin"] <= margin else SAMPLE
     if pd.isna(code["fit_to_use"]):
         return UNTESTED
     if np.isnan(code["gain_per_doubling"]):
@@ -144,20 +182,15 @@ def _everywhere(coded: Coding) -> Array:
     return (yes.sum(0) >= _LEAST_FOR_EVERYWHERE) & ~no.any(0)
 
 
-def _recommendation(table: pd.DataFrame) -> str:
+def _first_step(table: pd.DataFrame) -> str:
     """The step that comes first for any code, since coders apply all codes in one reading."""
-    says = {
-        REVISE: "Revise the codebook before coding more: the coders disagree on {some}.",
-        CHECK: "Have two coders read more documents: reliability is not yet established for {codes}.",
-        WAITING: "The classifiers are still being tested.",
-        MORE: "Keep coding: the classifier is still improving for {codes}.",
-        SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
-        UNTESTED: "No classifier can be tested yet. That takes the text of at least five coded documents.",
-        AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
-        BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
-        EVERYWHERE: "Narrow or drop {codes}: a code that every sentence has tells none apart.",
-    }
-    step = next(step for step in says if (table["next_step"] == step).any())
+    return next(step for step in _SAYS if (table["next_step"] == step).any())
+
+
+def _recommendation(table: pd.DataFrame, plan: Result | None) -> str:
+    step = _first_step(table)
+    if plan and step in (SAMPLE, REPORT):
+        return plan.headline
     names, wholes = table["code"], table.get("judged_as", pd.Series("", table.index))
     if step in (REVISE, CHECK):
         names = names.where(wholes == "", wholes)
@@ -165,4 +198,7 @@ def _recommendation(table: pd.DataFrame) -> str:
     codes = names[rows].unique().tolist()
     some = listed(codes) if wholes.any() else f"{len(codes)} of {count(len(table), 'code')}"
     worst = f", most of all on {codes[0]}" if len(codes) > 1 or not wholes.any() else ""
-    return says[step].format(codes=listed(codes), some=some + worst)
+    advice = _SAYS[step].format(codes=listed(codes), some=some + worst)
+    if step == CHECK and plan and plan.requests:
+        return f"Reliability is not yet established for {listed(codes)}. {plan.headline}"
+    return advice

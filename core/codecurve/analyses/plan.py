@@ -1,243 +1,212 @@
 """How should we spend the next hours of coding?"""
 
-from dataclasses import dataclass
-from math import ceil
+import shlex
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.agreement import unreliable
+from codecurve import memory
+from codecurve.analyses import plan_for_margin
 from codecurve.analyses.base import Result, option
-from codecurve.analyses.curve import Curved, Points, unit_of, without_chosen
-from codecurve.analyses.forecast import LEAST_POSITIVES, forecastable
-from codecurve.arrays import MISSING, Array, defined_mean
-from codecurve.coding.drawing import READ_ONCE, Request, free_sentences, units_left, working_coders
+from codecurve.analyses.evidence import Correcting
+from codecurve.analyses.groups import spelling
+from codecurve.analyses.guiding import codes_that_count
+from codecurve.analyses.plan_for_f1 import ForF1, batches_for, pair_disputes
+from codecurve.analyses.plan_for_margin import MarginPlan, points
+from codecurve.analyses.prospects import Outlook, outlook
+from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
+from codecurve.coding import progress
+from codecurve.coding.drawing import Request, free_sentences, working_coders
+from codecurve.columns import judged
 from codecurve.errors import CodecurveError, NotEnoughData
-from codecurve.experiments.arms import LabelQualityExperiment, replicates
-from codecurve.experiments.base import Fit, Pending
-from codecurve.stats.forecast import HORIZON, extend
-from codecurve.stats.intervals import jackknife_variance
-from codecurve.stats.paired import Replicates
-from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
+from codecurve.experiments.autocoding import AutocodeExperiment
+from codecurve.experiments.base import Fit
+from codecurve.stats import margins
+from codecurve.stats.budgets import Market
+from codecurve.study import origins
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.study.terms import ANY, DOCUMENTS
-from codecurve.wording import amount, count, figure, listed, rounded
+from codecurve.study.terms import RANDOM
+from codecurve.wording import amount, count, join_list, listed
 
-STRATEGIES = {
-    SINGLE: "Code once",
-    EITHER: "Code twice; either coder's yes counts",
-    DOUBLE: "Code twice and adjudicate",
-    SWITCH: "Code once, then switch to adjudication",
-    SECOND: "Second-code what was read once",
-}
-_TOO_SMALL_TO_MATTER = 0.005
-_TOO_RARE = (
-    f"A forecast needs a code with {LEAST_POSITIVES} positives in random coding. Code more at random. For a rare code, "
-    "let the classifier choose the sentences instead, on the Batches page."
-)
-_METHOD = (
-    "Each strategy's F1 is the forecast of the study's own learning curve at the number of sentences that it would "
-    "leave, moved by the change in their labels' quality. That change is measured on the double-coded documents: the "
-    "loss in F1 from training on one coder's labels, or on either coder's yes, in place of adjudicated ones, at equal "
-    "sizes. Strategies within one standard error (or 0.005) of the best are within noise, and the simplest of them is "
-    "recommended. Single coding keeps back enough second readings to cover a tenth of the sentences, up to 1,000. "
-)
+MARGIN, F1 = "margin", "f1"
+_WORTH_WEIGHTING = 0.95  # of the cost of the same variance
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Curved):
-    """The best way to spend a budget of coding hours, from what is coded already."""
+class Plan(Correcting, ForF1):
+    """The cheapest way to a margin, or the best way to spend a budget of coding hours."""
 
     command = "plan"
 
-    hours: float = option(40.0, "The person-hours available.", within=(0.1, 100_000))
-    seconds_per_sentence: float = option(20.0, "What one coder takes to read and code a sentence.", within=(0.1, 3600))
-    minutes_per_disagreement: float = option(2.0, "Person-minutes to settle one disputed sentence.", within=(0, 600))
-    hourly_cost: float = option(25.0, "The cost of a person-hour, in your currency.", within=(0, 1_000_000))
-    codes: tuple[str, ...] = option((), "The codes that matter. By default, all with enough positives.")
+    margin: float | None = option(
+        None, "Find the cheapest way to have every prevalence within so many points.", within=(0.01, 50)
+    )
+    by: str = option("", "The margin is to hold for each value of this attribute, such as year.")
+    goal: str = option(
+        "",
+        "What the hours are to buy. By default the table is for the classifier's F1, unless a margin or --by is given.",
+        choices=("", MARGIN, F1),
+    )
+    lone_sentence_cost: float | None = option(
+        None,
+        "How many times longer a sentence takes by itself, with its context. By default, the study's.",
+        within=(1, 20),
+    )
+    threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
+
+    def autocoding(self, study: Study) -> AutocodeExperiment:
+        return super().autocoding(study).in_short()
 
     def run(self, study: Study, fit: Fit) -> Result:
+        if self.goal == F1 and (self.margin is not None or self.by):
+            raise CodecurveError("A plan for F1 takes hours. Leave out the margin and the attribute, or the goal.")
         coded = self.coding(study)
-        points = forecastable(self.points(coded, fit))
-        chosen, sample = self._chosen(points), points.sample
-        losses, why_not = self._losses(coded, fit, chosen)
+        if self.goal == MARGIN or self.margin is not None or self.by:
+            return self._for_margin(coded, fit)
+        if not free_sentences(study).any():
+            return self._with_advice(coded, self._for_f1(coded, fit))
+        try:
+            for_f1 = self._for_f1(coded, fit)
+        except NotEnoughData:
+            if self.goal or self.codes:
+                raise
+            return self._for_margin(coded, fit)
+        return self._with_margins(coded, fit, for_f1)
 
-        twice = coded.readers.max(1)[sample.rows] >= 2
-        settled = (coded.agreed[sample.rows] != MISSING).any(1) & ~coded.open[sample.rows].any(1)
-        # A tie takes one coder's label, but three or more coders make a vote.
-        vote = coded.readers.max(1)[sample.rows] >= 3
-        paired = twice & ~vote & np.isin(sample.document, sample.document[~settled])
-        good = (settled | vote) & ~paired
-        now = Holdings(single=(~good).sum(), double=good.sum())
-        disputed = _pair_disputes(coded, sample.rows[twice])
-        # No forecast reaches past the horizon, so hours beyond it are left for a second stage.
-        hours = min(self.hours, (HORIZON - 1) * now.total * self.seconds_per_sentence / 3600)
-        budget = hours * 3600 / self.seconds_per_sentence
+    def cheapest_way(self, study: Study, fit: Fit, among: tuple[str, ...] = margins.WAYS[1:]) -> str:
+        """The way that buys a given variance for least, over all codes. Of those about as cheap, or with no
+        machine to tell, the first.
+        """
+        try:
+            found = self._outlook(self.coding(study), fit, focused=False)
+        except NotEnoughData:
+            return among[0]
+        if not found.has_machine or not found.prospects.units(margins.SENTENCES):
+            return among[0]
+        costs = {
+            way: np.exp(np.log(found.prospects.variance_per_sentence(way)).mean())
+            * (1 if way == margins.DOCUMENTS else self._lone(study, found))
+            for way in among
+        }
+        return next(way for way, cost in costs.items() if cost * _WORTH_WEIGHTING <= min(costs.values()))
+
+    def is_weighting_cheaper(self, study: Study, fit: Fit) -> bool:
+        return self.cheapest_way(study, fit, (margins.SENTENCES, margins.WEIGHTED)) == margins.WEIGHTED
+
+    def _for_f1(self, coded: Coding, fit: Fit) -> Result:
+        found = self.for_f1(coded, fit)
+        table = found.table.assign(margin=np.nan)
+        return replace(found, table=table, requests=batches_for(coded.study, table))
+
+    def _with_margins(self, coded: Coding, fit: Fit, for_f1: Result) -> Result:
+        """A plan for F1, with the margin that each strategy's documents would give."""
+        prospects, table = self._outlook(coded, fit).prospects, for_f1.table
+        sizes = table["new_documents"].clip(upper=prospects.units(margins.DOCUMENTS))
+        twice = (
+            sizes * table["coded_twice"] / table["new_documents"].clip(1) * prospects.sentences(margins.DOCUMENTS, 1)
+        )
+        widest = pd.Series([prospects.widest(margins.DOCUMENTS, *own) for own in zip(sizes, twice, strict=True)])
+        found = self._with_advice(coded, replace(for_f1, table=table.assign(margin=widest.replace(np.inf, np.nan))))
+        if self.goal:
+            return found
+        first = self._for_margin(coded, fit)
+        return replace(
+            found,
+            headline=f"{first.headline} For a better classifier instead, as in this table: {for_f1.headline}",
+            tables={"ways": first.table},
+            notes=[f"For the narrowest margin, see the table ways, or add --goal {MARGIN}.", *found.notes],
+        )
+
+    def _for_margin(self, coded: Coding, fit: Fit) -> Result:
+        study, held = coded.study, int(progress.held(coded.study).sum())
+        if not free_sentences(study).any():
+            raise NotEnoughData(
+                f"There is nothing left to draw: coders hold the last {count(held, 'sentence')}. Import their work."
+                if held
+                else "Every sentence is hand-coded, so no sample leaves a margin. Compare groups, or import more text."
+            )
+        found, by = self._outlook(coded, fit), self.by and spelling(study, self.by)
+        disputed = pair_disputes(coded, np.flatnonzero(coded.readers.max(1) >= 2))
         meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
-        options = purchases(now, (~good & ~twice).sum(), twice.sum(), budget, meeting)
-
-        if (study.codebook["kind"].iloc[chosen] != ANY).any():  # a sentence cannot take both coders' categories
-            del options[EITHER]
-        names = [name for name in options if losses is not None or name == SINGLE]
-        tried = [(name, bought) for name in names for bought in options[name]]
-        # New documents are as long as those that are left to draw, of which some may be partly coded.
-        free = study.document[free_sentences(study)]
-        left = len(np.unique(free))
-        table = _compare(points, chosen, now, tried, losses, len(free) / left if left else now.total / sample.documents)
-        table.insert(1, "hours", hours)
-        table["description"] = table["strategy"].map(STRATEGIES)
-        table["cost"] = hours * self.hourly_cost
-        new = table["new_documents"]
-        table["coded_twice"] = (new - table["coded_once"] + table["reliability_check"]).clip(0, new)
-        pick = table[table["recommended"]].iloc[0]
-        matter = [coded.codes[i] for i in chosen]
-        rare = [code for code in self.codes or coded.codes if code not in matter]
+        market = Market(
+            found.prospects,
+            self._lone(study, found),
+            meeting,
+            bool(to_settle(coded, found.codes, self.threshold)[CHECK]),
+        )
+        target = self.margin and self.margin / 100
+        plan = MarginPlan(found, market, target, self.hours, self.seconds_per_sentence / 3600, by)
+        purchases, pick = plan.purchases()
+        request, headline = plan.request(pick), plan.headline(purchases, pick)
+        if request and held:
+            headline += f" But coders still hold {count(held, 'sentence')}: plan again when those are back."
+        if request and self.sample != "other" and origins.marked_random(self.drawn(study)).any():
+            headline += " It may take less if you say what the coding marked as random was drawn from."
         notes = [
-            f"The mean F1 is over {listed(matter, most=8)}. It is {figure(pick['f1_now'])} now.",
-            f"This assumes {amount(self.seconds_per_sentence, 'second')} per sentence, "
-            f"{amount(self.minutes_per_disagreement, 'minute')} per disagreement, "
-            f"and {amount(self.hourly_cost)} per hour.",
+            "The coding so far gives no interval for all of them."
+            if np.isinf(plan.margin_now)
+            else f"The widest margin is now {points(plan.margin_now)}.",
+            f"{self.assumptions()} A lone sentence takes {amount(market.lone)} times as long.",
+            "A difference between groups is less sure than either share, and also varies with the documents written.",
         ]
-        if rare:
-            notes.append(f"Left out: {listed(rare, most=8)}. {_TOO_RARE}")
-        if pick["strategy"] == EITHER:
-            notes.append("To train on either coder's yes, import it as the agreed label. A tie takes one coder's.")
-        if why_not:
-            notes.append(f"Only single coding can be forecast. To compare it with double coding: {why_not}")
-        elif len(close := table[table["within_noise"] & ~table["recommended"]]):
-            notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
-        if pick["new_documents"] > left:
-            notes.append(f"The study has {count(left, unit_of(sample))} left to draw, so this needs more texts.")
-        some = f" over {len(matter)} of {len(coded.codes)} codes" * (len(matter) < len(coded.codes))
-        headline = _headline(pick, unit_of(sample), self.hours, some)
-        if revise := unreliable(coded, matter):
-            headline += f" But first revise {listed(revise, 3)}: the coders disagree."
-        if rare and self.codes:
-            headline += f" Too rare to plan for: {listed(rare, 3)}."
-        if (pick["coded_twice"] or pick["second_coded"]) and len(team := working_coders(study)) < 2:
-            headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
-        if commands := [_draw_options(request) for request in batches_for(study, table)]:
-            notes.append(f"On the command line, deal it with {', and then '.join(commands)}.")
-        return self.result(
+        result = self.result(
             coded,
             headline=headline,
-            table=table,
-            notes=notes + without_chosen(coded),
-            method=_METHOD + self.learner_method(study),
+            table=judged(plan.table(purchases, pick, self.hourly_cost), margin=[target] if target else []),
+            tables={"codes": plan.by_code(pick)},
+            notes=notes,
+            method=plan_for_margin.METHOD + (self.machine_method(study) if found.has_machine else ""),
+            requests=[request] if request else [],
         )
+        return self._with_advice(coded, result, found.codes)
 
-    def _chosen(self, points: Points) -> Array:
-        codes = points.names[:-2]
-        if unknown := [code for code in self.codes if code not in codes]:
-            raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(codes, most=20)}.')
-        enough = points.positives[:-2] * points.sizes[-1] / points.sample.documents >= LEAST_POSITIVES
-        chosen = np.flatnonzero(enough & np.isin(codes, self.codes or codes))
-        if not len(chosen):
-            raise NotEnoughData(f"Too rare to plan for: {listed(self.codes or codes)}. {_TOO_RARE}")
-        return chosen
+    def _with_advice(self, coded: Coding, plan: Result, codes: list[str] | None = None) -> Result:
+        """What must come first, and how to deal what the plan recommends."""
+        headline, unsettled = plan.headline, to_settle(coded, codes or list(self.codes) or coded.codes, self.threshold)
+        second_readings = any(request.twice or request.again for request in plan.requests)
+        if unsettled[REVISE]:
+            revise = f"revise {listed(unsettled[REVISE], 3)}: the coders disagree."
+            is_order = headline.startswith("Code ") and codes
+            headline = f"First {revise} Then c{headline[1:]}" if is_order else f"{headline} But first {revise}"
+        elif unsettled[CHECK] and not second_readings:
+            headline += f" But have two coders read more: reliability is unsure for {listed(unsettled[CHECK], 3)}."
+        if second_readings and len(team := working_coders(coded.study)) < 2:
+            headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
+        commands = ", and then ".join(map(self._draw_command, plan.requests))
+        notes = [*plan.notes, *[f"On the command line, deal it with {commands}."] * bool(commands)]
+        return replace(plan, headline=headline, notes=notes)
 
-    def _losses(self, coded: Coding, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
-        """The F1 lost by (single, either) labels against adjudicated ones, or why that cannot be measured."""
-        experiment = LabelQualityExperiment(
-            **self.training(coded.study), paper_filter=self.paper_filter, repeats=50, folds=True, full_shuffle=True
-        )
-        try:
-            if doubt := experiment.pool(coded).doubt:
-                return None, f"{doubt}."
-        except NotEnoughData as missing:
-            return None, str(missing)
-        found = fit(experiment, coded)
-        double = replicates(found, "double")
-        if not len(double.bootstrap):
-            raise Pending
-        mean = np.full((1, double.runs.shape[1]), 1 / double.runs.shape[1])
-        gaps = [
-            vars((double - replicates(found, arm)).weighted(mean).macro(chosen)).values()
-            for arm in ("hybrid", "either")
-        ]
-        return Replicates(*(np.nan_to_num(np.concatenate(parts, 1)) for parts in zip(*gaps, strict=True))), ""
-
-
-def batches_for(study: Study, table: pd.DataFrame) -> list[Request]:
-    """The draws that carry out a plan's recommendation, as far as the study has text left."""
-    pick = table[table["recommended"]].iloc[0]
-    requests = [Request(again=READ_ONCE, documents=int(pick["second_coded"]))] if pick["second_coded"] else []
-    if size := min(int(pick["new_documents"]), units_left(study, DOCUMENTS)):
-        requests.append(Request(documents=size, twice=ceil(pick["coded_twice"] * size / pick["new_documents"])))
-    return requests
-
-
-def _draw_options(request: Request) -> str:
-    how = f"--again {request.again}" if request.again else f"--twice {request.twice}"
-    return f"draw --documents {request.documents} {how}"
-
-
-def _pair_disputes(coded: Coding, rows: Array) -> float:
-    """How often two coders of a sentence differ on some code."""
-    first = np.searchsorted(coded.latest.sentence, rows)
-    one, other = coded.latest.labels[first], coded.latest.labels[first + 1]
-    return float(np.nan_to_num(defined_mean(((one + other == 1) & (one * other == 0)).any(1).astype(float))))
-
-
-def _compare(
-    points: Points,
-    chosen: Array,
-    now: Holdings,
-    tried: list[tuple[str, Holdings]],
-    losses: Replicates | None,
-    per_new: float,
-) -> pd.DataFrame:
-    per_document, held = now.total / points.sample.documents, [now, *(now + bought for _, bought in tried)]
-    totals = np.array([after.total for after in held])
-    error = float(np.sqrt(jackknife_variance(points.replicates[:, chosen].mean(1))))
-    documents = totals / per_document
-    line = extend(points.sizes, points.f1[:, chosen].mean(1, keepdims=True), documents, error)
-    centre, low, high = line.f1[:, 0], line.low[:, 0], line.high[:, 0]
-    # [plan, (single, either)]: how the share of each kind of lesser label changes.
-    mix = np.array([[after.single, after.either] for after in held]) / totals[:, None]
-    change = mix - mix[0]
-    shift = -losses.weighted(change).estimate[:, 0] if losses else np.zeros(len(held))
-    doubt = losses.weighted(change).error[:, 0] if losses else np.zeros(len(held))
-    f1 = centre + shift
-    best = 1 + int(f1[1:].argmax())
-    noise = losses.weighted(change - change[best]).error[:, 0] if losses else doubt
-    table = pd.DataFrame(
-        {
-            "strategy": ["", *(name for name, _ in tried)],
-            "f1": f1.clip(0, 1),
-            "low": (f1 - np.hypot(centre - low, 1.64 * doubt)).clip(0, 1),
-            "high": (f1 + np.hypot(high - centre, 1.64 * doubt)).clip(0, 1),
-            "f1_now": f1[0],
-            "new_documents": ((totals - now.total) / per_new).round().astype(int),
-            "coded_once": [round(max(after.single - now.single, 0) / per_new) for after in held],
-            "reliability_check": [int(np.ceil(after.checked / per_new)) for after in held],
-            "second_coded": [round(max(now.single - after.single, 0) / per_document) for after in held],
-            "within_noise": f1[best] - f1 <= np.fmax(noise, _TOO_SMALL_TO_MATTER),
+    def _draw_command(self, request: Request) -> str:
+        is_weighted = request.choose != RANDOM
+        options = {
+            "documents": request.documents,
+            "sentences": request.sentences,
+            "again": request.again,
+            "twice": None if request.again else str(request.twice),
+            "choose": request.sentences and request.choose,
+            "codes": join_list(request.codes),
+            "by": request.by,
+            "machine": is_weighted and self.machine,
         }
-    ).iloc[1:]
-    table = table.loc[table.groupby("strategy", sort=False)["f1"].idxmax()].reset_index(drop=True)
-    return table.assign(recommended=table.index == table["within_noise"].idxmax())
+        return shlex.join(["draw", *(word for name, own in options.items() if own for word in (f"--{name}", str(own)))])
 
+    def _lone(self, study: Study, found: Outlook) -> float:
+        if found.prospects.units(margins.DOCUMENTS) == found.prospects.units(margins.SENTENCES):
+            return 1  # they have no context
+        return self.lone_sentence_cost or study.settings.lone_sentence_cost
 
-def _headline(pick: pd.Series, unit: str, available: float, over: str) -> str:
-    new, once, twice = pick[["new_documents", "coded_once", "coded_twice"]]
-    actions = {
-        SINGLE: f"Code {count(new, f'more {unit}')} once{' each' * int(new != 1)}"
-        + (f", with a second coder on {twice:,} of them" if twice else ""),
-        EITHER: f"Have two people code {count(new, f'more {unit}')}, and count a yes from either",
-        DOUBLE: f"Have two people code {count(new, f'more {unit}')}, and adjudicate",
-        SWITCH: f"Code {count(once, f'more {unit}')} once, then code {twice:,} twice and adjudicate",
-        SECOND: f"Second-code and adjudicate {count(pick['second_coded'], unit)} read once so far"
-        + (f", then {count(new, 'new one')}" if new else ""),
-    }
-    f1, low, high, now = (figure(pick[name]) for name in ("f1", "low", "high", "f1_now"))
-    plan = (
-        f"{actions[pick['strategy']]}: {amount(rounded(pick['hours'], 1), 'hour')}, costing {figure(pick['cost'], 0)}, "
-        f"for a mean F1{over} of about {f1} (plausibly {low} to {high}; now {now})."
-    )
-    if pick["f1"] - pick["f1_now"] < _TOO_SMALL_TO_MATTER:
-        return f"More coding would hardly improve the classifier. If you do go on: {plan[0].lower()}{plan[1:]}"
-    if pick["hours"] < available:
-        return f"{plan} Then plan again: the data cannot yet speak for the rest of your {amount(available, 'hour')}."
-    return plan
+    def _outlook(self, coded: Coding, fit: Fit, focused: bool = True) -> Outlook:
+        self.require_known(coded.codes)
+        wanted = [
+            own and not part for own, part in zip(codes_that_count(coded, self.codes), coded.selective, strict=True)
+        ]
+        if not any(wanted):
+            raise NotEnoughData("None of these codes is read on every sentence, so none has a prevalence to plan for.")
+        key = Outlook, coded, Correcting(**self.shared(Correcting)), self.codes, self.by, focused
+        return memory.recall(
+            key,
+            lambda: outlook(self, coded, self.predictions_if_any(coded, fit), wanted, self.by, focused),
+            coded.study,
+        )

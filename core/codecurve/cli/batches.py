@@ -1,6 +1,8 @@
 """The commands that send a lab's work out, and say how much of it is back."""
 
 import sys
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,9 +39,12 @@ def draw(
     sentences: Annotated[int | None, Option(help="Or how many single sentences.")] = None,
     twice: Annotated[int | None, Option(help="How many of them go to two coders.")] = None,
     choose: Annotated[
-        Literal["random", "weighted", "uncertain", "likely"],
-        Option(help="At random; what will teach the classifier most; or what is likely to have a rare code."),
-    ] = "random",
+        Literal["random", "weighted", "uncertain", "likely"] | None,
+        Option(
+            help="At random; at random, and more of what the machine is unsure of; what will teach the classifier "
+            "most; or what is likely to have a rare code. By default sentences are weighted where that is cheaper."
+        ),
+    ] = None,
     matching: Annotated[
         str, Option(metavar="WORDS", help="Only those with all these words. Commas part alternatives.")
     ] = "",
@@ -64,6 +69,7 @@ def draw(
     """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
     from codecurve.analyses.evidence import Correcting
     from codecurve.analyses.guiding import guide_for
+    from codecurve.analyses.plan import Plan
     from codecurve.coding import drawing
     from codecurve.experiments.runner import Runner
     from codecurve.study import history
@@ -75,7 +81,7 @@ def draw(
         documents=documents,
         sentences=sentences,
         twice=twice,
-        choose=choose,
+        choose=choose or ("weighted" if sentences and not again and (by or codes or machine) else "random"),
         matching=matching,
         again=again,
         codes=_names(codes),
@@ -84,9 +90,12 @@ def draw(
         rest=rest,
         seed=seed,
     )
-    settings, seen = Correcting(learner=learner, machine=machine, seed=seed), library().open(study)
+    settings, seen = Plan(learner=learner, machine=machine, seed=seed), library().open(study)
     with progress_bar() as report:
-        guide = guide_for(seen, request, settings, Runner(report=report))
+        fit = cache(Runner(report=report))
+        if not choose and request.is_plain and sentences and settings.is_weighting_cheaper(seen, fit):
+            request = replace(request, choose="weighted")
+        guide = guide_for(seen, request, Correcting(**settings.shared(Correcting)), fit)
     drawn = library().edit(study, lambda now: drawing.draw(now.as_seen(seen.token), request, guide))
     batch = all_batches(drawn)[-1]
     note(f"{history.described(drawn, batch.change)}. It is {round_named(batch.round)}.")

@@ -78,6 +78,11 @@ class Request:
         if self.matching and not search.alternatives(self.matching):
             raise CodecurveError(f'The search "{self.matching}" has no word in it.')
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a random draw with equal probabilities."""
+        return _how_chosen(self) == RANDOM
+
 
 @dataclass(frozen=True, eq=False)
 class Guide:

@@ -40,6 +40,9 @@ class Corrected:
     low: float
     high: float
     sampled: Array  # [sentence]: whether it is in a sample
+    variance: float = 0  # that the draws leave in the share
+    freedom: float = 0
+    label_variance: float = 0  # and that the hand values do
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,13 +148,13 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
     found = np.nansum(by_hand[spoken_for])
     bounds = np.clip(np.array([found, found + (spoken_for & ~coded).sum()]) / sentences, 0, 1)
     share = float(np.clip(values[spoken_for].mean(), *bounds))
-    if sum(part.units for part in parts) < LEAST_UNITS:
-        return Corrected(values, share, np.nan, np.nan, sampled)
     # Satterthwaite's degrees of freedom: a draw with few units that carries much of the variance makes it unsure.
     unsure = sum(part.variance**2 / max(part.units - 1, 1) for part in parts)
     freedom = sum(part.variance for part in parts) ** 2 / unsure if unsure else sum(part.units for part in parts) - 1
     spread = max(share * (1 - share), float(np.mean((expected * (1 - expected))[spoken_for])))
-    return Corrected(values, share, *_interval(share, spread, sampling, labels, freedom), sampled)
+    has_enough = sum(part.units for part in parts) >= LEAST_UNITS
+    low, high = _interval(share, spread, sampling, labels, freedom) if has_enough else (np.nan, np.nan)
+    return Corrected(values, share, low, high, sampled, sampling, freedom, labels)
 
 
 def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: Stake) -> _Part:
@@ -197,7 +200,9 @@ def _census(hand: HandValues, row: Array, by_hand: Array) -> Corrected:
     share = float(by_hand.mean().clip(0, 1))
     variance = _label_variance(hand, row, np.ones(len(row))) / len(row) ** 2
     freedom = max(len(np.unique(hand.document)), LEAST_UNITS) - 1
-    return Corrected(by_hand, share, *_interval(share, 0, 0, variance, freedom), np.zeros(len(row), bool))
+    return Corrected(
+        by_hand, share, *_interval(share, 0, 0, variance, freedom), np.zeros(len(row), bool), 0, freedom, variance
+    )
 
 
 def _interval(share: float, spread: float, sampling: float, labels: float, freedom: float) -> tuple[float, float]:

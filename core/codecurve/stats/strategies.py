@@ -10,7 +10,7 @@ SINGLE, EITHER, DOUBLE, SWITCH, SECOND = (
     "second-code",
 )
 # Enough double coding to report reliability: a tenth of the sentences, or a thousand if that is fewer.
-_RELIABILITY_SHARE, _RELIABILITY_MOST = 0.1, 1000
+RELIABILITY_SHARE, RELIABILITY_MOST = 0.1, 1000
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def purchases(
         return Holdings(single=budget * (1 - share), double=budget * share / doubled)
 
     # The sentences to read twice, so that they make up the reliability share of all that will then be coded.
-    short = (_RELIABILITY_SHARE * (now.total + budget) - read_twice) / (1 + _RELIABILITY_SHARE)
-    kept = max(0, min(short, _RELIABILITY_MOST - read_twice, budget / 2))
+    short = (RELIABILITY_SHARE * (now.total + budget) - read_twice) / (1 + RELIABILITY_SHARE)
+    kept = max(0, min(short, RELIABILITY_MOST - read_twice, budget / 2))
     options = {
         SINGLE: [Holdings(single=budget - kept, checked=kept)],
         EITHER: [Holdings(either=budget / 2)],

@@ -32,6 +32,8 @@ _SETTINGS = {
     "language": "language",
     "learner": "classifier",
     "reliability_threshold": "reliability threshold",
+    "margin": "margin in points",
+    "lone_sentence_cost": "cost of a lone sentence",
     "f1_bar": "least F1 fit to use",
 }
 

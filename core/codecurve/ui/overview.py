@@ -7,7 +7,9 @@ import pandas as pd
 
 from codecurve.analyses import overview
 from codecurve.analyses.base import WORTHWHILE_GAIN, Result
+from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.charts.style import PALETTE
+from codecurve.study.terms import Settings
 from codecurve.ui.links import address
 from codecurve.wording import change, figure, percent, reaches
 
@@ -18,13 +20,15 @@ _HEADINGS = [
     "F1: classifier, humans",
     "F1 gain from doubling",
     "Code once or twice?",
+    "Margin",
     "Next step",
 ]
 _VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
 _STEPS = {
     overview.EVERYWHERE: ("prevalence", "warning"),
-    overview.REVISE: ("adjudicate", "error"),
-    overview.CHECK: ("agreement", "warning"),
+    REVISE: ("adjudicate", "error"),
+    CHECK: ("agreement", "warning"),
+    overview.REPORT: ("compare", "success"),
     overview.AUTOMATE: ("autocode", "success"),
     overview.BY_HAND: ("autocode", ""),
 }
@@ -33,14 +37,14 @@ _STEPS = {
 def grid_html(result: Result, threshold: float) -> str:
     waiting = set(result.tables["waiting"]["analysis"]) if "waiting" in result.tables else set()
     rows = [
-        _row(row, PALETTE[i % len(PALETTE)], threshold, result.study.settings.f1_bar, waiting)
+        _row(row, PALETTE[i % len(PALETTE)], threshold, result.study.settings, waiting)
         for i, (_, row) in enumerate(result.table.iterrows())
     ]
-    head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
+    head = "".join(f"<th>{name}</th>" for name in _HEADINGS if name != "Margin" or "margin" in result.table)
     return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
 
 
-def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: set[str]) -> str:
+def _row(row: pd.Series, colour: str, threshold: float, settings: Settings, waiting: set[str]) -> str:
     code = row["code"]
 
     def cell(part: str, content: str | None, href: str, tone: str = "", tag: str = "td") -> str:
@@ -57,12 +61,15 @@ def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: 
         weighted = known("weighted_kappa", figure)
         reliability += f"<br><small>ordinal alpha of {escape(row['judged_as'])}"
         reliability += f"<br>weighted kappa {weighted}</small>" if weighted else "</small>"
-    scores = known("f1", figure, 2, f1_bar)
+    scores = known("f1", figure, 2, settings.f1_bar)
     if human := known("human_f1", figure):
         scores = f"{figure(row['machine_f1_same_test'])}, {human}"
     page, tone = _STEPS.get(row["next_step"], ("plan", ""))
     disputed = f"({row['judged_as']})" if row.get("judged_as") else code
-    step = {"adjudicate": {"code": disputed, "status": "All"}, "plan": {"matter": code}}.get(page, {})
+    step = {
+        "adjudicate": {"code": disputed, "status": "All"},
+        "plan": {"matter": code} | ({} if "margin" in row else {"goal": "Classifier"}),
+    }.get(page, {})
     curve = address("curves", codes=code)
     cells = [
         cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
@@ -73,4 +80,7 @@ def _row(row: pd.Series, colour: str, threshold: float, f1_bar: float, waiting: 
         cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
         cell("", escape(row["next_step"]), address(page, **step), tone),
     ]
+    if "margin" in row:
+        margin = known("margin", lambda share: f"±{figure(100 * share, 1, settings.margin)} <small>points</small>")
+        cells.insert(-1, cell("plan", margin, address("prevalence", prevalence="Whole corpus")))
     return f"<tr>{''.join(cells)}</tr>"

@@ -1,0 +1,76 @@
+"""What each way of coding costs: the least that reaches a margin, and the most that a budget buys."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from math import ceil
+
+from codecurve.stats.margins import DOCUMENTS, EVERYTHING, Prospects
+from codecurve.stats.strategies import RELIABILITY_MOST, RELIABILITY_SHARE
+
+_RELIABILITY_LEAST = 100
+# Where a lab adjudicates, more second readings also pin down what that makes of the single ones.
+_SHARES_READ_TWICE = 0, 0.25, 0.5, 1
+
+
+@dataclass(frozen=True)
+class Purchase:
+    way: str
+    size: int  # documents or sentences
+    twice: int  # how many of them two coders read
+    sentences: float
+    readings: float  # its cost, in readings of one sentence in its document
+    margin: float
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    prospects: Prospects
+    lone: float  # what a lone sentence costs
+    meeting: float  # what adjudication adds to a sentence that two read, on average
+    is_reliability_unsure: bool
+
+    def cheapest(self, way: str, margin: float) -> Purchase:
+        """Or, if nothing reaches that margin, what comes nearest."""
+
+        def least(share: float) -> Purchase:
+            sizes = self._sizes(way)
+            first = bisect_left(sizes[:-1], True, key=lambda size: self.bought(way, size, share).margin <= margin)
+            return self.bought(way, sizes[first], share)
+
+        if self.prospects.widest(way, 0, 0) <= margin and way != EVERYTHING:
+            return self.bought(way, 0)
+        return min(map(least, self._shares), key=lambda own: (max(own.margin, margin), own.readings))
+
+    def best(self, way: str, readings: float) -> Purchase:
+        """Coding everything has one price, which may be over the budget."""
+
+        def most(share: float) -> Purchase:
+            sizes = self._sizes(way)
+            over = bisect_left(sizes, True, key=lambda size: self._cost(way, size, share)[1] > readings)
+            return self.bought(way, sizes[max(over - 1, 0)], share)
+
+        return min(map(most, self._shares), key=lambda own: (max(own.readings, readings), own.margin))
+
+    def bought(self, way: str, size: int, share: float = 0) -> Purchase:
+        twice, readings = self._cost(way, size, share)
+        margin = self.prospects.widest(way, size, self.prospects.sentences(way, twice))
+        return Purchase(way, size, twice, self.prospects.sentences(way, size), readings, margin)
+
+    def _cost(self, way: str, size: int, share: float) -> tuple[int, float]:
+        """The units that two coders read, and the readings in all. Those units are at least this `share` of them."""
+        prospects, sentences = self.prospects, self.prospects.sentences(way, size)
+        done, in_all = prospects.read_twice, prospects.read_once + prospects.read_twice + sentences
+        needed = max(min(RELIABILITY_SHARE * in_all, RELIABILITY_MOST), _RELIABILITY_LEAST) - done
+        if self.is_reliability_unsure:
+            needed = max(needed, _RELIABILITY_LEAST, min(done, RELIABILITY_MOST))
+        twice = min(ceil(max(needed, share * sentences) / prospects.sentences(way, 1)), size)
+        each, second = 1 if way in (EVERYTHING, DOCUMENTS) else self.lone, prospects.sentences(way, twice)
+        return twice, (sentences + second) * each + second * self.meeting
+
+    def _sizes(self, way: str) -> range:
+        units = self.prospects.units(way)
+        return range(units if way == EVERYTHING else 1, units + 1)
+
+    @property
+    def _shares(self) -> tuple[float, ...]:
+        return _SHARES_READ_TWICE if self.prospects.now.factor_variance.any() else (0,)

@@ -1,0 +1,128 @@
+"""The margin that one more random batch would leave: half of the interval that `corrected` would then give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from codecurve.arrays import Array, ratio
+from codecurve.stats.corrected import LEAST_UNITS
+from codecurve.stats.intervals import widened, wilson
+from codecurve.stats.weighting import inclusion
+
+EVERYTHING, DOCUMENTS, SENTENCES, WEIGHTED = WAYS = (
+    "everything",
+    "random-documents",
+    "random-sentences",
+    "weighted-sentences",
+)
+# The odds of explained to unexplained variance grow about as this power of a classifier's training sentences.
+_LEARNING = 0.5
+_TRIALS, _CONTENDERS = 99, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The sentences that can be drawn. Arrays are [group], or [group, bin] for those with about the same weight."""
+
+    sentences: Array  # all of the study's, coded or not
+    free: Array
+    documents: Array  # that hold a free sentence
+    length: Array  # the free sentences in the document of an average free sentence
+    in_bin: Array
+    weight: Array  # in a weighted draw
+    all_documents: int
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """What the coding so far says. Arrays are [code, group], or [code, 1]."""
+
+    share: Array
+    margin: Array  # infinite where there is no interval for the whole group
+    variance: Array  # from the earlier draws
+    freedom: Array
+    fraction: Array  # of the group, in their samples
+    covered: Array  # the share of the group that they speak for
+    label_variance: Array
+    factor_variance: Array  # relative, of what adjudication makes of single readings
+    unexplained: Array  # the share of the code's variance that the machine leaves
+    together: Array  # the correlation of its errors within a document
+    errors: Array  # [code, group, bin]: the sum of the free sentences' squared errors, as expected
+
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    frame: Frame
+    now: Standing
+    trained_on: float  # sentences; infinite for a machine that does not learn
+    read_once: int
+    read_twice: int
+
+    def units(self, way: str) -> int:
+        """How many documents or sentences there are to draw."""
+        return self.frame.all_documents if way == DOCUMENTS else int(self.frame.free.sum())
+
+    def sentences(self, way: str, size: float) -> float:
+        return size * self.units(SENTENCES) / max(self.units(way), 1)
+
+    def margins(self, way: str, size: int, twice: float) -> Array:
+        """[code, group], after `size` units of which `twice` sentences get a second coder."""
+        return self._margins(way, size, twice)[0]
+
+    def widest(self, way: str, size: int, twice: float) -> float:
+        """The median of the widest margin. Each is itself an estimate, so the widest of many exceeds its forecast."""
+        margins, spread = (own.ravel() for own in self._margins(way, size, twice))
+        top = np.argsort(-margins)[:_CONTENDERS]
+        luck = np.random.default_rng(0).normal(size=(_TRIALS // 2, len(top)))
+        luck = np.vstack([luck, -luck, 0 * luck[:1]])
+        return float(np.median((margins[top] * np.exp(spread[top] * luck)).max(1)))
+
+    def variance_per_sentence(self, way: str) -> Array:
+        """[code]: what a small draw leaves in all groups together, times its sentences."""
+        size = self.units(way) / 1000
+        return self._draw(way, size)[0].sum(1) * self.sentences(way, size)
+
+    def _margins(self, way: str, size: int, twice: float) -> tuple[Array, Array]:
+        """And the standard deviation of their logs."""
+        now, frame, added = self.now, self.frame, self.sentences(way, size)
+        if not size:
+            return now.margin, 0 * now.share
+        totals, sampled, units = self._draw(way, size)
+        is_all = size >= self.units(way)
+        fraction = sampled / frame.free.clip(1)
+        new = np.nan_to_num(ratio(fraction, fraction + now.fraction))
+        # A better machine helps the earlier draws too. Text that they do not speak for has only the new one.
+        better = self._improvement(added) * (frame.free > 0) * (not is_all)
+        earlier = better * (now.covered * (1 - new)) ** 2 * now.variance
+        later = better * (now.covered * new**2 + 1 - now.covered) * totals / frame.sentences**2
+        unsure = earlier**2 / now.freedom.clip(1) + later**2 / (units - 1).clip(1)
+        freedom = np.nan_to_num(ratio((earlier + later) ** 2, unsure), nan=1000).clip(1, 1000).round()
+
+        part = added / (added + self.read_once + self.read_twice) if is_all else new
+        single = part * (1 - twice / added) + (1 - part) * self.read_once / max(self.read_once + self.read_twice, 1)
+        factor = now.factor_variance * max(self.read_twice, 1) / max(self.read_twice + twice, 1)
+        labels = np.maximum((1 - part) ** 2 * now.label_variance, (single * now.share) ** 2 * factor)
+
+        size_needed = now.share * (1 - now.share) / (earlier + later).clip(1e-18)
+        low, high = wilson(now.share, np.array(np.nan), size_needed, freedom + 1)
+        low, high = widened(now.share, low, high, labels, freedom + 1)
+        too_few = (better > 0) & (units + now.covered * (now.freedom + 1) < LEAST_UNITS)
+        margins = np.where(too_few, np.inf, ((high - low) / 2).round(7))
+        return np.where(frame.free > 0, margins, now.margin), np.sqrt(0.75 / freedom) * (better > 0)
+
+    def _draw(self, way: str, size: float) -> tuple[Array, Array, Array]:
+        """The variance [code, group] of its totals, and the sentences and units [group] that it takes."""
+        frame, fraction = self.frame, min(size / self.units(way), 1)
+        if way == WEIGHTED:
+            chance = inclusion(frame.weight.ravel(), size, frame.in_bin.ravel()).reshape(frame.weight.shape)
+            sampled = (chance * frame.in_bin).sum(1)
+            return (self.now.errors * (1 / chance - 1)).sum(2), sampled, sampled
+        totals, sampled = self.now.errors.sum(2) * (1 / fraction - 1), fraction * frame.free
+        if way != DOCUMENTS:
+            return totals, sampled, sampled
+        return totals * (1 + (frame.length - 1) * self.now.together), sampled, fraction * frame.documents
+
+    def _improvement(self, added: float) -> Array:
+        """[code, 1]: what is left of the machine's squared errors once it has learnt from so many more sentences."""
+        growth = (1 + added / self.trained_on) ** _LEARNING
+        return 1 / (self.now.unexplained + (1 - self.now.unexplained) * growth)
