@@ -71,7 +71,7 @@ def import_files(
     ids: Annotated[Ids | None, Option(help="Whether ids run on, start again, or give way to the texts.")] = None,
     join: Annotated[str | None, Option(help="The column that joins texts to codes, or position, or apart.")] = None,
     columns: Annotated[Pairs, Option(metavar="COLUMN=ROLE", help="A column's role. May be repeated.")] = None,
-    sheets: Annotated[Pairs, Option(metavar="SHEET=ROLE", help="coding, texts, codebook or skip.")] = None,
+    sheets: Annotated[Pairs, Option(metavar="SHEET=ROLE", help="coding, texts, attributes, codebook or skip.")] = None,
     names: Annotated[Pairs, Option(metavar="file=MEANING", help="What a file's, sheet's or folder's name is.")] = None,
     same: Annotated[Pairs, Option(metavar="COLUMN=COLUMN", help="A column that stands for another.")] = None,
     values: Annotated[Pairs, Option(metavar="VALUE=MEANING", help="yes, no, unread or category.")] = None,

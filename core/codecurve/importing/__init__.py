@@ -59,7 +59,7 @@ def open_paths(paths: Sequence[str | Path], given: dict[str, Any]) -> Contents:
 def _imported(study: Study, contents: Contents, given: dict[str, Any], language: str | None) -> tuple[Study, Receipt]:
     study, receipt = plan(study, contents, propose(study, contents, given), language)
     if receipt.unanswered:
-        found = [f"Found {receipt.summary}."] if receipt.sentences else []
+        found = [f"Found {receipt.summary}."] if receipt.sentences or receipt.described else []
         questions = [question.for_a_terminal() for question in receipt.unanswered]
         raise Unanswered("\n".join([*found, *questions, "Nothing was imported."]))
     return study, receipt

@@ -10,6 +10,7 @@ from codecurve.importing.layout.checks.outcome import check_outcome
 from codecurve.importing.layout.checks.sheets import check_sheets
 from codecurve.importing.layout.guess import remembered
 from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.merging.attribute_tables import add_attribute_table
 from codecurve.importing.merging.codebooks import apply_codebooks
 from codecurve.importing.merging.merge import merge
 from codecurve.importing.merging.stages import with_stages
@@ -27,6 +28,7 @@ from codecurve.wording import count, listed
 
 def plan(study: Study, contents: Contents, mapping: Mapping, language: str | None = None) -> tuple[Study, Receipt]:
     """The study as it would be after the import. It is provisional while the receipt has unanswered questions."""
+    contents = contents.with_attribute_tables(mapping.sheets)
     receipt = Receipt(mapping, notes=list(contents.notes))
     receipt.mapping = check_sheets(study, contents, receipt)
     in_doubt = bool(receipt.unanswered)
@@ -60,8 +62,10 @@ def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | N
         study, answered = merged.study, mapping if in_doubt else check_outcome(before, merged, tables, receipt)
         if (tables or contents.projects) and not any(sheet.has("within") for sheet in codebooks):
             study = with_stages(before, study, receipt)
-    elif not codebooks:
+    elif not codebooks and not contents.having("attributes"):
         raise CodecurveError("The files hold no sentences. Check that each column has the right role.")
+    for sheet in contents.having("attributes"):
+        study = add_attribute_table(study, sheet, receipt)
     if unknown := [name for names in mapping.read_by.values() for name in names if name not in receipt.document_names]:
         raise CodecurveError(f'"read_by" names the document "{unknown[0]}", which the files lack.')
     receipt.language = study.settings.language

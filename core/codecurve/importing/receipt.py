@@ -47,7 +47,9 @@ class Receipt:
     rounds: list[str] = field(default_factory=list)
     language: str = "none"
     new_sentences: int = 0
+    described: list[str] = field(default_factory=list)  # for each table of attributes: `2 attributes of 9 documents`
     changes_nothing: bool = False
+    keeps_other_values: bool = False  # the study's attributes stand, where such a table has others
     preview: pd.DataFrame = field(default_factory=pd.DataFrame)
     conflicts: pd.DataFrame = field(default_factory=pd.DataFrame)
     quotes: list[dict[str, str]] = field(default_factory=list)  # coded passages, to check their offsets by eye
@@ -90,9 +92,14 @@ class Receipt:
             self.sentences and count(self.sentences, "sentence") + ("" if self.codes else " with no coding"),
             people[1:] and f"{self.read_twice:,} read by {'two or more' if people[2:] else 'both'}",
             self.decisions and count(self.decisions, "agreed label"),
+            *self.described,
             self.bad_rows and f"{count(self.bad_rows, 'bad row')} skipped",
         ]
         return ", ".join(str(part) for part in parts if part) or "nothing to import"
+
+    @property
+    def why_nothing_changes(self) -> str:
+        return "The study's own values are kept" if self.keeps_other_values else "The study has all of this already"
 
     @property
     def lines(self) -> list[str]:
@@ -103,7 +110,7 @@ class Receipt:
             within = f" in {count(self.documents, 'document')}" if self.documents else ""
             lines.append(f"{count(self.readings, 'reading')}{within}. Language: {self.language}.")
         if self.changes_nothing:
-            lines.append("The study has all of this already, so nothing changes.")
+            lines.append(f"{self.why_nothing_changes}, so nothing changes.")
         elif self.new_sentences < self.sentences:
             lines.append(f"The study has {self.sentences - self.new_sentences:,} of these sentences already.")
         return lines + self.notes

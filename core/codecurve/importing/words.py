@@ -77,6 +77,10 @@ _FACT = re.compile(
     r"(?<![a-z])(year|jahr|month|day|date|datum|source|outlet|author|speaker|party|country|lang(uage)?|page|url|title|"
     r"name|gender|age|split|at)(?![a-z])|年|日付|日期"
 )
+_OF_A_DOCUMENT = re.compile(
+    r"(?<![a-z])((sub)?title|titel|titre|t[ií]tulo|headline|heading|summary|abstract|description|(news)?paper|"
+    r"publication|publisher|published|journal|medium|section|genre|region|byline|length|words)(?![a-z])|見出し|タイトル|标题"
+)
 _IN_NAME = {
     "round": r"(?:round|iteration|wave|ronde|runde|incoming)[ _.-]*(\d+)",
     "document": r"(?:do[ck](?:ument)?|article|interview|speech|transcript|editorial)[ _.-]*\d{1,3}(?!\d)",
@@ -194,6 +198,14 @@ def names_an_average(header: str) -> bool:
 
 def names_a_fact(header: str) -> bool:
     return bool(_FACT.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+
+
+def describes_a_document(header: str) -> bool:
+    return names_a_fact(header) or bool(_OF_A_DOCUMENT.search(fold(header)))
+
+
+def names_a_document(header: str) -> bool:
+    return role_of(header) == "document" or bool(re.fullmatch("(doc|article|file)(name|id|n[or])?", plain(header)))
 
 
 def is_slot(name: str) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 from codecurve.cells import LONG_COLUMNS, fold
 from codecurve.errors import CodecurveError
 from codecurve.importing import words
+from codecurve.importing.layout.attribute_tables import guess_attribute_tables
 from codecurve.importing.layout.coding import guess_coding
 from codecurve.importing.layout.identity import guess_identity
 from codecurve.importing.layout.lists import separator_in
@@ -38,6 +39,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     if stated.join not in ("", "position", "apart"):
         stated = stated.updated(given := given | {"sentence": stated.join})
     _check_columns(stated, contents)
+    describing = guess_attribute_tables(study, contents, stated, saved)
+    contents = contents.with_attribute_tables(describing)
     codes = [*study.codes, *(cell for sheet in contents.having("codebook") for cell in sheet["code"])]
     start, same = _starting_point(study, contents, saved, stated, codes)
     sheets, long = contents.tables(same), start.is_long_format and not start.stated
@@ -62,7 +65,7 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
         mapping = replace(mapping, sheets={s.path: own for s in sheets if (own := mapping.about(s.path))})
     if mapping.split is None and sheets and _holds_documents(study, sheets, mapping):
         mapping = replace(mapping, split=True)
-    return mapping
+    return replace(mapping, sheets=mapping.sheets | describing)
 
 
 def remembered(study: Study, mapping: Mapping) -> Study:
@@ -156,7 +159,9 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
 
 
 def _check_columns(stated: Mapping, contents: Contents) -> None:
-    present = {fold(header): header for sheet in contents.having("coding", "texts") for header in sheet.rows}
+    present = {
+        fold(header): header for sheet in contents.having("coding", "texts", "attributes") for header in sheet.rows
+    }
     present |= {fold(new): new for new in stated.same.values()}
     absent = [
         name for name, role in stated.headers_with_roles.items() if fold(name) not in present and role != "ignore"

@@ -11,7 +11,7 @@ from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.sample import FEW, Column, Sample, differing, together
 
 # What `sheets` calls a first column with no header: the row numbers that pandas and R write.
-_ROW_NUMBERS = "column 1"
+ROW_NUMBERS = "column 1"
 _DOCUMENT_LENGTH, _SLIPS = 200, 0.05
 
 
@@ -30,9 +30,9 @@ def guess_identity(sample: Sample, mapping: Mapping) -> Mapping:
         mapping = replace(mapping, sentence=(*mapping.sentence, rest))
     elif "sentence" not in mapping.stated and _has_slips(sample, mapping):  # as saved, but no good this time
         mapping = replace(mapping, sentence=())
-    if _ROW_NUMBERS in (column.name for column in sample.free(mapping)):
+    if ROW_NUMBERS in (column.name for column in sample.free(mapping)):
         needed = not mapping.sentence and not mapping.text
-        mapping = mapping.updated({"sentence": _ROW_NUMBERS} if needed else {"ignore": [*mapping.ignore, _ROW_NUMBERS]})
+        mapping = mapping.updated({"sentence": ROW_NUMBERS} if needed else {"ignore": [*mapping.ignore, ROW_NUMBERS]})
     return mapping
 
 
@@ -173,7 +173,7 @@ def _runs(sample: Sample, column: str) -> int:
 
 def _is_key(sample: Sample, mapping: Mapping, column: Column) -> bool:
     """Whether a column, whatever its name, has a short value for each row, and comes first or pairs the sheets."""
-    if column.name == _ROW_NUMBERS or column.blanks or not column.present.all() or column.is_dated:
+    if column.name == ROW_NUMBERS or column.blanks or not column.present.all() or column.is_dated:
         return False
     once = together(sample.sheet, column.numbers, sample.groups(mapping.coder)).max() + 1 == len(sample.sheet)
     short = bool(column.filled.str.fullmatch(r"\S*\d[^\s.,]*").all()) and column.distinct >= 5

@@ -16,8 +16,8 @@ ROLES = (
     *(*CODING_FIELDS, "coding", "attributes", "ignore"),
 )
 MEANINGS = ("coder", "code", "question", "round", "document", "nothing")
-SHEET_ROLES = ("coding", "texts", "codebook", "skip")
-_ABOUT_A_SHEET = ("role", "header", "transpose", "prefix", *MEANINGS[:-1])
+SHEET_ROLES = ("coding", "texts", "attributes", "codebook", "skip")
+_ABOUT_A_SHEET = ("role", "header", "transpose", "prefix", "key", *MEANINGS[:-1])
 _ANSWERS = {"columns": ROLES, "names": MEANINGS, "values": ("yes", "no", "unread", "skip", "category")}
 
 
@@ -108,6 +108,10 @@ class Mapping(Layout):
 
     def states_role_of(self, column: str) -> bool:
         return fold(column) in self.stated_columns
+
+    def skips(self, column: str) -> bool:
+        """Whether a person has said to, and not a guess about other sheets."""
+        return self.states_role_of(column) and self.roles.get(fold(column)) == "ignore"
 
     def is_open(self, role: str) -> bool:
         """Whether a guess may give this role to a column."""

@@ -95,9 +95,8 @@ class Column:
         if not all(map(words.is_number, first)):
             return False
         fractions = {cell.replace(",", ".").partition(".")[2].rstrip("0") for cell in first} - {""}
-        return bool(fractions) and (
-            words.names_an_average(self.name) or any(own[:2] in ("33", "66", "67") for own in fractions)
-        )
+        has_thirds = any(own[:2] in ("33", "66", "67") for own in fractions) and not words.names_a_coder(self.name)
+        return bool(fractions) and (words.names_an_average(self.name) or has_thirds)
 
     @cached_property
     def is_dated(self) -> bool:

@@ -24,7 +24,7 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
         name = spelling.setdefault(fold(str(header)), str(header))
         held = study.attributes[name].take(number).set_axis(written.index) if name in study.attribute_types else None
         is_dated = dates.holds_dates(written) and not words.is_about_coding(name)  # a form's timestamp groups nothing
-        cells = _with_iso_dates(written, held, incoming, receipt) if is_dated else written
+        cells = with_iso_dates(written, held, incoming, receipt) if is_dated else written
         merged = own = first_given(cells, local, len(sentences))
         if held is not None and receipt.mapping.conflicts != "replace":
             kept = first_given(held.mask(held == written, ""), local, len(sentences))
@@ -40,7 +40,7 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
     return columns
 
 
-def _with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incoming, receipt: Receipt) -> pd.Series:
+def with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incoming, receipt: Receipt) -> pd.Series:
     """A file's own dates say whether the day comes first. Failing that, the other files' or the study's may."""
     bare, is_answered = dates.without_time(column), bool(receipt.mapping.dates)
     elsewhere, parts = {} if is_answered else dates.orders(bare), []

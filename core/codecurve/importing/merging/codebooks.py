@@ -30,7 +30,8 @@ def is_codebook(sheet: Sheet) -> bool:
     defines = "definition" in columns or headers <= set(_COLUMN_OF)
     codes = [sheet[header] for header in sheet.rows if _COLUMN_OF.get(words.plain(header)) == "code"]
     repeats = "variable" not in columns and any(5 * cells.nunique() < len(cells) for cells in codes[:1])  # as in coding
-    return "code" in columns and defines and not headers & coding and not repeats
+    by_document = words.names_a_document(next(iter(sheet.rows), ""))
+    return "code" in columns and defines and not headers & coding and not repeats and not by_document
 
 
 def apply_codebooks(study: Study, sheets: list[Sheet], coding: list[Sheet], receipt: Receipt) -> Study:

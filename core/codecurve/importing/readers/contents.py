@@ -40,6 +40,11 @@ class Contents:
     def having(self, *roles: str) -> list[Sheet]:
         return [sheet for sheet in self.sheets if sheet.role in roles]
 
+    def with_attribute_tables(self, said: dict[str, dict[str, str]]) -> "Contents":
+        """`said` is what a mapping says of each sheet. One that has a key describes the study's documents."""
+        keyed = {path for path, about in said.items() if "key" in about and about.get("role") in (None, "attributes")}
+        return replace(self, sheets=[replace(s, role="attributes") if s.path in keyed else s for s in self.sheets])
+
     def tables(self, same: dict[str, str]) -> list[Sheet]:
         """The sheets that a mapping describes, with one name for each column."""
         return [sheet.with_same(same) for sheet in self.having("coding", "texts")]

@@ -166,9 +166,10 @@ def _review(draft: _Draft) -> None:
             _preview(receipt)
     with answer:
         _questions(draft)
+    contents = draft.contents.with_attribute_tables(draft.mapping.sheets)
     with saved:
-        sheet_view.show(draft.contents.sheets, draft.mapping, draft.correct, draft.key)
-    draft.renamings = mapping_form.show(draft.contents, draft.mapping, receipt, draft.correct, draft.key)
+        sheet_view.show(contents.sheets, draft.mapping, draft.correct, draft.key)
+    draft.renamings = mapping_form.show(contents, draft.mapping, receipt, draft.correct, draft.key)
     if receipt:
         st.subheader("What was read", anchor=False)
         text.small(*receipt.lines)
@@ -217,7 +218,7 @@ def are_plain_words(labels: Iterable[str]) -> bool:
 
 def _preview(receipt: Receipt) -> None:
     if receipt.changes_nothing:
-        text.alert("The study has all of this already, so there is nothing to import.")
+        text.alert(f"{receipt.why_nothing_changes}, so there is nothing to import.")
     if len(receipt.preview):
         text.small("The first rows, as codecurve reads them:")
         common.rows(receipt.preview, most=5)

@@ -14,7 +14,13 @@ from codecurve.ui import text
 from codecurve.ui.data import common
 
 _COLUMNS_AT_ONCE, _CELL_LENGTH = 30, 200
-_SHEET_ROLES = {"coding": "Coding", "texts": "Texts only", "codebook": "A codebook", "skip": "Nothing: skip it"}
+_SHEET_ROLES = {
+    "coding": "Coding",
+    "texts": "Texts only",
+    "attributes": "Attributes",
+    "codebook": "A codebook",
+    "skip": "Nothing: skip it",
+}
 _ABOUT = ("coder", "round", "document", "code", "question")
 _ROLES = {
     "text": "Text",
@@ -32,6 +38,7 @@ _ROLES = {
     "attributes": "Attribute",
     "ignore": "Skip",
 }
+_AMONG_ATTRIBUTES = {"document": "Match by this", "attributes": "Attribute", "ignore": "Skip"}
 
 
 class Correct(Protocol):
@@ -62,11 +69,14 @@ def show(sheets: list[Sheet], mapping: Mapping, correct: Correct, key: str) -> N
         _cells(sheet.saved.index.to_series().astype("str"), sheet, "cc-numbers", width=40)
         for header in headers:
             role = mapping.roles.get(fold(mapping.answer("same", header) or header), "attributes")
+            role = _role_among_attributes(header, sheet, mapping) if sheet.role == "attributes" else role
             with st.container(width=280 if role == "text" else min(300, max(165, 8 * len(header) + 20)), gap="xsmall"):
                 is_own = mapping.is_long_format and role == "attributes" and fold(header) in LONG_COLUMNS
                 if sheet.role in ("coding", "texts") and not is_own:
                     _role(header, role, list(dict.fromkeys(others)), mapping, correct)
-                _cells(sheet.saved[header], sheet, f"cc-role-{role}" if sheet.role == "coding" else "")
+                elif sheet.role == "attributes":
+                    _choose_among_attributes(header, role, sheet, correct)
+                _cells(sheet.saved[header], sheet, f"cc-role-{role}" if sheet.role in ("coding", "attributes") else "")
 
 
 def _holds(sheet: Sheet) -> str:
@@ -137,6 +147,25 @@ def _role(header: str, role: str, others: list[str], mapping: Mapping, correct: 
     shown = f'Same as "{alias}"' if alias else _ROLES.get(role, _ROLES["categories"])
     look = {"options": [*roles, *same], "label_visibility": "collapsed"}
     common.mirror(st.selectbox, "Role", shown, choose, key=f"data-role-of-{header}", **look)
+
+
+def _role_among_attributes(header: str, sheet: Sheet, mapping: Mapping) -> str:
+    if fold(header) == fold(mapping.about(sheet.path).get("key", "")):
+        return "document"
+    return "ignore" if mapping.skips(header) else "attributes"
+
+
+def _choose_among_attributes(header: str, role: str, sheet: Sheet, correct: Correct) -> None:
+    def choose(chosen: str) -> None:
+        if chosen == "document":
+            correct("sheets", {"role": "attributes", "key": header}, sheet.path)
+            return
+        if role == "document":
+            correct("sheets", {"role": "attributes", "key": ""}, sheet.path)
+        correct("columns", chosen, header)
+
+    look = {"options": list(_AMONG_ATTRIBUTES), "format_func": _AMONG_ATTRIBUTES.get, "label_visibility": "collapsed"}
+    common.mirror(st.selectbox, "Role", role, choose, key=f"data-attribute-role-of-{header}", **look)
 
 
 def _cells(cells: pd.Series, sheet: Sheet, look: str, width: Any = "stretch") -> None:

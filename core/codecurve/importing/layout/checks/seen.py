@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
 from codecurve.cells import fold
 from codecurve.importing import words
@@ -17,6 +18,10 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 
 
+def _as_numbers(columns: list[Column]) -> pd.DataFrame:
+    return pd.DataFrame({place: pd.to_numeric(column.values, errors="coerce") for place, column in enumerate(columns)})
+
+
 class Seen:
     def __init__(self, study: Study, sample: Sample, receipt: Receipt) -> None:
         self.study, self.sample, self.receipt, self.mapping = study, sample, receipt, receipt.mapping
@@ -28,6 +33,15 @@ class Seen:
         self.left = [c for c in free if c.could_be_coding and len(set(c.values)) > 1]
         self.left = [column for column in self.left if not words.is_worked_out(column.name)]
         self.left += [c for c in free if not c.could_be_coding and self._behaves_as_coding(c)]
+        self.left += [c for c in free if self.is_wide and c.is_average and self._may_be_a_coder(c)]
+
+    def _may_be_a_coder(self, column: Column) -> bool:
+        """A coder may give thirds too. Unless its name or its sums show an average, it is not passed over."""
+        if words.names_an_average(column.name) or words.is_worked_out(column.name):
+            return False
+        own = _as_numbers([column])[0]
+        means = [_as_numbers(group).mean(axis=1) for group in self.by_variable(self.coding)]
+        return not any(((own - mean).abs() < 0.01).sum() >= 0.9 * own.count() for mean in means)
 
     def _behaves_as_coding(self, column: Column) -> bool:
         """Whatever its name says: a sentence's readers mostly agree on it, and sometimes do not."""

@@ -17,7 +17,7 @@ from codecurve.wording import count, listed
 def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
     """The mapping that follows from the answers."""
     mapping, sheets = receipt.mapping, contents.tables(receipt.mapping.same)
-    for sheet in sheets:
+    for sheet in *sheets, *contents.having("attributes"):
         if unsaved := [column for column in sheet.unsaved if mapping.roles.get(fold(column)) != "ignore"]:
             raise CodecurveError(
                 f'{sheet}: the column "{unsaved[0]}" holds formulas with no saved values. Open the workbook in Excel '

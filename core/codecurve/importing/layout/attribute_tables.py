@@ -1,0 +1,302 @@
+"""Guess which sheets only describe a study's documents, and which column of each names them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from codecurve.arrays import Array
+from codecurve.cells import fold
+from codecurve.importing import words
+from codecurve.importing.layout.candidates import alike_columns
+from codecurve.importing.layout.identity import ROW_NUMBERS
+from codecurve.importing.layout.keys import SEVERAL, UNKNOWN, Documents, places
+from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.sample import CODERS_AGREE, FEW, Column, Sample
+from codecurve.importing.readers.contents import Contents, holds_the_same
+from codecurve.importing.readers.sheets import Sheet
+from codecurve.study.model import Study
+from codecurve.study.terms import bare
+
+_TEXTS_COMPARED, _MOST_CATEGORIES = 50, 12
+# Whoever states one of these has coding or texts in mind.
+_OF_CODING = ("coder_name", "round_name", "machines", "blank", "new_codes", "headers", "names", "ids", "split")
+_NAMED_FOR_FACTS = re.compile(r"meta|attribut|covariat")
+_NAMED_FOR_CODING = re.compile(r"(?<![a-z])(coding|codes|annotations?|labels|ratings|round|predictions?)(?![a-z])")
+
+
+def guess_attribute_tables(
+    study: Study, contents: Contents, stated: Mapping, saved: Mapping
+) -> dict[str, dict[str, str]]:
+    """What the mapping is to say of each. One that may as well be coding gets a key and no role, and is asked about."""
+    sheets, found = contents.having("coding", "texts", "attributes"), {}
+    documents = Documents(study, _coming(contents))
+    has_any = len(study.ids) or contents.projects
+    for sheet in sheets:
+        about, others = stated.about(sheet.path), [other for other in sheets if other is not sheet]
+        table = _Table(sheet, others, documents, stated, saved)
+        if about.get("role") == "attributes":
+            found[sheet.path] = about | {"key": table.key}
+        elif about.keys().isdisjoint({"role", "coder", "round", "code", "question", "document", "prefix"}):
+            may_be = has_any or (others and any(map(words.names_a_document, sheet.rows)))
+            if may_be and (said := table.guess()):
+                found[sheet.path] = about | said
+    return found
+
+
+def _coming(contents: Contents) -> Iterator[pd.Series]:
+    yield pd.Series([document.name for project in contents.projects for document in project.documents], dtype="str")
+    for sheet in contents.having("coding", "texts"):
+        for header, cells in sheet.rows.items():
+            others = {words.plain(name) for name in sheet.rows}
+            if words.role_of(str(header)) == "document" and others & {"text", "sentence", "sentenceid"}:
+                yield cells
+
+
+class _Table:
+    def __init__(
+        self, sheet: Sheet, others: list[Sheet], documents: Documents, stated: Mapping, saved: Mapping
+    ) -> None:
+        self.sheet, self.others, self.documents, self.study = sheet, others, documents, documents.study
+        self.stated, self.saved = stated, saved
+        self.name = fold(f"{PurePath(sheet.file).stem} {sheet.name}")
+        self._is_named_for_facts = bool(_NAMED_FOR_FACTS.search(self.name))
+
+    def guess(self) -> dict[str, str]:
+        if not self.sheet.header or self._is_coding() or self._has_texts() or not self._keys or not self._rest:
+            return {}
+        if self._is_by_sentence() or self._has_twin() or any(map(self._is_the_text, self._prose)):
+            return {}
+        has_facts = self._is_named_for_facts or any(map(self._is_fact, self._rest))
+        hints_at_coding = self._hints_at_coding()
+        if hints_at_coding and not has_facts:
+            return {}
+        # One column is seldom all of a document's coding, but it often is a sentence's.
+        choices = sum(column.could_be_coding for column in self._rest)
+        is_plain = not hints_at_coding and (has_facts or choices <= (0 if self._are_sentences else 1))
+        if not self._matches:  # which is refused, unless the sentences may be new
+            may_be_new = self.others or any(map(self._may_be_text, self._prose))
+            return {"role": "attributes", "key": self.key} if is_plain and not may_be_new else {}
+        is_plain = is_plain and not self._may_match_by_chance() and not any(map(self._may_be_text, self._prose))
+        return {"role": "attributes", "key": self.key} if is_plain else {"key": self.key}
+
+    @cached_property
+    def _sample(self) -> Sample:
+        return Sample([self.sheet], Mapping())
+
+    @cached_property
+    def _keys(self) -> list[tuple[Column, Array]]:
+        """The likeliest columns to name the documents, each with those that it does name."""
+        said = self.stated.about(self.sheet.path).get("key", ""), self.stated.document, *self.stated.sentence
+        if chosen := self._sample.named(*said)[:1]:
+            return [(chosen[0], self.documents.find(chosen[0].cells))]
+        columns = [column for column in self._sample.columns if fold(column.name) not in self.stated.roles]
+        columns = [c for c in columns if _rank(c) or (_tells_rows_apart(c) and not _numbers_the_rows(c))]
+        options = [(column, self.documents.find(column.cells)) for column in columns]
+        hits = {column: len(np.unique(found[found != UNKNOWN])) for column, found in options}
+        if any(_rank(column) for column in columns):  # beside an id, a count that matches does so by chance
+            options = [(c, found) for c, found in options if _rank(c) or not _is_numeric(c)]
+        enough = {column: min(column.distinct, len(self.documents.names)) / 2 for column in columns}
+        matching = [(c, found) for c, found in options if hits[c] and (_rank(c) or hits[c] >= enough[c])]
+        if not matching:
+            first = [(c, found) for c, found in options if c is self._sample.columns[0] and not _is_numeric(c)]
+            return sorted([own for own in options if _rank(own[0])], key=lambda own: -_rank(own[0]))[:1] or first
+        most = max(hits[column] for column, _ in matching)
+        ranks = {c: (_rank(c), hits[c]) for c, _ in matching if 2 * hits[c] > most}
+        return [(column, found) for column, found in matching if ranks.get(column) == max(ranks.values())]
+
+    @property
+    def key(self) -> str:
+        """Nothing, if there is none, or if two columns are as likely and contradict each other."""
+        if said := self.stated.about(self.sheet.path).get("key"):
+            return said
+        is_clear = self._keys and all(np.array_equal(found, self._keys[0][1]) for _, found in self._keys)
+        return self._keys[0][0].name if is_clear else ""
+
+    @cached_property
+    def _matches(self) -> bool:
+        column, found = self._keys[0]
+        if (found == UNKNOWN).all() and len(found) < len(self.sheet.rows):
+            found = self.documents.find(self.sheet[column.name])
+        return bool((found >= 0).any() or (found == SEVERAL).any())
+
+    @cached_property
+    def _are_sentences(self) -> bool:
+        return self.documents.are_sentences(self._keys[0][1])
+
+    @cached_property
+    def _rest(self) -> list[Column]:
+        kept = [column for column in self._sample.columns if self.stated.roles.get(fold(column.name)) != "ignore"]
+        return [column for column in kept if column is not self._keys[0][0] and len(column.filled)]
+
+    @cached_property
+    def _prose(self) -> list[Column]:
+        return [column for column in self._rest if column.could_be_text and not self._is_said_to_be_fact(column.name)]
+
+    def _is_said_to_be_fact(self, header: str) -> bool:
+        known = fold(header) in map(fold, self.study.attribute_types) and fold(header) not in self.saved.roles
+        return known or self.stated.roles.get(fold(header)) == "attributes"
+
+    @cached_property
+    def _open_headers(self) -> list[str]:
+        return [h for h in self.sheet.rows if fold(h) not in self.stated.roles and not self._is_said_to_be_fact(h)]
+
+    def _is_coding(self) -> bool:
+        """Whether the user, the sheet's name or its headers say so."""
+        stated, roles = self.stated, {self.stated.roles.get(fold(header)) for header in self.sheet.rows}
+        if roles - {None, "document", "sentence", "attributes", "ignore"} or stated.coders != "column":
+            return True
+        if not self.others and (stated.join == "position" or any(getattr(stated, name) for name in _OF_CODING)):
+            return True
+        coders = [fold(coder) for coder in (*self.study.coders["coder"], *self.saved.rename_coders)]
+        named = {"codes", fold(self.saved.coder)}
+
+        def names_a_coder(name: str) -> bool:
+            parts = {fold(name), *re.findall(r"[^\W\d_]{2,}", fold(name))}
+            is_word = words.may_name_a_code(name)
+            return not parts.isdisjoint(coders) or (not is_word and words.role_of(name) == "coder")
+
+        names = PurePath(self.sheet.file).stem, self.sheet.name, self.sheet.folder
+        known = [header for header in self._open_headers if fold(header) in self._known_coding]
+        return (
+            any(fold(header) in named or names_a_coder(header) for header in self._open_headers)
+            or sum(map(words.names_a_coder, self._open_headers)) > 1
+            or (not self._is_named_for_facts and any(names_a_coder(n) or words.names_a_coder(n) for n in names if n))
+            or any(column.is_mark or self._holds_codes(column) for name in known for column in self._sample.named(name))
+        )
+
+    @cached_property
+    def _known_coding(self) -> set[str]:
+        return set(map(fold, (*self.study.codes, *self.study.codebook["variable"], *self.saved.coding_columns)))
+
+    def _holds_codes(self, column: Column) -> bool:
+        codes = {fold(bare(code)) for code in self.study.codes}
+        return 2 * len(column.vocabulary & codes) > len(column.vocabulary)
+
+    def _hints_at_coding(self) -> bool:
+        """Signs that a table of attributes may show too, such as a column named `category`."""
+        columns = [c for c in self._rest if c.name in self._open_headers and c.could_be_coding]
+        columns = [column for column in columns if not self._is_fact(column)]
+        for column in columns:
+            name, is_worded = column.name, not column.is_numbered and not column.is_mark
+            if fold(name) in self._known_coding:
+                return True
+            if words.role_of(name) in ("codes", "coder", "variable") or words.plain(name) == "round":
+                return True
+            if words.names_a_coder(name) or words.names_a_machine(name) or words.agreed_rank(name):
+                return True
+            if is_worded and self._holds_codes(column):
+                return True
+        # Few rows agree well by chance.
+        least = max(CODERS_AGREE, 2.5 / len(self._sample.sheet) ** 0.5)
+        agree = any(self._sample.side_by_side(group) > least for group in alike_columns(columns) if group[1:])
+        is_named_so = _NAMED_FOR_CODING.search(self.name) or words.coder_named(self.name) != self.name
+        return bool(columns and (agree or is_named_so or words.names_a_machine(self.name)))
+
+    def _is_fact(self, column: Column) -> bool:
+        """Whether it is not the kind of thing that coders choose."""
+        if self._is_said_to_be_fact(column.name) or fold(column.name) == "random":
+            return True
+        if words.is_about_coding(column.name):
+            return False
+        is_measure = _is_numeric(column) and (
+            column.distinct > _MOST_CATEGORIES or any(re.search(r"[.,]|\d{3}", value) for value in column.counts)
+        )
+        is_named_so = words.describes_a_document(column.name) and not column.is_mark
+        return is_measure or is_named_so or column.is_dated
+
+    def _has_texts(self) -> bool:
+        names = set(words.HEADERS["text"]) - {"headline", "comment"}
+        headers = [h for h in self._open_headers if words.plain(h) in names or fold(h) == fold(self.saved.text)]
+        return any(words.plain(header) == "text" or words.is_prose(self.sheet[header]) for header in headers)
+
+    def _is_the_text(self, column: Column) -> bool:
+        """Whether it holds what the study has as text. A title may well be a document's first sentence too."""
+        found, texts = self._keys[0][1], self.study.sentences["text"]
+        if self._are_sentences and not words.describes_a_document(column.name):
+            return True
+        rows = np.flatnonzero(found >= 0)[:_TEXTS_COMPARED]
+        sentences = np.flatnonzero(np.isin(self.documents.of_sentence, found[rows]))
+        ends = texts.take(sentences).groupby(self.documents.of_sentence[sentences]).agg(["first", "last"])
+        whole = [
+            all(text and fold(text) in fold(column.cells.iat[row]) for text in ends.loc[found[row]])
+            for row in rows
+            if found[row] in ends.index
+        ]
+        return 2 * sum(whole) > len(whole)
+
+    def _may_be_text(self, column: Column) -> bool:
+        if not words.describes_a_document(column.name):
+            return 2 * column.distinct > len(column.filled)
+        # Some labs code headlines, and bring them in a file of their own.
+        is_title = words.plain(column.name) == "title" and len(self._rest) == 1
+        if not (is_title or words.plain(column.name) == "headline"):
+            return False
+        if not self._are_sentences:
+            return not self._matches and not words.names_a_document(self._keys[0][0].name)
+        return not self._matches or bool((self.study.sentences["text"] == "").any())
+
+    def _is_by_sentence(self) -> bool:
+        """Whether its rows are a document's sentences, or their readings."""
+        (key, found), sentences = self._keys[0], self.study.sentences
+        if len(key.filled) >= max(2 * FEW, 1.5 * key.distinct) and any(
+            column.differing(key.numbers) and not self._is_fact(column) for column in self._rest
+        ):
+            return True
+        if self._are_sentences:
+            return any(map(self.sheet.has, self.stated.sentence[1:]))
+        ids = [column for column in self._rest if words.role_of(column.name) == "sentence"]
+        if any(map(self.sheet.has, self.stated.sentence)) or any("sent" in fold(column.name) for column in ids):
+            return True
+        for column in ids:
+            own = sentences["name"].isin(column.cells).to_numpy()
+            held = set(zip(self.documents.of_sentence[own], sentences["name"][own], strict=True))
+            if np.mean([pair in held for pair in zip(found, column.cells, strict=True)]) > 0.9:
+                return True
+        if words.names_a_document(key.name) or key.name == self.stated.document:
+            return False
+        return self._sentences_named > (found >= 0).sum() or ("sent" in fold(key.name) and not self._matches)
+
+    @cached_property
+    def _sentences_named(self) -> int:
+        """How many rows have a key that is the id of just one sentence, in a larger document."""
+        cells, sentences = self._keys[0][0].cells, self.study.sentences
+        own = sentences[(places(sentences["name"], cells) >= 0) & (sentences["name"] != sentences["document"])]
+        return len(own) if own["name"].is_unique else 0
+
+    def _may_match_by_chance(self) -> bool:
+        """Numbers that count from 1 may be documents, sentences or ranks."""
+        key, found = self._keys[0]
+        if words.names_a_document(key.name) or fold(key.name) in self.stated.roles:
+            return False
+        is_unmarked = not _rank(key) and _is_numeric(key) and key is not self._sample.columns[0]
+        is_unmarked = is_unmarked and bool((key.filled.str.len() < 3).any())
+        return is_unmarked or (not self._are_sentences and self._sentences_named >= (found >= 0).sum() > 0)
+
+    def _has_twin(self) -> bool:
+        """Coders' sheets have the same ids and the same columns."""
+        key, headers = self._keys[0][0].name, [column.name for column in self._rest]
+        twins = [other for other in self.others if 2 * sum(map(other.has, headers)) > len(headers)]
+        return any(holds_the_same(self.sheet[key], other[key]) or self.sheet[key].equals(other[key]) for other in twins)
+
+
+def _rank(column: Column) -> int:
+    """How surely the header is that of a document's name."""
+    if words.names_a_document(column.name):
+        return 2
+    return int(words.role_of(column.name) == "sentence" or words.names_an_id(column.name))
+
+
+def _is_numeric(column: Column) -> bool:
+    return bool(column.counts) and all(map(words.is_number, column.counts))
+
+
+def _tells_rows_apart(column: Column) -> bool:
+    return column.distinct >= 0.6 * len(column.cells)
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    return column.name == ROW_NUMBERS and _is_numeric(column)
