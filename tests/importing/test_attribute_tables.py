@@ -146,6 +146,10 @@ def test_sentences_with_no_documents_are_matched_by_id(lone):
     assert after.attributes["left"].tolist() == ["", "", "1"]
 
 
+def test_documents_numbers_are_not_silently_taken_for_sentences(lone):
+    assert asked(table("document,year", "1,2011", "2,2012"), into=lone) == ["sheets"]
+
+
 def test_texts_still_join_their_sentences(lone):
     after = imported(table("id,post,year", "1,It is safe now.,2011", "4,This one is new.,2012"), into=lone)
     assert after.sentences["text"].tolist() == ["It is safe now.", "", "", "This one is new."]
@@ -186,7 +190,7 @@ def test_nothing_but_marks_may_be_either(study):
         "left",
         "urban",
     ]
-    assert "urban" in planned(file, into=study, sheets={"table.csv": {"role": "coding"}})[0].codes
+    assert planned(file, into=study, sheets={"table.csv": {"role": "coding"}})[1].readings > 0
 
 
 def test_documents_can_be_marked_as_drawn_at_random(study):
@@ -200,7 +204,7 @@ def test_a_column_with_thirds_is_passed_over_as_a_coder_only_if_it_is_the_averag
         return csv_file("a.csv", [["id", *header], *rows])
 
     def own(i):
-        return 1.33 if i == 0 else 1 + i % 3
+        return 1.33 if i == 3 else 1 + i % 3
 
     assert len(planned(ratings("rater1", "rater2", "rater3", "rater4", last=own))[1].coders) == 4
     assert [q.about for q in planned(ratings("ann", "bo", "cy", "di", last=own), coders="headers")[1].unanswered] == [

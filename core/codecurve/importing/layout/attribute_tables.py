@@ -134,7 +134,8 @@ class _Table:
 
     @cached_property
     def _prose(self) -> list[Column]:
-        return [column for column in self._rest if column.could_be_text and not self._is_said_to_be_fact(column.name)]
+        columns = [c for c in self._rest if not self._is_said_to_be_fact(c.name) and words.role_of(c.name) != "note"]
+        return [column for column in columns if column.could_be_text]
 
     def _is_said_to_be_fact(self, header: str) -> bool:
         known = fold(header) in map(fold, self.study.attribute_types) and fold(header) not in self.saved.roles
@@ -203,7 +204,9 @@ class _Table:
         if words.is_about_coding(column.name):
             return False
         is_measure = _is_numeric(column) and (
-            column.distinct > _MOST_CATEGORIES or any(re.search(r"[.,]|\d{3}", value) for value in column.counts)
+            column.distinct > _MOST_CATEGORIES
+            or (words.plain(column.name) == "score" and not self._are_sentences)
+            or any(re.search(r"[.,]|\d{3}", value) for value in column.counts)
         )
         is_named_so = words.describes_a_document(column.name) and not column.is_mark
         return is_measure or is_named_so or column.is_dated
@@ -216,7 +219,7 @@ class _Table:
     def _is_the_text(self, column: Column) -> bool:
         """Whether it holds what the study has as text. A title may well be a document's first sentence too."""
         found, texts = self._keys[0][1], self.study.sentences["text"]
-        if self._are_sentences and not words.describes_a_document(column.name):
+        if self._are_sentences and not words.describes_a_document(column.name) and self._may_be_text(column):
             return True
         rows = np.flatnonzero(found >= 0)[:_TEXTS_COMPARED]
         sentences = np.flatnonzero(np.isin(self.documents.of_sentence, found[rows]))
@@ -264,14 +267,17 @@ class _Table:
     def _sentences_named(self) -> int:
         """How many rows have a key that is the id of just one sentence, in a larger document."""
         cells, sentences = self._keys[0][0].cells, self.study.sentences
-        own = sentences[(places(sentences["name"], cells) >= 0) & (sentences["name"] != sentences["document"])]
-        return len(own) if own["name"].is_unique else 0
+        own = sentences[["document", "name"]][places(sentences["name"], cells) >= 0]
+        return len(own) if own["name"].is_unique and (own["name"] != own["document"]).any() else 0
 
     def _may_match_by_chance(self) -> bool:
         """Numbers that count from 1 may be documents, sentences or ranks."""
         key, found = self._keys[0]
-        if words.names_a_document(key.name) or fold(key.name) in self.stated.roles:
+        if fold(key.name) in self.stated.roles or fold(key.name) in map(fold, self.saved.sentence):
             return False
+        if words.names_a_document(key.name):  # its numbers may be those of documents that the study does not name
+            is_of_all = len(self.sheet.rows) >= 0.9 * len(self.documents.names)
+            return self._are_sentences and _is_numeric(key) and not is_of_all
         is_unmarked = not _rank(key) and _is_numeric(key) and key is not self._sample.columns[0]
         is_unmarked = is_unmarked and bool((key.filled.str.len() < 3).any())
         return is_unmarked or (not self._are_sentences and self._sentences_named >= (found >= 0).sum() > 0)

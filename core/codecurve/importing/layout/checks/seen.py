@@ -41,7 +41,7 @@ class Seen:
             return False
         own = _as_numbers([column])[0]
         means = [_as_numbers(group).mean(axis=1) for group in self.by_variable(self.coding)]
-        return not any(((own - mean).abs() < 0.01).sum() >= 0.9 * own.count() for mean in means)
+        return not any(((own - mean).abs() < 0.01).sum() >= 0.98 * own.count() for mean in means)
 
     def _behaves_as_coding(self, column: Column) -> bool:
         """Whatever its name says: a sentence's readers mostly agree on it, and sometimes do not."""
