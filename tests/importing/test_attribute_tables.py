@@ -150,6 +150,11 @@ def test_documents_numbers_are_not_silently_taken_for_sentences(lone):
     assert asked(table("document,year", "1,2011", "2,2012"), into=lone) == ["sheets"]
 
 
+def test_uncoded_headlines_with_no_id_are_still_new_sentences(study):
+    after = imported(table("headline,year", "The plant is to close,2011", "Prices rise once more,2012"), into=study)
+    assert after.sentences["text"].tolist()[-2:] == ["The plant is to close", "Prices rise once more"]
+
+
 def test_texts_still_join_their_sentences(lone):
     after = imported(table("id,post,year", "1,It is safe now.,2011", "4,This one is new.,2012"), into=lone)
     assert after.sentences["text"].tolist() == ["It is safe now.", "", "", "This one is new."]

@@ -102,7 +102,8 @@ class _Table:
         enough = {column: min(column.distinct, len(self.documents.names)) / 2 for column in columns}
         matching = [(c, found) for c, found in options if hits[c] and (_rank(c) or hits[c] >= enough[c])]
         if not matching:
-            first = [(c, found) for c, found in options if c is self._sample.columns[0] and not _is_numeric(c)]
+            first = [(c, found) for c, found in options if c is self._sample.columns[0]]
+            first = [(c, found) for c, found in first if not (_is_numeric(c) or c.is_prose or c.is_dated)]
             return sorted([own for own in options if _rank(own[0])], key=lambda own: -_rank(own[0]))[:1] or first
         most = max(hits[column] for column, _ in matching)
         ranks = {c: (_rank(c), hits[c]) for c, _ in matching if 2 * hits[c] > most}
