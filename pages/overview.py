@@ -9,7 +9,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes
 from codecurve.learning.kinds import ENCODER
 from codecurve.reporting import report_html
-from codecurve.ui import computing, controls, learners, results, sampling, session, text
+from codecurve.ui import computing, controls, learners, methods, results, sampling, session, text
 from codecurve.ui.overview import grid_html
 
 study = session.study()
@@ -46,3 +46,4 @@ text.small(
     "where humans can be compared, the classifier and a second human are scored against the same coder."
 )
 results.method(result, saving)
+methods.show(overview)

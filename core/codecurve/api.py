@@ -12,7 +12,7 @@ import pandas as pd
 
 from codecurve.analyses.base import Analysis
 from codecurve.analyses.catalogue import ANALYSES
-from codecurve.analyses.overview import Overview
+from codecurve.analyses.report import Report
 from codecurve.errors import NotAllowed
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
@@ -32,12 +32,14 @@ def open_study(name: str) -> Study:
 def report(
     source: Source, path: str | os.PathLike[str] = "report.html", *, cache: bool = True, **settings: Any
 ) -> Path:
-    """Write one HTML file with every table, chart and method. It takes the settings of `overview`."""
-    from codecurve.reporting import report_html
+    """Write one HTML file with every table, chart and method or, to a .docx, the methods section for Word.
 
-    overview, output = Overview(**settings), Output(Path(path), REPORT)
-    page = report_html(resolve(source, language_for(overview)), overview, Runner(cache))
-    output.write([page.encode()])
+    It takes the settings of `overview`, and `machine`, `by` and `control`.
+    """
+    from codecurve.reporting import report_bytes
+
+    wanted, output = Report(**settings), Output(Path(path), REPORT)
+    output.write([report_bytes(resolve(source, language_for(wanted)), wanted, Runner(cache), output.format)])
     return output.path
 
 

@@ -12,7 +12,7 @@ import typer
 from codecurve import api
 from codecurve.analyses.base import Analysis, Trained
 from codecurve.analyses.catalogue import ANALYSES
-from codecurve.analyses.overview import Overview
+from codecurve.analyses.report import Report
 from codecurve.cli.output import TableFile, note, output_to, progress_bar, show, write_table
 from codecurve.cli.studies import StudyName, library
 from codecurve.errors import CodecurveError
@@ -32,7 +32,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 def register(app: typer.Typer) -> None:
     for name, kind in ANALYSES.items():
         app.command(name, help=kind.__doc__)(_with_settings(_command(kind), kind))
-    app.command("report")(_with_settings(_report, Overview))
+    app.command("report")(_with_settings(_report, Report))
     app.command("learner")(_learner)
 
 
@@ -71,15 +71,15 @@ def _report(
     scheduler: Scheduler = None,
     **settings: Any,
 ) -> None:
-    """One HTML file with every table, chart and method. It opens offline, and prints well."""
-    from codecurve.reporting import report_html
+    """One HTML file with every table, chart and method. With -o FILE.docx, the methods section for Word."""
+    from codecurve.reporting import report_bytes
 
-    overview = _analysis(Overview, source, output, settings)
+    wanted = _analysis(Report, source, output, settings)
     target = Output(output, REPORT)
     with progress_bar() as report:
-        study = api.resolve(source, api.language_for(overview))
-        page = report_html(study, overview, Runner(not no_cache, scheduler, report=report), source)
-    target.write([page.encode()])
+        study = api.resolve(source, api.language_for(wanted))
+        content = report_bytes(study, wanted, Runner(not no_cache, scheduler, report=report), target.format, source)
+    target.write([content])
     note(f"Wrote {output}.")
 
 

@@ -15,12 +15,13 @@ from codecurve.errors import CodecurveError
 from codecurve.outputs import earlier
 from codecurve.outputs.earlier import Export
 
-__all__ = ["BATCH", "REPORT", "TABLE", "Export", "Output"]
+__all__ = ["BATCH", "REPORT", "TABLE", "WORD", "Export", "Output"]
 
 # The extensions that each kind of output can honour. The first is its usual format.
 TABLE = (".csv", ".tsv", ".xlsx")
 BATCH = (*TABLE, ".zip")
-REPORT = (".html",)
+WORD = ".docx"
+REPORT = (".html", WORD)
 _SPELLINGS = {".htm": ".html", ".tab": ".tsv"}
 # Other endings, such as a date or the random letters of a temporary file, promise no format.
 _NAMES_A_FORMAT = re.compile(

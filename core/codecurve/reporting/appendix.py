@@ -1,0 +1,165 @@
+"""The tables that go beside the methods paragraph. None of them names a human coder."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve import __version__
+from codecurve.analyses import hand_values
+from codecurve.analyses.reliability import without_steps
+from codecurve.coding.samples import in_sample
+from codecurve.reporting.facts import Facts
+from codecurve.study.batches import Batch, batches
+from codecurve.study.terms import AGAIN, ANY, CHOSEN, DECLARED, HUMAN, ONE, ORDERED, RANDOM, WEIGHTED
+from codecurve.study.training import training
+from codecurve.wording import count, figure, percent
+
+CODEBOOK, RELIABILITY, VALIDATION, SETTINGS = (
+    "Codebook",
+    "Intercoder reliability",
+    "Validation of the machine",
+    "Settings",
+)
+_KINDS = {ANY: "yes or no", ONE: "one of its categories", ORDERED: "ordered"}
+_HOW = {
+    RANDOM: "Drawn at random",
+    WEIGHTED: "Drawn at random with unequal probabilities",
+    DECLARED: "Declared to have been drawn at random",
+    AGAIN: "Sent out again",
+    **dict.fromkeys(CHOSEN, "Chosen"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    head: list[str]
+    rows: list[tuple[str, ...]]
+    note: str = ""
+
+
+def tables(facts: Facts) -> list[Table]:
+    settings = Table(SETTINGS, ["Setting", "Value"], [row for row in _settings(facts) if row[1]])
+    return [_codebook(facts), *_reliability(facts), *_validation(facts), settings]
+
+
+def _table(title: str, columns: dict[str, list[str]], note: str = "") -> Table:
+    """Without the columns that are empty."""
+    kept = {name: cells for name, cells in columns.items() if any(cells)}
+    return Table(title, list(kept), list(zip(*kept.values(), strict=True)), note)
+
+
+def _figures(values: pd.Series, *thresholds: float) -> list[str]:
+    return ["" if pd.isna(value) else figure(value, 2, *thresholds).replace("-", "−") for value in values]
+
+
+def _intervals(rows: pd.DataFrame, *thresholds: float) -> list[str]:
+    ends = zip(_figures(rows["low"]), _figures(rows["high"], *thresholds), strict=True)
+    return [low and f"{low} to {high}" for low, high in ends]
+
+
+def _codebook(facts: Facts) -> Table:
+    book = facts.study.codebook
+    is_plain = book["variable"].nunique() == 1 and (book["kind"] == ANY).all()
+    spans = zip(book["first_round"], book["last_round"], strict=True)
+    columns = {
+        "Code": book["code"].tolist(),
+        "Variable": [] if is_plain else (book["variable"] + " (" + book["kind"].map(_KINDS) + ")").tolist(),
+        "Only within": book["within"].tolist(),
+        "Rounds": [f"{first or 'first'} to {last or 'last'}" if first or last else "" for first, last in spans],
+        "Definition": [definition or "(none recorded)" for definition in book["definition"]],
+        "Examples": book["examples"].tolist(),
+        "Exclusions": book["exclusions"].tolist(),
+    }
+    return _table(
+        CODEBOOK, columns, "Ordered categories are listed in their order." * bool((book["kind"] == ORDERED).any())
+    )
+
+
+def _reliability(facts: Facts) -> Iterator[Table]:
+    if not facts.agreement or not facts.agreement.table["sentences"].any():
+        return
+    rows = without_steps(facts.study, facts.agreement.table)
+    book = facts.study.codebook
+    is_ordered = rows["code"].isin("(" + book["variable"][book["kind"] == ORDERED] + ")")
+    columns = {
+        "Code": rows["code"].tolist(),
+        "Sentences": [f"{number:,}" for number in rows["sentences"]],
+        "Coders": [f"{number:,}" for number in rows["coders"]],
+        "Agreement": ["" if pd.isna(share) else percent(share, 1) for share in rows["percent_agreement"]],
+        "Coefficient": rows["coefficient"].mask(is_ordered, "ordinal alpha").tolist(),
+        "Value": _figures(rows["estimate"], facts.bar),
+        "95% CI": _intervals(rows, facts.bar),
+        "Weighted kappa": _figures(rows["weighted_kappa"]),
+        "Note": rows["note"].tolist(),
+    }
+    derived = " A row in brackets is for a whole variable, or for whether any code applies."
+    yield _table(RELIABILITY, columns, facts.agreement.method + derived * (not rows["code"].isin(book["code"]).all()))
+
+
+def _validation(facts: Facts) -> Iterator[Table]:
+    if (rows := facts.validation) is None:
+        return
+    columns = {
+        "Code": rows["code"].tolist(),
+        "Sentences": [f"{number:,}" for number in rows["sentences"]],
+        "Precision": _figures(rows["precision"]),
+        "Recall": _figures(rows["recall"]),
+        "F1": _figures(rows["f1"], facts.study.settings.f1_bar),
+        "95% CI": _intervals(rows),
+    }
+    note = (
+        "The machine is scored against reference labels: the adjudicated label where there is one, and otherwise the "
+        "coders' majority, with ties broken at random."
+    )
+    yield _table(VALIDATION, columns, note)
+
+
+def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
+    study, coded, settings = facts.study, facts.coded, facts.settings
+    yield "Software", f"codecurve {__version__}"
+    yield "Data fingerprint", training(coded).fingerprint[:12]
+    yield "Data", "Simulated. No person coded it." if study.settings.simulated else ""
+    yield "Credit", study.settings.credit
+    for name, sentences, documents in (
+        ("Corpus", len(study.ids), study.document.max() + 1),
+        ("Hand-coded", len(coded), coded.documents),
+    ):
+        yield name, count(sentences, "sentence") + f" in {count(documents, 'document')}" * facts.has_documents
+    yield (
+        "Coders used",
+        f"{len(coded.coders)} of {len(study.coders_of_kind(HUMAN))}" if coded.coders else "Final labels only",
+    )
+    if any(study.rounds):
+        names = ", ".join(name or "(none)" for name in coded.rounds)
+        yield "Rounds used", f"{len(coded.rounds)} of {len(study.rounds)}: {names}"
+    for batch in batches(study):
+        yield f"Batch {batch.number}", _batch(facts, batch)
+    yield "Sample", "No random sample is claimed." * (settings.sample == "other")
+    yield "Hand labels", hand_values.DESCRIPTIONS[hand_values.source(coded)].capitalize() + "."
+    yield "Reliability threshold", f"{facts.bar:g}" if facts.agreement else ""
+    yield "Machine coder", settings.machine
+    yield "Classifier", facts.validation_method
+    if result := facts.prevalence if facts.is_census else facts.estimate or facts.prevalence:
+        # The classifier has been described already.
+        yield (
+            "Prevalence",
+            result.method.removesuffix(settings.learner_method(study) if facts.validation_method else "").strip(),
+        )
+    yield "Seed", str(settings.seed)
+
+
+def _batch(facts: Facts, batch: Batch) -> str:
+    sentences, document = batch.sentences, facts.study.document
+    size = count(len(sentences), "sentence")
+    size += f" in {count(len(np.unique(document[sentences])), 'document')}" * facts.has_documents
+    how = " ".join(filter(None, [_HOW[batch.chosen], batch.about]))
+    if batch.chosen == AGAIN:
+        return f"{how}: {size}."
+    if not batch.is_sample:
+        return f"{how}: {size}, of which {np.isin(sentences, facts.coded.sentences).sum():,} are coded."
+    drawn = "" if batch.chosen == DECLARED else f" (unit: {batch.unit}; seed: {batch.seed})"
+    counted = in_sample(facts.coded, batch).any(1).sum() if batch in facts.samples else 0
+    return f"{how}{drawn}: {size}. The sample counts {count(counted, 'sentence')}."

@@ -1,0 +1,120 @@
+"""What a methods section has to tell, gathered from the study and from the few analyses that it describes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.agreement import Agreement
+from codecurve.analyses.autocode import CLASSIFIER, Quality, quality
+from codecurve.analyses.base import Analysis, Result, Trained
+from codecurve.analyses.estimate import Estimate
+from codecurve.analyses.prevalence import Prevalence
+from codecurve.arrays import MISSING, Array
+from codecurve.coding import samples
+from codecurve.errors import NotEnoughData
+from codecurve.study import origins
+from codecurve.study.batches import OUTSIDE, Batch, batches
+from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.model import Study
+from codecurve.study.terms import DRAWN, RANDOM
+
+ResultOf = Callable[[Analysis], Result]
+# How a sentence came to be coded, beside a random batch's unit and the other kinds of sample.
+PICKED, STRAY, UNKNOWN = "picked", "stray", "unknown"
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """A result is None where the study cannot feed it, or has no use for it."""
+
+    settings: Estimate  # the scope, the machine and what is claimed of the sample
+    coded: Coding
+    bar: float
+    origin: Array  # [hand-coded sentence]
+    samples: list[Batch]  # those of which something counts
+    agreement: Result | None
+    prevalence: Result | None
+    estimate: Result | None
+    validation: pd.DataFrame | None  # the machine against the hand codes, a row per code
+    validation_method: str
+    comparison: Result | None
+
+    @property
+    def study(self) -> Study:
+        return self.coded.study
+
+    @property
+    def is_census(self) -> bool:
+        return len(self.coded) == len(self.study.ids)
+
+    @property
+    def has_documents(self) -> bool:
+        return int(self.study.document.max()) + 1 < len(self.study.ids)
+
+    @property
+    def is_drawn_from_parts(self) -> bool:
+        return any((batch.frame(len(self.study.ids)) == OUTSIDE).any() for batch in self.samples)
+
+    @property
+    def not_back(self) -> int:
+        """How many sentences of the samples were drawn, and are not coded."""
+        drawn = [batch.sentences for batch in self.samples if batch.chosen in DRAWN]
+        return int((~origins.hand_coded(self.study)[np.unique(np.concatenate(drawn))]).sum()) if drawn else 0
+
+
+def estimate_for(analysis: Trained) -> Estimate:
+    """The estimate for the whole corpus that goes with an overview, a report or a comparison."""
+    own = {name: getattr(analysis, name, "") for name in ("machine", "sample")}
+    return Estimate(**analysis.shared(Trained), **own)
+
+
+def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
+    def attempt(part: Analysis) -> Result | None:
+        try:
+            return result_of(part)
+        except NotEnoughData:
+            return None
+
+    settings, scope, threshold = estimate_for(analysis), analysis.shared(Analysis), getattr(analysis, "threshold", None)
+    declared = origins.declare(study, origins.to_declare(study)) if settings.sample == "random" else study
+    coded = settings.coding(declared)
+    estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
+    validation, method = None, ""
+    if estimate and settings.machine:
+        validation = _imported_quality(coded, settings)
+    elif estimate and (checked := attempt(Quality(**analysis.shared(Trained)))):
+        validation, method = checked.table[checked.table["coder"] == CLASSIFIER], checked.method
+    origin, counting = _origins(coded, claims_samples=settings.sample != "other")
+    return Facts(
+        settings=settings,
+        coded=coded,
+        bar=study.settings.reliability_threshold if threshold is None else threshold,
+        origin=origin,
+        samples=counting,
+        agreement=attempt(Agreement(**scope, threshold=threshold)),
+        prevalence=attempt(Prevalence(**scope)),
+        estimate=estimate,
+        validation=None if validation is None else validation[: len(coded.codes)],
+        validation_method=method,
+        comparison=None,
+    )
+
+
+def _origins(coded: Coding, claims_samples: bool) -> tuple[Array, list[Batch]]:
+    origin, counting = np.full(len(coded.study.ids), UNKNOWN, object), []
+    for batch in batches(coded.study):
+        if batch.is_sample and claims_samples:
+            sampled = batch.sentences[samples.in_sample(coded, batch).any(1)]
+            origin[batch.sentences[origin[batch.sentences] == UNKNOWN]] = STRAY
+            origin[sampled] = batch.unit if batch.chosen == RANDOM else batch.chosen
+            counting += [batch] * bool(len(sampled))
+    return np.where(coded.chosen, PICKED, origin[coded.sentences]), counting
+
+
+def _imported_quality(coded: Coding, settings: Estimate) -> pd.DataFrame:
+    """As on the Auto-code page, with no classifier to train first."""
+    theirs = machine_labels(coded.study, settings.machine)[coded.sentences]
+    truth = np.where(theirs == MISSING, MISSING, coded.for_testing(settings.seed))
+    return quality(coded, np.arange(len(coded)), theirs == 1, truth, coded.study.settings.f1_bar)

@@ -1,0 +1,382 @@
+"""The methods paragraph. Every statement has a brief form, and its fuller one is used as far as there is room."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from codecurve import __version__
+from codecurve.analyses.autocode import Quality
+from codecurve.analyses.base import Trained
+from codecurve.analyses.estimate import PART, TOO_FEW
+from codecurve.analyses.reliability import verdict_rows
+from codecurve.arrays import MISSING
+from codecurve.coding.samples import for_reliability
+from codecurve.learning.features import WordsAndLetters
+from codecurve.learning.kinds import BAYES, kind_of
+from codecurve.reporting import references
+from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, VALIDATION
+from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
+from codecurve.reporting.references import cite
+from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
+from codecurve.wording import count, count_that, figure, listed, percent, reaches
+
+MOST_WORDS = 240
+# A fuller form is taken while the paragraph has fewer words than this.
+_WANTED, _USEFUL, _SPARE = 215, 200, 185
+_MOST_NAMED = 3
+_NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
+
+Labels = Mapping[str, str]  # each table's label, such as "Table A2"
+
+
+@dataclass(frozen=True)
+class _Statement:
+    brief: str
+    full: str = ""
+    room: int = _USEFUL
+
+
+def paragraph(facts: Facts, labels: Labels) -> str:
+    statements = [
+        *_corpus(facts),
+        *_sample(facts),
+        *_codebook(facts, labels),
+        *_coders(facts),
+        *_reliability(facts, labels),
+        *_disagreements(facts),
+        *_machine(facts, labels),
+        *_estimator(facts),
+        _Statement(
+            f"Analyses used codecurve {__version__} ({labels[SETTINGS]}).",
+            f"All analyses were run in codecurve {__version__}; {labels[SETTINGS]} gives the full settings, with a "
+            "fingerprint that identifies the data.",
+            _SPARE,
+        ),
+    ]
+    said = [statement.brief for statement in statements]
+    for place, statement in sorted(enumerate(statements), key=lambda pair: -pair[1].room):
+        fuller = [*said[:place], statement.full or statement.brief, *said[place + 1 :]]
+        if _words(said) < statement.room and _words(fuller) <= MOST_WORDS:
+            said = fuller
+    return " ".join(filter(None, said))
+
+
+def _words(sentences: list[str]) -> int:
+    return len(" ".join(sentences).split())
+
+
+def _spelt(number: int, noun: str = "") -> str:
+    """`two coders`, `12 coders`."""
+    word = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
+    return f"{word} {noun}{'s' * (number != 1)}" if noun else word
+
+
+def _corpus(facts: Facts) -> Iterator[_Statement]:
+    study = facts.study
+    if study.settings.simulated:
+        yield _Statement("The data, including the coders and their hand coding, are simulated.")
+    if study.settings.credit:
+        yield _Statement(f"Source of the data: {study.settings.credit}")
+    size = count(len(study.ids), "sentence")
+    size += f" in {count(study.document.max() + 1, 'document')}" * facts.has_documents
+    yield _Statement(f"The unit of analysis was the sentence, and the corpus held {size}.")
+
+
+def _codebook(facts: Facts, labels: Labels) -> Iterator[_Statement]:
+    book, coded = facts.study.codebook, facts.coded
+    free, kinds = int((book["kind"] == ANY).sum()), []
+    if free:
+        kinds.append(f"{_spelt(free, 'code')}{', each' * (free > 1)} judged present or absent")
+    for kind, own in book[book["kind"] != ANY].groupby("kind"):
+        noun = f"{'ordered' if kind == ORDERED else 'nominal'} variable"
+        variables = own["variable"].nunique()
+        kinds.append(f"{_spelt(variables, noun)} with {_spelt(len(own))} categories{' in all' * (variables > 1)}")
+    has_mixed = len(kinds) > 1 and free > 1
+    yield _Statement(
+        f"The codebook had {_spelt(len(book), 'code')} ({labels[CODEBOOK]}).",
+        f"The codebook ({labels[CODEBOOK]}) had {(', and ' if has_mixed else ' and ').join(kinds)}.",
+        _WANTED if free < len(book) else _USEFUL,
+    )
+    if staged := int((coded.parents >= 0).sum()):
+        yield _Statement(
+            "Coding was staged.",
+            f"Coding was staged: {_spelt(staged, 'code')} applied only where a parent code did.",
+            _WANTED,
+        )
+    if whole := int(coded.of_documents.sum()):
+        yield _Statement(f"Whole documents were the unit for {_spelt(whole, 'code')}.")
+    if not coded.judged[:, ~coded.of_documents].all():
+        yield _Statement("", "Not every coded sentence was read for every code.", _WANTED)
+
+
+def _sample(facts: Facts) -> Iterator[_Statement]:
+    if facts.is_census:
+        yield _Statement("All sentences were coded by hand.", "All sentences were coded by hand, without sampling.")
+        return
+    coded = facts.coded
+    sizes = {kind: int((facts.origin == kind).sum()) for kind in _ORIGINS}
+    sizes = {kind: size for kind, size in sizes.items() if size}
+
+    def described(kind: str, form: int) -> str:
+        documents = count(len(np.unique(coded.document[facts.origin == kind])), "document")
+        sentences = count(sizes[kind], "sentence")
+        both = f"{documents} ({sentences})" if facts.has_documents else sentences
+        return _ORIGINS[kind][form].format(number=f"{sizes[kind]:,}", sentences=sentences, both=both)
+
+    *first, last = (described(kind, 1) for kind in sizes)
+    full = f"Hand coding covered {'; '.join([*first, 'and ' * bool(first) + last])}."
+    brief = f"Hand coding covered {count(len(coded), 'sentence')}: {listed([described(own, 0) for own in sizes], 9)}."
+    yield _Statement(brief if first else full, full, MOST_WORDS)
+    if facts.is_drawn_from_parts:
+        yield _Statement("", "Some draws were confined to a part of the corpus.", MOST_WORDS)
+    if facts.not_back:
+        yield _Statement(
+            "Unfinished batches count as returned.",
+            f"Another {count_that(facts.not_back, 'sentence', 'was', 'were')} drawn but not coded; unfinished batches "
+            "count only as far as they were returned.",
+            _WANTED,
+        )
+
+
+# In a list of several, and in full.
+_ORIGINS = {
+    DOCUMENTS: ("{number} in randomly drawn documents", "a random sample of {both}"),
+    SENTENCES: ("{number} drawn singly at random", "a random sample of {sentences}"),
+    WEIGHTED: (
+        "{number} drawn with known probabilities rising with machine uncertainty (inverse-weighted throughout)",
+        "a random sample of {sentences}, drawn with known, unequal probabilities that rose with a machine's "
+        "uncertainty, by whose inverse every figure is weighted",
+    ),
+    DECLARED: ("{number} declared random", "{both}, declared by the researchers to be a random sample"),
+    PICKED: (
+        "{number} chosen for training",
+        "{sentences} purposively chosen by a search or a classifier, for training and not as a sample",
+    ),
+    STRAY: ("{number} from incomplete lists", "{sentences} from incompletely coded lists, not counted as a sample"),
+    UNKNOWN: ("{number} of unknown selection", "{both}, not known to be a probability sample"),
+}
+
+
+def _coders(facts: Facts) -> Iterator[_Statement]:
+    coded, everyone = facts.coded, len(facts.study.coders_of_kind(HUMAN))
+    if not coded.coders:
+        yield _Statement(
+            "Only final labels were analysed, so the number of coders and their reliability cannot be reported.",
+            "Only the final labels were analysed, without the individual coders' readings. The number of coders, the "
+            "share that was double-coded and the way in which disagreements were settled therefore cannot be "
+            "reported from these data, and intercoder reliability could not be computed.",
+            _WANTED,
+        )
+        return
+    readers, coders = coded.readers.max(1), _spelt(len(coded.coders), "coder")
+    twice = int((readers >= 2).sum())
+    lead = f"{coders.capitalize()} took part" if coders[0].isalpha() else f"There were {coders}"
+    if len(coded.coders) < everyone:
+        lead = f"The readings of {_spelt(len(coded.coders))} of {_spelt(everyone, 'coder')} were analysed"
+    if not twice:
+        yield _Statement(
+            f"{lead}; nothing was double-coded, so reliability is unknown.",
+            f"{lead}, and no sentence was double-coded. Intercoder reliability therefore could not be assessed, and "
+            "there were no disagreements between coders to settle.",
+            _WANTED,
+        )
+    else:
+        fewest, most = int(readers[readers >= 2].min()), int(readers.max())
+        by = f"coded by {_spelt(fewest)}{f' to {_spelt(most)}' * (most > fewest)} of them"
+        by = "double-coded" if most == 2 else "coded by all of them" if fewest == len(coded.coders) else by
+        some = f"{count(twice, 'sentence')} ({percent(twice / len(coded))}) {'was' if twice == 1 else 'were'}"
+        everything = "every sentence was" if facts.is_census else "every hand-coded sentence was"
+        yield _Statement(f"{lead}, and {everything if twice == len(coded) else some} {by}.")
+    if final := int((readers == 0).sum()):
+        yield _Statement("", f"For {count(final, 'sentence')}, only a final label was available.", _WANTED)
+    if len(coded.rounds) < len(facts.study.rounds):
+        yield _Statement(
+            "", f"The analysis used {_spelt(len(coded.rounds))} of {len(facts.study.rounds)} rounds.", _WANTED
+        )
+    elif len(coded.rounds) > 1 and all(coded.rounds):
+        yield _Statement("", f"Coding proceeded in {_spelt(len(coded.rounds), 'round')}.")
+    if len(coded.by_round.sentence) > len(coded.latest.sentence):
+        yield _Statement("", "Where a coder read a sentence again, the later reading counts.")
+
+
+def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
+    if not facts.agreement:
+        return
+    coded, rows = facts.coded, verdict_rows(facts.study, facts.agreement.table)
+    defined, used = rows.dropna(subset="estimate"), int(for_reliability(coded).sum())
+    if defined.empty:
+        why = "every reading was the same" if used else "all double-coded sentences were purposively chosen"
+        yield _Statement(f"Reliability is undefined, since {why}.")
+        return
+    kinds, names = set(defined["coefficient"]), []
+    if "kappa" in kinds:
+        names.append(f"Cohen's kappa {cite(references.KAPPA)}")
+    if kinds != {"kappa"}:
+        ordinal = "ordinal " * ("alpha" not in kinds)
+        names.append(f"Krippendorff's {ordinal}alpha {cite(references.ALPHA)}")
+    lead = f"Before adjudication, {' or '.join(names)}" if (coded.adjudicated != MISSING).any() else " or ".join(names)
+    if left_out := (coded.readers.max(1) >= 2).sum() - used:
+        lead += f", excluding {count(left_out, 'purposively chosen sentence')},"
+    undefined = len(rows) - len(defined)
+    end = f" and undefined for {_spelt(undefined, 'code')}" * bool(undefined) + f" ({labels[RELIABILITY]})."
+    brief, full = (f"{lead} {_spread(defined, 'estimate', facts.bar, named)}" for named in (False, True))
+    if len(defined) == 1 and pd.notna(weighted := defined["weighted_kappa"].iat[0]):
+        full += f", with a quadratically weighted kappa {cite(references.WEIGHTED_KAPPA)} of {figure(weighted)}"
+    yield _Statement(brief + end, full + end, MOST_WORDS)
+    if len(defined) > _MOST_NAMED:
+        reached = int(reaches(defined["estimate"], facts.bar).sum())
+        some = "all" if reached == len(defined) else _spelt(reached) if reached else "none"
+        yield _Statement("", f"Of the {_spelt(len(defined))}, {some} reached the threshold of {facts.bar:g}.", _WANTED)
+    if defined["low"].notna().any():
+        unit = "document" if facts.has_documents else "sentence"
+        yield _Statement(
+            "", f"The intervals use the larger of a jackknife over {unit}s and the large-sample standard error.", _SPARE
+        )
+
+
+def _spread(rows: pd.DataFrame, column: str, bar: float, named: bool) -> str:
+    """What follows a coefficient's name: a few figures in turn, or else their range and median."""
+
+    def figures(some: pd.DataFrame) -> Iterator[str]:
+        level = "95% CI "
+        for _, row in some.iterrows():
+            text = figure(row[column], 2, bar)
+            if pd.notna(row["low"]):
+                text, level = f"{text} ({level}{figure(row['low'])} to {figure(row['high'], 2, bar)})", ""
+            yield text.replace("-", "−") + f" for “{row['name']}”" * named
+
+    if len(rows) == 1 or (named and len(rows) <= _MOST_NAMED):
+        return f"was {listed(list(figures(rows)))}"
+    least, most = figures(rows.sort_values(column, kind="stable").iloc[[0, -1]])
+    return f"ranged from {least} to {most}, with a median of {figure(rows[column].median(), 2, bar)}"
+
+
+def _disagreements(facts: Facts) -> Iterator[_Statement]:
+    coded = facts.coded
+    asked, still_open = int(coded.questions.any(1).sum()), int(coded.open.any(1).sum())
+    readers, decided = coded.readers.max(1), (coded.adjudicated != MISSING).any(1)
+    if not asked:
+        if (readers >= 2).any():
+            yield _Statement("There were no disagreements to settle.")
+        if (decided & (readers > 0)).any():
+            yield _Statement("", "Where a final label was recorded, it replaced the coders' readings.", _WANTED)
+        return
+    disputed, settled = count(asked, "disputed sentence"), coded.questions & ~coded.open
+    # As in `stats.hand_values`, only decisions on sentences that were not chosen say how open questions would go.
+    has_rates = settled[~coded.chosen].any()
+    counted = "at the rate found in settled ones" if has_rates else "as the mean of the readings"
+    if not still_open:
+        yield _Statement(f"All disagreements, on {count(asked, 'sentence')}, were settled by adjudication.")
+    elif settled.any():
+        done = f"{asked - still_open:,} {'was' if asked - still_open == 1 else 'were'}"
+        yield _Statement(f"Of {disputed}, {done} fully adjudicated; open disagreements count {counted}.")
+    else:
+        yield _Statement(f"Disagreements, on {count(asked, 'sentence')}, were not adjudicated and count {counted}.")
+    if has_rates and ((readers == 1) & ~decided).any():
+        yield _Statement(
+            "", "Single readings were rescaled by the effect of adjudication on double-coded ones.", _WANTED
+        )
+
+
+def _machine(facts: Facts, labels: Labels) -> Iterator[_Statement]:
+    study, settings = facts.study, facts.settings
+    if facts.validation is None:
+        if not (study.sentences["text"] != "").any():
+            yield _Statement("The data hold the codes without their text, and no classifier was used.")
+        else:
+            yield _Statement("", "No automatic classifier contributed to the estimates.", _WANTED)
+        return
+    if settings.machine:
+        brief = full = f"Labels from the machine coder “{settings.machine}” were validated against the hand codes"
+    else:
+        kind = kind_of(settings.learner_of(study))
+        name = "naive Bayes classifier" if kind.loss == BAYES else "linear support vector machine"
+        features = "word and character n-grams" if kind.words is WordsAndLetters else "word stems"
+        features += " and pretrained sentence embeddings" * kind.encodes
+        folds = Quality(**settings.shared(Trained)).experiment(study).folds(facts.coded)
+        checked = f"{folds}-fold cross-validation" + " over documents" * facts.has_documents
+        subject = f"A {name} on {features}" if kind.loss else "A scikit-learn classifier"
+        brief = f"A {name if kind.loss else 'classifier'} was tested by {checked}"
+        full = f"{subject} was trained on the hand codes and tested by {checked}"
+    scored = facts.validation.dropna(subset="f1")
+    if scored.empty:
+        found = "; F1 is undefined."
+    else:
+        least, most, median = (
+            figure(scored["f1"].agg(how), 2, study.settings.f1_bar) for how in ("min", "max", "median")
+        )
+        spread = f"was {median}" if least == most else f"ranged from {least} to {most} (median {median}"
+        found = f": F1 {spread}{' (' if least == most else '; '}{labels[VALIDATION]})."
+    yield _Statement(brief + found, full + found, _WANTED)
+    if facts.coded.judged.all() and facts.is_census:
+        yield _Statement("No estimate rests on them.")
+    elif facts.coded.open.any():
+        yield _Statement(
+            "", "In this test, open disagreements took the majority's label, with random tie-breaks.", _SPARE
+        )
+
+
+def _estimator(facts: Facts) -> Iterator[_Statement]:
+    if facts.is_census or not facts.estimate:
+        yield from _hand_estimator(facts)
+        return
+    table = facts.estimate.table
+    sure = table[table["low"].notna()]
+    if sure.empty:
+        why = (
+            "the sample is too small" if (table["basis"] == TOO_FEW).any() else "these are no known probability sample"
+        )
+        yield _Statement(
+            "Prevalence is the mean machine prediction, corrected by its error on the hand-coded sentences; as "
+            f"{why}, no confidence level is claimed."
+        )
+        return
+    parts = sure["sentences"][sure["basis"] == PART]
+    where = "Corpus prevalence"
+    if len(parts):
+        size = f"{parts.iat[0]:,} " * (parts.nunique() == 1 and len(parts) == len(sure))
+        where = f"Prevalence among the {size}sentences that the draws cover"
+    lead = f"{where} was estimated by prediction-powered inference {cite(references.PREDICTION_POWERED)}"
+    yield _Statement(
+        f"{lead}, with jackknife intervals.",
+        f"{lead}, correcting the machine's mean probability by its inverse-probability-weighted error in the sample, with 95% intervals "
+        "from a jackknife over the sampled units.",
+        _WANTED,
+    )
+    if lacking := len(table) - len(sure):
+        yield _Statement("", f"No interval is claimed for {_spelt(lacking, 'code')}.", _WANTED)
+
+
+def _hand_estimator(facts: Facts) -> Iterator[_Statement]:
+    if not facts.prevalence:
+        yield _Statement("Prevalence was not estimated, since all the coded sentences were purposively chosen.")
+    else:
+        unit = "document" if facts.has_documents else "sentence"
+        lead = "Prevalence is the share of the hand-coded sentences that carry a code"
+        lead += "" if facts.coded.typical.all() else ", allowing for those that were chosen"
+        yield _Statement(
+            f"{lead}, with 95% Wilson intervals {cite(references.WILSON)}.",
+            f"{lead}. Its 95% intervals are Wilson score intervals {cite(references.WILSON)} on the effective sample "
+            f"size from a leave-one-{unit}-out jackknife"
+            + ", which allows for the similarity of sentences within a document" * facts.has_documents
+            + ".",
+            _WANTED,
+        )
+        yield _Statement(
+            "",
+            f"These intervals treat the coded {unit}s as a sample of similar ones, and do not allow for any "
+            "systematic error in the coding.",
+            _SPARE,
+        )
+    if not facts.is_census:
+        rest = count(len(facts.study.ids) - len(facts.coded), "sentence")
+        yield _Statement(f"Nothing is claimed for the other {rest}.")
+    if facts.prevalence:
+        shares = facts.prevalence.table["prevalence"][: len(facts.coded.codes)][~facts.coded.selective].dropna()
+        if len(shares) > 1:
+            spread = f"{percent(shares.min())} to {percent(shares.max())}"
+            yield _Statement("", f"The codes' shares of the coded sentences ranged from {spread}.", _SPARE)
+        elif len(shares):
+            yield _Statement("", f"The code occurred in {percent(shares.iat[0])} of the coded sentences.", _SPARE)
