@@ -87,7 +87,7 @@ def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):
     assert not re.search(r"<script|<link|src=|url\((?!#)", report)
     methods, kappa = report.partition('id="methods"')[2], codecurve.agreement(STUDY)["kappa"][0]
     for fact in (
-        f"kappa = {kappa:.2f}",
+        f"(Cohen, 1960) was {kappa:.2f}",
         "24 documents",
         "seed: 7",
         training(coding(STUDY)).fingerprint[:12],

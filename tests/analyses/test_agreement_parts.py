@@ -160,5 +160,5 @@ def test_what_rests_on_reliability_leaves_them_out_and_the_queue_does_not(hunted
     assert unreliable(coding(hunted), ["x"]) == []
     assert coding(sampled).open.sum() == 10
     report = report_html(hunted, Overview(), no_fitting)
-    assert "Reliability was: undefined" in report
+    assert "Reliability is undefined" in report
     assert "<caption>On chosen sentences" in report

@@ -78,8 +78,8 @@ def test_overview_plan_and_advantage():
 
 def test_report():
     report = report_html(rated(), overview.Overview(), fit)
-    assert f"Reliability was: tone, ordinal alpha = {figure(ALPHA)} [" in report
-    assert f"weighted kappa = {figure(WEIGHTED)} (n = 120)." in report
+    assert f"ordinal alpha (Krippendorff, 2019) was {figure(ALPHA)} (95% CI" in report
+    assert f"weighted kappa (Cohen, 1968) of {figure(WEIGHTED)}" in report
 
 
 def test_a_stored_order_that_its_names_contradict_is_pointed_out():

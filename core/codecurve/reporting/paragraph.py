@@ -24,7 +24,7 @@ from codecurve.wording import count, count_that, figure, listed, percent, reache
 
 MOST_WORDS = 240
 # A fuller form is taken while the paragraph has fewer words than this.
-_WANTED, _USEFUL, _SPARE = 215, 200, 185
+_WANTED, _USEFUL, _SPARE, _LACKING = 215, 200, 185, 180
 _MOST_NAMED = 3
 _NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 
@@ -38,6 +38,9 @@ class _Statement:
     room: int = _USEFUL
 
 
+_AS_GIVEN = _Statement("", "The labels are thus taken as given, and their accuracy is not known.", _LACKING)
+
+
 def paragraph(facts: Facts, labels: Labels) -> str:
     statements = [
         *_corpus(facts),
@@ -48,6 +51,12 @@ def paragraph(facts: Facts, labels: Labels) -> str:
         *_disagreements(facts),
         *_machine(facts, labels),
         *_estimator(facts),
+        _Statement(
+            "",
+            "Any generalisation beyond this corpus depends on how it was assembled, which the analysis does not take "
+            "into account.",
+            _LACKING,
+        ),
         _Statement(
             f"Analyses used codecurve {__version__} ({labels[SETTINGS]}).",
             f"All analyses were run in codecurve {__version__}; {labels[SETTINGS]} gives the full settings, with a "
@@ -169,6 +178,7 @@ def _coders(facts: Facts) -> Iterator[_Statement]:
             "reported from these data, and intercoder reliability could not be computed.",
             _WANTED,
         )
+        yield _AS_GIVEN
         return
     readers, coders = coded.readers.max(1), _spelt(len(coded.coders), "coder")
     twice = int((readers >= 2).sum())
@@ -182,6 +192,7 @@ def _coders(facts: Facts) -> Iterator[_Statement]:
             "there were no disagreements between coders to settle.",
             _WANTED,
         )
+        yield _AS_GIVEN
     else:
         fewest, most = int(readers[readers >= 2].min()), int(readers.max())
         by = f"coded by {_spelt(fewest)}{f' to {_spelt(most)}' * (most > fewest)} of them"
@@ -225,10 +236,16 @@ def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
     if len(defined) == 1 and pd.notna(weighted := defined["weighted_kappa"].iat[0]):
         full += f", with a quadratically weighted kappa {cite(references.WEIGHTED_KAPPA)} of {figure(weighted)}"
     yield _Statement(brief + end, full + end, MOST_WORDS)
-    if len(defined) > _MOST_NAMED:
-        reached = int(reaches(defined["estimate"], facts.bar).sum())
-        some = "all" if reached == len(defined) else _spelt(reached) if reached else "none"
-        yield _Statement("", f"Of the {_spelt(len(defined))}, {some} reached the threshold of {facts.bar:g}.", _WANTED)
+    reached = int(reaches(defined["estimate"], facts.bar).sum())
+    if len(defined) == 1:
+        yield _Statement(
+            "", f"This {'reached' if reached else 'fell short of'} the threshold of {facts.bar:g}.", _WANTED
+        )
+    else:
+        some = "each" if reached == len(defined) else _spelt(reached) if reached else "none"
+        yield _Statement(
+            "", f"Of these {_spelt(len(defined))} values, {some} reached the threshold of {facts.bar:g}.", _WANTED
+        )
     if defined["low"].notna().any():
         unit = "document" if facts.has_documents else "sentence"
         yield _Statement(

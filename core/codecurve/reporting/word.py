@@ -47,6 +47,7 @@ def _blank() -> Document:
     about.created = about.modified = datetime.now(UTC)
     document.sections[0].left_margin = document.sections[0].right_margin = _MARGIN
     styles = document.styles
+    styles["Normal"].font.name, styles["Normal"].font.size = "Times New Roman", Pt(12)
     for name in "Heading 1", "Heading 2":
         styles[name].font.color.rgb, styles[name].paragraph_format.space_after = RGBColor(0, 0, 0), Pt(6)
     for name in _CELL, _NOTE, _REFERENCE:
@@ -80,5 +81,5 @@ def _widths(table: Table) -> list[Emu]:
     needs = []
     for heading, *cells in zip(table.head, *table.rows, strict=True):
         word = max(map(len, " ".join([heading, *cells]).split()))
-        needs.append(4 + min(word, 16) + min(max(max(map(len, cells)) - word, 0), 200) ** 0.75)
+        needs.append(3 + min(word, 16) + min(max(max(map(len, cells)) - word, 0), 200) ** 0.85)
     return [Emu(int(_TEXT_WIDTH * need / sum(needs))) for need in needs]

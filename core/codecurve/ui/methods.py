@@ -1,5 +1,7 @@
 """The methods section for a paper, folded away until someone wants it."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from codecurve import memory
@@ -8,6 +10,13 @@ from codecurve.experiments.base import Pending
 from codecurve.reporting.methods import Methods, methods_section
 from codecurve.reporting.word import word_bytes
 from codecurve.ui import computing, results, session, text
+
+_copy_button = st.components.v2.component(
+    "copying",
+    html='<button type="button" class="cc-button" aria-live="polite"></button>',
+    js=Path(__file__).with_name("copying.js").read_text("utf-8"),
+    isolate_styles=False,
+)
 
 
 def show(analysis: Trained) -> None:
@@ -22,9 +31,13 @@ def show(analysis: Trained) -> None:
         except Pending:
             text.plain("The text will appear here once the classifier has been tested.")
             return
-        references = "\n".join(map(str, found.references))
-        st.code(f"{found.paragraph}\n\n{references}".strip(), None, wrap_lines=True)
-        results.download("Download as Word", lambda: word_bytes(found), "methods.docx")
+        references = list(map(str, found.references))
+        text.plain(found.paragraph)
+        text.small(*references)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            whole = "\n\n".join([found.paragraph, *references])
+            _copy_button(key="copy-methods", data={"text": whole}, width="content")
+            results.download("Download as Word", lambda: word_bytes(found), "methods.docx")
         text.small("The Word file also has the tables that the text points to. Add how the corpus was collected.")
 
 
