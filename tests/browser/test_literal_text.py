@@ -66,6 +66,12 @@ def test_markup_in_names_and_sentences_is_shown_literally(serve, visit):
         expect(page.locator(MADE_BY_MARKUP)).to_have_count(0)
         expect(page.get_by_text("Something went wrong")).to_have_count(0)
 
+    page.get_by_text("Methods section for a paper").click()
+    expect(page.locator(".st-key-methods-section")).to_contain_text(CODES[0])
+    page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("button", name="Copy the text").click()
+    assert CODES[1] in page.evaluate("navigator.clipboard.readText()")
+    assert downloaded(page, "Download as Word").startswith(b"PK")
     assert "'=1+1" in downloaded(page, "Download CSV").decode()
     page.set_content(downloaded(page, "Download the report").decode())
     expect(page.locator("h1")).to_have_text(NAME)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ class Facts:
 
 def estimate_for(analysis: Trained) -> Estimate:
     """The estimate for the whole corpus that goes with an overview, a report or a comparison."""
-    own = {name: getattr(analysis, name, "") for name in ("machine", "sample")}
+    own: dict[str, Any] = {name: getattr(analysis, name, "") for name in ("machine", "sample")}
     return Estimate(**analysis.shared(Trained), **own)
 
 

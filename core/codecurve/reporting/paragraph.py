@@ -358,8 +358,8 @@ def _estimator(facts: Facts) -> Iterator[_Statement]:
     lead = f"{where} was estimated by prediction-powered inference {cite(references.PREDICTION_POWERED)}"
     yield _Statement(
         f"{lead}, with jackknife intervals.",
-        f"{lead}, correcting the machine's mean probability by its inverse-probability-weighted error in the sample, with 95% intervals "
-        "from a jackknife over the sampled units.",
+        f"{lead}, correcting the machine's mean probability by its inverse-probability-weighted error "
+        "in the sample, with 95% intervals from a jackknife over the sampled units.",
         _WANTED,
     )
     if lacking := len(table) - len(sure):
