@@ -51,8 +51,12 @@ def _table(title: str, columns: dict[str, list[str]], note: str = "") -> Table:
     return Table(title, list(kept), list(zip(*kept.values(), strict=True)), note)
 
 
+def coefficient(value: float, *thresholds: float) -> str:
+    return figure(value, 2, *thresholds).replace("-", "−")
+
+
 def _figures(values: pd.Series, *thresholds: float) -> list[str]:
-    return ["" if pd.isna(value) else figure(value, 2, *thresholds).replace("-", "−") for value in values]
+    return ["" if pd.isna(value) else coefficient(value, *thresholds) for value in values]
 
 
 def _intervals(rows: pd.DataFrame, *thresholds: float) -> list[str]:
@@ -155,11 +159,11 @@ def _batch(facts: Facts, batch: Batch) -> str:
     sentences, document = batch.sentences, facts.study.document
     size = count(len(sentences), "sentence")
     size += f" in {count(len(np.unique(document[sentences])), 'document')}" * facts.has_documents
-    how = " ".join(filter(None, [_HOW[batch.chosen], batch.about]))
+    how = _HOW[batch.chosen] + f" (sentences {batch.about})" * bool(batch.about)
     if batch.chosen == AGAIN:
         return f"{how}: {size}."
     if not batch.is_sample:
         return f"{how}: {size}, of which {np.isin(sentences, facts.coded.sentences).sum():,} are coded."
-    drawn = "" if batch.chosen == DECLARED else f" (unit: {batch.unit}; seed: {batch.seed})"
+    drawn = "" if batch.chosen == DECLARED else f", by {batch.unit[:-1]}, with seed {batch.seed}"
     counted = in_sample(facts.coded, batch).any(1).sum() if batch in facts.samples else 0
     return f"{how}{drawn}: {size}. The sample counts {count(counted, 'sentence')}."

@@ -55,8 +55,8 @@ class Facts:
         return int(self.study.document.max()) + 1 < len(self.study.ids)
 
     @property
-    def is_drawn_from_parts(self) -> bool:
-        return any((batch.frame(len(self.study.ids)) == OUTSIDE).any() for batch in self.samples)
+    def confined_draws(self) -> int:
+        return sum(bool((batch.frame(len(self.study.ids)) == OUTSIDE).any()) for batch in self.samples)
 
     @property
     def not_back(self) -> int:

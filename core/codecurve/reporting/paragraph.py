@@ -16,7 +16,7 @@ from codecurve.coding.samples import for_reliability
 from codecurve.learning.features import WordsAndLetters
 from codecurve.learning.kinds import BAYES, kind_of
 from codecurve.reporting import references
-from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, VALIDATION
+from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, VALIDATION, coefficient
 from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
 from codecurve.reporting.references import cite
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
@@ -110,7 +110,7 @@ def _codebook(facts: Facts, labels: Labels) -> Iterator[_Statement]:
     )
     if staged := int((coded.parents >= 0).sum()):
         yield _Statement(
-            "Coding was staged.",
+            "Some codes were conditional on others.",
             f"Coding was staged: {_spelt(staged, 'code')} applied only where a parent code did.",
             _WANTED,
         )
@@ -138,8 +138,8 @@ def _sample(facts: Facts) -> Iterator[_Statement]:
     full = f"Hand coding covered {'; '.join([*first, 'and ' * bool(first) + last])}."
     brief = f"Hand coding covered {count(len(coded), 'sentence')}: {listed([described(own, 0) for own in sizes], 9)}."
     yield _Statement(brief if first else full, full, MOST_WORDS)
-    if facts.is_drawn_from_parts:
-        yield _Statement("", "Some draws were confined to a part of the corpus.", MOST_WORDS)
+    if confined := facts.confined_draws:
+        yield _Statement("", f"Sampling was confined to part of the corpus in {_spelt(confined, 'draw')}.", MOST_WORDS)
     if facts.not_back:
         yield _Statement(
             "Unfinished batches count as returned.",
@@ -220,6 +220,8 @@ def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
     if defined.empty:
         why = "every reading was the same" if used else "all double-coded sentences were purposively chosen"
         yield _Statement(f"Reliability is undefined, since {why}.")
+        if not used:
+            yield _Statement("", "Agreement on such sentences would not be typical of the corpus as a whole.", _LACKING)
         return
     kinds, names = set(defined["coefficient"]), []
     if "kappa" in kinds:
@@ -231,10 +233,10 @@ def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
     if left_out := (coded.readers.max(1) >= 2).sum() - used:
         lead += f", excluding {count(left_out, 'purposively chosen sentence')},"
     undefined = len(rows) - len(defined)
-    end = f" and undefined for {_spelt(undefined, 'code')}" * bool(undefined) + f" ({labels[RELIABILITY]})."
-    brief, full = (f"{lead} {_spread(defined, 'estimate', facts.bar, named)}" for named in (False, True))
+    end = f"; it was undefined for {_spelt(undefined, 'code')}" * bool(undefined) + f" ({labels[RELIABILITY]})."
+    brief, full = (f"{lead} {_spread(defined, facts.bar, named)}" for named in (False, True))
     if len(defined) == 1 and pd.notna(weighted := defined["weighted_kappa"].iat[0]):
-        full += f", with a quadratically weighted kappa {cite(references.WEIGHTED_KAPPA)} of {figure(weighted)}"
+        full += f", with a quadratically weighted kappa {cite(references.WEIGHTED_KAPPA)} of {coefficient(weighted)}"
     yield _Statement(brief + end, full + end, MOST_WORDS)
     reached = int(reaches(defined["estimate"], facts.bar).sum())
     if len(defined) == 1:
@@ -253,21 +255,21 @@ def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
         )
 
 
-def _spread(rows: pd.DataFrame, column: str, bar: float, named: bool) -> str:
+def _spread(rows: pd.DataFrame, bar: float, named: bool) -> str:
     """What follows a coefficient's name: a few figures in turn, or else their range and median."""
 
     def figures(some: pd.DataFrame) -> Iterator[str]:
         level = "95% CI "
         for _, row in some.iterrows():
-            text = figure(row[column], 2, bar)
+            text = coefficient(row["estimate"], bar)
             if pd.notna(row["low"]):
-                text, level = f"{text} ({level}{figure(row['low'])} to {figure(row['high'], 2, bar)})", ""
-            yield text.replace("-", "−") + f" for “{row['name']}”" * named
+                text, level = f"{text} ({level}{coefficient(row['low'])} to {coefficient(row['high'], bar)})", ""
+            yield text + f" for “{row['name']}”" * named
 
     if len(rows) == 1 or (named and len(rows) <= _MOST_NAMED):
         return f"was {listed(list(figures(rows)))}"
-    least, most = figures(rows.sort_values(column, kind="stable").iloc[[0, -1]])
-    return f"ranged from {least} to {most}, with a median of {figure(rows[column].median(), 2, bar)}"
+    least, most = figures(rows.sort_values("estimate", kind="stable").iloc[[0, -1]])
+    return f"ranged from {least} to {most}, with a median of {coefficient(rows['estimate'].median(), bar)}"
 
 
 def _disagreements(facts: Facts) -> Iterator[_Statement]:

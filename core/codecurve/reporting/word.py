@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 
 import docx
+import numpy as np
 from docx.document import Document
 from docx.oxml import OxmlElement
 from docx.shared import Emu, Inches, Pt, RGBColor
@@ -13,7 +14,7 @@ from codecurve.reporting.appendix import Table
 from codecurve.reporting.methods import Methods
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_MARGIN, _TEXT_WIDTH = Inches(1), Inches(6.5)
+_MARGIN, _TEXT_WIDTH, _LETTER = Inches(1), Inches(6.5), Pt(5)
 _CELL, _NOTE, _REFERENCE = "Table Text", "Table Note", "Reference"
 
 
@@ -78,8 +79,8 @@ def _add_table(document: Document, table: Table) -> None:
 
 def _widths(table: Table) -> list[Emu]:
     """A column has room for its longest word, and the rest goes to those with the most text."""
-    needs = []
-    for heading, *cells in zip(table.head, *table.rows, strict=True):
-        word = max(map(len, " ".join([heading, *cells]).split()))
-        needs.append(3 + min(word, 16) + min(max(max(map(len, cells)) - word, 0), 200) ** 0.85)
-    return [Emu(int(_TEXT_WIDTH * need / sum(needs))) for need in needs]
+    columns = list(zip(table.head, *table.rows, strict=True))
+    least = np.array([3 + min(max(map(len, " ".join(column).split())), 16) for column in columns]) * _LETTER
+    more = np.array([min(max(map(len, column)), 120) for column in columns])
+    widths = least + max(_TEXT_WIDTH - least.sum(), 0) * more / more.sum()
+    return [Emu(int(width)) for width in widths * _TEXT_WIDTH / widths.sum()]
