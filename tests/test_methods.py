@@ -10,7 +10,11 @@ import pytest
 import codecurve
 from builders import study_of, tones
 from codecurve.analyses.autocode import Quality
+from codecurve.analyses.compare import Compare
+from codecurve.analyses.evidence import Correcting
+from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.report import Report
+from codecurve.coding.drawing import Request, draw
 from codecurve.errors import CodecurveError
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.runner import Runner
@@ -28,8 +32,8 @@ def simulated(text=True, **changes):
     return simulate(replace(LAB, **changes), text=text).study
 
 
-def section(study, **settings):
-    found = methods_section(study, Report(learner="nb", **settings), lambda part: part.run(study, Runner()))
+def section(study, kind=Report, **settings):
+    found = methods_section(study, kind(learner="nb", **settings), lambda part: part.run(study, Runner()))
     assert 170 <= len(found.paragraph.split()) <= 240, found.paragraph
     return found
 
@@ -66,7 +70,7 @@ def test_the_figures_are_the_analyses_own():
         (lambda: read_by("ann", "bo"), ["was 1.00", "no disagreements"], ["simulated"]),
         (lambda: read_by("ann").with_settings(credit="Open Corpus. MIT."), ["Open Corpus. MIT."], []),
         (tones, ["staged", "nominal variable with two categories", "not adjudicated"], []),
-        (lambda: simulated(text=False), ["simulated", "without their text", "Nothing is claimed"], ["powered"]),
+        (lambda: simulated(text=False), ["simulated", "without their text", "No prevalence is claimed"], ["powered"]),
         (lambda: simulated(random=False), ["not known to be a probability sample", "no confidence"], ["random sample"]),
         (lambda: simulated(rounds=2, adjudicated=True, left_open=2), ["declared", "rate found in settled"], []),
         (lambda: simulated(codes=many_codes(40), coders=12, readers=3), ["40 codes", "12 coders", "alpha"], ["kappa"]),
@@ -87,6 +91,21 @@ def test_batches_count_as_they_were_drawn_and_as_far_as_they_came_back():
     study = returned(drawn(study, sentences=8, twice=8))
     text = told(study)
     assert "a random sample of 8 sentences; and 5 sentences purposively chosen" in text
+    request = Request(coders=("ann",), sentences=9, choose="weighted")
+    study = returned(draw(study, request, guide_for(study, request, Correcting(learner="nb"), Runner())))
+    assert "9 sentences, drawn with known, unequal probabilities" in told(study, by="year")
+
+
+def test_a_comparison_is_told_with_its_own_estimator():
+    study = simulated(outlets=("A", "B"))
+    found = section(study, by="outlet", control=["year"])
+    assert "by linear regression of design-based corrected values" in found.paragraph
+    assert {"Egami et al., 2023", "Holm, 1979"} <= {work.cited for work in found.references}
+    assert ("Controls", "year") in found.tables["Table A4"].rows
+    assert "supports no test" in told(study, kind=Compare, by="outlet", sample="other")
+    assert "Trends over “year” were estimated by linear regression of the hand codes" in told(
+        simulated(uncoded=0, years=(2001, 2002, 2003, 2004)), by="year"
+    )
 
 
 def test_an_imported_machine_is_checked_with_no_classifier():

@@ -26,13 +26,13 @@ from codecurve.columns import heading, number_form
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.outputs import WORD
-from codecurve.reporting.facts import estimate_for
+from codecurve.reporting.facts import ResultOf, comparison_for, estimate_for
 from codecurve.reporting.methods import methods_section
 from codecurve.reporting.word import word_bytes
 from codecurve.study.model import Study
 from codecurve.wording import figure
 
-_CAPTIONS = {"chosen": "On chosen sentences, which are not typical"}
+_CAPTIONS = {"chosen": "On chosen sentences, which are not typical", "regression": "The regression's coefficients"}
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,15 @@ def report_bytes(study: Study, overview: Overview, fit: Fit, format: str, source
     """A report's file. For Word it is the methods section alone, which needs few of the experiments."""
     if format != WORD:
         return report_html(study, overview, fit, source).encode()
-    fit = cache(fit)
-    return word_bytes(methods_section(study, overview, lambda analysis: analysis.run(study, fit)))
+    result_of = _results(study, fit)
+    if compare := comparison_for(overview):
+        result_of(compare)  # the Word file has no place to say why it could not be made, so that is an error
+    return word_bytes(methods_section(study, overview, result_of))
 
 
 def report_html(study: Study, overview: Overview, fit: Fit, source: str | None = None) -> str:
     """`overview` has the settings, and may be a `Report`. `source` names the study in the commands shown."""
-    fit = cache(fit)
-    result_of = cache(lambda analysis: analysis.run(study, fit))
+    result_of = _results(study, fit)
     # First, so that a mistaken name is refused before the slow experiments.
     methods = methods_section(study, overview, result_of)
     sections: list[dict[str, object]] = []
@@ -87,6 +88,12 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
     )
 
 
+def _results(study: Study, fit: Fit) -> ResultOf:
+    """Each analysis and each experiment is run once, even with no cache on disk."""
+    fit = cache(fit)
+    return cache(lambda analysis: analysis.run(study, fit))
+
+
 def _sections(study: Study, overview: Overview) -> list[_Section]:
     within, training = overview.shared(Analysis), overview.shared(Trained)
     reliability = [lambda result: charts.agreement(result, overview.bar(study))]
@@ -95,6 +102,8 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     )
     agreement, coded = Agreement(**within, threshold=overview.threshold), overview.coding(study)
     has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
+    compare = comparison_for(overview)
+    compared = ("", "regression") if compare and compare.control else ("",)
     return [
         _Section("Overview", Overview(**overview.shared(Overview))),
         _Section("Agreement", agreement, reliability * has_typical, ("",) * has_typical + ("chosen",) * has_chosen),
@@ -106,6 +115,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Plan, at the default hours and costs", Plan(**training), [charts.plan]),
         _Section("Auto-code", Autocode(**training), [charts.autocode]),
         _Section("Prevalence in the whole corpus", estimate_for(overview), [charts.estimate]),
+        *([_Section("Comparison of groups", compare, [charts.compare], compared)] if compare else []),
     ]
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from codecurve import __version__
 from codecurve.analyses import hand_values
+from codecurve.analyses.base import Result
+from codecurve.analyses.compare import Compare
 from codecurve.analyses.reliability import without_steps
 from codecurve.coding.samples import in_sample
 from codecurve.reporting.facts import Facts
@@ -100,7 +102,8 @@ def _reliability(facts: Facts) -> Iterator[Table]:
         "Note": rows["note"].tolist(),
     }
     derived = " A row in brackets is for a whole variable, or for whether any code applies."
-    yield _table(RELIABILITY, columns, facts.agreement.method + derived * (not rows["code"].isin(book["code"]).all()))
+    derived *= not rows["code"].isin(book["code"]).all()
+    yield _table(RELIABILITY, columns, facts.agreement.method + _weighting(facts) + derived)
 
 
 def _validation(facts: Facts) -> Iterator[Table]:
@@ -118,7 +121,12 @@ def _validation(facts: Facts) -> Iterator[Table]:
         "The machine is scored against reference labels: the adjudicated label where there is one, and otherwise the "
         "coders' majority, with ties broken at random."
     )
-    yield _table(VALIDATION, columns, note)
+    yield _table(VALIDATION, columns, note + _weighting(facts))
+
+
+def _weighting(facts: Facts) -> str:
+    is_weighted = bool((facts.coded.tilt != 1).any())
+    return " Sentences drawn with unequal probabilities are weighted by the inverse of these." * is_weighted
 
 
 def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
@@ -152,14 +160,27 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
             "Prevalence",
             result.method.removesuffix(settings.learner_method(study) if facts.validation_method else "").strip(),
         )
+    if facts.comparison:
+        yield from _comparison(facts, facts.comparison)
     yield "Seed", str(settings.seed)
+
+
+def _comparison(facts: Facts, result: Result) -> Iterator[tuple[str, str]]:
+    yield "Comparison", result.method.removesuffix(facts.settings.machine_method(facts.study)).strip()
+    if isinstance(compare := result.analysis, Compare):
+        yield "Compared by", compare.attribute(facts.study)
+        yield "Cut at", ", ".join(compare.cut)
+        yield "Bins", compare.bins
+        yield "Baseline", result.table["baseline"].iat[0]
+        how = " (a term for each value or year)" * compare.fixed_effects
+        yield "Controls", ", ".join(compare.control) + how if compare.control else ""
 
 
 def _batch(facts: Facts, batch: Batch) -> str:
     sentences, document = batch.sentences, facts.study.document
     size = count(len(sentences), "sentence")
     size += f" in {count(len(np.unique(document[sentences])), 'document')}" * facts.has_documents
-    how = _HOW[batch.chosen] + f" (sentences {batch.about})" * bool(batch.about)
+    how = _HOW[batch.chosen] + f" ({'sentences ' * (batch.chosen != WEIGHTED)}{batch.about})" * bool(batch.about)
     if batch.chosen == AGAIN:
         return f"{how}: {size}."
     if not batch.is_sample:

@@ -10,8 +10,10 @@ import pandas as pd
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import CLASSIFIER, Quality, quality
 from codecurve.analyses.base import Analysis, Result, Trained
+from codecurve.analyses.compare import Compare
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.prevalence import Prevalence
+from codecurve.analyses.report import Report
 from codecurve.arrays import MISSING, Array
 from codecurve.coding import samples
 from codecurve.errors import NotEnoughData
@@ -71,6 +73,12 @@ def estimate_for(analysis: Trained) -> Estimate:
     return Estimate(**analysis.shared(Trained), **own)
 
 
+def comparison_for(analysis: Trained) -> Compare | None:
+    if isinstance(analysis, Report) and analysis.by:
+        return Compare(**analysis.shared(Trained), machine=analysis.machine, by=analysis.by, control=analysis.control)
+    return analysis if isinstance(analysis, Compare) else None
+
+
 def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     def attempt(part: Analysis) -> Result | None:
         try:
@@ -79,8 +87,8 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
             return None
 
     settings, scope, threshold = estimate_for(analysis), analysis.shared(Analysis), getattr(analysis, "threshold", None)
-    declared = origins.declare(study, origins.to_declare(study)) if settings.sample == "random" else study
-    coded = settings.coding(declared)
+    coded, compare = settings.coding(settings.drawn(study)), comparison_for(analysis)
+    comparison = attempt(compare) if compare else None
     estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
     validation, method = None, ""
     if estimate and settings.machine:
@@ -99,7 +107,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         estimate=estimate,
         validation=None if validation is None else validation[: len(coded.codes)],
         validation_method=method,
-        comparison=None,
+        comparison=comparison,
     )
 
 

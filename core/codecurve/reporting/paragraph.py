@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from codecurve import __version__
+from codecurve.analyses import outcomes
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Trained
+from codecurve.analyses.compare import LOGISTIC, Compare
 from codecurve.analyses.estimate import PART, TOO_FEW
 from codecurve.analyses.reliability import verdict_rows
 from codecurve.arrays import MISSING
@@ -51,6 +53,7 @@ def paragraph(facts: Facts, labels: Labels) -> str:
         *_disagreements(facts),
         *_machine(facts, labels),
         *_estimator(facts),
+        *_comparison(facts),
         _Statement(
             "",
             "Any generalisation beyond this corpus depends on how it was assembled, which the analysis does not take "
@@ -156,7 +159,7 @@ _ORIGINS = {
     WEIGHTED: (
         "{number} drawn with known probabilities rising with machine uncertainty (inverse-weighted throughout)",
         "a random sample of {sentences}, drawn with known, unequal probabilities that rose with a machine's "
-        "uncertainty, by whose inverse every figure is weighted",
+        "uncertainty, by whose inverse every estimate is weighted",
     ),
     DECLARED: ("{number} declared random", "{both}, declared by the researchers to be a random sample"),
     PICKED: (
@@ -391,7 +394,7 @@ def _hand_estimator(facts: Facts) -> Iterator[_Statement]:
         )
     if not facts.is_census:
         rest = count(len(facts.study.ids) - len(facts.coded), "sentence")
-        yield _Statement(f"Nothing is claimed for the other {rest}.")
+        yield _Statement(f"No prevalence is claimed for the other {rest}.")
     if facts.prevalence:
         shares = facts.prevalence.table["prevalence"][: len(facts.coded.codes)][~facts.coded.selective].dropna()
         if len(shares) > 1:
@@ -399,3 +402,34 @@ def _hand_estimator(facts: Facts) -> Iterator[_Statement]:
             yield _Statement("", f"The codes' shares of the coded sentences ranged from {spread}.", _SPARE)
         elif len(shares):
             yield _Statement("", f"The code occurred in {percent(shares.iat[0])} of the coded sentences.", _SPARE)
+
+
+def _comparison(facts: Facts) -> Iterator[_Statement]:
+    if not facts.comparison or not isinstance(compare := facts.comparison.analysis, Compare):
+        return
+    table, name = facts.comparison.table, compare.attribute(facts.study)
+    is_trend = (table["baseline"] == "").all()
+    if (table["basis"] == outcomes.COUNTED).any():
+        values = "the hand codes"
+    elif facts.estimate:
+        values = f"design-based corrected values {cite(references.DESIGN_BASED)}"
+    else:
+        values = "the hand codes" + ", weighted by inverse probability" * bool(facts.samples)
+    subject = f"Trends over “{name}”" if is_trend else f"Differences by “{name}”"
+    kind = "linear and logistic" if compare.model == LOGISTIC else "linear"
+    is_regression = is_trend or compare.control or compare.model == LOGISTIC
+    lead = f"{subject} were estimated {f'by {kind} regression' if is_regression else 'from means'} of {values}"
+    brief = full = lead
+    if compare.control:
+        brief += f", with {_spelt(len(compare.control), 'control')}"
+        full += f", controlling for {listed([f'“{own}”' for own in compare.control])}"
+    if not (tests := int(table["p"].notna().sum())):
+        yield _Statement(f"{brief}; the sample supports no test.", f"{full}; the sample supports no test.", MOST_WORDS)
+        return
+    unit, holm = "document" if facts.has_documents else "sentence", cite(references.HOLM)
+    brief += f"; tests were Holm-adjusted {holm}." if tests > 1 else "."
+    full += f". Their 95% intervals use a jackknife over {unit}s with Welch's degrees of freedom"
+    full += f", and the {_spelt(tests)} tests were Holm-adjusted {holm}." if tests > 1 else "."
+    yield _Statement(brief, full, MOST_WORDS)
+    if (table["sentences"] < table["of_sentences"])[table["p"].notna()].any():
+        yield _Statement("", "Only sentences that the coding or a draw covers were compared.", _WANTED)
