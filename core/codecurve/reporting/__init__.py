@@ -41,6 +41,7 @@ class _Section:
     analysis: Analysis
     draw: list[Callable[[Result], Chart]] = field(default_factory=list)
     tables: tuple[str, ...] = ("",)
+    without: tuple[str, ...] = ()  # columns for which a page has no room
 
 
 def report_bytes(study: Study, overview: Overview, fit: Fit, format: str, source: str | None = None) -> bytes:
@@ -71,7 +72,8 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
                 "result": result,
                 "charts": [svg(draw(result)) for draw in section.draw],
                 "tables": [
-                    _cells(result.tables[name] if name else result.table) | {"caption": _CAPTIONS.get(name)}
+                    _cells(_shown(result.tables[name] if name else result.table, section))
+                    | {"caption": _CAPTIONS.get(name)}
                     for name in section.tables
                 ],
                 "command": result.analysis.command_line(source or study.name),
@@ -103,6 +105,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     agreement, coded = Agreement(**within, threshold=overview.threshold), overview.coding(study)
     has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
     compare = comparison_for(overview)
+    counts = "coded_documents", "baseline_documents", "sentences", "of_sentences"
     compared = ("", "regression") if compare and compare.control else ("",)
     return [
         _Section("Overview", Overview(**overview.shared(Overview))),
@@ -115,8 +118,12 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Plan, at the default hours and costs", Plan(**training), [charts.plan]),
         _Section("Auto-code", Autocode(**training), [charts.autocode]),
         _Section("Prevalence in the whole corpus", estimate_for(overview), [charts.estimate]),
-        *([_Section("Comparison of groups", compare, [charts.compare], compared)] if compare else []),
+        *([_Section("Comparison of groups", compare, [charts.compare], compared, counts)] if compare else []),
     ]
+
+
+def _shown(table: pd.DataFrame, section: _Section) -> pd.DataFrame:
+    return table.drop(columns=list(section.without), errors="ignore")
 
 
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:

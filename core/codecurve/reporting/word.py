@@ -15,6 +15,7 @@ from codecurve.reporting.methods import Methods
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARGIN, _TEXT_WIDTH, _LETTER = Inches(1), Inches(6.5), Pt(5)
+_SHORT = 16  # letters
 _CELL, _NOTE, _REFERENCE = "Table Text", "Table Note", "Reference"
 
 
@@ -68,7 +69,9 @@ def _add_table(document: Document, table: Table) -> None:
         column.width = width
     style = document.styles[_CELL].style_id
     for number, texts in enumerate([table.head, *table.rows]):
-        for cell, text in zip(grid.add_row().cells, texts, strict=True):
+        row = grid.add_row()
+        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+        for cell, text in zip(row.cells, texts, strict=True):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style  # by its id, since to look it up for each cell takes most of the time
             paragraph.add_run(_legal(text)).bold = number == 0 or None
@@ -77,10 +80,15 @@ def _add_table(document: Document, table: Table) -> None:
         document.add_paragraph(_legal(table.note), _NOTE)
 
 
+def _unbroken(text: str) -> int:
+    """The letters that should fit on one line: all of a short text such as an interval, or else its longest word."""
+    return len(text) if len(text) <= _SHORT else max(map(len, text.split()), default=0)
+
+
 def _widths(table: Table) -> list[Emu]:
-    """A column has room for its longest word, and the rest goes to those with the most text."""
+    """A column has room for what should not be broken, and the rest goes to those with the most text."""
     columns = list(zip(table.head, *table.rows, strict=True))
-    least = np.array([3 + min(max(map(len, " ".join(column).split())), 16) for column in columns]) * _LETTER
+    least = np.array([2 + min(max(map(_unbroken, column)), _SHORT) for column in columns]) * _LETTER
     more = np.array([min(max(map(len, column)), 120) for column in columns])
     widths = least + max(_TEXT_WIDTH - least.sum(), 0) * more / more.sum()
     return [Emu(int(width)) for width in widths * _TEXT_WIDTH / widths.sum()]
