@@ -15,7 +15,8 @@ from codecurve.reporting.methods import Methods
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARGIN, _TEXT_WIDTH, _LETTER = Inches(1), Inches(6.5), Pt(5)
-_SHORT = 16  # letters
+_SHORT = 15  # letters
+_BOLD = 1.3  # how much wider a heading is
 _CELL, _NOTE, _REFERENCE = "Table Text", "Table Note", "Reference"
 
 
@@ -88,7 +89,8 @@ def _unbroken(text: str) -> int:
 def _widths(table: Table) -> list[Emu]:
     """A column has room for what should not be broken, and the rest goes to those with the most text."""
     columns = list(zip(table.head, *table.rows, strict=True))
-    least = np.array([2 + min(max(map(_unbroken, column)), _SHORT) for column in columns]) * _LETTER
+    letters = [max(_BOLD * _unbroken(heading), *map(_unbroken, cells)) for heading, *cells in columns]
+    least = (3 + np.minimum(letters, _SHORT)) * _LETTER
     more = np.array([min(max(map(len, column)), 120) for column in columns])
     widths = least + max(_TEXT_WIDTH - least.sum(), 0) * more / more.sum()
     return [Emu(int(width)) for width in widths * _TEXT_WIDTH / widths.sum()]
