@@ -92,7 +92,7 @@ _SHARES = (
     "hand_low",
     "hand_high",
     "raw_",
-    "adjusted_",
+    "adjusted_count",
     "coders_mean",
     "within_parent",
     "missed",

@@ -97,7 +97,8 @@ class Correcting(Trained):
         study = coded.study
         if not self.machine:
             experiment = self.autocoding(study)
-            return ByClassifier(fit(experiment, coded), experiment.sample(coded).numbers, len(study.ids))
+            sample = experiment.sample(coded).numbers  # says at once what is missing
+            return ByClassifier(fit(experiment, coded), sample, len(study.ids))
         if self.machine not in (machines := study.coders_of_kind(MACHINE)):
             there = ", ".join(machines) or "none"
             raise CodecurveError(f'There is no machine coder "{self.machine}". This study has: {there}.')

@@ -78,7 +78,7 @@ class Outcome:
         return ratio(*(np.bincount(group, own, len(self.model.by.levels)) for own in (values, self.sentences)))
 
     def values(self) -> Array:
-        """The corrected value of each of the model's sentences, as shifted for its predictors. NaN where it has none."""
+        """That of each of the model's sentences, as shifted for its predictors. NaN where it has none."""
         model, parts, label = self.model, self.parts, np.nan_to_num(self.by_hand)
         shift = model.design.predict(regression.shifts(model.design, self.totals)[0])[model.cell]
         by_row = parts.known * label + parts.open * shift + parts.weight * (label - self._chance - shift)
