@@ -14,6 +14,7 @@ PAGES = {
     "agreement": "Agreement",
     "adjudicate": "Adjudicate",
     "prevalence": "Prevalence",
+    "compare": "Compare groups",
     "curves": "Learning curves",
     "advantage": "Adjudication advantage",
     "plan": "Plan",

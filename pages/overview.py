@@ -9,7 +9,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes
 from codecurve.learning.kinds import ENCODER
 from codecurve.reporting import report_html
-from codecurve.ui import computing, controls, learners, methods, results, sampling, session, text
+from codecurve.ui import batches, computing, controls, learners, methods, results, sampling, session, text
 from codecurve.ui.overview import grid_html
 
 study = session.study()
@@ -32,6 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 with top:
     text.headline(result.headline)
+    batches.offer_planned(result)
 with grid:
     st.html(grid_html(result, threshold))
 saving = None

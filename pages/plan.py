@@ -1,47 +1,83 @@
 """How should we spend the next hours of coding?"""
 
+from typing import Any
+
 import streamlit as st
 
-from codecurve.analyses.plan import Plan
-from codecurve.analyses.plan_for_f1 import batches_for
+from codecurve.analyses.plan import F1, MARGIN, Plan
 from codecurve.charts import results as charts
-from codecurve.ui import batches, computing, controls, links, results, session
+from codecurve.coding.drawing import free_sentences
+from codecurve.study.terms import MACHINE
+from codecurve.ui import batches, controls, results, sampling, session, text
+
+HOURS = [1, 2, 5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000]
+GOALS = {MARGIN: "Margin", "hours": "Hours", F1: "Classifier"}
 
 study = session.study()
 top = st.container()
-columns = st.columns(4, gap="medium")
-with columns[0]:
-    hours = controls.steps(
-        "Hours available",
-        Plan,
-        "hours",
-        [1, 2, 5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000],
-        value=40,
-    )
-with columns[1]:
-    seconds = controls.slider("Seconds per sentence", Plan, "seconds_per_sentence", 2.0, 180.0, 1.0, format="%g")
-with columns[2]:
-    minutes = controls.slider(
-        "Minutes per disagreement", Plan, "minutes_per_disagreement", 0.0, 15.0, 0.25, format="%g"
-    )
-with columns[3]:
-    cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
-codes = controls.several("Codes that matter", "matter", study.codes, "All with enough examples")
+if "hours" in st.query_params and "goal" not in st.query_params:  # a link from when F1 was the only goal
+    st.session_state.setdefault("goal", GOALS[F1])
 
-costs = {
-    "hours": float(hours),
-    "seconds_per_sentence": seconds,
-    "minutes_per_disagreement": minutes,
-    "hourly_cost": cost,
-}
-result = results.answer(top, Plan(**session.training(), **costs, codes=codes))
-if session.can_edit():
-    with st.container(horizontal=True, vertical_alignment="center"):
-        requests, is_old = batches_for(study, result.table), not computing.is_final()
-        for request, label in zip(requests, ["Draw this batch", "Then draw the new ones"], strict=False):
-            if st.button(label, type="primary" if request is requests[0] else "secondary", disabled=is_old):
-                links.switch("batches", **batches.controls_for(study, request))
+settings: dict[str, Any] = {}
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    why = "The cheapest way to a margin, the narrowest margin for your hours, or the best F1 for them."
+    goal = controls.choice("Plan for", "goal", GOALS, help=why) if free_sentences(study).any() else F1
+    if goal == MARGIN:
+        settings["margin"] = controls.lab_setting("Within how many points", "margin", "margin", 0.1, 25.0, 0.5)
+    else:
+        settings["hours"] = float(controls.steps("Hours available", Plan, "hours", HOURS, value=40, width=300))
+    by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=200) if goal != F1 else ""
+    codes = controls.several("Codes that matter", "matter", study.codes, "All")
+
+with st.expander("Costs and other settings"):
+    columns = st.columns(3, gap="medium")
+    with columns[0]:
+        seconds = controls.slider("Seconds per sentence", Plan, "seconds_per_sentence", 2.0, 180.0, 1.0, format="%g")
+    with columns[1]:
+        minutes = controls.slider(
+            "Minutes per disagreement", Plan, "minutes_per_disagreement", 0.0, 15.0, 0.25, format="%g"
+        )
+    with columns[2]:
+        cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        lone = controls.lab_setting("Times longer for a lone sentence", "lone", "lone_sentence_cost", 1.0, 20.0, 0.25)
+        machines = study.coders_of_kind(MACHINE)
+        machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
+
+plan = Plan(
+    **session.training(),
+    **settings,
+    goal=F1 if goal == F1 else MARGIN,
+    by=by or "",
+    codes=codes,
+    seconds_per_sentence=seconds,
+    minutes_per_disagreement=minutes,
+    hourly_cost=cost,
+    lone_sentence_cost=lone,
+    machine=machine or "",
+)
+result = results.answer(top, plan)
+with top:
+    if goal != F1:
+        sampling.ask_about_marks(study)
+    elif not free_sentences(study).any():
+        text.small("No sentence is left to draw, so there is no margin to plan for. This plan is for texts to come.")
+batches.offer_planned(result, machine or "")
 results.chart("plan", charts.plan, result)
-shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]
-results.table(result.table, "plan", "Strategies", shown)
+if goal == F1:
+    shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]
+    results.table(result.table, "plan", "Strategies", shown)
+else:
+    shown = [
+        "description",
+        "recommended",
+        "hours",
+        "margin",
+        "new_documents",
+        "new_sentences",
+        "sentences_twice",
+        "cost",
+    ]
+    results.table(result.table, "plan", "Ways", shown)
+    results.table(result.tables["codes"], "plan-codes", "Each code's margin")
 results.method(result)

@@ -26,9 +26,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 if view == "corpus":
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        answers = {"": "As marked in the study", "random": "At random", "other": "Some other way"}
-        why = "Only a random sample supports a confidence interval. The study knows how its own batches were drawn."
-        sample = controls.choice("How were the hand-coded documents chosen?", "sample", answers, help=why)
+        sample = sampling.sample_control()
         machines = study.coders_of_kind(MACHINE)
         machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
     result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine or ""))

@@ -54,6 +54,8 @@ _COLUMNS = {
     "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
     "low": ("Low", "The lower end of the interval or range."),
     "machine_f1_same_test": ("Machine, same test", "The machine against the same single coders and sentences."),
+    "margin": ("Margin", "Half of the 95% interval of a prevalence in the whole corpus, in points."),
+    "margin_now": ("Margin now", "With the coding so far. Empty means that there is no interval yet."),
     "missed": ("Missed", "Of the sentences where the code applies, the share that they did not mark."),
     "missed_high": ("High", "The upper end of the 95% interval of misses."),
     "missed_low": ("Low", "The lower end of the 95% interval of misses."),
@@ -63,7 +65,7 @@ _COLUMNS = {
     "net_advantage": ("Net advantage", "Adjudicated less hybrid, averaged over equal budgets."),
     "others_false_alarms": ("Others' false alarms", "The other coders' rate, in the same rounds."),
     "others_missed": ("Others missed", "The other coders' rate, in the same rounds."),
-    "p": ("p", "The two-sided p-value of this row alone."),
+    "p": ("p", "The two-sided p-value of this row alone. 0.000 is under 0.0005."),
     "positive_agreement": ("Positive agreement", "When one coder says yes, how often another does."),
     "precision": ("Precision", "Of the machine's yeses, the share that are right."),
     "raw_count": ("Raw count", "The share that the machine says yes to, uncorrected."),
@@ -72,6 +74,7 @@ _COLUMNS = {
     "reliability_check": ("Reliability check", "New documents that a second coder reads too, to measure reliability."),
     "second_coded": ("Earlier ones reread", "Documents that were read once so far, and get a second coder."),
     "scott_fleiss": ("Scott / Fleiss", "Scott's pi for two coders, and Fleiss' kappa for more."),
+    "sentences_twice": ("Of them, for two coders", "New sentences that two coders read."),
     "stands_out": ("Stands out", "Clearly more than the other coders, allowing for the number of comparisons."),
     "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
     "usual": ("Usual", "The disagreements that as many sentences with as many readers have on average."),
@@ -82,9 +85,7 @@ _COLUMNS = {
 _SHARES = (
     "prevalence",
     "share",
-    "difference",
     "baseline_prevalence",
-    "margin",
     "percent_",
     "adjudicated_",
     "adjudication_",
@@ -99,6 +100,7 @@ _SHARES = (
     "false_alarms",
     "others_",
 )
+_POINTS = "difference", "margin"
 
 
 def heading(column: str) -> str:
@@ -112,9 +114,12 @@ def meaning(column: str) -> str | None:
 
 def is_share(column: str, table: pd.DataFrame) -> bool:
     """Whether to show a column as percentages. `low` and `high` follow the column that they bound."""
-    if column in ("low", "high"):
-        column = table.columns[table.columns.get_loc("low") - 1]
-    return table[column].dtype.kind == "f" and column.startswith(_SHARES)
+    column = _bounded(column, table)
+    return table[column].dtype.kind == "f" and column.startswith(_SHARES + _POINTS)
+
+
+def _bounded(column: str, table: pd.DataFrame) -> str:
+    return table.columns[table.columns.get_loc("low") - 1] if column in ("low", "high") else column
 
 
 def judged(table: pd.DataFrame, **thresholds: list[float]) -> pd.DataFrame:
@@ -132,5 +137,9 @@ def decimals(table: pd.DataFrame, column: str, least: int) -> int:
 def number_form(table: pd.DataFrame, column: str) -> tuple[int, int, str]:
     """How a table shows a column of floats: times what, with how many decimals, and with what after it."""
     if is_share(column, table):
-        return 100, decimals(table, column, 3) - 2, "%"
+        return 100, decimals(table, column, 3) - 2, " points" if _bounded(column, table).startswith(_POINTS) else "%"
+    if column in ("hours", "degrees_of_freedom"):
+        return 1, 1, ""
+    if column in ("coefficient", "low", "high", "standard_error") and "term" in table:
+        return 1, decimals(table, column, 4), ""
     return 1, 0 if table[column].abs().max() > 100 else decimals(table, column, 3), ""

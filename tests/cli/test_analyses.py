@@ -14,7 +14,7 @@ from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
 from codecurve.cli import app
 from codecurve.cli.output import show
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import Guide, Request, draw
 from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes, long_table
 from codecurve.outputs import Output
@@ -30,18 +30,21 @@ LEADING = {
     "plan": "strategy hours f1 low high",
     "autocode": "document sentence code probability applied",
     "estimate": "code prevalence low high",
+    "compare": "code group baseline difference low high verdict",
     "overview": "code",
     "saving": "documents",
     "gains": "batch chosen sentences f1_gain",
 }
 STUDY = simulate(
-    Recipe("small", many_codes(2), documents=20, uncoded=5, sentences=15, rounds=2, adjudicated=True)
+    Recipe(
+        "small", many_codes(2), documents=20, uncoded=5, sentences=15, rounds=2, adjudicated=True, outlets=("A", "B")
+    )
 ).study
 FIT = cache(Runner())
 
 
 def with_a_chosen_batch(study):
-    chosen = draw(study, Request(sentences=30, choose="uncertain"), study.ids[-30:])
+    chosen = draw(study, Request(sentences=30, choose="uncertain"), Guide(study.ids[-30:]))
     return returned(chosen, codes=study.codes[0])
 
 

@@ -18,7 +18,6 @@ from codecurve.analyses.prospects import Outlook, outlook
 from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.coding import progress
 from codecurve.coding.drawing import Request, free_sentences, working_coders
-from codecurve.columns import judged
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
@@ -154,7 +153,7 @@ class Plan(Correcting, ForF1):
         result = self.result(
             coded,
             headline=headline,
-            table=judged(plan.table(purchases, pick, self.hourly_cost), margin=[target] if target else []),
+            table=plan.table(purchases, pick, self.hourly_cost),
             tables={"codes": plan.by_code(pick)},
             notes=notes,
             method=plan_for_margin.METHOD + (self.machine_method(study) if found.has_machine else ""),

@@ -165,3 +165,27 @@ def strategies(table: pd.DataFrame) -> Chart:
         now.mark_text(color=GREY, fontSize=14, dy=-9).encode(text="label:N", y=alt.value(0)),
     )
     return finished(chart.properties(width=WIDTH - 80, height=40 * len(data)), {})
+
+
+def ways(table: pd.DataFrame, value: str) -> Chart:
+    """A bar for each way's hours, or for its margin. The label has both."""
+    margins = table["margin"].map(lambda share: f"±{figure(100 * share, 1)} points", na_action="ignore")
+    data = pd.DataFrame(
+        {
+            "way": table["description"],
+            "value": (table[value] * (100 if value == "margin" else 1)).fillna(0),
+            "label": table["hours"].map(lambda hours: figure(hours, int(hours < 10)))
+            + " hours, "
+            + margins.astype("str").fillna("no interval"),
+            "standing": np.where(table["recommended"], "Recommended", "Other"),
+        }
+    )
+    title = "Margin to expect, in points" if value == "margin" else "Hours of coding"
+    scale = alt.Scale(domain=[0, 1.4 * data["value"].max() or 1])
+    base = alt.Chart(plotted(data)).encode(
+        in_order("way", data["way"].tolist()), alt.X("value:Q", scale=scale, axis=alt.Axis(title=title, tickCount=6))
+    )
+    colour = alt.Color("standing:N", scale=alt.Scale(domain=["Recommended", "Other"], range=[BLUE, GREY]), title=None)
+    labels = base.mark_text(align="left", dx=6, fontSize=14, color=GREY).encode(text="label:N")
+    chart = alt.layer(base.mark_bar(size=22).encode(colour), labels)
+    return finished(chart.properties(width=WIDTH, height=40 * len(data)), {})

@@ -10,6 +10,7 @@ from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
+from codecurve.analyses.plan import Plan
 from codecurve.analyses.reliability import without_steps
 from codecurve.charts import curves, differences, estimates
 from codecurve.charts.coders import error_rates
@@ -137,7 +138,9 @@ def arms(result: Result, metric: str = "f1", codes: Sequence[str] = ()) -> Chart
 
 
 def plan(result: Result) -> Chart:
-    return estimates.strategies(result.table)
+    if "f1_now" in result.table:
+        return estimates.strategies(result.table)
+    return estimates.ways(result.table, "margin" if cast(Plan, result.analysis).margin is None else "hours")
 
 
 def autocode(result: Result) -> Chart:

@@ -6,17 +6,20 @@ from typing import Any
 import streamlit as st
 
 from codecurve import memory
+from codecurve.analyses.base import Result
+from codecurve.analyses.plan_for_margin import DESCRIPTIONS
 from codecurve.coding import drawing, progress, revisions
 from codecurve.coding.workbooks import workbooks
 from codecurve.errors import CodecurveError
 from codecurve.exporting import csv_bytes
+from codecurve.stats import margins
 from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
-from codecurve.study.terms import DOCUMENTS, LIKELY, SENTENCES, UNCERTAIN
+from codecurve.study.terms import DOCUMENTS, LIKELY, MACHINE, RANDOM, SENTENCES, UNCERTAIN, WEIGHTED
 from codecurve.study.values import named
-from codecurve.ui import choosing, clicks, controls, results, session, text
+from codecurve.ui import choosing, clicks, controls, links, results, session, text
 from codecurve.wording import count
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -33,6 +36,16 @@ RANDOMLY, SEARCH, HUNT, TEACHING, AGAIN, SECOND = HOW = (
 )
 _BY_CLASSIFIER = {TEACHING: UNCERTAIN, HUNT: LIKELY}
 _LEAST_CHOSEN = 30
+_WEIGHTED = (
+    "A sentence is the likelier to be drawn the less sure the machine is of it. Its probability is kept, and every "
+    "figure is weighted by it."
+)
+_WAYS = {
+    "": "Cheapest",
+    margins.DOCUMENTS: "Documents",
+    margins.SENTENCES: "Sentences",
+    margins.WEIGHTED: "Weighted sentences",
+}
 
 
 def show_batches(study: Study) -> None:
@@ -68,10 +81,19 @@ def show_drawing(study: Study) -> None:
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
     part: dict[str, Any] = {}
     how = controls.choice("Choose", "how", {name: name for name in HOW[: 3 if pilot else None]})
+    way: str | None = ""
+    machine, verdict = "", []
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if how in _BY_CLASSIFIER:
             unit = SENTENCES
             controls.several("For the codes", "for", study.codes, "The rarest" if how == HUNT else "All", width=420)
+        elif how == RANDOMLY and not pilot:
+            way = controls.choice("Draw", "way", _WAYS)
+            if way in ("", margins.WEIGHTED) and (machines := study.coders_of_kind(MACHINE)):
+                machine = controls.select("Machine", "machine", machines, "The classifier", width=200) or ""
+            if not way and (way := choosing.cheapest_way(study, machine)):
+                verdict = [f"This draws {DESCRIPTIONS[way].lower()}: as far as the coding shows, no way costs less."]
+            unit = DOCUMENTS if way == margins.DOCUMENTS else SENTENCES
         else:
             unit = controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"})
         if how == SEARCH:
@@ -83,6 +105,14 @@ def show_drawing(study: Study) -> None:
             parts = _parts(study)
             part = parts.get(controls.select("From", "from", list(parts), "All that is left") or "", {})
 
+    if way is None:
+        text.plain("The classifier is being tested, to see which way is cheapest. Or choose one yourself.")
+        return
+    text.small(*verdict)
+    if way == margins.WEIGHTED:
+        with st.container(horizontal=True):
+            controls.several("For the codes", "for", study.codes, "All", width=420)
+            controls.select("Evenly over", "evenly", list(study.attributes), "Nothing", width=220)
     left = drawing.units_left(study, unit, **part)
     # The classifier chooses better for what it has just learnt, so its batches are small and grow by a quarter.
     usual = max(len(coding(study)) // 4, _LEAST_CHOSEN) if how in _BY_CLASSIFIER else _USUAL[unit]
@@ -103,7 +133,12 @@ def show_drawing(study: Study) -> None:
         text.alert("Nothing is left to draw here: it is all coded or out. Import more text, or draw in another way.")
         return
     if not choosing.is_under_way(study):
-        clicks.once("Draw the batch", partial(_ask, how, unit, size), study.name, type="primary")
+        clicks.once(
+            "Draw the batch",
+            partial(_ask, how, unit, size, way == margins.WEIGHTED, machine),
+            study.name,
+            type="primary",
+        )
     elif chosen := choosing.finish(study):
         _draw(*chosen)
         st.rerun()
@@ -120,17 +155,33 @@ def show_drawing(study: Study) -> None:
         SECOND: "This draws from what one coder read and nobody has decided, and deals each to another coder.",
     }
     missing = ["The study has no codebook yet, so coders will have to type their codes."] * (not study.codes)
-    text.small(about[how], *missing)
+    text.small(about[how], *[_WEIGHTED] * (way == margins.WEIGHTED), *missing)
 
 
-def controls_for(study: Study, request: drawing.Request) -> dict[str, Any]:
-    """The values that fill in the page for a draw of documents. A lone coder is listed, for another to be added."""
-    humans = drawing.working_coders(study)
+def offer_planned(result: Result, machine: str = "") -> None:
+    """Buttons that lead to this page, filled in with what a result recommends."""
+    if not session.can_edit() or not result.requests:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for request, label in zip(result.requests, ["Draw this batch", "Then draw the new ones"], strict=False):
+            kind: Any = "primary" if request is result.requests[0] else "secondary"
+            if st.button(label, type=kind, disabled=session.visitor().run.is_old):
+                links.switch("batches", **controls_for(result.study, request, machine))
+
+
+def controls_for(study: Study, request: drawing.Request, machine: str = "") -> dict[str, Any]:
+    """The values that fill in the page for a draw. A lone coder is listed, for another to be added."""
+    humans, is_weighted = drawing.working_coders(study), request.choose == WEIGHTED
+    way = margins.WEIGHTED if is_weighted else margins.SENTENCES if request.sentences else margins.DOCUMENTS
     return {
         "how": request.again and SECOND,
-        "size": str(request.documents),
+        "way": not request.again and _WAYS[way],
+        "size": str(request.documents or request.sentences),
         "twice": request.twice and str(request.twice),
         "team": humans if request.twice and len(humans) == 1 else None,
+        "for": request.codes,
+        "evenly": request.by,
+        "machine": is_weighted and machine,
     }
 
 
@@ -155,7 +206,7 @@ def _by_value(study: Study) -> dict[str, dict[str, Any]]:
     return parts
 
 
-def _ask(how: str, unit: str, usual: int | None) -> object:
+def _ask(how: str, unit: str, usual: int | None, is_weighted: bool, machine: str) -> object:
     state, study = st.session_state, session.study()
     if how == SEARCH and not state["matching"].strip():
         session.flash("Type the words to search for.", "warning")
@@ -167,6 +218,8 @@ def _ask(how: str, unit: str, usual: int | None) -> object:
     }
     if how == RANDOMLY:
         settings |= _parts(study).get(state["from"], {})
+        if is_weighted:
+            settings |= {"choose": WEIGHTED, "codes": tuple(state["for"]), "by": state["evenly"] or ""}
     elif how in _BY_CLASSIFIER:
         settings |= {"choose": _BY_CLASSIFIER[how], "codes": tuple(state["for"])}
     elif how == SECOND:
@@ -178,8 +231,8 @@ def _ask(how: str, unit: str, usual: int | None) -> object:
     except CodecurveError as error:
         session.flash(str(error), "error")
         return None
-    if how in _BY_CLASSIFIER:
-        choosing.start(study, request)
+    if request.choose != RANDOM:
+        choosing.start(study, request, machine)
         return True
     return _draw(request)
 

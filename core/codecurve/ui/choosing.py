@@ -7,10 +7,12 @@ import streamlit as st
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.gains import Gains
 from codecurve.analyses.guiding import guide_for
+from codecurve.analyses.plan import Plan
 from codecurve.coding.drawing import Guide, Request
 from codecurve.errors import CodecurveError, NeedsDownload, NotEnoughData
-from codecurve.experiments.base import Arrays, Experiment, Pending
-from codecurve.study.labels import Coding, coding
+from codecurve.experiments.base import Pending
+from codecurve.stats import margins
+from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.ui import computing, learners, results, session, text
 
@@ -21,6 +23,16 @@ def start(study: Study, request: Request, machine: str = "") -> None:
     st.session_state[_ASKED] = study.name, request, machine
 
 
+def cheapest_way(study: Study, machine: str) -> str | None:
+    """None while the classifier is at work. One that would first have to be downloaded has no say."""
+    try:
+        return Plan(**session.training(), machine=machine).cheapest_way(study, computing.unless_cancelled)
+    except NeedsDownload:
+        return margins.DOCUMENTS
+    except Pending:
+        return None
+
+
 def is_under_way(study: Study) -> bool:
     return st.session_state.get(_ASKED, ("",))[0] == study.name
 
@@ -28,16 +40,11 @@ def is_under_way(study: Study) -> bool:
 def finish(study: Study) -> tuple[Request, Guide | None] | None:
     """The request and what the machine says about it, once and only when it has."""
     _, request, machine = st.session_state[_ASKED]
-
-    def fit(experiment: Experiment, coded: Coding) -> Arrays:
-        if experiment in session.visitor().cancelled:
-            raise NotEnoughData("You cancelled the choice, so nothing was drawn.")
-        return computing.arrays(experiment, coded)
-
     try:
-        guide = guide_for(study, request, Correcting(**session.training(), machine=machine), fit)
+        settings = Correcting(**session.training(), machine=machine)
+        guide = guide_for(study, request, settings, computing.unless_cancelled)
     except Pending:
-        text.plain("The classifier is choosing the sentences. Keep this page open until the batch is drawn.")
+        text.plain("The classifier is reading the sentences. Keep this page open until the batch is drawn.")
         return None
     except NeedsDownload as error:
         learners.offer_download(study, error)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
+from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Pending
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.jobs import Job
@@ -59,6 +60,13 @@ def arrays(experiment: Experiment, coded: Coding, previews: bool = False) -> Arr
     if experiment.encoder:
         experiment.encoder.refuse_download()
     return awaited(key, experiment, coded, previews)
+
+
+def unless_cancelled(experiment: Experiment, coded: Coding) -> Arrays:
+    """A Fit for what gives no Result to show meanwhile."""
+    if experiment in session.visitor().cancelled:
+        raise NotEnoughData("You cancelled the classifier's work, so nothing was drawn.")
+    return arrays(experiment, coded)
 
 
 def awaited(key: str, experiment: Experiment, coded: Coding, previews: bool = False) -> Arrays:

@@ -29,11 +29,12 @@ def answer(place: Any, analysis: Analysis) -> Result:
     return result
 
 
-def download(label: str, data: downloads.Maker, name: str, disabled: bool = False, **look: Any) -> None:
-    """A button whose file is made when it is clicked. It waits for the page's experiments."""
+def download(label: str, data: downloads.Maker, name: str, disabled: bool = False, **look: Any) -> str:
+    """A button whose file is made when it is clicked. It waits for the page's experiments. Returns the file's name."""
     study = session.study()
     file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
     downloads.button(label, data, file_name, disabled or not computing.is_final(), **look)
+    return file_name
 
 
 def chart(

@@ -12,10 +12,16 @@ from codecurve.coding import samples
 from codecurve.study import origins
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
-from codecurve.ui import batches, clicks, links, session, text
+from codecurve.ui import batches, clicks, controls, links, session, text
 from codecurve.wording import count, listed
 
 _UNTESTED = "Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer."
+
+
+def sample_control() -> str:
+    answers = {"": "As marked in the study", "random": "At random", "other": "Some other way"}
+    why = "Only a random sample supports a confidence interval. The study knows how its own batches were drawn."
+    return controls.choice("How were the hand-coded documents chosen?", "sample", answers, help=why)
 
 
 def ask_about_marks(study: Study) -> None:
@@ -38,6 +44,12 @@ def offer_random_draw() -> None:
         links.switch("batches")
 
 
+def offer_the_rest() -> None:
+    is_free = estimate.can_draw_the_rest(session.study())
+    if session.can_edit() and st.button("Draw from the rest" if is_free else "See what is still out"):
+        links.switch("batches", **{"from": batches.REST * is_free})
+
+
 def offer_draw_after_choosing(study: Study, why: str = _UNTESTED) -> None:
     if samples.is_outgrown(coding(study)):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -56,8 +68,6 @@ def offer_draws(result: Result, by: str) -> None:
         if whole["basis"].isin([estimate.NO_SAMPLE, estimate.TOO_FEW, estimate.UNCHECKED]).any():
             offer_random_draw()
         elif (whole["basis"] == estimate.PART).any():
-            is_free = estimate.can_draw_the_rest(session.study())
-            if st.button("Draw from the rest" if is_free else "See what is still out"):
-                links.switch("batches", **{"from": batches.REST * is_free})
+            offer_the_rest()
         if unchecked and st.button("Draw some from the first unchecked group"):
             links.switch("batches", **{"from": batches.part_named(by, unchecked[0].replace(NO_VALUE, ""))})

@@ -23,7 +23,9 @@ def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
         if shown[column].dtype.kind == "f":
             scale, places, unit = number_form(frame, column)
             shown[column] = [rounded(scale * value, places) for value in shown[column]]
-            config[column] = st.column_config.NumberColumn(label, help=help, format=f"%.{places}f{unit * 2}")
+            config[column] = st.column_config.NumberColumn(
+                label, help=help, format=f"%.{places}f{unit.replace('%', '%%')}"
+            )
         else:
             config[column] = st.column_config.Column(label, help=help, pinned=column == "code" or None)
     height = min(len(shown), 14) * 35 + 38

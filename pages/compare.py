@@ -1,0 +1,27 @@
+"""Do the groups differ, and can we publish that?"""
+
+import streamlit as st
+
+from codecurve.analyses.compare import Compare
+from codecurve.charts import results as charts
+from codecurve.ui import comparing, methods, results, sampling, session
+
+study = session.study()
+top = st.container()
+settings = comparing.controls_for(study)
+with st.expander("More settings"):
+    settings |= comparing.further_controls(study)
+    codes = results.codes_to_draw()
+
+compare = Compare(**session.training(), **settings)
+result = results.answer(top, compare)
+with top:
+    sampling.ask_about_marks(study)
+comparing.offer_draws(result)
+if result.table["difference"].notna().any():
+    results.chart("compare", charts.compare, result, codes)
+    if result.table["group"].nunique() > 1:
+        results.mention_hidden_codes(codes)
+comparing.show_tables(compare, result)
+results.method(result)
+methods.show(compare)
