@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import codecurve
-from benchmarks.studies import coded_only, corpus
+from benchmarks.studies import coded_only, corpus, rebuilt
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
@@ -66,5 +66,10 @@ def test_every_analysis_works_or_says_what_is_missing(name):
         if name in FINAL_LABELS_ONLY and command in ("agreement", "advantage"):
             with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
                 getattr(codecurve, command)(study, **settings)
+        elif command == "compare":
+            halves = pd.DataFrame({"half": (study.document % 2).astype(str)})
+            assert (
+                codecurve.compare(rebuilt(study, attributes=halves), sample="random", **settings)["low"].notna().all()
+            )
         elif command not in ("saving", "gains"):
             assert getattr(codecurve, command)(study, **settings).attrs["headline"].count("nan") == 0

@@ -37,7 +37,7 @@ def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) ->
         raise NotEnoughData(_NO_MACHINE)
     wanted = compress(per_code(coded, machine), codes_that_count(coded, request.codes)) if machine else ()
     weights = weighting.by_uncertainty((expected[numbers] for _, expected in wanted), len(numbers))
-    return Guide(study.ids[numbers], weighting.evenly(weights, group), group)
+    return Guide(study.ids[numbers], weights, group)
 
 
 def codes_that_count(coded: Coding, named: tuple[str, ...]) -> list[bool]:

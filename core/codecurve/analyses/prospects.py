@@ -18,8 +18,10 @@ from codecurve.stats.margins import Frame, Prospects, Standing
 from codecurve.study.labels import Coding
 
 _BINS = 24
-# A group's errors, and their correlation within documents, start from so many sentences or pairs of the usual kind.
-_USUAL_SENTENCES, _USUAL_PAIRS, _USUAL_CORRELATION = 50, 200, 0.04
+_USUAL_SENTENCES = 50  # a group's errors start from so many sentences with the errors of all
+# Until the coding says otherwise, a document's errors add up to 2.5 times what independent sentences' would. That is
+# so for short reviews and long contracts alike, and counts as much as four coded documents.
+_USUAL_EXCESS, _USUAL_DOCUMENTS, _MOST_USUAL_CORRELATION = 1.5, 4, 0.3
 _NEAR_THE_WIDEST = 0.5  # in variance
 
 
@@ -40,13 +42,14 @@ def outlook(
     group, groups = grouped(study, by, np.arange(len(study.ids)))
     free, row = np.flatnonzero(free_sentences(study)), rows_in(coded)
     members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
+    length = float(np.bincount(study.document)[study.document].mean())
 
     each_code = zip(per_code(coded, machine and _WithoutGaps(machine, free)), settings.draws(study), strict=True)
     chances, found = [], []
     for (hand, expected), draws in compress(each_code, wanted):
         chances.append(expected[free].astype(np.float32))
         now = [_so_far(hand, row[own], expected[own], [draw.take(own) for draw in draws]) for own in members]
-        found.append(pd.DataFrame(now).to_dict("list") | _errors(coded, hand, expected, group))
+        found.append(pd.DataFrame(now).to_dict("list") | _errors(coded, hand, expected, group, length))
     columns = {name: np.array([own[name] for own in found]) for name in found[0]}
 
     doubt = np.array([(own * (1 - own)).sum() for own in chances])
@@ -92,8 +95,8 @@ def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw]) ->
     }
 
 
-def _errors(coded: Coding, hand: HandValues, expected: Array, group: Array) -> dict[str, Array]:
-    """How the machine has erred on the hand-coded sentences that stand for others."""
+def _errors(coded: Coding, hand: HandValues, expected: Array, group: Array, length: float) -> dict[str, Array]:
+    """How the machine has erred on the hand-coded sentences that stand for others. `length` is a usual document's."""
     weights = samples.weights(coded) * ~np.isnan(hand.value)
     chance, own, groups = expected[coded.sentences], group[coded.sentences], group.max() + 1
     error, doubt = np.nan_to_num(hand.value) - chance, chance * (1 - chance)
@@ -107,7 +110,8 @@ def _errors(coded: Coding, hand: HandValues, expected: Array, group: Array) -> d
     in_document = np.bincount(coded.document, counts)
     products = (np.bincount(coded.document, error) ** 2).sum() - error @ error
     alike = products * counts.sum() / max(error @ error, 1e-9)
-    together = (alike + _USUAL_PAIRS * _USUAL_CORRELATION) / (in_document @ (in_document - 1) + _USUAL_PAIRS)
+    prior, pairs = min(_USUAL_EXCESS / length, _MOST_USUAL_CORRELATION), _USUAL_DOCUMENTS * length**2
+    together = (alike + pairs * prior) / (in_document @ (in_document - 1) + pairs)
     level = smoothed_mean(expected, np.ones(len(expected)))
     return {
         # An interval is never narrower than the machine's own probabilities imply.
@@ -124,7 +128,7 @@ def _frame(document: Array, group: Array, sentences: Array, weights: Array) -> t
     bin = np.linspace(logs.min(initial=0), logs.max(initial=0), _BINS + 1)[1:-1].searchsorted(logs)
     place = group * _BINS + bin
     in_bin = np.bincount(place, minlength=groups * _BINS).reshape(groups, _BINS)
-    weight = np.bincount(place, weighting.evenly(weights, group), in_bin.size).reshape(in_bin.shape)
+    weight = np.bincount(place, weights, in_bin.size).reshape(in_bin.shape)
     pieces, lengths = np.unique(document * groups + group, return_counts=True)
     frame = Frame(
         sentences=sentences,

@@ -157,7 +157,7 @@ def draw(study: Study, request: Request, guide: Guide | None = None) -> Study:
     probability = np.full(size, size / len(units) if chosen == RANDOM else np.nan)
     if guide and guide.weights is not None and guide.group is not None:
         part &= ~candidates | np.isin(np.arange(len(part)), units)  # what it has not seen is outside the frame
-        chances = weighting.inclusion(guide.weights[is_free], size)
+        chances = weighting.inclusion(guide.weights[is_free], size, guide.group[is_free])
         taken = weighting.sample(chances, guide.group[is_free], rng)
         units, probability = units[taken], chances[taken]
 

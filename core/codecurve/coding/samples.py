@@ -137,7 +137,7 @@ def as_if_random(coded: Coding) -> Array:
     """
     kept, is_tilted = _unchosen(coded, np.ones(len(coded), bool)), coded.tilt != 1
     if is_tilted.any():
-        weight, luck = weights(coded), np.random.default_rng(0).random(len(coded.study.ids))[coded.sentences]
+        weight, luck = weights(coded), np.random.default_rng(coded.sentences[is_tilted].sum()).random(len(coded))
         kept &= ~is_tilted | (luck * weight[is_tilted].max() < weight)
     return kept
 

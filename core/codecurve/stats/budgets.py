@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from math import ceil
 
+from codecurve.stats.corrected import LEAST_UNITS
 from codecurve.stats.margins import DOCUMENTS, EVERYTHING, Prospects
 from codecurve.stats.strategies import RELIABILITY_MOST, RELIABILITY_SHARE
 
@@ -68,8 +69,9 @@ class Market:
         return twice, (sentences + second) * each + second * self.meeting
 
     def _sizes(self, way: str) -> range:
-        units = self.prospects.units(way)
-        return range(units if way == EVERYTHING else 1, units + 1)
+        units, groups = self.prospects.units(way), len(self.prospects.frame.free)
+        least = {EVERYTHING: units, DOCUMENTS: LEAST_UNITS * groups}.get(way, 1)  # fewer would leave it all to luck
+        return range(min(least, units), units + 1)
 
     @property
     def _shares(self) -> tuple[float, ...]:

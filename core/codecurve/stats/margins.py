@@ -88,17 +88,17 @@ class Prospects:
         if not size:
             return now.margin, 0 * now.share
         totals, sampled, units = self._draw(way, size)
-        is_all = size >= self.units(way)
+        is_all = sampled >= frame.free - 1e-6
         fraction = sampled / frame.free.clip(1)
         new = np.nan_to_num(ratio(fraction, fraction + now.fraction))
         # A better machine helps the earlier draws too. Text that they do not speak for has only the new one.
-        better = self._improvement(added) * (frame.free > 0) * (not is_all)
+        better = self._improvement(added) * ~is_all
         earlier = better * (now.covered * (1 - new)) ** 2 * now.variance
         later = better * (now.covered * new**2 + 1 - now.covered) * totals / frame.sentences**2
         unsure = earlier**2 / now.freedom.clip(1) + later**2 / (units - 1).clip(1)
         freedom = np.nan_to_num(ratio((earlier + later) ** 2, unsure), nan=1000).clip(1, 1000).round()
 
-        part = added / (added + self.read_once + self.read_twice) if is_all else new
+        part = np.where(is_all, frame.free / frame.sentences, new)
         single = part * (1 - twice / added) + (1 - part) * self.read_once / max(self.read_once + self.read_twice, 1)
         factor = now.factor_variance * max(self.read_twice, 1) / max(self.read_twice + twice, 1)
         labels = np.maximum((1 - part) ** 2 * now.label_variance, (single * now.share) ** 2 * factor)
@@ -114,7 +114,8 @@ class Prospects:
         """The variance [code, group] of its totals, and the sentences and units [group] that it takes."""
         frame, fraction = self.frame, min(size / self.units(way), 1)
         if way == WEIGHTED:
-            chance = inclusion(frame.weight.ravel(), size, frame.in_bin.ravel()).reshape(frame.weight.shape)
+            group = np.indices(frame.weight.shape)[0].ravel()
+            chance = inclusion(frame.weight.ravel(), size, group, frame.in_bin.ravel()).reshape(frame.weight.shape)
             sampled = (chance * frame.in_bin).sum(1)
             return (self.now.errors * (1 / chance - 1)).sum(2), sampled, sampled
         totals, sampled = self.now.errors.sum(2) * (1 / fraction - 1), fraction * frame.free

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.arrays import Array, ratio
 
 # This share of a draw is spread evenly, so no sentence stands for over five times as many as usual.
 _EVEN_SHARE = 0.2
@@ -19,23 +19,24 @@ def by_uncertainty(expected: Iterable[Array], sentences: int) -> Array:
     return _EVEN_SHARE + (1 - _EVEN_SHARE) * np.sqrt(total) / np.sqrt(total).mean()
 
 
-def evenly(weights: Array, group: Array) -> Array:
-    """The weights, scaled so that every group has the same total."""
-    return weights / np.bincount(group, weights)[group]
-
-
-def inclusion(weights: Array, size: float, counts: Array | int = 1) -> Array:
-    """Probabilities that add up to `size`, in proportion to the weights as far as none exceeds 1.
-
-    A weight may stand for several sentences, which `counts` then gives.
+def inclusion(weights: Array, size: float, group: Array, counts: Array | int = 1) -> Array:
+    """Probabilities that add up to `size`: evenly over the groups, and within each in proportion to the weights, both
+    as far as none exceeds 1. A weight may stand for several sentences, which `counts` then gives.
     """
-    certain, counts = np.zeros(len(weights), bool), np.broadcast_to(counts, weights.shape)
-    while not certain.all():
-        scaled = weights * (size - counts[certain].sum()) / (weights * counts)[~certain].sum()
-        if not (scaled[~certain] >= 1).any():
+    counts = np.broadcast_to(counts, weights.shape)
+    in_group = np.bincount(group, counts)
+    fraction = _capped(1 / in_group.clip(1), np.array([size]), np.zeros(len(in_group), int), in_group)
+    return _capped(weights, fraction * in_group, group, counts)
+
+
+def _capped(weights: Array, sizes: Array, group: Array, counts: Array) -> Array:
+    certain = np.zeros(len(weights), bool)
+    while True:
+        left = sizes - np.bincount(group, counts * certain)
+        scaled = weights * ratio(left, np.bincount(group, weights * counts * ~certain))[group]
+        if not (more := ~certain & ~(scaled < 1 - 1e-12)).any():
             return np.where(certain, 1, scaled)
-        certain |= scaled >= 1
-    return np.ones(len(weights))
+        certain |= more
 
 
 def sample(probability: Array, group: Array, rng: np.random.Generator) -> Array:

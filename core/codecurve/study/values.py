@@ -41,7 +41,7 @@ def on_a_line(attribute: str, names: pd.Series) -> tuple[Array, bool]:
     """Each named value as a number, or NaN. And whether they are dates, which then are in years."""
     if dates.holds_dates(names):
         days = pd.to_datetime(names, format="ISO8601", errors="coerce").dt
-        return (days.year + (days.dayofyear - 1) / (365 + days.is_leap_year)).to_numpy(float), True
+        return (days.year + (days.day_of_year - 1) / (365 + days.is_leap_year)).to_numpy(float), True
     if _NAMES_A_LABEL.search(fold(attribute)):
         return np.full(len(names), np.nan), False
     if len(names) > _MOST_SPELLINGS:

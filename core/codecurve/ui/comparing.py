@@ -89,9 +89,7 @@ def show_tables(compare: Compare, result: Result) -> None:
         results.table(result.table, "differences", "Differences", _SHOWN)
     elif view == "regression":
         results.table(result.tables[view], view, f"{compare.model.capitalize()} regression")
-        text.small(
-            "Coefficients are in log odds." if compare.model == LOGISTIC else "A coefficient of 0.01 is 1 point."
-        )
+        text.small("Coefficients are log odds." if compare.model == LOGISTIC else "A coefficient of 0.01 is 1 point.")
     else:
         _show_data(compare, result)
 
@@ -102,7 +100,7 @@ def _show_data(compare: Compare, result: Result) -> None:
         own = computing.result(replace(compare, per=per)) if per != compare.per else result
         file = results.download("Download the data", lambda: csv_pieces(own.output("data")), "data.csv", type="primary")
     text.small(
-        "It has the attributes, hand labels, machine probabilities, probabilities of being drawn, and corrected values. "
+        "It has attributes, hand labels, machine probabilities, probabilities of being drawn, and corrected values. "
         "Those are shifted for this comparison, so download it again for another.",
         "These lines give our coefficients. Their errors are plain clustered ones, which are too small with few coded "
         "documents: publish the intervals from this page.",
