@@ -78,7 +78,8 @@ def name_in(kind: str, header: str) -> str:
 def each(cells: pd.Series, change: Callable[[str], object], dtype: str = "str") -> pd.Series:
     """Apply a function once per distinct value, which is what keeps long columns of names quick."""
     which, values = pd.factorize(cells)
-    changed = pd.Series([change(value) for value in values.tolist()], dtype=dtype)
-    if changed.dtype == cells.dtype and changed.tolist() == values.tolist():
+    before = values.tolist()
+    changed = pd.Series([change(value) for value in before], dtype=dtype)
+    if changed.dtype == cells.dtype and changed.tolist() == before:
         return cells  # a copy of a long column is dear
-    return changed.take(which).set_axis(cells.index)
+    return pd.Series(changed.array.take(which), cells.index, changed.dtype, copy=False)

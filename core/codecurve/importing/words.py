@@ -124,6 +124,9 @@ def month_and_day(cell: str) -> tuple[int, int] | None:
 
 def is_prose(cells: pd.Series) -> bool:
     cells = cells[cells != ""].head(500)
+    # The pattern below is slow to compile, and needs a space or a character beyond ASCII.
+    if 2 * sum(" " in cell or not (cell.isascii() and cell.isprintable()) for cell in cells.tolist()) < len(cells):
+        return False
     # Several words, or several characters of a script that is written without spaces.
     wordy = cells.str.contains(r"\S+\s+\S+\s+\S|\pL.*\s.*[.!?]$|[。！？]$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{5}")
     return len(cells) > 0 and bool(wordy.mean() >= 0.5)

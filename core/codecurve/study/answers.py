@@ -99,6 +99,8 @@ def all_decisions(record: Record) -> pd.DataFrame:
 
 
 def reading_table(record: Record, found: Answers) -> pd.DataFrame:
+    if not len(found.stored):
+        return table("readings")
     stored, columns = _by_variable(record, found)
     coders = pd.array(catalogue.coders(record).names, "str")
     return table("readings", columns | {"coder": coders.take(found.coder[found.row[stored]])})
@@ -106,6 +108,8 @@ def reading_table(record: Record, found: Answers) -> pd.DataFrame:
 
 def decision_table(record: Record, found: Answers) -> pd.DataFrame:
     """Indexed by the decisions' ids. One that was made on a variable since divided has a row for each part."""
+    if not len(found.stored):
+        return table("decisions").set_axis(found.stored["decision"].to_numpy())
     stored, columns = _by_variable(record, found)
     rows, codes = found.stored.select(["decision", "question", "time"]).take(stored), catalogue.codes(record)
     names = [*codes.names, ""]

@@ -1,6 +1,7 @@
 """Ask about two codes that may be one."""
 
 from collections import Counter, defaultdict
+from itertools import combinations
 
 from codecurve.cells import each
 from codecurve.importing import words
@@ -46,9 +47,14 @@ def _check_synonyms(before: Study, merged: Merged, receipt: Receipt) -> None:
     if not (new := [code for code in merged.study.codes if code not in before.codes]) or len(merged.study.coders) < 2:
         return
     read = merged.study.readings_of(merged.rows["sentence"].unique()[:_SENTENCES])
+    users: dict[str, set[str]] = defaultdict(set)
+    for coder, cell in distinct(read, "coder", "codes")[1].to_numpy().tolist():
+        for code in split_codes(cell):
+            users[code].add(coder)
+    if not any(one.isdisjoint(other) for one, other in combinations(set(map(frozenset, users.values())), 2)):
+        return
     read = read[read["codes"] != ""]
     read = read.assign(code=each(read["codes"], split_codes, "object")).explode("code")
-    users = read.groupby("code")["coder"].agg(set).to_dict()
     applied = read[["sentence", "variable", "code"]].drop_duplicates()
     times, pairs = applied["code"].value_counts(), applied.merge(applied, on=["sentence", "variable"])
     both = pairs[["code_x", "code_y"]].value_counts()
