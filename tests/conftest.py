@@ -17,6 +17,7 @@ def pytest_collection_finish():
     """The libraries have loaded by now. Searching their objects for garbage again and again is wasted time."""
     gc.collect()
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +31,16 @@ def home(tmp_path, monkeypatch):
 def own_main_module(monkeypatch):
     """Streamlit's AppTest leaves its script as `__main__`, which a later test's worker processes would run."""
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
+@pytest.fixture(scope="session")
+def home_with_demos(tmp_path_factory):
+    """Simulated once, for tests to copy."""
+    from codecurve import demos
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODECURVE_HOME", str(tmp_path_factory.mktemp("demos")))
+        return demos.library().home
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,11 @@ from codecurve.study.model import Study
 BOTH = ["demo-editorials", "demo-testimony"]
 
 
+@pytest.fixture
+def added(home, home_with_demos):
+    shutil.copytree(home_with_demos, home)
+
+
 def kappas(coded, sentences):
     """Each code's kappa over the chosen sentences, which two coders read."""
     pairs = coded.latest.labels[sentences[coded.latest.sentence]]
@@ -32,7 +38,7 @@ def test_a_viewer_gets_the_demos_and_cannot_change_them():
         library.delete("demo-testimony")
 
 
-def test_a_deleted_or_renamed_demo_stays_gone():
+def test_a_deleted_or_renamed_demo_stays_gone(added):
     demos.library().delete("demo-testimony")
     demos.library().rename("demo-editorials", "mine")
     assert demos.library().names() == ["mine"]
@@ -52,13 +58,13 @@ def test_threads_and_processes_can_start_at_once():
     assert seen + [process.communicate()[0].split() for process in processes] == [BOTH] * 5
 
 
-def test_a_later_start_does_not_load_the_simulator():
+def test_a_later_start_does_not_load_the_simulator(added):
     demos.library()
     script = "import sys; from codecurve import demos; demos.library(); print('codecurve.simulation' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
-def test_testimony_is_near_the_first_papers_table_2():
+def test_testimony_is_near_the_first_papers_table_2(added):
     coded = coding(demos.library().open("demo-testimony"))
     twice = coded.readers[:, 0] == 2
     assert (coded.documents, len(np.unique(coded.document[twice]))) == (102, 20)
@@ -67,7 +73,7 @@ def test_testimony_is_near_the_first_papers_table_2():
     assert kappas(coded, twice) == pytest.approx([0.621, 0.688, 0.423, 0.628, 0.714, 0.437], abs=0.09)
 
 
-def test_editorials_are_near_the_second_papers_tables_3_and_4():
+def test_editorials_are_near_the_second_papers_tables_3_and_4(added):
     coded = coding(demos.library().open("demo-editorials"))
     common = ~np.isin(coded.codes, ["Freedom", "Personal Welfare"])
     by_round = np.array([kappas(coded, coded.round == i)[common] for i in range(6)])
@@ -80,7 +86,7 @@ def test_editorials_are_near_the_second_papers_tables_3_and_4():
     assert (agreed.sum(0)[~common] < 50).all()
 
 
-def test_editorials_have_work_left_to_do():
+def test_editorials_have_work_left_to_do(added):
     study = demos.library().open("demo-editorials")
     coded = coding(study)
     assert (coded.documents, study.document.max() + 1) == (120, 600)
@@ -90,7 +96,7 @@ def test_editorials_have_work_left_to_do():
     assert 24 <= coded.open.sum() <= 60 and not coded.open[coded.round > 0].any()
 
 
-def test_testimony_curves_rise_as_in_the_first_papers_table_4():
+def test_testimony_curves_rise_as_in_the_first_papers_table_4(added):
     table = codecurve.curve("demo-testimony", learner="svm", sizes=(10, 50), repeats=3)
     f1 = table.pivot(index="documents", columns="code", values="f1")
     f1 = f1[["wealth", "social order", "justice", "freedom", "innovation", "honor"]]
@@ -100,7 +106,7 @@ def test_testimony_curves_rise_as_in_the_first_papers_table_4():
 
 
 @pytest.mark.parametrize("learner", ["svm", "recommended"])
-def test_editorials_have_a_code_for_each_verdict(learner):
+def test_editorials_have_a_code_for_each_verdict(learner, added):
     table = codecurve.advantage("demo-editorials", learner=learner, repeats=20).set_index("code")
     assert table.loc[["Consequence", "Wealth"], "verdict"].tolist() == ["adjudicated", "hybrid"]
     assert (table.loc[["Consequence", "Wealth"], "net_advantage"].abs() > 0.06).all()

@@ -29,7 +29,7 @@ def short_demos(tmp_path_factory):
     """The demos with all of their documents, rounds, coders and codes, but few sentences in each document."""
     library = Library(tmp_path_factory.mktemp("demos"))
     for name, kind in demos.RECIPES.items():
-        library.create(simulate(replace(recipe(kind), name=name, sentences=8)).study)
+        library.create(simulate(replace(recipe(kind), name=name, sentences=4)).study)
     return library.home
 
 

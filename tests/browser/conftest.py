@@ -1,10 +1,10 @@
 import shutil
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
 
 from benchmarks.driving import Server, chromium, open_page
-from codecurve import demos
 
 
 @pytest.fixture(scope="module")
@@ -16,14 +16,6 @@ def browser():
         except FileNotFoundError as missing:
             pytest.skip(str(missing))
         yield started
-
-
-@pytest.fixture(scope="session")
-def home_with_demos(tmp_path_factory):
-    """Simulated once, to spare each server the work."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CODECURVE_HOME", str(tmp_path_factory.mktemp("demos")))
-        return demos.library().home
 
 
 @pytest.fixture
@@ -71,16 +63,42 @@ def server(lasting_server, home, home_with_demos):
     assert "Traceback" not in lasting_server.log()[logged:], lasting_server.log()[logged:]
 
 
+@pytest.fixture(scope="module")
+def spare_tabs(browser):
+    """Tabs that have loaded the lasting server's scripts, which takes longer than drawing a page. By their options."""
+    return defaultdict(list)
+
+
 @pytest.fixture
-def visit(browser):
-    """Open an address in a fresh browser profile. No page may ask another site for anything."""
-    pages, elsewhere = [], []
+def visit(browser, spare_tabs, request):
+    """Open an address in a browser profile of its own. No page may ask another site for anything."""
+    server = request.getfixturevalue("server") if "server" in request.fixturenames else None
+    tabs = []
 
     def start(address, **options):
-        pages.append(open_page(browser, address, elsewhere, **options))
-        return pages[-1]
+        spare = spare_tabs[repr(options)] if server else []
+        if spare:
+            page, elsewhere = spare.pop()
+            page.goto(address)
+        else:
+            page = open_page(browser, address, elsewhere := [], reduced_motion="reduce", **options)
+        tabs.append((page, elsewhere, spare))
+        return page
 
     yield start
-    for page in pages:
-        page.context.close()
-    assert not elsewhere
+    for page, elsewhere, spare in tabs:
+        if server and not page.is_closed() and not elsewhere:
+            forget(page, server)
+            spare.append((page, elsewhere))
+        else:
+            page.context.close()
+    assert not [address for _, elsewhere, _ in tabs for address in elsewhere]
+
+
+def forget(page, server):
+    """Leave the app, and keep nothing of it but the browser's cache."""
+    page.unroute_all()
+    page.goto(f"{server.url}/_stcore/health")
+    page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    page.context.clear_cookies()
+    page.mouse.move(0, 0)

@@ -15,7 +15,7 @@ from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
 
-LONG = {"documents": 120, "sentences": 300}  # its experiments outlast a test
+LONG = {"documents": 120, "sentences": 120}  # its experiments outlast a test
 # Keeps all that the pulse has said, and every place that a slider has had meanwhile.
 WITNESS = """() => {
     window.said = new Set(), window.places = new Set();

@@ -37,34 +37,45 @@ def test_markup_in_names_and_sentences_is_shown_literally(serve, visit):
     study = revise_codebook(study, study.codebook.assign(examples=MARKUP))
     Library().create(draw(study, Request(coders=(CODER,), documents=2, among=f"{CODER}={CODES[0]}")))
 
-    page = visit(server.url + "/data")
-    views = [
-        ("agreement", {}, CODES),
-        ("agreement", {"agreement": "Per pair of coders"}, [*CODES, f"{CODER} & Coder B"]),
-        ("agreement", {"agreement": "Per coder"}, [CODER, MARKUP]),
-        ("adjudicate", {"code": CODES[0], "status": "All"}, [CODES[0], CODER, MARKUP]),
-        ("prevalence", {"by": CODER}, [*CODES, CODER]),
-        ("prevalence", {"prevalence": "Codes together"}, CODES),
-        ("prevalence", {"prevalence": "Whole corpus"}, CODES),
-        ("curves", {}, CODES),
-        ("curves", {"curves": "All together"}, CODES),
-        ("advantage", {}, CODES),
-        ("plan", {}, CODES),
-        ("autocode", {}, CODES),
-        ("data", {}, []),
-        ("data", {"data": "History"}, []),
-        ("batches", {}, [CODER, *CODES]),
-        ("", {}, CODES),
-    ]
-    for path, controls, texts in views:
-        page.goto(f"{server.url}/{path}?{urlencode({'study': NAME, **controls})}")
+    def address(path, **controls):
+        return f"{server.url}/{path}?{urlencode({'study': NAME, **controls})}"
+
+    def check(*texts):
         settle(page)
-        main = page.get_by_test_id("stMain")
         for text in texts:
-            expect(main).to_contain_text(text, timeout=20_000)
+            expect(page.get_by_test_id("stMain")).to_contain_text(text, timeout=20_000)
         expect(page.get_by_role("combobox", name="Study").first).to_have_value(NAME)
         expect(page.locator(MADE_BY_MARKUP)).to_have_count(0)
         expect(page.get_by_text("Something went wrong")).to_have_count(0)
+
+    page = visit(address("adjudicate", code=CODES[0], status="All"))
+    check(CODES[0], CODER, MARKUP)
+    page.goto(address("prevalence", by=CODER))
+    check(*CODES, CODER)
+    # A click is much quicker than loading the app again.
+    for role, name, texts in [
+        ("radio", "Codes together", CODES),
+        ("radio", "Whole corpus", CODES),
+        ("link", "Agreement", CODES),
+        ("radio", "Per pair of coders", [*CODES, f"{CODER} & Coder B"]),
+        ("radio", "Per coder", [CODER, MARKUP]),
+        ("link", "Learning curves", CODES),
+        ("radio", "All together", CODES),
+        ("link", "Adjudication advantage", CODES),
+        ("link", "Plan", CODES),
+        ("link", "Auto-code", CODES),
+        ("link", "Data", []),
+        ("radio", "History", []),
+        ("link", "Batches", [CODER, *CODES]),
+        ("link", "Overview", CODES),
+    ]:
+        control = page.get_by_role(role, name=name, exact=True).first
+        control.click()
+        if role == "link":
+            expect(page).to_have_title(f"{name} · codecurve")
+        else:
+            expect(control).to_be_checked()
+        check(*texts)
 
     page.get_by_text("Methods section for a paper").click()
     expect(page.locator(".st-key-methods-section")).to_contain_text(CODES[0])

@@ -51,6 +51,9 @@ def sheets(**more):
     return workbook("coding.xlsx", **{name: rows(frame) for name, frame in coded.items()})
 
 
+SHEETS = sheets()
+
+
 @pytest.mark.parametrize("header", ["diff", "Disagreement", "agree?", "match", "Coder 1 notes"])
 def test_a_check_or_a_comment_beside_the_coders_is_an_attribute(header):
     values = SAME.map({0: "unsure", 1: ""}) if "notes" in header else SAME if "?" in header else 1 - SAME
@@ -71,7 +74,7 @@ def test_so_is_a_template_or_a_comparison_among_the_sheets_and_the_answer_is_rem
     file = sheets(Template=own(0 * SAME), Comparison=own(SAME))
     assert asked(file) == ["checks"]
     study = imported(file, checks="skip")
-    assert judged(study) == judged(imported(sheets()))
+    assert judged(study) == expected(SHEETS)
     assert imported(file, into=study, round_name="2").coders["coder"].tolist() == ["ann", "bo"]
 
 
@@ -121,7 +124,7 @@ def test_a_hidden_sheet_is_skipped_and_named():
     book["old"].sheet_state = "hidden"
     book.save(data)
     study, receipt = planned(File("coding.xlsx", data.getvalue()))
-    assert judged(study) == judged(imported(sheets()))
+    assert judged(study) == expected(SHEETS)
     assert any('"old"' in note and "hidden" in note for note in receipt.notes)
 
 
@@ -173,7 +176,7 @@ def test_an_attribute_beside_the_coders_leaves_them_coders():
 def test_files_in_another_order_are_paired_by_whatever_identifies_their_rows(header):
     ann, bo = (own(LAB[coder]).drop(columns="text").rename(columns={"id": header}) for coder in ("ann", "bo"))
     study = imported(saved(ann, "ann.csv"), saved(bo.sample(frac=1, random_state=0), "bo.csv"))
-    assert judged(study) == judged(imported(sheets()))
+    assert judged(study) == expected(SHEETS)
 
 
 @pytest.mark.parametrize("together", [True, False])
@@ -197,11 +200,11 @@ def test_an_id_pairs_repeated_texts_but_a_row_number_does_not():
 
 @pytest.mark.parametrize("header", ["Codierer/in", "annotateur", "担当者", "Your name"])
 def test_the_coders_column_in_other_words(header):
-    assert judged(imported(saved(LONG.rename(columns={"coder": header})))) == judged(imported(saved(LONG)))
+    assert judged(imported(saved(LONG.rename(columns={"coder": header})))) == expected(saved(LONG))
 
 
 def test_the_coders_column_is_found_under_any_name():
-    assert judged(imported(saved(LONG.rename(columns={"coder": "wie"})))) == judged(imported(saved(LONG)))
+    assert judged(imported(saved(LONG.rename(columns={"coder": "wie"})))) == expected(saved(LONG))
 
 
 @pytest.mark.parametrize("columns", [["id", "text"], ["id"], ["text"]])

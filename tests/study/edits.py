@@ -1,6 +1,7 @@
 """A lab that does things in any order, for the property tests of the record."""
 
 import contextlib
+from functools import cache
 
 import pandas as pd
 from hypothesis import strategies as st
@@ -64,10 +65,15 @@ edits = st.one_of(
 )
 
 
+@cache
+def with_codebook():
+    return planned(text_file("book.csv", BOOK), into=Study("lab"), language="none")[0]
+
+
 @st.composite
 def lives(draw, most=8):
     """A study after each thing that was done to it. What it refused is passed over."""
-    states = [planned(text_file("book.csv", BOOK), into=Study("lab"), language="none")[0]]
+    states = [with_codebook()]
     for edit in [draw(imports), *draw(st.lists(edits, min_size=2, max_size=most))]:
         with contextlib.suppress(CodecurveError):
             changed = edit(states[-1])
