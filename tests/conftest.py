@@ -72,7 +72,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
     import tiny_bert
 
     with tiny_bert.hub(tiny_model) as server:
-        for name in "HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_HUB_DISABLE_TELEMETRY", "CODECURVE_ENCODER":
+        for name in [*(name for name in os.environ if name.startswith("HF_HUB_")), "CODECURVE_ENCODER"]:
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
