@@ -4,9 +4,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+# No limit on time, which a busy machine would fail.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    max_examples=40,
+)
 settings.load_profile("seeded")
 
 # The tests' own workers fill the cores, and idle BLAS threads spin. This must be set before numpy loads.
