@@ -4,9 +4,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+# No limit on time, which a busy machine would fail.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    max_examples=40,
+)
 settings.load_profile("seeded")
 
 # The tests' own workers fill the cores, and idle BLAS threads spin. This must be set before numpy loads.
@@ -17,6 +25,7 @@ def pytest_collection_finish():
     """The libraries have loaded by now. Searching their objects for garbage again and again is wasted time."""
     gc.collect()
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +39,16 @@ def home(tmp_path, monkeypatch):
 def own_main_module(monkeypatch):
     """Streamlit's AppTest leaves its script as `__main__`, which a later test's worker processes would run."""
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
+@pytest.fixture(scope="session")
+def home_with_demos(tmp_path_factory):
+    """Simulated once, for tests to copy."""
+    from codecurve import demos
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODECURVE_HOME", str(tmp_path_factory.mktemp("demos")))
+        return demos.library().home
 
 
 @pytest.fixture(scope="session")
@@ -61,7 +80,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
     import tiny_bert
 
     with tiny_bert.hub(tiny_model) as server:
-        for name in "HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_HUB_DISABLE_TELEMETRY", "CODECURVE_ENCODER":
+        for name in [*(name for name in os.environ if name.startswith("HF_HUB_")), "CODECURVE_ENCODER"]:
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
