@@ -82,6 +82,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
     with tiny_bert.hub(tiny_model) as server:
         for name in [*(name for name in os.environ if name.startswith("HF_HUB_")), "CODECURVE_ENCODER"]:
             monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "2000000000")  # longer than a socket can wait
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -50,12 +50,14 @@ def test_with_no_machine_it_is_the_textbooks_sample_size():
     ],
 )
 def test_the_batch_gives_the_margin_that_was_promised(settings, way):
-    plan = Plan(**settings).run(PILOT, Runner())
+    # Only whole documents show how errors go together within one.
+    pilot = WORLD.coded(WORLD.blank(), documents=25, twice=8) if way == "random-documents" else PILOT
+    plan = Plan(**settings).run(pilot, Runner())
     pick, [request] = picked(plan.table), plan.requests
     assert pick["strategy"].endswith(way)
     assert pick["margin"] <= settings.get("margin", 100) / 100 and pick["hours"] <= settings.get("hours", 100)
     estimates = [
-        codecurve.estimate(WORLD.carried_out(PILOT, replace(request, seed=seed)), by=plan.analysis.by)
+        codecurve.estimate(WORLD.carried_out(pilot, replace(request, seed=seed)), by=plan.analysis.by)
         for seed in range(3)
     ]
     assert np.median([(own["high"] - own["low"]).max() / 2 for own in estimates]) == pytest.approx(

@@ -13,6 +13,7 @@ from codecurve.arrays import digest
 from codecurve.errors import CodecurveError, NeedsDownload
 from codecurve.learning.encoder import Report
 
+_DAY_IN_SECONDS = 24 * 3600
 FOLDER_VARIABLE = "CODECURVE_ENCODER"
 CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
 # Raise this with any change to how a text becomes a vector, so that those on disk are not used.
@@ -89,6 +90,9 @@ def model_for(language: str) -> Model:
 def _hub() -> Any:
     """Hugging Face's client, which is slow to load, and would otherwise report on this machine."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    settings: Any = importlib.import_module("huggingface_hub.constants")
+    # It may be set to decades, to mean no limit, and a wait for a socket overflows at 24 days.
+    settings.HF_HUB_ETAG_TIMEOUT = min(settings.HF_HUB_ETAG_TIMEOUT, _DAY_IN_SECONDS)
     return importlib.import_module("huggingface_hub")
 
 
