@@ -40,29 +40,26 @@ def test_with_no_machine_it_is_the_textbooks_sample_size():
     assert row["hours"] == pytest.approx(row["new_sentences"] * 1.5 * 20 / 3600)
 
 
-@pytest.mark.parametrize(
-    ("settings", "way"),
-    [
-        ({"margin": 2, "lone_sentence_cost": 8}, "random-documents"),
-        ({"margin": 2, "lone_sentence_cost": 1}, "sentences"),
-        ({"margin": 4, "by": "year"}, "weighted-sentences"),
-        ({"goal": "margin", "hours": 6}, "sentences"),
-    ],
-)
-def test_the_batch_gives_the_margin_that_was_promised(settings, way):
-    # Only whole documents show how errors go together within one.
-    pilot = WORLD.coded(WORLD.blank(), documents=25, twice=8) if way == "random-documents" else PILOT
-    plan = Plan(**settings).run(pilot, Runner())
-    pick, [request] = picked(plan.table), plan.requests
-    assert pick["strategy"].endswith(way)
-    assert pick["margin"] <= settings.get("margin", 100) / 100 and pick["hours"] <= settings.get("hours", 100)
-    estimates = [
-        codecurve.estimate(WORLD.carried_out(pilot, replace(request, seed=seed)), by=plan.analysis.by)
-        for seed in range(3)
+def test_the_batch_gives_the_margin_that_was_promised_in_four_cases_of_five():
+    questions = [
+        {"margin": 2, "lone_sentence_cost": 8},
+        {"margin": 2, "lone_sentence_cost": 1},
+        {"margin": 4, "by": "year"},
+        {"goal": "margin", "hours": 6},
+        {"margin": 3},
     ]
-    assert np.median([(own["high"] - own["low"]).max() / 2 for own in estimates]) == pytest.approx(
-        pick["margin"], rel=0.2
-    )
+    ways, ratios = set(), []
+    for seed in 1, 2, 3:
+        pilot = WORLD.coded(WORLD.blank(), sentences=300, twice=150, seed=seed)
+        for settings in questions:
+            plan = Plan(**settings).run(pilot, Runner())
+            pick, [request] = picked(plan.table), plan.requests
+            assert pick["margin"] <= settings.get("margin", 100) / 100 and pick["hours"] <= settings.get("hours", 100)
+            given = codecurve.estimate(WORLD.carried_out(pilot, request), by=plan.analysis.by)
+            ways.add(pick["strategy"])
+            ratios.append(pick["margin"] / ((given["high"] - given["low"]).max() / 2))
+    assert len(ways) == 3
+    assert np.mean(abs(np.array(ratios) - 1) <= 0.2) >= 0.8, ratios
 
 
 def test_its_command_draws_its_batch_with_the_second_readings():

@@ -16,7 +16,7 @@ from codecurve.study.batches import batches
 
 RECIPE = replace(LAB, documents=30, sentences=20, uncoded=12, rounds=1)
 STUDY = simulate(replace(RECIPE, codes=(*RECIPE.codes[:2], replace(RECIPE.codes[2], prevalence=0.01)))).study
-QUICK = {"learner": "nb", "repeats": 2}
+QUICK = {"learner": "nb", "repeats": 2, "goal": "f1"}
 
 
 def final_labels_only():

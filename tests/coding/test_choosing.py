@@ -1,6 +1,7 @@
 """Sentences that a classifier chooses teach it most, and pass for no sample."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from benchmarks.labs import World, exported
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.gains import _headline
 from codecurve.coding import samples
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import Guide, Request, draw
 from codecurve.errors import CodecurveError, NeedsSample
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.experiments.runner import Runner
@@ -108,7 +109,7 @@ def test_what_someone_else_dealt_in_the_meantime_is_not_dealt_again():
     study = drawn(uncoded(), sentences=20)
     out = batches(study)[0].sentences
     free = np.setdiff1d(np.arange(48), out)[[5, 2]]
-    again = draw(study, Request(sentences=3, choose="likely"), study.ids[[free[0], out[0], free[1]]])
+    again = draw(study, Request(sentences=3, choose="likely"), Guide(study.ids[[free[0], out[0], free[1]]]))
     assert batches(again)[-1].sentences.tolist() == free.tolist()
 
 
@@ -121,7 +122,7 @@ def test_they_move_no_curve_or_prevalence_and_test_no_classifier(pilot, chosen):
 
 
 def test_with_nothing_but_chosen_sentences_the_figures_ask_for_a_draw(chosen):
-    for analysis in codecurve.prevalence, codecurve.estimate, codecurve.curve, codecurve.plan:
+    for analysis in codecurve.prevalence, codecurve.estimate, codecurve.curve, partial(codecurve.plan, goal="f1"):
         with pytest.raises(NeedsSample, match="takes a random draw"):
             analysis(chosen, rounds=[2, 3])
     quality = codecurve.autocode(chosen, rounds=[2, 3], table="quality")

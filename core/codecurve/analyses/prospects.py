@@ -51,6 +51,7 @@ def outlook(
         now = [_so_far(hand, row[own], expected[own], [draw.take(own) for draw in draws]) for own in members]
         found.append(pd.DataFrame(now).to_dict("list") | _errors(coded, hand, expected, group, length))
     columns = {name: np.array([own[name] for own in found]) for name in found[0]}
+    columns["together"] = (columns["together"] + columns["together"].mean()) / 2  # one code's alone is mostly noise
 
     doubt = np.array([(own * (1 - own)).sum() for own in chances])
     leading = doubt >= _NEAR_THE_WIDEST * doubt.max() * focused

@@ -16,7 +16,7 @@ EVERYTHING, DOCUMENTS, SENTENCES, WEIGHTED = WAYS = (
     "weighted-sentences",
 )
 # The odds of explained to unexplained variance grow about as this power of a classifier's training sentences.
-_LEARNING = 0.5
+_LEARNING = 0.6
 _TRIALS, _CONTENDERS = 99, 200
 
 
@@ -93,7 +93,9 @@ class Prospects:
         new = np.nan_to_num(ratio(fraction, fraction + now.fraction))
         # A better machine helps the earlier draws too. Text that they do not speak for has only the new one.
         better = self._improvement(added) * ~is_all
-        earlier = better * (now.covered * (1 - new)) ** 2 * now.variance
+        independent = now.errors.sum(2) / frame.free.clip(1) * (1 / now.fraction.clip(1e-9) - 1) / frame.sentences
+        shared = (now.variance - independent).clip(0)  # within documents, which a better machine explains sooner
+        earlier = better * (now.covered * (1 - new)) ** 2 * (now.variance - (1 - better) * shared)
         later = better * (now.covered * new**2 + 1 - now.covered) * totals / frame.sentences**2
         unsure = earlier**2 / now.freedom.clip(1) + later**2 / (units - 1).clip(1)
         freedom = np.nan_to_num(ratio((earlier + later) ** 2, unsure), nan=1000).clip(1, 1000).round()
@@ -121,7 +123,9 @@ class Prospects:
         totals, sampled = self.now.errors.sum(2) * (1 / fraction - 1), fraction * frame.free
         if way != DOCUMENTS:
             return totals, sampled, sampled
-        return totals * (1 + (frame.length - 1) * self.now.together), sampled, fraction * frame.documents
+        # What a document's sentences share is part of what the machine learns to explain.
+        together = self.now.together * self._improvement(sampled.sum())
+        return totals * (1 + (frame.length - 1) * together), sampled, fraction * frame.documents
 
     def _improvement(self, added: float) -> Array:
         """[code, 1]: what is left of the machine's squared errors once it has learnt from so many more sentences."""
