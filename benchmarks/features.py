@@ -24,7 +24,7 @@ PAGES = {
     "curve": "curves?",
     "forecast": "curves?curve_table=Forecast&",
     "advantage": "advantage?",
-    "plan": "plan?",
+    "plan": "plan?goal=Classifier&",
     "autocode": "autocode?",
     "estimate": "prevalence?prevalence=Whole+corpus&",
     "overview": "?",
