@@ -51,7 +51,7 @@ def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFr
         single = own[: round(once * len(own))]
         lab, had = read_once(coded_only(study, own), single), agreed.copy()
         had[np.sort(have)] = coding(lab).reference()
-        table = codecurve.plan(lab, hours=budget / 180, minutes_per_disagreement=minutes, cache=False)
+        table = codecurve.plan(lab, hours=budget / 180, minutes_per_disagreement=minutes, goal="f1", cache=False)
         bought: dict[str, dict[str, float]] = {
             SINGLE: {"hybrid": budget},
             EITHER: {"either": budget / 2},

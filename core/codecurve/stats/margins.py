@@ -1,6 +1,7 @@
 """The margin that one more random batch would leave: half of the interval that `corrected` would then give."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -73,8 +74,7 @@ class Prospects:
         """The median of the widest margin. Each is itself an estimate, so the widest of many exceeds its forecast."""
         margins, spread = (own.ravel() for own in self._margins(way, size, twice))
         top = np.argsort(-margins)[:_CONTENDERS]
-        luck = np.random.default_rng(0).normal(size=(_TRIALS // 2, len(top)))
-        luck = np.vstack([luck, -luck, 0 * luck[:1]])
+        luck = _luck()[:, : len(top)]
         return float(np.median((margins[top] * np.exp(spread[top] * luck)).max(1)))
 
     def variance_per_sentence(self, way: str) -> Array:
@@ -131,3 +131,10 @@ class Prospects:
         """[code, 1]: what is left of the machine's squared errors once it has learnt from so many more sentences."""
         growth = (1 + added / self.trained_on) ** _LEARNING
         return 1 / (self.now.unexplained + (1 - self.now.unexplained) * growth)
+
+
+@cache
+def _luck() -> Array:
+    """[trial, contender]: normal deviates, balanced about 0."""
+    half = np.random.default_rng(0).normal(size=(_TRIALS // 2, _CONTENDERS))
+    return np.vstack([half, -half, 0 * half[:1]])
