@@ -29,17 +29,19 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=200) if goal != F1 else ""
     codes = controls.several("Codes that matter", "matter", study.codes, "All")
 
-with st.expander("Costs and other settings"):
-    columns = st.columns(3, gap="medium")
-    with columns[0]:
-        seconds = controls.slider("Seconds per sentence", Plan, "seconds_per_sentence", 2.0, 180.0, 1.0, format="%g")
-    with columns[1]:
-        minutes = controls.slider(
-            "Minutes per disagreement", Plan, "minutes_per_disagreement", 0.0, 15.0, 0.25, format="%g"
-        )
-    with columns[2]:
-        cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+columns = st.columns(3, gap="medium")
+with columns[0]:
+    seconds = controls.slider("Seconds per sentence", Plan, "seconds_per_sentence", 2.0, 180.0, 1.0, format="%g")
+with columns[1]:
+    minutes = controls.slider(
+        "Minutes per disagreement", Plan, "minutes_per_disagreement", 0.0, 15.0, 0.25, format="%g"
+    )
+with columns[2]:
+    cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
+
+lone, machine = None, None
+if goal != F1:
+    with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
         lone = controls.lab_setting("Times longer for a lone sentence", "lone", "lone_sentence_cost", 1.0, 20.0, 0.25)
         machines = study.coders_of_kind(MACHINE)
         machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None

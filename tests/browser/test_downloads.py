@@ -14,7 +14,7 @@ from browser.labs import download, downloaded_table, stored
 
 def test_a_click_that_arrives_after_redraws_gives_what_was_shown(server, visit):
     stored()
-    page = visit(f"{server.url}/plan?study=lab&hourly_cost=25")
+    page = visit(f"{server.url}/plan?study=lab&goal=Classifier&hourly_cost=25")
     settle(page)
     address = download(page, "Download CSV").url
     shown = downloaded_table(page)

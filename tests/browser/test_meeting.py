@@ -67,7 +67,7 @@ def test_a_link_reproduces_a_view_in_a_fresh_browser_after_a_restart(serve, visi
     assert downloaded(again, "PNG").startswith(b"\x89PNG")
 
     again.get_by_role("link", name="Plan").click()
-    expect(again.locator(".cc-headline")).to_have_text(codecurve.plan(study, learner="svm").attrs["headline"])
+    expect(again.locator(".cc-headline")).to_have_text(codecurve.plan(study, margin=2, learner="svm").attrs["headline"])
     expect(again).to_have_url(re.compile("study=lab"))
 
     # The page that was open throughout goes on following the study.
