@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import nudge
 from benchmarks.studies import rebuilt
-from browser.labs import downloaded, downloaded_table, headline, press, see, stored
+from browser.labs import downloaded, downloaded_table, headline, part, press, see, stored
 from codecurve.study import editing
 from codecurve.study.batches import batches
 from codecurve.study.library import Library
@@ -79,7 +79,7 @@ def test_the_whole_corpus_asks_about_marks_once_and_offers_the_draw_that_it_lack
     see(page, "that could be drawn")
     assert headline(page).startswith("Among the 750 sentences that could be drawn")
     press(page, "Draw from the rest", "Draw a batch")
-    see(page, "12 documents can be drawn")
+    part(page, "Documents", "12 documents can be drawn")
     press(page, "Draw the batch", "12 documents at random from the text that no earlier draw speaks for")
     see(page, "Nothing is left to draw here")
     expect(page.get_by_role("button", name="Draw the batch")).to_have_count(0)

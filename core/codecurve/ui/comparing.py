@@ -32,7 +32,7 @@ def controls_for(study: Study) -> dict[str, Any]:
         raise
     names = [first, *(str(name) for name in study.attributes if name != first)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        by = controls.select("Compare by", "groups", names, width=220)
+        by = controls.select("Compare by", "groups", names, width=180)
         settings, line = {"by": by}, predictors.predictor(study, by)
         if line.is_line:
             settings |= _along(line)
@@ -41,7 +41,7 @@ def controls_for(study: Study) -> dict[str, Any]:
             baseline = controls.select("Baseline", f"baseline of {by}", list(compared.levels), "The first", width=240)
             settings["baseline"] = baseline or ""
         if len(names) > 1:
-            fixed = controls.several("Hold fixed", "control", names, "Nothing", width=280)
+            fixed = controls.several("Hold fixed", "control", names, "Nothing", width=240)
             settings["control"] = tuple(name for name in fixed if name != by)
     return settings
 
@@ -52,7 +52,7 @@ def _along(line: predictors.Predictor) -> dict[str, Any]:
         middle = line.levels[len(line.levels) // 2]
         why = "The first value of the later group. For more groups, give several with commas between."
         typed = st.text_input(
-            "Cut at", key=f"cut of {line.name}", placeholder=middle, help=why, width=160, bind="query-params"
+            "Cut at", key=f"cut of {line.name}", placeholder=middle, help=why, width=120, bind="query-params"
         )
         return {"cut": tuple(filter(None, map(str.strip, split_list(typed)))) or (middle,)}
     if shape == _BINS:

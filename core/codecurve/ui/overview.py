@@ -13,6 +13,7 @@ from codecurve.study.terms import Settings
 from codecurve.ui.links import address
 from codecurve.wording import change, figure, percent, reaches
 
+_MARGIN = "Corpus margin, points"
 _HEADINGS = [
     "Code",
     "Prevalence",
@@ -20,7 +21,7 @@ _HEADINGS = [
     "F1: classifier, humans",
     "F1 gain from doubling",
     "Code once or twice?",
-    "Margin",
+    _MARGIN,
     "Next step",
 ]
 _VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
@@ -40,7 +41,7 @@ def grid_html(result: Result, threshold: float) -> str:
         _row(row, PALETTE[i % len(PALETTE)], threshold, result.study.settings, waiting)
         for i, (_, row) in enumerate(result.table.iterrows())
     ]
-    head = "".join(f"<th>{name}</th>" for name in _HEADINGS if name != "Margin" or "margin" in result.table)
+    head = "".join(f"<th>{name}</th>" for name in _HEADINGS if name != _MARGIN or "margin" in result.table)
     return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
 
 
@@ -81,6 +82,6 @@ def _row(row: pd.Series, colour: str, threshold: float, settings: Settings, wait
         cell("", escape(row["next_step"]), address(page, **step), tone),
     ]
     if "margin" in row:
-        margin = known("margin", lambda share: f"±{figure(100 * share, 1, settings.margin)} <small>points</small>")
+        margin = known("margin", lambda share: f"±{figure(100 * share, 1, settings.margin)}")
         cells.insert(-1, cell("plan", margin, address("prevalence", prevalence="Whole corpus")))
     return f"<tr>{''.join(cells)}</tr>"
