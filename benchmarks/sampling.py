@@ -39,7 +39,9 @@ def after_a_draw(name: str, choose: str, seeds: range) -> pd.DataFrame:
         world = whole.take(np.argsort(turn, kind="stable"))
         seen = world.take(np.flatnonzero(np.sort(turn) < 2 * turn.max() // 3))
         study = world.coded(seen.blank(), sentences=_PILOT, twice=_PILOT, seed=seed)
-        study = world.coded(study, sentences=_BATCH, twice=_BATCH, choose=choose, seed=seed)
+        # Weighting for one rare code tilts a batch the most.
+        rarest = (study.codes[seen.agreed.mean(0).argmin()],) * (choose == WEIGHTED)
+        study = world.coded(study, sentences=_BATCH, twice=_BATCH, choose=choose, codes=rarest, seed=seed)
         codes, sample = study.codes, coding(study).sentences
         said = codecurve.autocode(world.grown(study))["applied"].to_numpy().reshape(-1, len(codes))
         # With nothing adjudicated, the reference label of a split is one coder's.
@@ -67,14 +69,12 @@ def after_weighting() -> Rows:
         def gaps(figure: str, tables: tuple[pd.DataFrame, ...] = (weighted, plain)) -> str:
             return "{:+.3f} ({:+.3f})".format(*((own[figure] - own[f"true {figure}"]).mean() for own in tables))
 
-        times = [
-            (weighted[own].groupby(level=0).mean() / weighted["true prevalence"].groupby(level=0).mean()).mean()
-            for own in ("prevalence", "raw prevalence")
-        ]
+        means = weighted.groupby(level=0).mean()
+        times, unweighted = (means[own] / means["true prevalence"] for own in ("prevalence", "raw prevalence"))
         yield {
             "Corpus": name,
-            "Prevalence / truth": f"{times[0]:.2f}",
-            "Were it unweighted": f"{times[1]:.2f}",
+            "Prevalence / truth": f"{times.mean():.2f} ({times.min():.2f} to {times.max():.2f})",
+            "Were it unweighted": f"up to {unweighted.max():.2f}",
             "Kappa less truth": gaps("kappa") if (weighted["true kappa"] < 1).any() else "",
             "Promised F1 less measured": gaps("f1"),
         }

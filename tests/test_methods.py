@@ -70,7 +70,7 @@ def test_the_figures_are_the_analyses_own():
         (lambda: read_by("ann", "bo"), ["was 1.00", "no disagreements"], ["simulated"]),
         (lambda: read_by("ann").with_settings(credit="Open Corpus. MIT."), ["Open Corpus. MIT."], []),
         (tones, ["staged", "nominal variable with two categories", "not adjudicated"], []),
-        (lambda: simulated(text=False), ["simulated", "without their text", "No prevalence is claimed"], ["powered"]),
+        (lambda: simulated(text=False), ["simulated", "without their text", "weighted mean"], ["powered"]),
         (lambda: simulated(random=False), ["not known to be a probability sample", "no confidence"], ["random sample"]),
         (lambda: simulated(rounds=2, adjudicated=True, left_open=2), ["declared", "rate found in settled"], []),
         (lambda: simulated(codes=many_codes(40), coders=12, readers=3), ["40 codes", "12 coders", "alpha"], ["kappa"]),
@@ -93,7 +93,7 @@ def test_batches_count_as_they_were_drawn_and_as_far_as_they_came_back():
     assert "a random sample of 8 sentences; and 5 sentences purposively chosen" in text
     request = Request(coders=("ann",), sentences=9, choose="weighted")
     study = returned(draw(study, request, guide_for(study, request, Correcting(learner="nb"), Runner())))
-    assert "9 sentences, drawn with known, unequal probabilities" in told(study, by="year")
+    assert "9 sentences, drawn with known probabilities" in told(study, by="year")
 
 
 def test_a_comparison_is_told_with_its_own_estimator():

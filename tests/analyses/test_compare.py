@@ -16,9 +16,12 @@ from statsmodels.stats.multitest import multipletests
 import codecurve
 from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.studies import coded_only, rebuilt
+from codecurve.analyses.compare import Compare
 from codecurve.analyses.data_table import scripts
 from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.experiments.runner import Runner
 from codecurve.exporting import csv_bytes
+from codecurve.reporting.methods import methods_section
 from codecurve.study.editing import rename_code
 from codecurve.study.terms import cells_of, table
 
@@ -275,3 +278,41 @@ def test_it_warns_of_unreliable_codes_and_of_coders_who_go_with_the_group():
     )
     notes = codecurve.compare(rebuilt(WHOLE, readings=both), by="outlet").attrs["notes"]
     assert "Take care with Safety: the coders' reliability is under 0.667." in notes
+
+
+def test_values_as_people_type_them_give_the_same_comparison():
+    def found(by, control=(), **columns):
+        study = rebuilt(WHOLE, attributes=WHOLE.attributes.assign(**columns).astype("str"))
+        return codecurve.compare(study, by=by, control=control)[["difference", "low"]].to_numpy()
+
+    outlet, year, odd = FRAME["outlet"], FRAME["year"], WHOLE.document % 7 == 6
+    assert found("outlet", outlet=outlet.mask(odd, outlet.str.upper())) == pytest.approx(found("outlet"))
+    assert found("outlet", outlet=outlet.mask(odd, "N/A")) == pytest.approx(
+        found("outlet", outlet=outlet.mask(odd, ""))
+    )
+    assert found("year", year=year.mask(odd, -99)) == pytest.approx(found("year", year=year.astype(str).mask(odd, "")))
+    assert found("year", year=(year - 1950).astype(str) + "%") == pytest.approx(found("year"))
+    numbered = outlet.map({"left": 1, "right": 2, "centre": 3})
+    assert found("year", "outlet", outlet=numbered) == pytest.approx(found("year", "outlet"))
+
+
+def test_a_code_on_whole_documents_is_compared_on_its_sample():
+    study = WORLD.coded(WORLD.blank(), documents=40)
+    later = study.previous[study.readings["sentence"]] >= 0
+    readings = study.readings.assign(
+        codes=study.readings["codes"].mask(later, study.readings["codes"].str.replace(";?Wealth", "", regex=True)),
+        unread=np.where(later, "Wealth", ""),
+    )
+    found = codecurve.compare(rebuilt(study, readings=readings), by="outlet", sample="random").iloc[-1]
+    first = readings["sentence"][~later].to_numpy()
+    shares = pd.Series(WORLD.agreed[first, 1]).groupby(FRAME["outlet"].to_numpy()[first]).mean()
+    assert found["difference"] == pytest.approx(shares["right"] - shares["centre"])
+    assert found["low"] < found["difference"]
+
+
+def test_the_methods_invent_no_machine():
+    study = WORLD.coded(WORLD.blank(), sentences=150, choose="weighted", by="outlet")
+    text = methods_section(study, Compare(by="outlet"), lambda own: own.run(study, Runner())).paragraph
+    assert "balancing groups" in text and "weighted mean" in text and "machine" not in text
+    estimate = codecurve.estimate(study)
+    assert estimate["prevalence"].tolist() == pytest.approx(estimate["hand_only"].tolist())

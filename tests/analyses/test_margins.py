@@ -103,3 +103,14 @@ def test_the_overview_says_what_the_plan_says(margin, step):
     assert set(found.table["next_step"]) == {step}
     estimate = codecurve.estimate(study)
     assert found.table["margin"].tolist() == pytest.approx(((estimate["high"] - estimate["low"]) / 2).tolist())
+
+
+@pytest.mark.parametrize(("margin", "from_the_rest"), [(2.2, True), (0.8, False)])
+def test_after_more_text_is_imported_it_keeps_its_promise(margin, from_the_rest):
+    world = replace(WORLD, attributes=None)
+    study = world.grown(world.coded(world.blank(2600), sentences=1000, twice=200))
+    plan = Plan(margin=margin, lone_sentence_cost=1).run(study, Runner())
+    assert plan.requests[0].rest == from_the_rest
+    given = codecurve.estimate(world.carried_out(study, *plan.requests))
+    assert set(given["basis"]) == {"random sample"}
+    assert (given["high"] - given["low"]).max() / 2 == pytest.approx(margin / 100, rel=0.15)

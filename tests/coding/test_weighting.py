@@ -10,10 +10,12 @@ from typer.testing import CliRunner
 
 import codecurve
 from benchmarks.labs import MACHINE_NAME, World, exported
+from codecurve.analyses.evidence import Correcting
 from codecurve.cli import app
 from codecurve.coding import samples
 from codecurve.coding.drawing import Request
 from codecurve.errors import CodecurveError
+from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats import weighting
 from codecurve.stats.agreement import coefficients
@@ -143,3 +145,25 @@ def test_sentences_are_weighted_by_default_once_a_machine_makes_that_cheaper():
 def test_what_cannot_be_weighted_is_refused(request_, message):
     with pytest.raises(CodecurveError, match=message):
         WORLD.carried_out(WORLD.blank(), Request(**request_))
+
+
+def test_a_draw_from_one_group_does_not_tilt_hand_coded_prevalence():
+    labels = (WORLD.attributes["side"] == "few").to_numpy()[:, None]
+    world = replace(WORLD, said=(labels, labels), agreed=labels)
+    study = world.coded(world.coded(world.blank(), sentences=600), sentences=200, among="side=few")
+    assert coding(study).reference().mean() > 0.3
+    assert codecurve.prevalence(study)["prevalence"][0] == pytest.approx(labels.mean(), abs=0.015)
+
+
+def test_an_uncoded_sentence_is_predicted_without_its_documents_labels():
+    """Every document has a word and a label of its own, so nothing can be learnt of one from the others."""
+    document = np.arange(1200) // 20
+    labels = (document % 4 == 0)[:, None]
+    words = ["".join(own) for own in np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (60, 9))]
+    sentences = WORLD.sentences[:1200].assign(document=document.astype(str), text=np.array(words)[document])
+    world = replace(WORLD, attributes=None, sentences=sentences, said=(labels, labels), agreed=labels)
+    coded = coding(world.coded(world.blank(), sentences=400))
+    found = Runner()(Correcting().autocoding(coded.study), coded)
+    out_of_fold = pd.Series(found["probability"][:, 0]).groupby(document[coded.sentences]).mean()
+    assert found["rest_decisions"][labels[found["rest"], 0]].mean() > 0.9
+    assert found["rest_expected"][:, 0] / 10_000 == pytest.approx(out_of_fold[document[found["rest"]]].values, abs=1e-3)

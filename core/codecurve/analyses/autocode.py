@@ -120,7 +120,7 @@ def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: floa
     truth = np.where(weights > 0, truth, np.int8(MISSING))
     group, groups = jackknife_groups(training(coded).twins[rows])
     counts = decision_counts(says_yes, truth)
-    by_group = sum_by(group, counts if coded.plain.all() else counts * weights[:, None], groups)
+    by_group = sum_by(group, counts if (weights == 1).all() else counts * weights[:, None], groups)
     by_group = by_group[by_group[:, 3].any(1)]
     hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
     f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)

@@ -40,7 +40,8 @@ def headline(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) 
             lead = f"Cannot tell whether any code {claim}{held}. The nearest is {row['code']}, at"
         against = row["group"] if by.is_line else f"for {row['group']} against {row['baseline']}"
         chance = f", which among {len(tested)} comparisons may be chance" * bool(row["p"] < LEVEL)
-        return f"{lead} {ends} points {against}{chance}.{part}"
+        instead = f" If the numbers of {by.name} stand for groups, compare each value." * by.may_be_categories
+        return f"{lead} {ends} points {against}{chance}.{part}{instead}"
     size, (near, far) = _points(row["difference"]), sorted(abs(row[["low", "high"]]))
     is_up = row["verdict"] == HIGHER
     if by.is_line:
@@ -92,7 +93,15 @@ def notes(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) -> 
     if lacking := len(coded.study.ids) - len(model.sentences):
         kind = "number or date" if by.is_line and len(model.predictors) == 1 else "value"
         names = " or ".join(own.name for own in model.predictors)
-        found.append(f"Left out for having no {kind} for {names}: {count(lacking, 'sentence')}.")
+        words = [f'"{value}"' for own in model.predictors for value in own.left_out]
+        also = f" {listed(words)} counted as none." * bool(words)
+        found.append(f"Left out for having no {kind} for {names}: {count(lacking, 'sentence')}.{also}")
+    if lines := [own.name for own in model.predictors[1:] if own.is_line]:
+        found.append(f"Held fixed as a straight line: {listed(lines)}. For a term per value, use fixed effects.")
+    if by.may_be_categories:
+        found.append(f"This is a trend over the numbers of {by.name}. If they stand for groups, use bins: each.")
+    if (coded.parents >= 0).any():
+        found.append("A staged code is compared as its share of all sentences, and not of its parent's.")
     partly = table[table["sentences"] < table["of_sentences"]]
     if (partly["basis"] == COUNTED).any():
         found.append("Only the sentences that were read for a code are compared. A document's code counts once.")

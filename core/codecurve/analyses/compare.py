@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses import claims, hand_values, predictors
-from codecurve.analyses.base import Result, option
+from codecurve.analyses.base import Analysis, Result, option
 from codecurve.analyses.data_table import DOCUMENT, SENTENCE, data_table
 from codecurve.analyses.evidence import Correcting, Machine
 from codecurve.analyses.groups import MOST_GROUPS
@@ -31,10 +31,8 @@ _NO_ATTRIBUTE = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compare(Correcting):
-    """Each code's difference between groups, or its trend, corrected for the machine's errors."""
-
-    command = "compare"
+class Comparison(Analysis):
+    """What is compared with what."""
 
     by: str = option("", "The attribute to compare by, such as outlet. Numbers and dates give a trend.")
     baseline: str = option("", "The group that the others are compared with. By default, the first.")
@@ -43,18 +41,26 @@ class Compare(Correcting):
     control: tuple[str, ...] = option((), "Attributes to hold fixed, in a regression.")
     fixed_effects: bool = option(False, "Give each number or year of a control its own term, in place of a line.")
     model: str = option(LINEAR, "The regression's kind.", choices=(LINEAR, LOGISTIC))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare(Correcting, Comparison):
+    """Each code's difference between groups, or its trend, corrected for the machine's errors."""
+
+    command = "compare"
+
     per: str = option(SENTENCE, "What a row of the table data is.", choices=(SENTENCE, DOCUMENT))
 
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.coding(study)
         samples.require_some(coded, "A comparison")
         model = self.laid_out(coded)
-        has_sample = self.sample != "other" and samples.has_sample(model.drawn)
+        has_sample = self.has_sample(study)
         counted = is_counted(coded, has_sample)
         machine = None if counted and not self.machine else self.predictions_if_any(coded, fit)
 
         def each_code() -> Iterator[Outcome]:
-            return outcomes(model, machine, None if counted else self.draws(study, model.first))
+            return outcomes(model, machine, None if counted else self.draws(study, model.first), has_sample)
 
         differences, coefficients = [], []
         for code, outcome in zip(coded.codes, each_code(), strict=True):
@@ -77,8 +83,8 @@ class Compare(Correcting):
         )
 
     def attribute(self, study: Study) -> str:
-        """By default, the first that has groups or a trend."""
-        for name in [self.by] if self.by else study.attributes:
+        """By default, the first that has groups or a trend. A batch's number comes back with its list, and is last."""
+        for name in [self.by] if self.by else sorted(study.attributes, key=lambda name: name == "batch"):
             own = predictors.predictor(study, str(name))
             if self.by or (len(own.levels) > 1 and (own.is_line or len(own.levels) <= MOST_GROUPS)):
                 return own.name
@@ -114,7 +120,7 @@ class Compare(Correcting):
         return model
 
     def _as_control(self, own: Predictor) -> Predictor:
-        if own.is_line and not self.fixed_effects:
+        if own.is_line and not (self.fixed_effects or own.may_be_categories):
             return own
         return predictors.binned(own, predictors.YEAR if own.is_line and own.is_date else EACH)
 
@@ -128,8 +134,8 @@ class Compare(Correcting):
             "drawn. Predictions were first moved by a regression of those errors on the same predictors."
         )
         figure = "A trend is the slope of a linear regression" if model.by.is_line else "A difference is one of means"
-        if self.control:
-            figure = f"Each figure is a coefficient of a linear regression with {listed(self.control, 12)} held fixed"
+        if controls := [f"{own.name} (as {'a line' if own.is_line else 'groups'})" for own in model.predictors[1:]]:
+            figure = f"Each figure is a coefficient of a linear regression with {listed(controls, 12)} held fixed"
         logistic = " The table regression solves the score equations of a logistic model." * (self.model == LOGISTIC)
         predictions = f" {self.machine_method(model.coded.study)}" if machine else ""
         return (

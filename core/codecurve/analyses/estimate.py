@@ -63,16 +63,17 @@ class Estimate(Correcting):
         coded, everything = self.coding(study), np.arange(len(study.ids))
         samples.require_some(coded, "Prevalence")
         groups = attribute_groups(study, self.by, everything) if self.by else {}
-        machine, row = self.predictions(coded, fit), rows_in(coded)
+        # A random sample speaks for the corpus even with no machine.
+        is_sampled = self.has_sample(study) and len(coded) < len(everything)
+        machine, row = (self.predictions_if_any if is_sampled else self.predictions)(coded, fit), rows_in(coded)
         stands_for = np.where(row >= 0, (~coded.chosen * coded.tilt)[row], 0)
 
         overall, by_group, weights = [], [], samples.weights(coded)
         each_code = per_code(coded, machine), self.draws(study), coded.selective
         for code, ((hand, expected), draws, selective) in enumerate(zip(*each_code, strict=True)):
             correction = 1.0 if coded.typical.all() else _hand_over_machine(hand, expected[coded.sentences], weights)
-            found = _Evidence(
-                hand, row, expected, machine.says_yes(code), study.document, stands_for, draws, correction
-            )
+            says_yes = machine.says_yes(code) if machine else expected * np.nan
+            found = _Evidence(hand, row, expected, says_yes, study.document, stands_for, draws, correction)
             overall.append(_row(found, selective))
             by_group.append([_row(found.take(inside), selective) for inside in groups.values()])
 
@@ -97,7 +98,7 @@ class Estimate(Correcting):
                 + samples.gaps(coded)
                 + (self._group_notes(table) if self.by else [])
             ),
-            method=self._method(study, labels, whole),
+            method=self._method(study, labels, whole, bool(machine)),
         )
 
     def _notes(self, study: Study, whole: pd.DataFrame) -> list[str]:
@@ -137,7 +138,7 @@ class Estimate(Correcting):
             notes.append(f"A row with fewer than {LEAST_UNITS} random hand-coded documents has no interval.")
         return notes
 
-    def _method(self, study: Study, labels: str, whole: pd.DataFrame) -> str:
+    def _method(self, study: Study, labels: str, whole: pd.DataFrame, has_machine: bool) -> str:
         interval = (
             "Only sentences drawn at random entered the correction, by their probability of being drawn; those coded "
             "before a draw count in it as they were coded. 95% intervals are Wilson's, from a jackknife over each "
@@ -145,6 +146,8 @@ class Estimate(Correcting):
             if whole["low"].notna().any()
             else "The hand-coded documents are not known to be a random sample, so no confidence level is claimed."
         )
+        if not has_machine:
+            return f"With no machine, prevalence was estimated from {labels} in the sample. {interval}"
         return (
             f"Prevalence over {count(whole['sentences'].max(), 'sentence')} was estimated by prediction-powered "
             f"inference: the mean predicted probability, plus the mean error against {labels}. {interval} "
@@ -181,7 +184,7 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
     else:  # the hand-coded sentences stand in for a sample, and nothing is claimed
         draws = [stand_in(read * evidence.stands_for)]
         found = corrected(hand, row, evidence.expected, draws)
-        basis = UNCHECKED if np.isnan(found.share) else NO_SAMPLE
+        basis = UNCHECKED if np.isnan(found.share) and not np.isnan(evidence.says_yes).all() else NO_SAMPLE
     level = np.full(len(row), smoothed_mean(by_hand[found.sampled], evidence.stands_for[found.sampled]))
     alone = corrected(hand, row, level, draws * (basis not in (SELECTIVE, UNREAD)))
     part = ~np.isnan(found.values) | (not claimed)

@@ -85,6 +85,9 @@ class Correcting(Trained):
             return study
         return memory.recall((Correcting, study), lambda: origins.declare(study, origins.to_declare(study)), study)
 
+    def has_sample(self, study: Study) -> bool:
+        return self.sample != "other" and samples.has_sample(self.coding(self.drawn(study)))
+
     def draws(self, study: Study, rows: Array | None = None) -> Iterator[list[Draw]]:
         """For each code, the draws that have a sample of it: over these sentences, or all."""
         for draws in samples.draws(self.coding(self.drawn(study)), rows):

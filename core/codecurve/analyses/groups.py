@@ -6,12 +6,13 @@ import pandas as pd
 from codecurve import memory
 from codecurve.arrays import Array
 from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.study import dates
 from codecurve.study.model import Study
 from codecurve.study.values import named
 from codecurve.wording import listed
 
 MOST_GROUPS = 200
-_MOST_SORTED = 20_000  # more than that can only be numbers on a line
+_MOST_SORTED = 80_000  # more than that can only be numbers on a line
 NO_VALUE = "(none)"
 
 
@@ -26,6 +27,9 @@ def grouped(study: Study, attribute: str, sentences: Array) -> tuple[Array, list
     if not attribute:
         return np.zeros(len(sentences), np.intp), [""]
     value, names = values_of(study, attribute)
+    if len(names) > MOST_GROUPS and dates.holds_dates(days := pd.Series(names, dtype="str")):  # too many days
+        year, years = pd.factorize(days.mask(days.str.match(r"\d{4}-\d\d"), days.str[:4]))
+        value, names = year[value], years.to_numpy(object)
     present = np.bincount(value[sentences], minlength=len(names)) > 0
     if present.sum() > MOST_GROUPS:
         raise NotEnoughData(f'"{attribute}" has {present.sum():,} values, and at most {MOST_GROUPS} can be compared.')

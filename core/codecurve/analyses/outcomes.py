@@ -9,6 +9,7 @@ import numpy as np
 from codecurve.analyses.evidence import Machine, per_code, smoothed_mean
 from codecurve.analyses.model import Model
 from codecurve.arrays import Array, ratio
+from codecurve.coding import samples
 from codecurve.stats import regression
 from codecurve.stats.corrected import Draw, Expansion, expansion, stand_in
 from codecurve.stats.hand_values import HandValues
@@ -114,16 +115,20 @@ def is_counted(coded: Coding, has_sample: bool) -> bool:
     return bool(coded.plain.all()) and origins.hand_coded(coded.study).sum() >= least * sentences
 
 
-def outcomes(model: Model, machine: Machine | None, draws: Iterator[list[Draw]] | None) -> Iterator[Outcome]:
+def outcomes(
+    model: Model, machine: Machine | None, draws: Iterator[list[Draw]] | None, is_sample: bool
+) -> Iterator[Outcome]:
     """For each code in turn. `draws` are over the model's rows; with none, the hand coding is counted."""
     coded, position = model.coded, model.position
     stands_for = np.where(position >= 0, (~coded.chosen * coded.tilt)[position], 0)
     for code, (hand, expected) in enumerate(per_code(coded, machine)):
         by_hand = np.where(position >= 0, hand.value[position], np.nan)
         read, own = ~np.isnan(by_hand), next(draws) if draws else []
-        if not read.any() or (coded.selective[code] and not (draws is None and coded.of_documents[code])):
+        if draws is not None and coded.of_documents[code]:  # no machine codes it, so its sample is compared as it is
+            read &= samples.chances(model.drawn)[0][model.first] & is_sample
+        if not read.any() or (coded.selective[code] and not coded.of_documents[code]):
             parts, basis = Expansion.counting(read & False), UNREAD
-        elif draws is None:
+        elif draws is None or coded.of_documents[code]:
             parts, basis = Expansion.counting(read), COUNTED
         else:
             parts, basis = expansion(own, read, model.group, model.size), SAMPLED

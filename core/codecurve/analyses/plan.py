@@ -17,7 +17,7 @@ from codecurve.analyses.plan_for_margin import MarginPlan, points
 from codecurve.analyses.prospects import Outlook, outlook
 from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.coding import progress
-from codecurve.coding.drawing import Request, free_sentences, working_coders
+from codecurve.coding.drawing import Request, free_sentences, units_left, working_coders
 from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
@@ -26,7 +26,7 @@ from codecurve.stats.budgets import Market
 from codecurve.study import origins
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.study.terms import RANDOM
+from codecurve.study.terms import RANDOM, SENTENCES
 from codecurve.wording import amount, count, join_list, listed
 
 MARGIN, F1 = "margin", "f1"
@@ -129,16 +129,17 @@ class Plan(Correcting, ForF1):
         found, by = self._outlook(coded, fit), self.by and spelling(study, self.by)
         disputed = pair_disputes(coded, np.flatnonzero(coded.readers.max(1) >= 2))
         meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
-        market = Market(
-            found.prospects,
-            self._lone(study, found),
-            meeting,
-            bool(to_settle(coded, found.codes, self.threshold)[CHECK]),
-        )
+        lone, is_unsure = self._lone(study, found), bool(to_settle(coded, found.codes, self.threshold)[CHECK])
+        outlooks = [found]
+        if 0 < units_left(self.drawn(study), SENTENCES, rest=True) < found.prospects.units(margins.SENTENCES):
+            outlooks += [self._outlook(coded, fit, rest=True)] * (self.sample != "other")
+        markets = [Market(own.prospects, lone, meeting, is_unsure) for own in outlooks]
         target = self.margin and self.margin / 100
-        plan = MarginPlan(found, market, target, self.hours, self.seconds_per_sentence / 3600, by)
+        plan = MarginPlan(outlooks, markets, target, self.hours, self.seconds_per_sentence / 3600, by)
         purchases, pick = plan.purchases()
         request, headline = plan.request(pick), plan.headline(purchases, pick)
+        if target and Plan.hours != self.hours < pick.readings * plan.hours_per_reading:
+            headline += f" That is more than your {amount(self.hours, 'hour')}."
         if request and held:
             headline += f" But coders still hold {count(held, 'sentence')}: plan again when those are back."
         if request and self.sample != "other" and origins.marked_random(self.drawn(study)).any():
@@ -147,7 +148,7 @@ class Plan(Correcting, ForF1):
             "The coding so far gives no interval for all of them."
             if np.isinf(plan.margin_now)
             else f"The widest margin is now {points(plan.margin_now)}.",
-            f"{self.assumptions()} A lone sentence takes {amount(market.lone)} times as long.",
+            f"{self.assumptions()} A lone sentence takes {amount(lone)} times as long.",
             "A difference between groups is less sure than either share, and also varies with the documents written.",
         ]
         result = self.result(
@@ -189,23 +190,24 @@ class Plan(Correcting, ForF1):
             "by": request.by,
             "machine": is_weighted and self.machine,
         }
-        return shlex.join(["draw", *(word for name, own in options.items() if own for word in (f"--{name}", str(own)))])
+        words = [word for name, own in options.items() if own for word in (f"--{name}", str(own))]
+        return shlex.join(["draw", *words, *["--rest"] * request.rest])
 
     def _lone(self, study: Study, found: Outlook) -> float:
         if found.prospects.units(margins.DOCUMENTS) == found.prospects.units(margins.SENTENCES):
             return 1  # they have no context
         return self.lone_sentence_cost or study.settings.lone_sentence_cost
 
-    def _outlook(self, coded: Coding, fit: Fit, focused: bool = True) -> Outlook:
+    def _outlook(self, coded: Coding, fit: Fit, focused: bool = True, rest: bool = False) -> Outlook:
         self.require_known(coded.codes)
         wanted = [
             own and not part for own, part in zip(codes_that_count(coded, self.codes), coded.selective, strict=True)
         ]
         if not any(wanted):
             raise NotEnoughData("None of these codes is read on every sentence, so none has a prevalence to plan for.")
-        key = Outlook, coded, Correcting(**self.shared(Correcting)), self.codes, self.by, focused
+        key = Outlook, coded, Correcting(**self.shared(Correcting)), self.codes, self.by, focused, rest
         return memory.recall(
             key,
-            lambda: outlook(self, coded, self.predictions_if_any(coded, fit), wanted, self.by, focused),
+            lambda: outlook(self, coded, self.predictions_if_any(coded, fit), wanted, self.by, focused, rest),
             coded.study,
         )

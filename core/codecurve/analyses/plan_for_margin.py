@@ -1,6 +1,6 @@
 """The cheapest way to a margin, or the narrowest margin for a budget, in a table and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -33,12 +33,16 @@ _ABOUT_THE_SAME = 1.05
 class MarginPlan:
     """With a `target` it looks for the least cost, and otherwise for the least margin within the `hours`."""
 
-    outlook: Outlook
-    market: Market
+    outlooks: list[Outlook]  # for draws from all that is free and then, if there is any, from the rest
+    markets: list[Market]
     target: float | None  # a share
     hours: float
     hours_per_reading: float
     by: str
+
+    @property
+    def outlook(self) -> Outlook:
+        return self.outlooks[0]
 
     def purchases(self) -> tuple[list[Purchase], Purchase]:
         """One for each way, simplest first, and the one to recommend."""
@@ -48,14 +52,17 @@ class MarginPlan:
             WEIGHTED: self.outlook.has_machine or bool(self.by),
         }
         ways = [way for way in WAYS if possible.get(way, True)]
-        if self.target is None:
-            found = [self.market.best(way, budget) for way in ways]
+        markets = {way: self.markets[:1] if way == EVERYTHING else self.markets for way in ways}
+        if (target := self.target) is None:
+            offers = ([market.best(way, budget) for market in markets[way]] for way in ways)
+            found = [min(own, key=lambda offer: (max(offer.readings, budget), offer.margin)) for own in offers]
             affordable = [own for own in found if own.readings <= budget] or [min(found, key=lambda own: own.readings)]
             least = min(own.margin for own in affordable)
             near = (own for own in affordable if own.way == EVERYTHING or own.margin <= least * _ABOUT_THE_SAME**0.5)
             return found, next(near)
-        found = [self.market.cheapest(way, self.target) for way in ways]
-        reaching = [own for own in found if own.margin <= self.target] or found[:1]
+        offers = ([market.cheapest(way, target) for market in markets[way]] for way in ways)
+        found = [min(own, key=lambda offer: (max(offer.margin, target), offer.readings)) for own in offers]
+        reaching = [own for own in found if own.margin <= target] or found[:1]
         least = min(own.readings for own in reaching)
         return found, next(own for own in reaching if own.readings <= least * _ABOUT_THE_SAME)
 
@@ -80,7 +87,7 @@ class MarginPlan:
 
     def by_code(self, pick: Purchase) -> pd.DataFrame:
         """Each code's margin now and after the recommended batch, in each group."""
-        prospects, codes, groups = self.outlook.prospects, self.outlook.codes, self.outlook.groups
+        prospects, codes, groups = self.outlooks[pick.is_rest].prospects, self.outlook.codes, self.outlook.groups
         after = prospects.margins(pick.way, pick.size, prospects.sentences(pick.way, pick.twice))
         table = pd.DataFrame({"code": np.repeat(codes, len(groups)), "group": np.tile(groups, len(codes))})
         table = table.assign(margin_now=_finite(prospects.now.margin.ravel()), margin=_finite(after.ravel()))
@@ -97,12 +104,12 @@ class MarginPlan:
         if pick.way == EVERYTHING:  # in whole documents, which are quicker to read
             documents = prospects.units(DOCUMENTS)
             return Request(documents=documents, twice=ceil(pick.twice * documents / pick.size))
+        plain = Request(sentences=pick.size, twice=pick.twice, rest=pick.is_rest)
         if pick.way == DOCUMENTS:
-            return Request(documents=pick.size, twice=pick.twice)
+            return replace(plain, documents=pick.size, sentences=None)
         if pick.way == SENTENCES:
-            return Request(sentences=pick.size, twice=pick.twice)
-        codes = self.outlook.weighted_for
-        return Request(sentences=pick.size, twice=pick.twice, choose=terms.WEIGHTED, codes=codes, by=self.by)
+            return plain
+        return replace(plain, choose=terms.WEIGHTED, codes=self.outlooks[pick.is_rest].weighted_for, by=self.by)
 
     def headline(self, found: list[Purchase], pick: Purchase) -> str:
         codes = self.outlook.codes
@@ -122,7 +129,8 @@ class MarginPlan:
         if np.isinf(pick.margin):
             gives = "would still leave a group without an interval"
         or_all = f" Or code everything by hand, in {_hours(everything)}." * bool(everything <= self.hours)
-        return f"Code {count(pick.size, unit)}{second}: {_hours(hours)} {gives}.{or_all}"
+        source = " from the text that no draw speaks for" * pick.is_rest
+        return f"Code {count(pick.size, unit)}{source}{second}: {_hours(hours)} {gives}.{or_all}"
 
 
 def points(margin: float) -> str:

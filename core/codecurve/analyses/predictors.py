@@ -14,6 +14,9 @@ from codecurve.study.model import Study
 from codecurve.wording import amount, listed
 
 EACH, YEAR, MONTH = "each", "year", "month"
+_NOT_GIVEN = "", "n/a", "#n/a", "nan", "null"  # NA may well be North America
+_NINES = 9, 99, 999, 9999, 99999
+_MOST_CATEGORIES = 12
 _LETTERS = {YEAR: len("2011"), MONTH: len("2011-03")}
 
 
@@ -24,14 +27,22 @@ class Predictor:
     levels: Array  # their names
     numbers: Array | None = None  # [level], if it is a line. A date is in years
     is_date: bool = False
+    left_out: tuple[str, ...] = ()  # the values that count as none
 
     @property
     def is_line(self) -> bool:
         return self.numbers is not None
 
+    @property
+    def may_be_categories(self) -> bool:
+        """Whether it is a few small whole numbers, such as 1, 2 and 3 for three parties."""
+        if self.numbers is None or len(self.numbers) > _MOST_CATEGORIES:
+            return False
+        return bool(np.isin(self.numbers, np.arange(2 * _MOST_CATEGORIES)).all())
+
     def regrouped(self, group: Array, names: Array) -> "Predictor":
         """With each of its levels in this group, or in none for -1."""
-        return Predictor(self.name, np.append(group, -1)[self.level], np.asarray(names, object))
+        return Predictor(self.name, np.append(group, -1)[self.level], np.asarray(names, object), left_out=self.left_out)
 
     def in_groups(self) -> "Predictor":
         if len(self.levels) > MOST_GROUPS:
@@ -46,6 +57,8 @@ class Predictor:
         return self.regrouped(np.argsort(order), self.levels[order])
 
     def position(self, value: str) -> int:
+        if value in self.levels:
+            return list(self.levels).index(value)
         found = np.flatnonzero(values.matching(self.name, pd.Series(self.levels, dtype="str"), value))
         if not len(found):
             raise CodecurveError(f'"{self.name}" has no group "{value}". It has: {listed(list(self.levels), 12)}.')
@@ -66,15 +79,28 @@ def predictor(study: Study, attribute: str) -> Predictor:
     def make() -> Predictor:
         value, names = values_of(study, name)
         numbers, is_date = values.on_a_line(name, pd.Series(names, dtype="str"))
-        is_line = (~np.isnan(numbers)).sum() > max(2, (names != "").sum() / 2)
-        kept = np.flatnonzero(~np.isnan(numbers) if is_line else names != "")
+        is_given = ~pd.Series(names, dtype="str").str.casefold().isin(_NOT_GIVEN).to_numpy()
+        is_given &= ~_stands_for_missing(numbers)
+        is_line = (is_given & ~np.isnan(numbers)).sum() > max(2, is_given.sum() / 2)
+        kept = np.flatnonzero(is_given & (~np.isnan(numbers) | (not is_line)))
         kept = kept[np.argsort(numbers[kept], kind="stable")] if is_line else kept
         place = np.full(len(names), -1)
         place[kept] = np.arange(len(kept))
-        return Predictor(name, place[value], names[kept], numbers[kept] if is_line else None, is_date)
+        left_out = tuple(filter(None, names[place < 0]))
+        return Predictor(name, place[value], names[kept], numbers[kept] if is_line else None, is_date, left_out)
 
     name = spelling(study, attribute)
     return memory.recall((Predictor, study, name), make, study)
+
+
+def _stands_for_missing(numbers: Array) -> Array:
+    """Whether each is a number such as -9 or 999 that lies far from all others, as in a survey's data."""
+    nines = np.isin(abs(numbers), _NINES)
+    others = numbers[~nines & ~np.isnan(numbers)]
+    if len(others) < 2:
+        return nines & False
+    is_far = np.fmax(others.min() - numbers, numbers - others.max()) > np.ptp(others) / 2
+    return nines & ((is_far & (numbers != 9)) | ((numbers < 0) & (others.min() >= 0)))
 
 
 def cut_at(line: Predictor, cuts: tuple[str, ...]) -> Predictor:

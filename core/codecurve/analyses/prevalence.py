@@ -118,6 +118,10 @@ def _notes(coded: Coding, source: str) -> list[str]:
         notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
     if (coded.tilt != 1).any():
         notes.append(f"{WEIGHTED_NOTE} The counts of sentences are weighted too.")
+    if (samples.evening_out(coded) != 1).any():
+        notes.append(
+            "The draws sampled some parts more thickly than others. Shares and counts are weighted to undo it."
+        )
     notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(

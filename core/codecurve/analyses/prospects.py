@@ -10,7 +10,7 @@ from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, per_c
 from codecurve.analyses.groups import grouped
 from codecurve.arrays import Array, ratio
 from codecurve.coding import samples
-from codecurve.coding.drawing import free_sentences
+from codecurve.coding.drawing import beyond_every_draw, free_sentences
 from codecurve.stats import weighting
 from codecurve.stats.corrected import Draw, corrected
 from codecurve.stats.hand_values import HandValues
@@ -35,20 +35,27 @@ class Outlook:
 
 
 def outlook(
-    settings: Correcting, coded: Coding, machine: Machine | None, wanted: list[bool], by: str, focused: bool
+    settings: Correcting, coded: Coding, machine: Machine | None, wanted: list[bool], by: str, focused: bool, rest: bool
 ) -> Outlook:
-    """For the `wanted` codes. A `focused` weighted draw goes only by those that set the margin."""
+    """For the `wanted` codes. A `focused` weighted draw goes only by those that set the margin. With `rest`, all
+    draws are from the text that no earlier one speaks for.
+    """
     study, codes = coded.study, list(compress(coded.codes, wanted))
     group, groups = grouped(study, by, np.arange(len(study.ids)))
-    free, row = np.flatnonzero(free_sentences(study)), rows_in(coded)
+    is_free, row = free_sentences(study), rows_in(coded)
+    machine_or_none = machine and _WithoutGaps(machine, np.flatnonzero(is_free))
+    is_free = is_free & beyond_every_draw(settings.drawn(study)) if rest else is_free
+    free = np.flatnonzero(is_free)
     members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
     length = float(np.bincount(study.document)[study.document].mean())
 
-    each_code = zip(per_code(coded, machine and _WithoutGaps(machine, free)), settings.draws(study), strict=True)
+    each_code = zip(per_code(coded, machine_or_none), settings.draws(study), strict=True)
     chances, found = [], []
     for (hand, expected), draws in compress(each_code, wanted):
         chances.append(expected[free].astype(np.float32))
-        now = [_so_far(hand, row[own], expected[own], [draw.take(own) for draw in draws]) for own in members]
+        now = [
+            _so_far(hand, row[own], expected[own], [draw.take(own) for draw in draws], is_free[own]) for own in members
+        ]
         found.append(pd.DataFrame(now).to_dict("list") | _errors(coded, hand, expected, group, length))
     columns = {name: np.array([own[name] for own in found]) for name in found[0]}
     columns["together"] = (columns["together"] + columns["together"].mean()) / 2  # one code's alone is mostly noise
@@ -61,7 +68,7 @@ def outlook(
     errors = np.reshape(expected_errors, (len(codes), *frame.in_bin.shape)) * columns.pop("surprise")[..., None]
     twice = int((coded.readers.max(1) >= 2).sum())
     trained_on = len(machine.sample) if isinstance(machine, ByClassifier) else np.inf
-    prospects = Prospects(frame, Standing(**columns, errors=errors), trained_on, len(coded) - twice, twice)
+    prospects = Prospects(frame, Standing(**columns, errors=errors), trained_on, len(coded) - twice, twice, rest)
     is_default = leading.all() and len(codes) == len(coded.codes)
     return Outlook(prospects, codes, groups, () if is_default else tuple(compress(codes, leading)), bool(machine))
 
@@ -81,7 +88,7 @@ class _WithoutGaps:
         return expected
 
 
-def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw]) -> dict[str, float]:
+def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw], free: Array) -> dict[str, float]:
     """Of one code in one group."""
     found = corrected(hand, row, expected, draws)
     spoken_for = ~np.isnan(found.values)
@@ -92,6 +99,7 @@ def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw]) ->
         "freedom": found.freedom,
         "fraction": found.sampled.sum() / max((spoken_for & (found.sampled | (row < 0))).sum(), 1),
         "covered": spoken_for.mean(),
+        "covered_free": (spoken_for & free).sum() / max(free.sum(), 1),
         "label_variance": found.label_variance,
     }
 

@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 
-from codecurve.analyses.base import option
+from codecurve.analyses.base import Analysis
+from codecurve.analyses.compare import Comparison
+from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.overview import Overview
 from codecurve.errors import CodecurveError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Overview):
-    """The overview's settings, and those of the estimates for the whole corpus."""
-
-    machine: str = option("", "Correct this imported machine coder's labels, in place of the classifier's.")
-    by: str = option("", "Add a comparison of the groups of an attribute such as outlet.")
-    control: tuple[str, ...] = option((), "With --by, hold these attributes constant.")
+class Report(Overview, Correcting, Comparison):
+    """The overview's settings, those of the estimates for the whole corpus and, with `by`, those of a comparison."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.control and not self.by:
-            raise CodecurveError("Controls belong to a comparison. Name the attribute to compare with --by.")
+        if not self.by and Comparison(**self.shared(Comparison)) != Comparison(**self.shared(Analysis)):
+            raise CodecurveError("Controls, cuts and bins belong to a comparison. Name its attribute with --by.")

@@ -35,6 +35,8 @@ from codecurve.study.values import matching
 from codecurve.wording import count, listed, round_named
 
 EVERY_ROUND, READ_ONCE = "all", "once"
+# What a weighted batch says of itself.
+BY_UNCERTAINTY, EVENLY = "by the machine's uncertainty", "evenly over"
 _WAYS = RANDOM, WEIGHTED, UNCERTAIN, LIKELY
 
 
@@ -141,7 +143,8 @@ def choosable(study: Study, request: Request) -> Array:
 
 def draw(study: Study, request: Request, guide: Guide | None = None) -> Study:
     """The study with one more batch, which is its last. Any but a plain random one takes a guide."""
-    team, part, about = _team(study, request), *_part(study, request)
+    is_weighted = bool(guide and guide.weights is not None and np.ptp(guide.weights) > 1e-9)
+    team, part, about = _team(study, request), *_part(study, request, is_weighted)
     due, out = part & _due(study, request, team), progress.held(study)
     candidates, waiting = due & ~out, int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
@@ -207,7 +210,7 @@ def _team(study: Study, request: Request) -> list[str]:
     return team
 
 
-def _part(study: Study, request: Request) -> tuple[Array, str]:
+def _part(study: Study, request: Request, is_weighted: bool = False) -> tuple[Array, str]:
     """The sentences that the draw is about, and the words for them and for its search."""
     part, words = np.ones(len(study.ids), bool), []
     if request.again == READ_ONCE:
@@ -217,8 +220,8 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
     if unknown := [code for code in request.codes if code not in study.codes]:
         raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(study.codes, 20)}.')
     if request.choose == WEIGHTED:
-        words.append("by the machine's uncertainty" + f" for {listed(request.codes)}" * bool(request.codes))
-        words += [f"and evenly over {request.by}"] * bool(request.by)
+        ways = [BY_UNCERTAINTY + f" for {listed(request.codes)}" * bool(request.codes)] * is_weighted
+        words.append(" and ".join(ways + [f"{EVENLY} {request.by}"] * bool(request.by)))
     elif request.choose == UNCERTAIN:
         words.append("that the classifier is unsure of" + f" for {listed(request.codes)}" * bool(request.codes))
     elif request.choose == LIKELY:
@@ -236,7 +239,7 @@ def _part(study: Study, request: Request) -> tuple[Array, str]:
             raise CodecurveError(f'There is no attribute "{name}". Write it as year=2016. This study has: {there}.')
         part &= matching(column, study.attributes[column], value).to_numpy()
         words.append(f"where {column} is {value or 'blank'}")
-    return part, " ".join(words)
+    return part, " ".join(filter(None, words))
 
 
 def _due(study: Study, request: Request, team: list[str]) -> Array:

@@ -94,8 +94,24 @@ def weights(coded: Coding) -> Array:
     would have had on average, had they been in its frame.
     """
     if coded.plain.all():
-        return np.ones(len(coded))
-    return np.where(coded.plain, 1, coded.typical * coded.tilt + passed_over_at(coded, coded.sentences))
+        return evening_out(coded)
+    found = np.where(coded.plain, 1, coded.typical * coded.tilt + passed_over_at(coded, coded.sentences))
+    return found * evening_out(coded)
+
+
+def evening_out(coded: Coding) -> Array:
+    """Weights that undo sampling one part more thickly than another, as by a draw from one group or from later text."""
+    pooled, found = _pooled(coded), np.ones(len(coded))
+    if len(pooled) < 2 or len(coded) == len(coded.study.ids):
+        return found
+    everything = np.ones(len(coded), bool)
+    thickness = sum(_fraction(coded, part, everything) * (part.frame[coded.sentences] != OUTSIDE) for part in pooled)
+    drawn = np.isin(coded.sentences, np.concatenate([part.sentences for part in pooled]))
+    counts = (drawn | coded.chosen) & (thickness > 0)
+    if counts.any():
+        stands_for = 1 / np.asarray(thickness)[counts]
+        found[counts] = (stands_for / stands_for.mean()).round(12)
+    return found
 
 
 def reliability_weights(coded: Coding) -> Array:

@@ -14,7 +14,7 @@ from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
 from codecurve.study.labels import Coding, exclusive_variables
-from codecurve.study.training import training
+from codecurve.study.training import training, twins_among
 
 if TYPE_CHECKING:
     from codecurve.experiments.units import Classifier
@@ -64,7 +64,8 @@ class AutocodeExperiment(CheckedExperiment):
     """Gives, for the hand-coded sample, out-of-fold `probability` and `decisions` [row, code], and `words` [code].
 
     For the study's `rest` (sentence numbers) it gives the final model's `rest_probability` and `rest_decisions`,
-    and `rest_expected`, the mean probability over the folds' models, which is on the out-of-fold scale.
+    and `rest_expected`, which is out of fold too: from the model that was trained without the sentence's document.
+    Any other would know its neighbours' labels, and so err differently than on the sample that is to correct it.
     """
 
     title = "Auto-coding"
@@ -79,8 +80,8 @@ class AutocodeExperiment(CheckedExperiment):
         return replace(self, most_of_the_rest=_ENOUGH_TO_PLAN) if self.encoder else self
 
     def folds(self, coded: Coding) -> int:
-        """Each chosen sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
-        return FOLDS if coded.typical.all() else min(2 * FOLDS, self.sample(coded).documents)
+        """Each hard sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
+        return FOLDS if coded.plain.all() else min(2 * FOLDS, self.sample(coded).documents)
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
         rest = _rest(coded, self.seed)
@@ -126,15 +127,25 @@ class AutocodeExperiment(CheckedExperiment):
         kept = np.empty(shape, np.uint16), np.empty(shape, bool), np.empty(shape, np.uint16)
         by_hand = np.pad(coded.reference(self.seed), ((0, 1), (0, 0)), constant_values=MISSING)  # for the uncoded
         row_of = pd.Index(coded.sentences).get_indexer(rest)
+        fold = self._folds_of(coded, rest)
         pieces = [slice(start, start + _AT_ONCE) for start in starts]
         tasks = (
-            (code_sentences, classifier, self.sentences(coded.study, rest[piece]), by_hand[row_of[piece]])
+            (code_sentences, classifier, self.sentences(coded.study, rest[piece]), by_hand[row_of[piece]], fold[piece])
             for piece in pieces
         )
         for parts, piece in zip(progress.each(tasks, len(pieces)), pieces, strict=True):
             for whole, part in zip(kept, parts, strict=True):
                 whole[piece] = part
         return {"rest": rest} | dict(zip(["rest_probability", "rest_decisions", "rest_expected"], kept, strict=True))
+
+    def _folds_of(self, coded: Coding, rest: Array) -> Array:
+        """The fold that holds out each sentence's document, or -1 if none of it is coded."""
+        sample = self.sample(coded)
+        twins = twins_among(coded.study, np.append(sample.numbers, rest))
+        fold = np.full(twins.max() + 1, -1)
+        for number, test in enumerate(self.tests(sample, self.folds(coded))):
+            fold[twins[test]] = number
+        return fold[twins[len(sample.rows) :]]
 
 
 def _rest(coded: Coding, seed: int) -> Array:

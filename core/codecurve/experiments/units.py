@@ -122,11 +122,16 @@ class Classifier:
         return values
 
 
-def code_sentences(classifier: Classifier, sentences: Sentences, by_hand: Array) -> tuple[Array, Array, Array]:
-    """The final model's probabilities and decisions, and the folds' mean probability."""
+def code_sentences(
+    classifier: Classifier, sentences: Sentences, by_hand: Array, fold: Array
+) -> tuple[Array, Array, Array]:
+    """The final model's probabilities and decisions, and the probability from each sentence's `fold`, or for -1 their
+    mean.
+    """
     scores = classifier.score(sentences).reshape(len(by_hand), -1, len(classifier.thresholds))
     final, *folds = (classifier.probabilities(own, by_hand) * SCALE for own in scores.transpose(1, 0, 2))
-    return final.round(), classifier.decide(scores[:, 0], by_hand), np.mean(folds, 0).round()
+    held_out = np.array([*folds, np.mean(folds, 0)])[fold, np.arange(len(fold))]
+    return final.round(), classifier.decide(scores[:, 0], by_hand), held_out.round()
 
 
 @dataclass(frozen=True)

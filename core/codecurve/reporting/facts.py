@@ -10,8 +10,9 @@ import pandas as pd
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import CLASSIFIER, Quality, quality
 from codecurve.analyses.base import Analysis, Result, Trained
-from codecurve.analyses.compare import Compare
+from codecurve.analyses.compare import Compare, Comparison
 from codecurve.analyses.estimate import Estimate
+from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.report import Report
 from codecurve.arrays import MISSING, Array
@@ -75,7 +76,7 @@ def estimate_for(analysis: Trained) -> Estimate:
 
 def comparison_for(analysis: Trained) -> Compare | None:
     if isinstance(analysis, Report) and analysis.by:
-        return Compare(**analysis.shared(Trained), machine=analysis.machine, by=analysis.by, control=analysis.control)
+        return Compare(**analysis.shared(Correcting) | analysis.shared(Comparison))
     return analysis if isinstance(analysis, Compare) else None
 
 

@@ -14,6 +14,7 @@ from codecurve.analyses.compare import LOGISTIC, Compare
 from codecurve.analyses.estimate import PART, TOO_FEW
 from codecurve.analyses.reliability import verdict_rows
 from codecurve.arrays import MISSING
+from codecurve.coding.drawing import BY_UNCERTAINTY, EVENLY
 from codecurve.coding.samples import for_reliability
 from codecurve.learning.features import WordsAndLetters
 from codecurve.learning.kinds import BAYES, kind_of
@@ -21,6 +22,7 @@ from codecurve.reporting import references
 from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, VALIDATION, coefficient
 from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
 from codecurve.reporting.references import cite
+from codecurve.study.labels import human_readings
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
 from codecurve.wording import count, count_that, figure, listed, percent, reaches
 
@@ -131,11 +133,15 @@ def _sample(facts: Facts) -> Iterator[_Statement]:
     sizes = {kind: int((facts.origin == kind).sum()) for kind in _ORIGINS}
     sizes = {kind: size for kind, size in sizes.items() if size}
 
+    abouts = [batch.about for batch in facts.samples if batch.chosen == WEIGHTED]
+    ways = {BY_UNCERTAINTY: "rising with a machine's uncertainty", EVENLY: "balancing groups"}
+    how = listed([words for mark, words in ways.items() if any(mark in about for about in abouts)]) or "of selection"
+
     def described(kind: str, form: int) -> str:
         documents = count(len(np.unique(coded.document[facts.origin == kind])), "document")
         sentences = count(sizes[kind], "sentence")
         both = f"{documents} ({sentences})" if facts.has_documents else sentences
-        return _ORIGINS[kind][form].format(number=f"{sizes[kind]:,}", sentences=sentences, both=both)
+        return _ORIGINS[kind][form].format(number=f"{sizes[kind]:,}", sentences=sentences, both=both, how=how)
 
     *first, last = (described(kind, 1) for kind in sizes)
     full = f"Hand coding covered {'; '.join([*first, 'and ' * bool(first) + last])}."
@@ -157,9 +163,9 @@ _ORIGINS = {
     DOCUMENTS: ("{number} in randomly drawn documents", "a random sample of {both}"),
     SENTENCES: ("{number} drawn singly at random", "a random sample of {sentences}"),
     WEIGHTED: (
-        "{number} drawn with known probabilities rising with machine uncertainty (inverse-weighted throughout)",
-        "a random sample of {sentences}, drawn with known, unequal probabilities that rose with a machine's "
-        "uncertainty, by whose inverse every estimate is weighted",
+        "{number} drawn with known probabilities {how} (inverse-weighted throughout)",
+        "a random sample of {sentences}, drawn with known probabilities {how}, by whose inverse every estimate is "
+        "weighted",
     ),
     DECLARED: ("{number} declared random", "{both}, declared by the researchers to be a random sample"),
     PICKED: (
@@ -205,10 +211,9 @@ def _coders(facts: Facts) -> Iterator[_Statement]:
         yield _Statement(f"{lead}, and {everything if twice == len(coded) else some} {by}.")
     if final := int((readers == 0).sum()):
         yield _Statement("", f"For {count(final, 'sentence')}, only a final label was available.", _WANTED)
-    if len(coded.rounds) < len(facts.study.rounds):
-        yield _Statement(
-            "", f"The analysis used {_spelt(len(coded.rounds))} of {len(facts.study.rounds)} rounds.", _WANTED
-        )
+    rounds = len(np.unique(human_readings(facts.study).round))  # a machine's labels may have one of their own
+    if len(coded.rounds) < rounds:
+        yield _Statement("", f"The analysis used {_spelt(len(coded.rounds))} of {_spelt(rounds, 'round')}.", _WANTED)
     elif len(coded.rounds) > 1 and all(coded.rounds):
         yield _Statement("", f"Coding proceeded in {_spelt(len(coded.rounds), 'round')}.")
     if len(coded.by_round.sentence) > len(coded.latest.sentence):
@@ -347,19 +352,20 @@ def _estimator(facts: Facts) -> Iterator[_Statement]:
     table = facts.estimate.table
     sure = table[table["low"].notna()]
     if sure.empty:
+        what = "the share of" if facts.validation is None else "the mean machine prediction, corrected by its error on"
         why = (
             "the sample is too small" if (table["basis"] == TOO_FEW).any() else "these are no known probability sample"
         )
-        yield _Statement(
-            "Prevalence is the mean machine prediction, corrected by its error on the hand-coded sentences; as "
-            f"{why}, no confidence level is claimed."
-        )
+        yield _Statement(f"Prevalence is {what} the hand-coded sentences; as {why}, no confidence level is claimed.")
         return
     parts = sure["sentences"][sure["basis"] == PART]
     where = "Corpus prevalence"
     if len(parts):
         size = f"{parts.iat[0]:,} " * (parts.nunique() == 1 and len(parts) == len(sure))
         where = f"Prevalence among the {size}sentences that the draws cover"
+    if facts.validation is None:
+        yield _Statement(f"{where} is the sample's inverse-probability-weighted mean, with jackknife intervals.")
+        return
     lead = f"{where} was estimated by prediction-powered inference {cite(references.PREDICTION_POWERED)}"
     yield _Statement(
         f"{lead}, with jackknife intervals.",
@@ -411,7 +417,7 @@ def _comparison(facts: Facts) -> Iterator[_Statement]:
     is_trend = (table["baseline"] == "").all()
     if (table["basis"] == outcomes.COUNTED).any():
         values = "the hand codes"
-    elif facts.estimate:
+    elif facts.validation is not None:
         values = f"design-based corrected values {cite(references.DESIGN_BASED)}"
     else:
         values = "the hand codes" + ", weighted by inverse probability" * bool(facts.samples)

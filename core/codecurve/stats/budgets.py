@@ -21,6 +21,7 @@ class Purchase:
     sentences: float
     readings: float  # its cost, in readings of one sentence in its document
     margin: float
+    is_rest: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Market:
     def bought(self, way: str, size: int, share: float = 0) -> Purchase:
         twice, readings = self._cost(way, size, share)
         margin = self.prospects.widest(way, size, self.prospects.sentences(way, twice))
-        return Purchase(way, size, twice, self.prospects.sentences(way, size), readings, margin)
+        return Purchase(way, size, twice, self.prospects.sentences(way, size), readings, margin, self.prospects.is_rest)
 
     def _cost(self, way: str, size: int, share: float) -> tuple[int, float]:
         """The units that two coders read, and the readings in all. Those units are at least this `share` of them."""

@@ -44,6 +44,7 @@ class Standing:
     freedom: Array
     fraction: Array  # of the group, in their samples
     covered: Array  # the share of the group that they speak for
+    covered_free: Array  # and of its free sentences
     label_variance: Array
     factor_variance: Array  # relative, of what adjudication makes of single readings
     unexplained: Array  # the share of the code's variance that the machine leaves
@@ -58,6 +59,7 @@ class Prospects:
     trained_on: float  # sentences; infinite for a machine that does not learn
     read_once: int
     read_twice: int
+    is_rest: bool = False  # the frame is only the text that no earlier draw speaks for
 
     def units(self, way: str) -> int:
         """How many documents or sentences there are to draw."""
@@ -88,19 +90,19 @@ class Prospects:
         if not size:
             return now.margin, 0 * now.share
         totals, sampled, units = self._draw(way, size)
-        is_all = sampled >= frame.free - 1e-6
-        fraction = sampled / frame.free.clip(1)
-        new = np.nan_to_num(ratio(fraction, fraction + now.fraction))
-        # A better machine helps the earlier draws too. Text that they do not speak for has only the new one.
+        is_all = (sampled >= frame.free - 1e-6) & (not self.is_rest)
+        fraction = sampled / frame.free.clip(1) * (not self.is_rest)
+        new = np.nan_to_num(ratio(fraction, fraction + now.fraction))  # its part, where earlier draws speak too
+        # A better machine helps the earlier draws too.
         better = self._improvement(added) * ~is_all
         independent = now.errors.sum(2) / frame.free.clip(1) * (1 / now.fraction.clip(1e-9) - 1) / frame.sentences
-        shared = (now.variance - independent).clip(0)  # within documents, which a better machine explains sooner
+        shared = (now.variance - independent / now.covered.clip(1e-9)).clip(0)  # within documents, and explained sooner
         earlier = better * (now.covered * (1 - new)) ** 2 * (now.variance - (1 - better) * shared)
-        later = better * (now.covered * new**2 + 1 - now.covered) * totals / frame.sentences**2
+        later = better * (now.covered_free * new**2 + 1 - now.covered_free) * totals / frame.sentences**2
         unsure = earlier**2 / now.freedom.clip(1) + later**2 / (units - 1).clip(1)
         freedom = np.nan_to_num(ratio((earlier + later) ** 2, unsure), nan=1000).clip(1, 1000).round()
 
-        part = np.where(is_all, frame.free / frame.sentences, new)
+        part = np.where(is_all, frame.free / frame.sentences, 1 - now.covered * (1 - new))
         single = part * (1 - twice / added) + (1 - part) * self.read_once / max(self.read_once + self.read_twice, 1)
         factor = now.factor_variance * max(self.read_twice, 1) / max(self.read_twice + twice, 1)
         labels = np.maximum((1 - part) ** 2 * now.label_variance, (single * now.share) ** 2 * factor)

@@ -9,6 +9,7 @@ from codecurve import memory
 from codecurve.arrays import Array, digest
 from codecurve.cells import comparable
 from codecurve.study.labels import Coding
+from codecurve.study.model import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,20 +21,20 @@ class Training:
 
 def training(coded: Coding) -> Training:
     def build() -> Training:
-        twins, neighbours = _twins(coded), _neighbours(coded)
+        twins, neighbours = twins_among(coded.study, coded.sentences), _neighbours(coded)
         return Training(twins, neighbours, _fingerprint(coded, twins, neighbours))
 
     return memory.recall((Training, coded), build, coded.study)
 
 
-def _twins(coded: Coding) -> Array:
-    study = coded.study
-    numbers = np.flatnonzero(np.isin(study.document, study.document[coded.sentences]))
+def twins_among(study: Study, sentences: Array) -> Array:
+    """For each of these sentences, a number for its document that documents with the same text share."""
+    numbers = np.flatnonzero(np.isin(study.document, study.document[sentences]))
     texts = pd.factorize(comparable(study.sentences["text"].take(numbers)).str.casefold())[0]
     place = pd.Series(texts).groupby(study.document[numbers]).cumcount().to_numpy()
     content = np.zeros(study.document.max(initial=-1) + 1, np.uint64)
     np.add.at(content, study.document[numbers], pd.util.hash_array(texts * len(texts) + place + 1))
-    return pd.factorize(content[study.document[coded.sentences]])[0]
+    return pd.factorize(content[study.document[sentences]])[0]
 
 
 def _neighbours(coded: Coding) -> Array:

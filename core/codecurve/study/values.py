@@ -24,7 +24,9 @@ _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '’])[0-9]{3}((?P=mark
 
 
 def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], Any]]:
-    """The cells with one name for each value, and a key that sorts those names. Dates are named by their day."""
+    """The cells with one name for each value, and a key that sorts those names. Dates are named by their day, and
+    words that differ only in letter case or spacing by the first of them.
+    """
     places: dict[str, Any] = {}
     if dates.holds_dates(cells):
         bare = dates.without_time(cells)
@@ -32,7 +34,8 @@ def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], 
         cells, places = days.mask(days == "", cells), {day: day for day in days.unique()}
     elif len(spellings := cells.unique()) <= _MOST_SPELLINGS and not _NAMES_A_LABEL.search(fold(attribute)):
         numbers = _numbers(spellings.tolist())
-        cells = each(cells, lambda cell: numbers[cell][0] if cell in numbers else cell)
+        first = {fold(cell): cell for cell in spellings.tolist()[::-1]}
+        cells = each(cells, lambda cell: numbers[cell][0] if cell in numbers else first[fold(cell)])
         places = dict(numbers.values())
     return cells, lambda name: (name != "", name not in places, places.get(name, 0), natural_order(name))
 
@@ -44,6 +47,7 @@ def on_a_line(attribute: str, names: pd.Series) -> tuple[Array, bool]:
         return (days.year + (days.day_of_year - 1) / (365 + days.is_leap_year)).to_numpy(float), True
     if _NAMES_A_LABEL.search(fold(attribute)):
         return np.full(len(names), np.nan), False
+    names = names.str.replace(r"\s*%$", "", regex=True)
     if len(names) > _MOST_SPELLINGS:
         mark = "," if names.str.fullmatch(r"[+-]?[0-9]*,([0-9]{1,2}|[0-9]{4,})").any() else "."
         plain = names.str.replace("," if mark == "." else ".", "").str.replace(",", ".")

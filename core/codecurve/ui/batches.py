@@ -179,6 +179,7 @@ def controls_for(study: Study, request: drawing.Request, machine: str = "") -> d
         "size": str(request.documents or request.sentences),
         "twice": request.twice and str(request.twice),
         "team": humans if request.twice and len(humans) == 1 else None,
+        "from": request.rest and REST,
         "for": request.codes,
         "evenly": request.by,
         "machine": is_weighted and machine,
