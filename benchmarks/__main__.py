@@ -41,6 +41,7 @@ ACCURACY: dict[str, Callable[[], Rows]] = {table.__name__: table for table in ac
     "choosing": choosing.choosing,
     "after-choosing": choosing.after_choosing,
     "differences": claims.differences,
+    "coefficients": claims.coefficients,
     "power": claims.power,
     "after-weighting": sampling.after_weighting,
     "weighting": sampling.saving,

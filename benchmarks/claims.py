@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ from joblib import Parallel, delayed
 from scipy.special import expit
 
 import codecurve
+from benchmarks.driving import Server, chromium, open_page, settle
 from benchmarks.labs import MACHINE_NAME, World
+from benchmarks.pages import wait_for_change
 from benchmarks.studies import coded_part, corpus, rebuilt, sized
 from benchmarks.timing import Rows, process, seconds
-from codecurve import demos
+from codecurve import demos, paths
 from codecurve.arrays import Array
 from codecurve.simulation import recipe, simulate
 
@@ -20,6 +23,11 @@ SIMULATED = "simulated"
 CORPORA = SIMULATED, "disapere-102", "f1000rd", "claudette", "parlasent-120"
 CLASSIFIER, IMPORTED = "classifier", "imported"
 _TRIALS = 40  # for each corpus
+_DRAWS: dict[str, list[dict[str, Any]]] = {
+    "10 documents": [{"documents": 10}],
+    "100 documents": [{"documents": 100}],
+    "150 random and 300 weighted sentences": [{"sentences": 150}, {"sentences": 300, "choose": "weighted"}],
+}
 _TERMS = ["lean: right", "year", "side: b"]
 
 
@@ -79,24 +87,29 @@ def garbled(world: World, is_worse: Array, rng: np.random.Generator) -> World:
     return replace(world, sentences=world.sentences.assign(text=world.sentences["text"].mask(lost, "[illegible]")))
 
 
-def trials(name: str, size: dict[str, int], machine: str, seeds: range) -> pd.DataFrame:
+@cache
+def _truths(name: str) -> tuple[Array, Array, Array]:
+    documents = Documents(world_of(name))
+    return documents.truth(1), documents.truth(3), documents.truth(3, logistic=True)
+
+
+def trials(name: str, draws: list[dict[str, Any]], machine: str, seeds: range) -> pd.DataFrame:
     """A row per trial: the shares of its codes that had each outcome. A missing interval counts for neither side."""
-    documents, rows = Documents(world_of(name)), []
-    truths = documents.truth(1), documents.truth(3), documents.truth(3, logistic=True)
-    size = {
-        unit: min(number, len(documents.sizes) * 9 // 10) if unit == "documents" else number
-        for unit, number in size.items()
-    }
+    documents, truths, rows = Documents(world_of(name)), _truths(name), []
+    most = len(documents.sizes) * 9 // 10
+    draws = [own | {"documents": min(own["documents"], most)} if "documents" in own else own for own in draws]
     for seed in seeds:
         rng = np.random.default_rng([seed, 1])
         world = documents.with_attributes(facts := documents.dealt(rng))
-        is_worse, settings = (facts[:, 0] + facts[:, 2] > 0)[documents.of], {}
+        is_worse = (facts[:, 0] + facts[:, 2] > 0)[documents.of]
+        settings: dict[str, Any] = {}
         if machine == IMPORTED:
             study = world.with_machine(world.blank(), uneven_machine(world, is_worse, rng))
             settings["machine"] = MACHINE_NAME
         else:
             study = garbled(world, is_worse, rng).blank()
-        study = world.coded(study, **size, seed=seed)
+        for draw in draws:
+            study = world.coded(study, **draw, seed=seed, **settings)
 
         null, real = (
             codecurve.compare(study, by=by, baseline=first, **settings)
@@ -118,12 +131,12 @@ def trials(name: str, size: dict[str, int], machine: str, seeds: range) -> pd.Da
 
 
 def differences() -> Rows:
-    for size in {"documents": 10}, {"documents": 100}, {"sentences": 300}:
+    for coded, draws in _DRAWS.items():
         for machine in IMPORTED, CLASSIFIER:
-            found = Parallel(-1)(delayed(trials)(name, size, machine, range(_TRIALS)) for name in CORPORA)
+            found = Parallel(-1)(delayed(trials)(name, draws, machine, range(_TRIALS)) for name in CORPORA)
             every, each = pd.concat(found).mean(), pd.DataFrame([own.mean() for own in found])
             yield {
-                "Coded": " ".join(f"{number} {unit}" for unit, number in size.items()),
+                "Coded": coded,
                 "Machine": machine,
                 "False verdicts": f"{every['named']:.1%}",
                 "Before Holm": f"{every['unadjusted']:.1%}",
@@ -134,6 +147,22 @@ def differences() -> Rows:
                 },
                 "Has an interval": f"{every['given']:.0%}",
             }
+
+
+def coefficients() -> Rows:
+    """With everything hand-coded, the largest gap to statsmodels' over all codes and terms."""
+    import statsmodels.api as sm
+
+    for name in CORPORA:
+        documents = Documents(world_of(name))
+        world = documents.with_attributes(facts := documents.dealt(np.random.default_rng(0)))
+        study, row = world.coded(world.blank(), documents=len(facts)), {}
+        for model, theirs in ("linear", sm.OLS), ("logistic", sm.Logit):
+            ours = codecurve.compare(study, by="lean", control=["year", "side"], model=model, table="regression")
+            x = sm.add_constant(facts[documents.of])
+            expected = np.concatenate([theirs(y.astype(float), x).fit(disp=0).params for y in world.agreed.T])
+            row[model.capitalize()] = f"{np.abs(ours['coefficient'].to_numpy() - expected).max():.0e}"
+        yield {"Corpus": name, **row}
 
 
 def found_with_a_poor_machine(name: str, size: dict[str, int], seeds: range) -> pd.DataFrame:
@@ -181,16 +210,31 @@ def million() -> Rows:
     study, drawn = codecurve.open_study("lab"), {"sample": "random"}
     codecurve.compare(study, by="outlet", **drawn)
     questions = [{"by": "year"}, {"by": "date"}, {"by": "author"}, {"by": "outlet", "control": "year"}]
+    on_the_page = _changes_of_attribute(["year", "date", "author"])
     reference = seconds(lambda: codecurve.estimate(study, by="outlet", **drawn))
     for settings in questions:
         options = [word for name, value in (settings | drawn).items() for word in (f"--{name}", value)]
         taken = seconds(lambda settings=settings: codecurve.compare(study, **settings, **drawn))  # type: ignore[misc]
         yield {
             "Options": " ".join(options[:-2]),
-            "In Python, as on the page": f"{taken:.2f} s",
+            "On the page": on_the_page.get(settings["by"], ""),
+            "In Python": f"{taken:.2f} s",
             "Against estimate --by": f"{reference / taken:.1f}x",
             "As a command": f"{process('-m', 'codecurve', 'compare', 'lab', *options)[0]:.1f} s",
         }
+
+
+def _changes_of_attribute(attributes: list[str]) -> dict[str, str]:
+    """From the choice to the new answer, each for the first time."""
+    waits = {}
+    with Server(paths.home()) as server, chromium() as browser:
+        page = open_page(browser, f"{server.url}/compare?study=lab&sample=At+random")
+        for name in attributes:
+            settle(page)
+            page.get_by_role("combobox", name="Compare by").click()
+            option = page.get_by_role("option", name=name, exact=True)
+            waits[name] = f"{wait_for_change(page, '.cc-headline', option.click):.2f} s"
+    return waits
 
 
 def _held(table: pd.DataFrame, truth: Array) -> float:

@@ -13,6 +13,7 @@ from benchmarks.labs import World
 from codecurve.analyses import overview
 from codecurve.analyses.plan import Plan
 from codecurve.cli import app
+from codecurve.coding.drawing import draw
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
@@ -114,3 +115,9 @@ def test_after_more_text_is_imported_it_keeps_its_promise(margin, from_the_rest)
     given = codecurve.estimate(world.carried_out(study, *plan.requests))
     assert set(given["basis"]) == {"random sample"}
     assert (given["high"] - given["low"]).max() / 2 == pytest.approx(margin / 100, rel=0.15)
+
+
+def test_with_a_batch_out_it_says_to_wait():
+    study = draw(PILOT, *Plan(margin=2).run(PILOT, Runner()).requests)
+    out = len(batches(study)[-1].sentences)
+    assert codecurve.plan(study, margin=2).attrs["headline"].startswith(f"Wait for the {out:,} sentences")

@@ -67,7 +67,7 @@ def test_every_analysis_works_or_says_what_is_missing(name):
             with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
                 getattr(codecurve, command)(study, **settings)
         elif command == "compare":
-            halves = pd.DataFrame({"half": (study.document % 2).astype(str)})
+            halves = pd.DataFrame({"half": (study.document // 4 % 2).astype(str)})
             assert (
                 codecurve.compare(rebuilt(study, attributes=halves), sample="random", **settings)["low"].notna().all()
             )

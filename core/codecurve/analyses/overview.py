@@ -19,6 +19,7 @@ from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.reliability import chosen_notes, judged_as, order_warning, verdict_rows
 from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
 from codecurve.arrays import Array
+from codecurve.coding import progress
 from codecurve.coding.drawing import free_sentences
 from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
@@ -129,6 +130,7 @@ class Overview(Trained):
             notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")
         if hand_values.source(coded) == hand_values.PARTLY:
             notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
+        is_time_to_draw = _first_step(table) in (SAMPLE, CHECK) and not progress.held(study).any()
         method = (
             "The next step is the first that applies. Narrow or drop a code that every sentence has; revise one whose "
             f"reliability is under {bar:g}, unless its interval reaches that; have two coders read more where "
@@ -140,7 +142,7 @@ class Overview(Trained):
         )
         return self.result(
             coded,
-            requests=plan.requests if plan and _first_step(table) in (SAMPLE, CHECK) else [],
+            requests=plan.requests if plan and is_time_to_draw else [],
             headline=_recommendation(table, plan) + order_warning(study),
             table=judged(
                 table,

@@ -138,10 +138,12 @@ class Plan(Correcting, ForF1):
         plan = MarginPlan(outlooks, markets, target, self.hours, self.seconds_per_sentence / 3600, by)
         purchases, pick = plan.purchases()
         request, headline = plan.request(pick), plan.headline(purchases, pick)
-        if target and Plan.hours != self.hours < pick.readings * plan.hours_per_reading:
+        has_budget = target and self.hours != Plan.hours  # beside a margin, the default hours are nobody's wish
+        if has_budget and pick.readings * plan.hours_per_reading > self.hours:
             headline += f" That is more than your {amount(self.hours, 'hour')}."
         if request and held:
-            headline += f" But coders still hold {count(held, 'sentence')}: plan again when those are back."
+            wait = f"Wait for the {count(held, 'sentence')} that coders hold, and plan again."
+            headline = f"{wait} Without those: c{headline[1:]}"
         if request and self.sample != "other" and origins.marked_random(self.drawn(study)).any():
             headline += " It may take less if you say what the coding marked as random was drawn from."
         notes = [

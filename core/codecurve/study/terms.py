@@ -142,7 +142,7 @@ class Settings:
     left_out_rounds: tuple[str, ...] = ()
     reliability_threshold: float = 0.667
     f1_bar: float = 0.5  # the least F1 at which the lab would use machine codes
-    margin: float = 2.0  # in points: how closely the lab wants each prevalence
-    lone_sentence_cost: float = 1.5  # how many times longer a sentence takes by itself than in its document
     mapping: str = ""  # the last import's mapping, as JSON
     learner: str = "recommended"
+    margin: float = 2.0  # in points: how closely the lab wants each prevalence
+    lone_sentence_cost: float = 1.5  # how many times longer a sentence takes by itself than in its document
