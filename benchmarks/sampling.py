@@ -104,8 +104,6 @@ def on_one_budget(world: World, seed: int) -> pd.DataFrame:
     blank, truth = _with_encoder(world), world.agreed.mean(0)
     pilot = world.coded(blank, sentences=_PILOT, seed=seed)
     ours = codecurve.estimate(world.coded(pilot, sentences=_BATCH, choose=WEIGHTED, seed=seed))
-    documents = round(1000 * (blank.document.max() + 1) / len(blank.ids))
-    by_hand = codecurve.estimate(world.coded(blank, documents=documents, seed=seed), learner="nb")
 
     # ppi-python takes a simple random sample. It gets the same classifier's probabilities, out of fold.
     coded = coding(world.coded(pilot, sentences=_BATCH, seed=seed))
@@ -115,7 +113,6 @@ def on_one_budget(world: World, seed: int) -> pd.DataFrame:
     ]
     ends = {
         "ours": ours[["low", "high"]].to_numpy(),
-        "by hand": by_hand[["hand_low", "hand_high"]].to_numpy(),
         "ppi": np.reshape(theirs, (-1, 2)),
     }
     return pd.concat(
@@ -130,11 +127,12 @@ def saving() -> Rows:
         found = pd.DataFrame([variances(world, seed) for seed in range(4)]).sum()
         trials = pd.concat(Parallel(-1)(delayed(on_one_budget)(world, seed) for seed in range(20)))
         width, held = trials.groupby(["way", trials.index])["width"].mean(), trials.groupby("way")["held"].mean()
+        with_training = (found[RANDOM] + found[WEIGHTED]) / 2  # 1,000 of each, which the estimate weighs alike
         yield {
             "Corpus": name,
             "Random sentences": f"{_geometric(found['documents'] / found[RANDOM]):.1f}",
             "Weighted": f"{_geometric(found['documents'] / found[WEIGHTED]):.1f}",
-            "With the training counted": f"{_geometric(width['by hand'] / width['ours']) ** 2:.1f}",
+            "With the training counted": f"{_geometric(found['documents'] / with_training):.1f}",
             **{
                 title: f"{100 * _geometric(width[way]):.2f}, {held[way]:.0%}"
                 for way, title in (("ours", "Width and coverage"), ("ppi", "ppi-python"))
