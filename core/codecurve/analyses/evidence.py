@@ -83,7 +83,8 @@ class Correcting(Trained):
         """The study with the sample that these settings declare."""
         if self.sample != "random":
             return study
-        return memory.recall((Correcting, study), lambda: origins.declare(study, origins.to_declare(study)), study)
+        # In a list, which the cache does not weigh: it shares its tables with the study, and would crowd that out.
+        return memory.recall((Correcting, study), lambda: [origins.declare(study, origins.to_declare(study))], study)[0]
 
     def has_sample(self, study: Study) -> bool:
         return self.sample != "other" and samples.has_sample(self.coding(self.drawn(study)))
