@@ -27,7 +27,6 @@ PAGES = {
     "plan": "plan?goal=Classifier&",
     "autocode": "autocode?",
     "estimate": "prevalence?prevalence=Whole+corpus&",
-    "compare": "compare?",
     "overview": "?",
 }
 _COUNTING = "agreement", "prevalence"

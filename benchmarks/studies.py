@@ -28,7 +28,6 @@ DOUBLE_WINS = LAB.with_every_code(prevalence=0.35, focus=1.5, blind_spot=0.45)
 def sized(sentences: int, codes: int = 6, documents: bool = True) -> Recipe:
     """A lab that has double-coded and adjudicated this many sentences, and has a fifth as many uncoded."""
     shape = Recipe("lab", many_codes(codes), rounds=6, adjudicated=True, random=True, has_documents=documents)
-    shape = replace(shape, outlets=("Left", "Right"))
     length = 10 if sentences < 5000 else 100
     return replace(shape, sentences=length, documents=sentences // length, uncoded=sentences // length // 5)
 
