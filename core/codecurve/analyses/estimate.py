@@ -66,7 +66,7 @@ class Estimate(Correcting):
         # A random sample speaks for the corpus even with no machine.
         is_sampled = self.has_sample(study) and len(coded) < len(everything)
         machine, row = (self.predictions_if_any if is_sampled else self.predictions)(coded, fit), rows_in(coded)
-        stands_for = np.where(row >= 0, (~coded.chosen * coded.tilt)[row], 0)
+        stands_for = np.where(row >= 0, coded.stands_for[row], 0)
 
         overall, by_group, weights = [], [], samples.weights(coded)
         each_code = per_code(coded, machine), self.draws(study), coded.selective

@@ -64,4 +64,4 @@ def _setting(codings: Sequence[Coding]) -> tuple[Array, bool, Array]:
     """Each sentence's document, whether the lab adjudicates, and what each weighs in its rates."""
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
     adjudicating = any((coded.disputed & (coded.adjudicated != MISSING))[~coded.chosen].any() for coded in codings)
-    return document, adjudicating, np.concatenate([~coded.chosen * coded.tilt for coded in codings])
+    return document, adjudicating, np.concatenate([coded.stands_for for coded in codings])

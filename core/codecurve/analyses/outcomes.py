@@ -120,7 +120,7 @@ def outcomes(
 ) -> Iterator[Outcome]:
     """For each code in turn. `draws` are over the model's rows; with none, the hand coding is counted."""
     coded, position = model.coded, model.position
-    stands_for = np.where(position >= 0, (~coded.chosen * coded.tilt)[position], 0)
+    stands_for = np.where(position >= 0, coded.stands_for[position], 0)
     for code, (hand, expected) in enumerate(per_code(coded, machine)):
         by_hand = np.where(position >= 0, hand.value[position], np.nan)
         read, own = ~np.isnan(by_hand), next(draws) if draws else []

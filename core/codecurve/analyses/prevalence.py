@@ -90,7 +90,7 @@ class Prevalence(Analysis):
         round_of = np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
         numbers = np.concatenate([own.sentences for own in rounds])
         plain = np.concatenate([~own.chosen & own.plain for own in rounds])
-        in_its_batch = np.concatenate([~own.chosen * own.tilt for own in rounds])
+        in_its_batch = np.concatenate([own.stands_for for own in rounds])
         groups = []
         for i, own in enumerate(rounds):  # any other sentence also counts in the round whose draw passed it over
             put_back = 0 if plain.all() else ~plain * samples.passed_over_at(own, numbers)

@@ -189,6 +189,11 @@ class Coding(_Read):
         return tilt[self.sentences]
 
     @cached_property
+    def stands_for(self) -> Array:
+        """Its tilt, or 0 if it was chosen."""
+        return ~self.chosen * self.tilt
+
+    @cached_property
     def plain(self) -> Array:
         """The sentences that were neither chosen nor drawn with weights, and so count once each."""
         return self.typical & (self.tilt == 1)
