@@ -1,0 +1,73 @@
+"""A study's machine coders: how each was made, and those of its labels that are its own work."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from codecurve import memory
+from codecurve.arrays import MISSING, Array
+from codecurve.errors import CodecurveError
+from codecurve.study import catalogue
+from codecurve.study.labels import human_readings, machine_labels
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE
+
+_SHORTEST_WITHIN_A_LINE = 20  # characters: a shorter sentence may be part of the prompt's own words by chance
+
+
+@dataclass(frozen=True)
+class MachineCoder:
+    """An imported machine has only its name."""
+
+    name: str
+    left_out: bool
+    model: str
+    prompt: str
+    settings: dict[str, Any]  # as they were sent; `dates` lists the days on which it ran
+
+
+def machine_coders(study: Study) -> list[MachineCoder]:
+    found = catalogue.coders(study.record)
+    columns = (found.values(name) for name in ("kind", "left_out", "model", "prompt", "settings"))
+    return [
+        MachineCoder(name, bool(left_out), model or "", prompt or "", json.loads(settings or "{}"))
+        for name, kind, left_out, model, prompt, settings in zip(found.names, *columns, strict=True)
+        if kind == MACHINE
+    ]
+
+
+def machine_coder(study: Study, name: str) -> MachineCoder:
+    known = {machine.name: machine for machine in machine_coders(study)}
+    if name not in known:
+        raise CodecurveError(f'There is no machine coder "{name}". This study has: {", ".join(known) or "none"}.')
+    return known[name]
+
+
+def examples(study: Study, name: str) -> Array:
+    """The numbers of the hand-coded sentences that this machine's prompt quotes."""
+    prompt = machine_coder(study, name).prompt
+    if not prompt:
+        return np.zeros(0, int)
+    whole, pieces = _words(prompt), {_words(piece) for piece in re.split(r'[\n;|"“”]', prompt)} - {""}
+    coded = np.unique(human_readings(study).sentence)
+    texts = map(_words, study.sentences["text"].take(coded).tolist())
+    return coded[[text in pieces or (len(text) >= _SHORTEST_WITHIN_A_LINE and text in whole) for text in texts]]
+
+
+def unprompted_labels(study: Study, name: str) -> Array:
+    """[sentence of the study, code]: a machine's labels, but missing where its prompt gave the answer away."""
+
+    def make() -> Array:
+        quoted, labels = examples(study, name), machine_labels(study, name)
+        labels[quoted] = MISSING
+        return labels
+
+    return memory.recall((unprompted_labels, study, name), make, study)
+
+
+def _words(text: str) -> str:
+    """Without the case, spacing and punctuation that change when a sentence is copied."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
