@@ -19,6 +19,7 @@ PAGES = {
     "advantage": "Adjudication advantage",
     "plan": "Plan",
     "autocode": "Auto-code",
+    "judge": "Judge machines",
     "batches": "Batches",
     "data": "Data",
 }

@@ -5,15 +5,16 @@ import streamlit as st
 from codecurve.analyses.autocode import Autocode
 from codecurve.charts import results as charts
 from codecurve.exporting import csv_pieces
-from codecurve.ui import controls, results, sampling, session, text
+from codecurve.ui import controls, links, results, sampling, session, text
 
 study = session.study()
 top = st.container()
-left, right = st.columns(2, gap="medium", vertical_alignment="bottom")
-with left:
-    bar = controls.lab_setting("Least F1 fit to use", "bar", "f1_bar")
-result = results.answer(top, Autocode(**session.training(), bar=bar))
-with right:
+actions = st.container(horizontal=True, vertical_alignment="center")
+with st.expander("More settings"):
+    threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+    bar = controls.lab_setting("Also require an F1 of", "bar", "f1_bar")
+result = results.answer(top, Autocode(**session.training(), bar=bar, threshold=threshold))
+with actions:
     about = "A row for every sentence and code that no human has judged, with its probability and its text."
     results.download(
         "Download the machine codes",
@@ -23,6 +24,8 @@ with right:
         type="primary",
         help=about,
     )
+    if st.button("See it beside the humans"):
+        links.switch("judge", bar=st.query_params.get("bar"))
 
 sampling.offer_draw_after_choosing(study)
 results.chart("autocode", charts.autocode, result)
@@ -30,15 +33,8 @@ text.small("For how common a code is, do not count these codes: Prevalence → W
 
 tables = {"quality": "Quality per code", "doubts": "Hand codes that the classifier most doubts"}
 shown = controls.choice("Table", "autocode_table", tables, label_visibility="collapsed")
-quality = [
-    "code",
-    *["coder"] * (result.table["coder"].nunique() > 1),
-    "fit_to_use",
-    "precision",
-    "recall",
-    "f1",
-    "human_f1",
-]
-columns = [*quality, "machine_f1_same_test", "words", "why_not"] if shown == "quality" else []
+coder = ["coder"] if result.table["coder"].nunique() > 1 else []
+quality = ["code", *coder, "fit_to_use", "why_not", "kappa", "human_kappa", "precision", "recall", "f1", "words"]
+columns = quality if shown == "quality" else []
 results.table(result.tables[shown], f"autocode-{shown}", tables[shown], columns)
 results.method(result)

@@ -19,6 +19,7 @@ __all__ = [
     "estimate",
     "forecast",
     "gains",
+    "judge",
     "open_study",
     "overview",
     "plan",

@@ -10,6 +10,10 @@ _COLUMNS = {
     "adjudication_increase": ("Adjudication increase", "Adjudicated prevalence less the coders' mean, in points."),
     "adjusted_count": ("Adjusted count", "The raw count, adjusted by the machine's error rates."),
     "adjusted_p": ("Adjusted p", "The p-value after Holm's adjustment for all codes and groups. It gives the verdict."),
+    "advantage_probability": (
+        "Advantage probability",
+        "How often the machine agrees with the other coders at least as well as the coder who is left out.",
+    ),
     "against": ("Held against", "What says whether the code applies: decisions, or the other readers' majority."),
     "alpha": (
         "Alpha",
@@ -39,17 +43,20 @@ _COLUMNS = {
     "disputed": ("Disputed", "Sentences on which the coders differ about any code."),
     "does_not_apply": ("Of", "The coder's sentences where the code does not apply."),
     "enough_documents": ("Enough documents", "The smallest size from which the chosen share of the reference holds."),
+    "errs_more": ("Errs more", "The kind of error that is clearly commoner in this group than in the others."),
     "evidence": ("Evidence", "That one of the two rates is above the others', as a normal score."),
     "f1": ("F1", "From 0 to 1: the harmonic mean of precision and recall."),
     "f1_gain": ("F1 gained", "An estimate of what this batch added to the mean F1."),
     "false_alarms": ("False alarms", "Of the sentences where the code does not apply, the share that they marked."),
     "false_alarms_high": ("High", "The upper end of the 95% interval of false alarms."),
     "false_alarms_low": ("Low", "The lower end of the 95% interval of false alarms."),
+    "fit_to_use": ("Fit to use", "The machine matches the humans, and they agree well enough with each other."),
     "gain_per_doubling": ("Gain from doubling", "The F1 that twice as much hand coding should add."),
     "gwet_ac1": ("Gwet's AC1", "It can be high for a rare code even when the coders share no positive."),
     "hand_only": ("Hand-coded only", "The estimate without any machine."),
     "high": ("High", "The upper end of the interval or range."),
     "human_f1": ("Human to human", "One coder's F1 against another's. It is no ceiling."),
+    "human_kappa": ("Humans' kappa", "One human against another, on the same sentences as the machine."),
     "judged_as": ("Judged as", "The ordered variable whose reliability stands for each of its categories."),
     "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
     "low": ("Low", "The lower end of the interval or range."),
@@ -59,6 +66,7 @@ _COLUMNS = {
     "missed": ("Missed", "Of the sentences where the code applies, the share that they did not mark."),
     "missed_high": ("High", "The upper end of the 95% interval of misses."),
     "missed_low": ("Low", "The lower end of the 95% interval of misses."),
+    "more_sentences": ("More to read twice", "About how many more sentences two coders should read, for a verdict."),
     "needed": ("Documents needed", "To reach the target F1. Empty means not within four times the data."),
     "needed_least": ("At best", "Documents needed at the top of the plausible range."),
     "needed_most": ("At worst", "Documents needed at the bottom of the plausible range. Empty is open-ended."),
@@ -77,10 +85,19 @@ _COLUMNS = {
     "sentences_twice": ("Of them, for two coders", "New sentences that two coders read."),
     "stands_out": ("Stands out", "Clearly more than the other coders, allowing for the number of comparisons."),
     "times_usual": ("Times usual", "The share, divided by the other code's prevalence overall."),
+    "uninformative": ("Uninformative", "Always giving the same answer passes this test too."),
     "usual": ("Usual", "The disagreements that as many sentences with as many readers have on average."),
     "weighted_kappa": ("Weighted kappa", "For an ordered variable and two coders. Its weights are quadratic."),
+    "winning_rate": ("Winning rate", "The share of the coders whom the machine could replace. Half of them passes."),
     "within_parent": ("Within parent", "A staged code's share of the sentences that its parent applies to."),
     "words": ("Words that weigh most", "The words that, by themselves, most push the classifier towards yes."),
+}
+# In a table that judges machines, where these differ.
+_OF_MACHINES = {
+    "difference": "The machine's kappa less the humans'. It matches if the low end is above −0.1.",
+    "false_alarms": "Of the sentences where most coders said no, the share that the machine marked.",
+    "kappa": "The machine's agreement with a human, beyond chance. 1 is perfect and 0 is chance.",
+    "missed": "Of the sentences where most coders said yes, the share that the machine did not mark.",
 }
 _SHARES = (
     "prevalence",
@@ -108,13 +125,17 @@ def heading(column: str) -> str:
     return _COLUMNS[column][0] if column in _COLUMNS else words[:1].upper() + words[1:]
 
 
-def meaning(column: str) -> str | None:
+def meaning(column: str, table: pd.DataFrame) -> str | None:
+    if "human_kappa" in table and column in _OF_MACHINES:
+        return _OF_MACHINES[column]
     return _COLUMNS[column][1] if column in _COLUMNS else None
 
 
 def is_share(column: str, table: pd.DataFrame) -> bool:
     """Whether to show a column as percentages. `low` and `high` follow the column that they bound."""
     column = _bounded(column, table)
+    if column == "difference" and "human_kappa" in table:
+        return False
     return table[column].dtype.kind == "f" and column.startswith(_SHARES + _POINTS)
 
 

@@ -7,22 +7,24 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.base import MACRO, MICRO, SELECTIVE_ADVICE, WEIGHTED_NOTE, Result, Trained, option
+from codecurve.analyses import judge_words
+from codecurve.analyses.base import SELECTIVE_ADVICE, WEIGHTED_NOTE, Result, option
 from codecurve.analyses.curve import repeated_texts
-from codecurve.arrays import MISSING, Array, sum_by
+from codecurve.analyses.f1_scores import f1_scores
+from codecurve.analyses.fitness import Judging, standing
+from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine
+from codecurve.arrays import MISSING, Array
 from codecurve.coding import samples
 from codecurve.columns import judged
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
-from codecurve.stats.accuracy import against_single_coders, decision_counts, f1_limits, with_averages
-from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
-from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.labels import Coding
+from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
-from codecurve.study.terms import MACHINE
-from codecurve.study.training import training
-from codecurve.wording import count, count_that, figure, listed, reaches
+from codecurve.wording import count_that, listed
 
 CLASSIFIER = "(classifier)"
+_LAST = ["kappa", "human_kappa", "verdict", "more_sentences"]  # of the columns
 _DOUBTS_SHOWN = 200
 _ROWS_AT_ONCE = 100_000
 _MADE_UP_IDS = (
@@ -42,14 +44,11 @@ _HARDER_REST = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Autocode(Trained):
+class Autocode(Judging):
     """Machine codes for every sentence that no human has coded, and how far to trust them."""
 
     command = "autocode"
 
-    bar: float | None = option(
-        None, "The least F1 at which a code is fit to use. By default, the study's.", within=(0, 1)
-    )
     ids_only: bool = option(False, "Leave out each sentence's text, which is most of the output's size.")
 
     def experiment(self, study: Study) -> AutocodeExperiment:
@@ -59,34 +58,33 @@ class Autocode(Trained):
         coded, experiment = self.coding(study), self.experiment(study)
         rows = experiment.sample(coded).rows
         found = fit(experiment, coded)
-        labels, bar = coded.reference(self.seed), study.settings.f1_bar if self.bar is None else self.bar
+        labels, standard = coded.reference(self.seed), self.standard(study)
 
-        truth = coded.for_testing(self.seed)
-        own = quality(coded, rows, found["decisions"], truth[rows], bar).assign(words=[*found["words"], "", ""])
-        tables = [own.assign(coder=CLASSIFIER)]
-        for machine in study.coders["coder"][(study.coders["kind"] == MACHINE) & ~study.coders["left_out"]]:
-            theirs = machine_labels(study, machine)[coded.sentences]
-            scored = quality(
-                coded, np.arange(len(coded)), theirs == 1, np.where(theirs == MISSING, MISSING, truth), bar
-            )
-            scored = scored[scored["sentences"] > 0].assign(coder=machine, words="")
-            tables.append(scored if len(scored) > 3 else scored.iloc[:1])  # one code needs no averages
+        classifier = classifier_as_machine(CLASSIFIER, coded, rows, found["decisions"])
+        verdicts = standing(coded, classifier, standard)
+        tables = [_quality(coded, classifier, verdicts, self.seed).assign(words=[*found["words"], "", ""])]
+        for coder in machine_coders(study):
+            if not coder.left_out:
+                machine = coder_as_machine(coded, coder.name)
+                scored = _quality(coded, machine, standing(coded, machine, standard), self.seed).assign(words="")
+                scored = scored[scored["sentences"] > 0]
+                tables.append(scored if len(scored) > 3 else scored.iloc[:1])  # one code needs no averages
         table = pd.concat(tables, ignore_index=True)
-        judged(table, f1=[bar]).insert(1, "coder", table.pop("coder"))
+        table = table[[*table.columns.drop(_LAST), *_LAST]]
+        judged(table, f1=[standard.bar], kappa=[standard.threshold], human_kappa=[standard.threshold])
 
-        usable = own["fit_to_use"].to_numpy()[: len(coded.codes)]
+        usable = verdicts["fit_to_use"].to_numpy()[: len(coded.codes)]
         uncoded = int((~np.isin(found["rest"], coded.sentences)).sum())
         method = (
             f"Precision, recall and F1 come from {experiment.folds(coded)}-fold cross-validation over documents, "
             "against the reference labels, with jackknife 95% intervals, no narrower than Wilson's. "
             "Thresholds and probabilities (Platt scaling) were fixed on the "
-            "out-of-fold scores, and the final model was trained on all hand-coded sentences. A code is fit to use "
-            f'when its F1 is above that of "always yes" beyond noise, and at least {bar:g}. '
-            f"{self.learner_method(study)}{'' if coded.typical.all() else _CHOSEN_METHOD}"
+            "out-of-fold scores, and the final model was trained on all hand-coded sentences. "
+            f"{standard.method} {self.learner_method(study)}{'' if coded.typical.all() else _CHOSEN_METHOD}"
         )
         return self.result(
             coded,
-            headline=_headline(coded, usable, own["f1"].to_numpy()[: len(coded.codes)], bar),
+            headline=_headline(coded, verdicts),
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
@@ -114,45 +112,15 @@ class Quality(Autocode):
         return super().experiment(study).in_short()
 
 
-def quality(coded: Coding, rows: Array, says_yes: Array, truth: Array, bar: float) -> pd.DataFrame:
-    """Decisions on `rows` of the coding, scored against the reference labels and against single coders."""
-    weights = samples.weights(coded)[rows, None]
-    truth = np.where(weights > 0, truth, np.int8(MISSING))
-    group, groups = jackknife_groups(training(coded).twins[rows])
-    counts = decision_counts(says_yes, truth)
-    by_group = sum_by(group, counts if (weights == 1).all() else counts * weights[:, None], groups)
-    by_group = by_group[by_group[:, 3].any(1)]
-    hits, predicted, positives, tested = all_and_without_each(by_group).transpose(1, 0, 2)
-    f1, floor = with_averages(hits, predicted, positives), with_averages(positives, tested, positives)
-    margin, lead_margin = (t_quantile(len(by_group)) * np.sqrt(jackknife_variance(v[1:])) for v in (f1, f1 - floor))
-    # With a handful of hits, the jackknife has too little to go on: one hit and no error would be an F1 of exactly 1.
-    least, most = (np.append(end, [np.nan] * 2) for end in f1_limits(hits[0], predicted[0], positives[0]))
-    clear = (f1[0] - floor[0] > lead_margin) & (np.append(hits[0], [hits[0].sum()] * 2) >= 5)
-    reasons = {
-        "read on a selected part only": np.append(coded.selective, [False, False]),
-        "no random sample to check against": np.full(len(clear), not weights.any()),
-        "no positive to check against": np.isnan(f1[0]),
-        'not clearly above "always yes"': ~clear,
-        f"below {bar:g}": ~reaches(f1[0], bar),
-    }
-    why = np.select(list(reasons.values()), list(reasons), "")
-    humans = coded.yes[rows] * (truth >= 0), coded.judges[rows] * (truth >= 0)
-    return pd.DataFrame(
-        {
-            "code": [*coded.codes, MICRO, MACRO],
-            "precision": with_averages(hits[0], predicted[0], positives[0], measure="precision"),
-            "recall": with_averages(hits[0], predicted[0], positives[0], measure="recall"),
-            "f1": f1[0],
-            "low": np.where(np.isnan(f1[0]), np.nan, np.fmin(f1[0] - margin, least).clip(0)),
-            "high": np.where(np.isnan(f1[0]), np.nan, np.fmax(f1[0] + margin, most).clip(max=1)),
-            "always_yes": floor[0],
-            "human_f1": against_single_coders(*humans, weights=weights),
-            "machine_f1_same_test": against_single_coders(*humans, says_yes, weights),
-            "fit_to_use": why == "",
-            "why_not": why,
-            "sentences": np.append((truth >= 0).sum(0), [(truth >= 0).any(1).sum()] * 2),
-        }
-    )
+def _quality(coded: Coding, machine: Machine, verdicts: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Its F1 scores with its `standing`. An average is fit to use when every code is."""
+    table, verdicts = f1_scores(coded, machine, seed), verdicts[: len(coded.codes)]
+    is_read = verdicts["sentences"] > 0
+    averages = "" if is_read.any() and verdicts["fit_to_use"][is_read].all() else "some code is not fit to use"
+    why = pd.Series([*verdicts["why_not"], averages, averages])
+    table.insert(1, "coder", machine.name)
+    table = table.assign(fit_to_use=why == "", why_not=why, sentences=table.pop("sentences"))
+    return table.join(verdicts[_LAST]).fillna({"verdict": ""})
 
 
 def _may_be_made_up(ids: pd.Series) -> bool:
@@ -212,14 +180,10 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
     )
 
 
-def _headline(coded: Coding, usable: Array, f1: Array, bar: float) -> str:
-    codes = coded.codes
-    if not usable.any() and samples.is_outgrown(coded):
+def _headline(coded: Coding, verdicts: pd.DataFrame) -> str:
+    if not verdicts["fit_to_use"].any() and samples.is_outgrown(coded):
         return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
-    unfit = [code for code, fit in zip(codes, usable, strict=True) if not fit]
-    if len(unfit) == len(codes):
-        return "The classifier is not yet fit to use for any code. Code more by hand first."
-    rest = f" Keep coding {listed(unfit)} by hand." if unfit else ""
-    some = f"{usable.sum()} of {count(len(codes), 'code')}"
-    mean = figure(f1[usable].mean(), 2, bar)
-    return f"The classifier is fit to use for {some}, with a mean F1 of {mean} on those.{rest}"
+    rows = judge_words.deciding_rows(coded.study, verdicts)
+    return (
+        f"The classifier {judge_words.fitness(coded.study, rows)}. {judge_words.next_step(coded.study, rows)}".strip()
+    )

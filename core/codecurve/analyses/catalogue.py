@@ -9,6 +9,7 @@ from codecurve.analyses.curve import Curve
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.gains import Gains
+from codecurve.analyses.judge import Judge
 from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
@@ -27,6 +28,7 @@ ANALYSES: dict[str, type[Analysis]] = {
         Plan,
         Gains,
         Autocode,
+        Judge,
         Estimate,
         Compare,
     )

@@ -27,10 +27,14 @@ def ratings(coded: Coding, rows: Readings) -> Iterator[Ratings]:
     else:
         yield Ratings([*coded.codes, ANY_CODE], np.column_stack([rows.labels, any_at_all]))
     for variable, columns in exclusive_variables(coded.study).items():
-        labels = rows.labels[:, columns]
-        category = np.where(labels.max(1) == 1, labels.argmax(1), MISSING)[:, None]
+        category = category_given(rows.labels[:, columns])[:, None]
         is_ordered = coded.study.codebook["kind"].iloc[columns[0]] == ORDERED
         yield Ratings([f"({variable})"], category, len(columns), is_ordered, is_whole_variable=True)
+
+
+def category_given(labels: Array) -> Array:
+    """From labels[row, category] of an exactly-one variable: each row's category, or MISSING."""
+    return np.where(labels.max(1) == 1, labels.argmax(1), MISSING)
 
 
 def read_twice(coded: Coding, chosen: bool = False) -> Array:

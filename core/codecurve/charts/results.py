@@ -12,7 +12,7 @@ from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.reliability import without_steps
-from codecurve.charts import curves, differences, estimates
+from codecurve.charts import curves, differences, estimates, machines
 from codecurve.charts.coders import error_rates
 from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned
 
@@ -145,11 +145,22 @@ def plan(result: Result) -> Chart:
 
 def autocode(result: Result) -> Chart:
     table = result.table[(result.table["coder"] == CLASSIFIER) & (result.table["code"] != MICRO)]
-    marks = {"human_f1": "One human against another", "always_yes": 'Saying "always yes"'}
+    marks = {"always_yes": 'Saying "always yes"'}
     title = "The classifier's cross-validated F1, with 95% interval"
     table, rows = _leading(table, table["f1"], "with the highest F1")
     details = ["precision", "recall", "why_not"]
     return captioned(estimates.intervals(table, "f1", title, result.study.codes, marks=marks, details=details), rows)
+
+
+def judge(result: Result, codes: Sequence[str] = ()) -> Chart:
+    """Whole variables come first, and each code has its machines together."""
+    table = without_steps(result.study, result.table)
+    table = result.table[result.table["code"].isin(codes)] if codes else table
+    order = pd.DataFrame({"is_code": table["code"].isin(result.study.codes), "code": pd.factorize(table["code"])[0]})
+    table = table.iloc[order.reset_index(drop=True).sort_values(list(order), kind="stable").index]
+    naming = [name for name in ("code", "machine", "group") if name in table and table[name].nunique() > 1] or ["code"]
+    cut = f"Only the first {MOST_ROWS} of {len(table):,} rows are drawn. The CSV has them all."
+    return captioned(machines.beside_humans(table[:MOST_ROWS], naming), cut * (len(table) > MOST_ROWS))
 
 
 def _leading(

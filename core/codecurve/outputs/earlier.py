@@ -27,7 +27,9 @@ from codecurve.study.terms import ADJUDICATED
 _HEAD_BYTES = 2**16
 _REPORT = re.compile(r"<!doctype html>.*?<title>[^<]* · codecurve report</title>", re.DOTALL)
 # The columns of our tables of figures, in every release. Labels alone could as well be someone's own table.
-_LABELS = re.compile("code|coder|round|pair|note|difficulty|description|source|reference|part|time|status|about")
+_LABELS = re.compile(
+    "code|coder|machine|round|pair|note|difficulty|description|source|reference|part|time|status|about"
+)
 _FIGURES = re.compile(
     r"""(f1|share)_at_\d+|round\ .*|\(none\)|mean|low|high|estimate|prevalence|share|(of_|random_|from_|new_)?documents
     |(of_)?sentences|kappa|alpha|coefficient|coders|applied|disagreements|(positive|percent)_agreement|scott_fleiss
@@ -40,15 +42,17 @@ _FIGURES = re.compile(
     |batch|chosen|read|change|what|taken_back|weighted_kappa|judged_as|(others_)?(missed|false_alarms)(_low|_high)?
     |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all
     |group|baseline(_prevalence|_documents)?|difference|(adjusted_)?p|coded_documents|term|standard_error
-    |degrees_of_freedom|margin(_now)?|new_sentences|sentences_twice""",
+    |degrees_of_freedom|margin(_now)?|new_sentences|sentences_twice|human_kappa|more_sentences|errs_more|passed
+    |winning_rate|advantage_probability|uninformative|(missed|false_alarms)_elsewhere""",
     re.VERBOSE,
 )
-_FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change")
+_FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change", "machine")
 # Our tables with a row per sentence or document.
 _LISTS = re.compile(
     "document,sentence,code,(probability,applied,fit_to_use(,text)?|by_hand,probability,text)"
     "|batch,document,sentence,coder,text,round"
     "|code,coder,mistake,document,sentence,text,others_yes,others_no,decision"
+    "|machine,code,document,sentence,machine_said,coders_said,coders(,group)?,text"
     "|document,sentences,disputed,share_disputed,disagreements,usual"
 )
 

@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.agreement import Agreement
-from codecurve.analyses.autocode import CLASSIFIER, Quality, quality
+from codecurve.analyses.autocode import CLASSIFIER, Quality
 from codecurve.analyses.base import Analysis, Result, Trained
 from codecurve.analyses.compare import Compare, Comparison
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import Correcting
+from codecurve.analyses.f1_scores import f1_scores
+from codecurve.analyses.panels import coder_as_machine
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.report import Report
-from codecurve.arrays import MISSING, Array
+from codecurve.arrays import Array
 from codecurve.coding import samples
 from codecurve.errors import NotEnoughData
 from codecurve.study import origins
 from codecurve.study.batches import OUTSIDE, Batch, batches
-from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import DRAWN, RANDOM
 
@@ -93,7 +95,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
     validation, method = None, ""
     if estimate and settings.machine:
-        validation = _imported_quality(coded, settings)
+        validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
     elif estimate and (checked := attempt(Quality(**analysis.shared(Trained)))):
         validation, method = checked.table[checked.table["coder"] == CLASSIFIER], checked.method
     origin, counting = _origins(coded, claims_samples=settings.sample != "other")
@@ -121,10 +123,3 @@ def _origins(coded: Coding, claims_samples: bool) -> tuple[Array, list[Batch]]:
             origin[sampled] = batch.unit if batch.chosen == RANDOM else batch.chosen
             counting += [batch] * bool(len(sampled))
     return np.where(coded.chosen, PICKED, origin[coded.sentences]), counting
-
-
-def _imported_quality(coded: Coding, settings: Estimate) -> pd.DataFrame:
-    """As on the Auto-code page, with no classifier to train first."""
-    theirs = machine_labels(coded.study, settings.machine)[coded.sentences]
-    truth = np.where(theirs == MISSING, MISSING, coded.for_testing(settings.seed))
-    return quality(coded, np.arange(len(coded)), theirs == 1, truth, coded.study.settings.f1_bar)

@@ -1,21 +1,25 @@
 """Intervals that respect documents: sentences of one document are not independent."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from codecurve.arrays import Array, defined_mean, ratio
+from codecurve.arrays import Array, defined_mean, ratio, sum_by
 
 MOST_GROUPS = 120
+_MOST_CLUSTERS = 2000
 
 
-def jackknife_groups(document: Array) -> tuple[Array, int]:
+def jackknife_groups(document: Array, most: int = MOST_GROUPS) -> tuple[Array, int]:
     """Each row's jackknife group and the number of groups: its document, or documents dealt into groups if many."""
     names, dense = np.unique(document, return_inverse=True)
-    if len(names) <= MOST_GROUPS:
+    if len(names) <= most:
         return dense, len(names)
     # Dealing at random keeps a periodic order in the file from lining up with the groups.
-    return np.random.default_rng(0).permutation(len(names))[dense] % MOST_GROUPS, MOST_GROUPS
+    return np.random.default_rng(0).permutation(len(names))[dense] % most, most
 
 
 def all_and_without_each(counts: Array) -> Array:
@@ -29,6 +33,38 @@ def jackknife_variance(replicates: Array) -> Array:
     groups = (~np.isnan(replicates)).sum(0)
     spread = np.nansum((replicates - defined_mean(replicates, 0)) ** 2, 0)
     return np.where(groups > 1, ratio((groups - 1) * spread, groups), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """For a jackknife over documents within each of several groups of sentences. A cell is a document in a group."""
+
+    cell: Array  # [sentence]
+    group: Array  # [cell]
+    groups: int
+
+    @classmethod
+    def of(cls, document: Array, group: Array, groups: int) -> "Clusters":
+        dealt, documents = jackknife_groups(document, _MOST_CLUSTERS)
+        cells, cell = np.unique(group * documents + dealt, return_inverse=True)
+        return cls(cell, cells // max(documents, 1), groups)
+
+    @property
+    def cells(self) -> int:
+        return len(self.group)
+
+    def jackknife(self, statistic: Callable[[Array], Array], sums: Array, used: Array) -> tuple[Array, Array, Array]:
+        """`statistic` turns rows of sums into rows of values. From the `used` rows of sums[cell], this gives each
+        group's values, their variances, and its number of cells.
+        """
+        group, sums = self.group[used], sums[used]
+        totals = sum_by(group, sums, self.groups)
+        replicates = statistic(totals[group] - sums)
+        defined = sum_by(group, ~np.isnan(replicates), self.groups)
+        mean = ratio(sum_by(group, np.nan_to_num(replicates), self.groups), defined)
+        spread = sum_by(group, np.nan_to_num(replicates - mean[group]) ** 2, self.groups)
+        variance = np.where(defined > 1, ratio((defined - 1) * spread, defined), np.nan)
+        return statistic(totals), variance, np.bincount(group, minlength=self.groups)
 
 
 def t_quantile(groups: ArrayLike) -> Array:

@@ -141,7 +141,7 @@ class Settings:
     frozen: bool = False
     left_out_rounds: tuple[str, ...] = ()
     reliability_threshold: float = 0.667
-    f1_bar: float = 0.5  # the least F1 at which the lab would use machine codes
+    f1_bar: float = 0.0  # an F1 that a machine must reach to be fit to use, besides matching the humans
     mapping: str = ""  # the last import's mapping, as JSON
     learner: str = "recommended"
     margin: float = 2.0  # in points: how closely the lab wants each prevalence

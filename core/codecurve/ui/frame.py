@@ -32,7 +32,7 @@ def show(page: StreamlitPage) -> None:
         _title(page.title)
         progress = st.container()
     notices, body = st.empty(), st.container()
-    with body, _surviving(), session.reporting_errors(), _offering_steps():
+    with body, part():
         if problem:
             text.alert(problem, "error")
         if not problem or page.title == "Data":
@@ -47,6 +47,13 @@ def show(page: StreamlitPage) -> None:
     with progress:
         pulse.show(visitor)
     clicks.watch()
+
+
+@contextmanager
+def part() -> Iterator[None]:
+    """A page, or a part of one that the rest can do without. What keeps it from being shown is said in its place."""
+    with _surviving(), session.reporting_errors(), _offering_steps():
+        yield
 
 
 def report_fault(error: Exception) -> bool:

@@ -19,7 +19,7 @@ def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
     shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
     config: dict[str, Any] = {}
     for column in shown:
-        label, help = heading(column), meaning(column)
+        label, help = heading(column), meaning(column, frame)
         if shown[column].dtype.kind == "f":
             scale, places, unit = number_form(frame, column)
             shown[column] = [rounded(scale * value, places) for value in shown[column]]

@@ -1,0 +1,163 @@
+"""Whether a machine matches the humans, and so whether it is fit to use. Nothing else decides either."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import Trained, option
+from codecurve.analyses.f1_scores import f1_scores
+from codecurve.analyses.panels import Machine, Trial, trials
+from codecurve.analyses.reliability import judged_as, overall_table
+from codecurve.arrays import Array
+from codecurve.stats.intervals import Clusters, t_quantile
+from codecurve.stats.judging import TOLERANCE, kappas, times_as_many, times_for_a_match
+from codecurve.study import stages
+from codecurve.study.labels import Coding
+from codecurve.study.model import Study
+from codecurve.wording import reaches
+
+MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
+HUMANS_DISAGREE = "the humans do not agree"
+CANNOT_TELL = "cannot tell yet whether it matches the humans"
+_FEWEST_HITS = 5  # outside the commonest category
+
+
+@dataclass(frozen=True)
+class Standard:
+    threshold: float  # of reliability
+    bar: float  # of F1
+    seed: int
+
+    @property
+    def method(self) -> str:
+        return (
+            f"A machine is fit to use where it matches the humans, and their reliability reaches {self.threshold:g}. "
+            f"Without double coding, its kappa against the hand labels must itself reach {self.threshold:g}."
+            + f" Its F1 must also reach {self.bar:g}."
+            * bool(self.bar)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging(Trained):
+    """An analysis that says whether a machine is fit to use."""
+
+    bar: float | None = option(
+        None, "An F1 that a machine must also reach to be fit to use. By default, the study's.", within=(0, 1)
+    )
+    threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
+
+    def classifier_name(self, study: Study) -> str:
+        return "(classifier)"
+
+    def standard(self, study: Study) -> Standard:
+        return Standard(
+            study.settings.reliability_threshold if self.threshold is None else self.threshold,
+            study.settings.f1_bar if self.bar is None else self.bar,
+            self.seed,
+        )
+
+
+def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
+    """The columns that compare a machine with the humans, with a value per group of the `clusters`."""
+    found = kappas(trial.panel, trial.said, clusters)
+    human = np.where(trial.has_pairs, found.human, np.nan)
+    difference, multiplier = found.machine - human, t_quantile(found.documents)
+    low, high = (difference + side * multiplier * found.difference_error for side in (-1, 1))
+    verdict = np.select([low > -TOLERANCE, high < 0], [MATCHES, WORSE], UNCLEAR)
+    return {
+        "sentences": found.sentences,
+        "kappa": found.machine,
+        "human_kappa": human,
+        "difference": difference,
+        "low": low,
+        "high": high,
+        "verdict": verdict,
+        "documents": found.documents,
+        "kappa_error": found.machine_error,
+        "difference_error": found.difference_error,
+    }
+
+
+def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
+    """A row per code, and then per exactly-one variable, with all that no threshold changes."""
+    everything, rows = Clusters.of(coded.document, np.zeros(len(coded), int), 1), []
+    for trial in trials(coded, machine, seed):
+        row = {name: values[0] for name, values in against_humans(trial, everything).items()}
+        rows.append(
+            {"code": trial.name, **row, "more_sentences": _more_sentences(row, trial.has_pairs)}
+            | {"has_pairs": trial.has_pairs, "hits": _hits(trial), "column": trial.columns[0]}
+        )
+    return pd.DataFrame(rows).astype({"verdict": "str", "more_sentences": "Int64"})
+
+
+def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
+    """What was `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
+    bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
+    reliability = _reliability(coded, table["code"])
+    is_clear = table["kappa"] > t_quantile(table["documents"]) * table["kappa_error"]
+    reasons = {
+        "read on a selected part only": (coded.selective & ~coded.of_documents)[table["column"]],
+        "no random sample to check against": np.full(len(table), not coded.typical.any()),
+        HUMANS_DISAGREE: ~np.isnan(reliability) & ~reaches(reliability, threshold),
+        "nothing to check against": table["kappa"].isna(),
+        "worse than the humans": table["verdict"] == WORSE,
+        CANNOT_TELL: table["has_pairs"] & (table["verdict"] == UNCLEAR),
+        f"kappa under {threshold:g}": ~table["has_pairs"] & ~reaches(table["kappa"], threshold),
+        "not clearly above chance": ~is_clear | (table["hits"] < _FEWEST_HITS),
+    }
+    why = np.select([np.asarray(found) for found in reasons.values()], list(reasons), "").astype(object)
+    # A step of a scale stands or falls with its variable.
+    why[:codes] = why[[table["code"].tolist().index(name) for name in judged_as(coded.study)]]
+    if bar:
+        below = ~reaches(f1_scores(coded, machine, standard.seed)["f1"].to_numpy()[:codes], bar)
+        _add_reason(why, _rows_of(coded, table, below), f"below {bar:g}")
+    for code in stages.children(coded.parents):
+        if why[coded.parents[code]]:
+            _add_reason(why, _rows_of(coded, table, np.arange(codes) == code), "its parent code is not fit to use")
+    working = ["documents", "kappa_error", "difference_error", "has_pairs", "hits", "column"]
+    fitness = {"fit_to_use": why == "", "why_not": pd.array(why, "str"), "more_sentences": table["more_sentences"]}
+    return table.drop(columns=[*working, "more_sentences"]).assign(**fitness)
+
+
+def standing(coded: Coding, machine: Machine, standard: Standard) -> pd.DataFrame:
+    return with_fitness(coded, machine, measured(coded, machine, standard.seed), standard)
+
+
+def _add_reason(why: Array, rows: Array, reason: str) -> None:
+    why[rows & (why == "")] = reason
+
+
+def _rows_of(coded: Coding, table: pd.DataFrame, codes: Array) -> Array:
+    """Marks on the table's rows for these codes, and for their variables."""
+    variables = coded.study.codebook["variable"]
+    return np.append(codes, variables.isin(variables[codes]).to_numpy()[table["column"][len(codes) :]])
+
+
+def _reliability(coded: Coding, names: pd.Series) -> Array:
+    """As on the Agreement page, and NaN where it is not known."""
+    if not (coded.readers >= 2).any():
+        return np.full(len(names), np.nan)
+    return names.map(overall_table(coded).drop_duplicates("code").set_index("code")["estimate"]).to_numpy(float)
+
+
+def _hits(trial: Trial) -> int:
+    """The sentences on which the machine agrees with some human, leaving out its commonest such category."""
+    judged = np.flatnonzero(trial.panel.judges(trial.said))
+    said = trial.said[judged]
+    agreed = np.bincount(said[trial.panel.counts[judged, said] > 0], minlength=1)
+    return int(agreed.sum() - agreed.max())
+
+
+def _more_sentences(row: dict[str, Any], has_pairs: bool) -> float:
+    """For two coders to read until a verdict is likely, rounded up to two digits. NaN if none, or if it is unknown."""
+    if row["verdict"] != UNCLEAR:
+        return np.nan
+    if has_pairs:
+        more = row["sentences"] * (times_as_many(row["difference"], row["difference_error"], row["documents"]) - 1)
+    else:
+        more = row["sentences"] * times_for_a_match(row["kappa_error"])
+    step = max(10 ** (np.floor(np.log10(more)) - 1), 10) if more > 0 else np.nan
+    return float(np.ceil(more / step) * step)

@@ -1,0 +1,110 @@
+"""Can a machine stand in for a coder?"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from codecurve import memory
+from codecurve.analyses import judge_details, judge_words
+from codecurve.analyses.base import Result, option
+from codecurve.analyses.fitness import Judging, measured, with_fitness
+from codecurve.analyses.groups import spelling
+from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine
+from codecurve.columns import judged
+from codecurve.errors import NotEnoughData
+from codecurve.experiments.autocoding import AutocodeExperiment
+from codecurve.experiments.base import Fit
+from codecurve.stats.judging import TOLERANCE
+from codecurve.study.labels import Coding
+from codecurve.study.machines import machine_coders
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE
+
+ALT_TEST, DIFFERENCES = "alt-test", "differences"
+_NO_MACHINE = "There is no machine to judge: import a machine's labels, or run a language model. {why}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judge(Judging):
+    """Whether the classifier, and each machine coder, agrees with the humans as well as they do with each other."""
+
+    command = "judge"
+
+    machine: tuple[str, ...] = option((), "Judge only these machine coders, or classifier. By default, all.")
+    epsilon: float = option(
+        0.1,
+        "The alternative annotator test's allowance: 0.1 for crowd workers, 0.15 for trained coders, 0.2 for experts.",
+        within=(0, 0.5),
+    )
+    by: str = option("", "A row per value of an attribute, to see whether a machine errs more in one group.")
+
+    def run(self, study: Study, fit: Fit) -> Result:
+        coded, standard = self.coding(study), self.standard(study)
+        attribute = self.by and spelling(study, self.by)
+        machines, notes = self._machines(coded, fit)
+
+        def rows(make: Callable[[Machine], pd.DataFrame]) -> pd.DataFrame:
+            return _stacked({machine.name: make(machine) for machine in machines})
+
+        def kept(part: Callable[..., pd.DataFrame], machine: Machine, *more: str) -> pd.DataFrame:
+            """So that a slider which moves only a threshold measures nothing again."""
+            key = part, coded, machine.name, machine.fingerprint, self.seed, *more
+            return memory.recall(key, lambda: part(coded, machine, self.seed, *more), study)
+
+        overall = rows(lambda machine: with_fitness(coded, machine, kept(measured, machine), standard))
+        overall = overall[overall["sentences"] > 0].reset_index(drop=True)
+        if overall.empty:
+            raise judge_words.nothing_shared(coded, machines)
+        alt_test = rows(lambda machine: judge_details.alt_test(kept(judge_details.contests, machine), self.epsilon))
+        table, tables = overall, {ALT_TEST: alt_test}
+        headline = judge_words.headline(study, overall, standard)
+        if attribute:
+            table = judge_details.with_tests(rows(lambda machine: kept(judge_details.by_group, machine, attribute)))
+            tables["overall"], headline = overall, judge_words.group_headline(table, attribute)
+        for own in table, overall:
+            judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
+        has_classifier = any(machine.name not in study.coders_of_kind(MACHINE) for machine in machines)
+        method = judge_words.method(coded, standard, self.epsilon, attribute)
+        return self.result(
+            coded,
+            headline=headline,
+            table=table,
+            tables=tables,
+            long_tables={DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute)},
+            notes=[*judge_words.notes(coded, machines, overall, alt_test), *notes],
+            method=method + f" {self.learner_method(study)} It was judged out of fold." * has_classifier,
+        )
+
+    def machine_coders(self, study: Study) -> tuple[str, ...]:
+        """Those to judge beside the classifier."""
+        if not self.machine:
+            return tuple(machine.name for machine in machine_coders(study) if not machine.left_out)
+        classifier = {"classifier", self.classifier_name(study)} - set(study.coders_of_kind(MACHINE))
+        return tuple(name for name in dict.fromkeys(self.machine) if name not in classifier)
+
+    def _machines(self, coded: Coding, fit: Fit) -> tuple[list[Machine], list[str]]:
+        """Those to judge, and a note if the classifier cannot be among them."""
+        study = coded.study
+        machines = [coder_as_machine(coded, name) for name in self.machine_coders(study)]
+        if self.machine and len(machines) == len(set(self.machine)):
+            return machines, []
+        experiment = AutocodeExperiment(**self.training(study)).in_short()
+        try:
+            rows = experiment.sample(coded).rows
+        except NotEnoughData as missing:
+            if machines:
+                return machines, [f"The classifier is not among them. {missing}"]
+            raise missing if self.machine else NotEnoughData(_NO_MACHINE.format(why=missing)) from None
+        decisions = fit(experiment, coded)["decisions"]
+        return [classifier_as_machine(self.classifier_name(study), coded, rows, decisions), *machines], []
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(tables, names=["machine"]).reset_index("machine")
+    return table.reset_index(drop=True)
+
+
+def _differences(coded: Coding, machines: list[Machine], seed: int, attribute: str) -> Iterator[pd.DataFrame]:
+    yield _stacked({own.name: judge_details.differences(coded, own, seed, attribute) for own in machines})

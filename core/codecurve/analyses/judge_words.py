@@ -1,0 +1,177 @@
+"""What is said about machines that have been judged: the headline, the notes and the method."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from codecurve.analyses.base import WEIGHTED_NOTE
+from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, Standard
+from codecurve.analyses.judge_details import ERRORS, MISSES
+from codecurve.analyses.panels import Machine
+from codecurve.analyses.reliability import judged_as
+from codecurve.arrays import MISSING
+from codecurve.errors import NeedsSample, NotEnoughData
+from codecurve.stats.alt_test import FEWEST_SENTENCES
+from codecurve.stats.judging import TOLERANCE
+from codecurve.study import catalogue
+from codecurve.study.labels import Coding
+from codecurve.study.machines import examples
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE, ORDERED
+from codecurve.wording import count, count_that, figure, listed, percent
+
+_MANY_PROMPTS = 3
+
+
+def deciding_rows(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that say whether a machine is fit: the codes', or an ordered variable's in place of its steps'."""
+    return table[table["code"].isin(judged_as(study))]
+
+
+def best_machine(study: Study, table: pd.DataFrame) -> str:
+    """The one that is fit for most codes or, among equals, may yet be, and then has the highest mean kappa."""
+    rows = deciding_rows(study, table).assign(open=lambda own: own["why_not"] == CANNOT_TELL)
+    scores = rows.groupby("machine", sort=False).agg({"fit_to_use": "sum", "open": "sum", "kappa": "mean"})
+    return str(scores.sort_values(list(scores), ascending=False, kind="stable").index[0])
+
+
+def more_to_read(rows: pd.DataFrame) -> int | None:
+    """How many more sentences two coders should read, to settle all of these rows that more reading can settle."""
+    most = rows["more_sentences"][rows["why_not"] == CANNOT_TELL].max()
+    return None if pd.isna(most) else int(most)
+
+
+def next_step(study: Study, rows: pd.DataFrame) -> str:
+    """For one machine's deciding rows: what to do about those that are not fit. Blank if all are."""
+    unfit = rows[~rows["fit_to_use"]]
+    if names := _names(study, unfit[unfit["why_not"] == HUMANS_DISAGREE]):
+        return f"Revise {listed(names)}: the humans themselves do not agree."
+    if names := _names(study, unfit[unfit["why_not"] == CANNOT_TELL]):
+        more = f"about {count(most, 'more sentence')}" if (most := more_to_read(unfit)) else "more documents"
+        return f"Have two coders read {more}, to tell for {listed(names)}."
+    return f"Keep coding {listed(_names(study, unfit))} by hand." if len(unfit) else ""
+
+
+def fitness(study: Study, rows: pd.DataFrame) -> str:
+    """For one machine's deciding rows, what follows its name: `is fit to use for 2 of 3 codes`."""
+    fit, wanted = int(rows["fit_to_use"].sum()), judged_as(study).unique().tolist()
+    if len(wanted) == 1:
+        return f"is {'' if fit else 'not yet '}fit to use for {_plain(study, wanted[0])}"
+    noun = "code" if set(wanted) <= set(study.codes) else "variable"
+    return f"is fit to use for {fit} of {count(len(wanted), noun)}" if fit else f"is not yet fit to use for any {noun}"
+
+
+def headline(study: Study, table: pd.DataFrame, standard: Standard) -> str:
+    best, machines = best_machine(study, table), table["machine"].nunique()
+    rows = deciding_rows(study, table[table["machine"] == best])
+    lead = f"{named(study, best, capital=True)} {fitness(study, rows)}"
+    if machines > 1:
+        lead = f"The best of {machines} machines, {named(study, best)}, {fitness(study, rows)}"
+    if len(rows) == 1 and pd.notna((row := rows.iloc[0])["kappa"]):
+        lead += f": kappa {figure(row['kappa'], 2, standard.threshold)}"
+        if pd.notna(row["human_kappa"]):
+            lead += f", against the humans' {figure(row['human_kappa'], 2, standard.threshold)}"
+    return f"{lead}. {next_step(study, rows)}".strip()
+
+
+def group_headline(table: pd.DataFrame, attribute: str) -> str:
+    if table["adjusted_p"].isna().all():
+        return (
+            f"Cannot tell whether a machine's errors vary with {attribute}: few of its values have several documents."
+        )
+    row = table.loc[table["adjusted_p"].idxmin()]
+    if not row["errs_more"]:
+        return f"No value of {attribute} stands out: no machine clearly errs more in one group than in the others."
+    column = ERRORS[row["errs_more"]][0]
+    does = "misses" if row["errs_more"] == MISSES else "wrongly applies"
+    return (
+        f"{row['machine']} errs more where {attribute} is {row['group']}: it {does} {row['code']} "
+        f"{percent(row[column])} of the time, against {percent(row[f'{column}_elsewhere'])} elsewhere. "
+        "Compare groups by corrected values, not by its counts."
+    )
+
+
+def named(study: Study, machine: str, capital: bool = False) -> str:
+    """A machine in a sentence: a coder's name as it is, and `(classifier)` as `the classifier`."""
+    return machine if machine in study.coders_of_kind(MACHINE) else f"{'The' if capital else 'the'} {machine[1:-1]}"
+
+
+def prompts_tried(study: Study) -> int:
+    """Every model and prompt that has been run, even if it has since been left out or taken back."""
+    coders = catalogue.coders(study.record).things.values()
+    return len({(coder["model"], coder["prompt"]) for coder in coders if coder["prompt"]})
+
+
+def many_prompts(study: Study) -> str:
+    if (tried := prompts_tried(study)) < _MANY_PROMPTS:
+        return ""
+    return (
+        f"{tried} prompts or models have been tried on this study's hand-coded sentences, so the best of them looks "
+        "better than it is. Confirm it on sentences that two coders read afterwards."
+    )
+
+
+def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
+    if not coded.typical.any():
+        return NeedsSample("All that is coded here was chosen, so none of it is typical. Judging takes a random draw.")
+    names = listed([machine.name for machine in machines])
+    return NotEnoughData(f"There is nothing to judge by: no typical hand-coded sentence was read by {names}.")
+
+
+def notes(coded: Coding, machines: list[Machine], table: pd.DataFrame, alt_test: pd.DataFrame) -> Iterator[str]:
+    study = coded.study
+    coders = [machine for machine in machines if machine.name in study.coders_of_kind(MACHINE)]
+    if coders and (warning := many_prompts(study)):
+        yield warning
+    for machine in coders:
+        is_quoted = np.isin(coded.sentences, examples(study, machine.name))
+        if quoted := int(is_quoted.sum()):
+            yield f"{machine.name} is not judged on the {count(quoted, 'sentence')} that its prompt quotes."
+        if unread := int(((machine.labels == MISSING).all(1) & ~is_quoted).sum()):
+            yield f"{machine.name} has no answer for {unread:,} of the {count(len(coded), 'hand-coded sentence')}."
+    if len(alone := table[table["human_kappa"].isna() & table["kappa"].notna()]):
+        yield (
+            f"For {listed(alone['code'].unique().tolist())}, no two coders read what the machine did, so its kappa "
+            "is against the hand labels and there is no human figure to match."
+        )
+    if chosen := int((~coded.typical).sum()):
+        yield f"{count_that(chosen, 'sentence', 'was', 'were')} chosen, and would not judge a machine fairly."
+    if (coded.tilt != 1).any():
+        yield WEIGHTED_NOTE
+    if (coded.parents >= 0).any():
+        yield "A staged code is judged where the machine and the coders found its parent, which must be fit to use too."
+    if alt_test["uninformative"].any():
+        yield "The alternative annotator test is uninformative where always giving the same answer passes it too."
+    if (alt_test["coders"] == 0).any():
+        yield f"That test needs a coder with {FEWEST_SENTENCES} sentences that another read too."
+    elif len(alt_test) and coded.readers.max() == 2:
+        yield "That test's authors recommend three or more coders per sentence."
+
+
+def method(coded: Coding, standard: Standard, epsilon: float, attribute: str) -> str:
+    text = (
+        "Over every ordered pair of humans (a, b) who read a sentence, (a, b) was pooled into one table and "
+        "(machine, b) into another, and Cohen's kappa was taken of each"
+        + ", with quadratic weights for an ordered variable"
+        * bool((coded.study.codebook["kind"] == ORDERED).any())
+        + ". Their difference has a 95% interval from the jackknife over documents, widened by three errors that may "
+        f"have gone unseen. A machine matches if the interval lies above −{TOLERANCE:g}, and is otherwise worse if it "
+        f"lies under 0. {standard.method} The alternative annotator test (Calderon et al., 2025) used an epsilon of "
+        f"{epsilon:g}, with Benjamini and Yekutieli's correction at 0.05."
+    )
+    if attribute:
+        text += (
+            " Misses and false alarms were counted against the coders' majority, without ties. Each group's rates "
+            "were tested against those of all other groups, with Holm's adjustment."
+        )
+    return text
+
+
+def _names(study: Study, rows: pd.DataFrame) -> list[str]:
+    return [_plain(study, name) for name in rows["code"]]
+
+
+def _plain(study: Study, name: str) -> str:
+    """A variable's row without its brackets."""
+    return name if name in study.codes else name[1:-1]

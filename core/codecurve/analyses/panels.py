@@ -1,0 +1,83 @@
+"""What a machine is judged against: the humans' readings of each code and variable, lined up with its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from codecurve.analyses.ratings import among, category_given
+from codecurve.arrays import MISSING, Array, digest
+from codecurve.coding import samples
+from codecurve.stats.judging import Panel
+from codecurve.study import stages
+from codecurve.study.labels import Coding, exclusive_variables
+from codecurve.study.machines import unprompted_labels
+from codecurve.study.terms import ORDERED
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    name: str
+    labels: Array  # [hand-coded sentence, code]: missing where it did not read one, and no outside a code's parent
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One machine on one code, or on a whole variable. Sentences are those of the coding."""
+
+    name: str  # as in a table of agreement
+    columns: Array  # its codes
+    is_whole_variable: bool
+    panel: Panel
+    said: Array  # [sentence]: the machine's category, or MISSING
+    has_pairs: bool  # if not, the panel holds the hand labels, as one reader's
+
+
+def coder_as_machine(coded: Coding, name: str) -> Machine:
+    return Machine(name, unprompted_labels(coded.study, name)[coded.sentences])
+
+
+def classifier_as_machine(name: str, coded: Coding, rows: Array, decisions: Array) -> Machine:
+    """From its out-of-fold `decisions` on those `rows` of the coding that have text."""
+    labels = np.full(coded.yes.shape, MISSING, np.int8)
+    labels[rows] = np.where(coded.of_documents, MISSING, decisions)
+    return Machine(name, labels)
+
+
+def trials(coded: Coding, machine: Machine, seed: int) -> Iterator[Trial]:
+    """Each code, and then each exactly-one variable. The machine meets pairs of humans wherever it can."""
+    theirs = stages.within_parents(machine.labels, coded.parents)
+    readings, weights = among(coded.latest, samples.for_reliability(coded)), samples.reliability_weights(coded)
+    by_hand = None
+    for name, columns, is_whole in _asked(coded):
+        shape = (len(columns), coded.study.codebook["kind"].iat[columns[0]] == ORDERED) if is_whole else (2, False)
+        said, given = _given(theirs, columns, is_whole), _given(readings.labels, columns, is_whole)
+        is_shared = np.bincount(readings.sentence[given >= 0], minlength=len(coded)) >= 2
+        rows = np.flatnonzero((given >= 0) & is_shared[readings.sentence])
+        panel = Panel(readings.sentence[rows], readings.coder[rows], given[rows], weights, *shape)
+        if not (has_pairs := bool(panel.judges(said).any())):
+            labels, stands_for = by_hand = by_hand or _hand_labels(coded, seed)
+            given = _given(labels, columns, is_whole)
+            rows = np.flatnonzero((given >= 0) & (stands_for > 0))
+            panel = Panel(rows, np.zeros_like(rows), given[rows], stands_for, *shape)
+        yield Trial(name, columns, is_whole, panel, said, has_pairs)
+
+
+def _asked(coded: Coding) -> Iterator[tuple[str, Array, bool]]:
+    for column, code in enumerate(coded.codes):
+        yield code, np.array([column]), False
+    for variable, columns in exclusive_variables(coded.study).items():
+        yield f"({variable})", columns, True
+
+
+def _given(labels: Array, columns: Array, is_whole_variable: bool) -> Array:
+    return category_given(labels[:, columns]) if is_whole_variable else labels[:, columns[0]]
+
+
+def _hand_labels(coded: Coding, seed: int) -> tuple[Array, Array]:
+    return stages.within_parents(coded.reference(seed), coded.parents), samples.weights(coded)

@@ -1,0 +1,65 @@
+"""Each machine's kappa beside the humans', so that a verdict can be read off."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+
+from codecurve.analyses.fitness import MATCHES, UNCLEAR, WORSE
+from codecurve.charts.style import BLUE, GREY, ORANGE, WIDTH, Chart, axis_side, finished, plotted, short_labels, tips
+from codecurve.stats.judging import TOLERANCE
+
+_ROW = 26
+_HUMANS = f"One human against another, and {TOLERANCE:g} under that"
+
+
+def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
+    """A row for each of the table's, labelled by the columns in `naming`, with a gap where the first of them changes.
+
+    Clicking one selects it, under the name `row`.
+    """
+    shown = table.filter(["machine", "code", "group", "sentences", "kappa", "human_kappa", "difference", "low", "high"])
+    gaps = (table[naming[0]] != table[naming[0]].shift()).cumsum() * (0.5 if len(naming) > 1 else 0)
+    data = plotted(shown).assign(
+        verdict=table["verdict"],
+        place=gaps - gaps.min() + range(len(table)),
+        label=_labels(table, naming),
+        start=table["human_kappa"] + table["low"],
+        end=(table["human_kappa"] + table["high"]).clip(upper=1),
+        least=table["human_kappa"] - TOLERANCE,
+        humans=_HUMANS,
+    )
+    rows = data["place"].max() + 1
+    title = "Kappa against a human, with the 95% interval of its difference from theirs"
+    axis = alt.Axis(title=title, format=".1f", tickCount=6, titleLimit=WIDTH, orient=axis_side(data["label"].tolist()))
+    scale = alt.Scale(domain=[max(min(0, data[["kappa", "start", "least"]].min(axis=None)), -1), 1], clamp=True)
+    base = alt.Chart(data).encode(
+        alt.Y("place:Q", axis=None, scale=alt.Scale(domain=[rows - 0.5, -0.5], nice=False)),
+        tooltip=tips(data, *shown, "verdict"),
+    )
+
+    def at(field: str) -> alt.X:
+        return alt.X(f"{field}:Q", axis=axis, scale=scale)
+
+    colour = alt.Color("verdict:N", scale=alt.Scale(domain=[MATCHES, WORSE, UNCLEAR], range=[BLUE, ORANGE, GREY]))
+    legend = alt.Legend(title=None, symbolType="square", symbolStrokeWidth=0, symbolFillColor=GREY, labelLimit=0)
+    row = alt.selection_point(name="row", fields=[name for name in ("machine", "code", "group") if name in shown])
+    layers = [
+        base.mark_text(align="right", dx=-10, fontSize=14, color="currentColor").encode(x=alt.value(0), text="label:N"),
+        base.mark_bar(height=_ROW - 6, color=GREY, orient="horizontal").encode(
+            at("least"), alt.Opacity("humans:N", scale=alt.Scale(range=[0.22]), legend=legend), x2="human_kappa:Q"
+        ),
+        base.mark_tick(size=_ROW - 4, thickness=2, color="currentColor", orient="vertical").encode(at("human_kappa")),
+        base.mark_rule(strokeWidth=4, opacity=0.7).encode(at("start"), colour.title(None), x2="end:Q"),
+        base.mark_circle(size=150, opacity=1).encode(at("kappa"), colour.title(None)),
+        # The whole row takes a click, not just its dot.
+        base.mark_bar(height=_ROW, opacity=0, orient="horizontal", cursor="pointer")
+        .encode(x=alt.value(0), x2=alt.value(WIDTH))
+        .add_params(row),
+    ]
+    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows), {})
+
+
+def _labels(table: pd.DataFrame, naming: Sequence[str]) -> list[str]:
+    parts = [table[column].replace(short_labels(table[column], 54 // len(naming))) for column in naming]
+    return [" · ".join(row) for row in zip(*parts, strict=True)]

@@ -1,0 +1,52 @@
+"""The alternative annotator test (Calderon, Reichart and Dror, 2025): could the machine replace most of the humans?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from codecurve.arrays import Array, ratio
+from codecurve.stats.judging import Panel
+
+FEWEST_SENTENCES = 30
+PASSING_RATE = 0.5
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Contests:
+    """The machine against each human who has enough sentences, both scored by agreement with the other humans."""
+
+    sentences: Array  # [human]
+    machine_wins: Array  # a share, in which a tie is a win for both
+    lead: Array  # the human's share of wins less the machine's
+    error: Array  # of the lead
+
+    @property
+    def advantage_probability(self) -> float:
+        return float(ratio(self.machine_wins.sum(), len(self.sentences)))
+
+    def winning_rate(self, epsilon: float) -> float:
+        """The share of the humans whose lead is shown to be under `epsilon`. NaN if there are none."""
+        by_t = stdtr(self.sentences - 1, ratio(self.lead - epsilon, self.error))
+        p = np.sort(np.where(self.error > 0, by_t, self.lead >= epsilon))
+        rank = np.arange(1, len(p) + 1)
+        # Benjamini and Yekutieli's steps, which hold however the tests depend on each other.
+        rejected = rank[p * len(p) * (1 / rank).sum() <= _FALSE_DISCOVERY_RATE * rank].max(initial=0)
+        return float(ratio(rejected, len(p)))
+
+
+def contests(panel: Panel, said: Array, read: Array) -> Contests:
+    """`said` is the machine's category for each sentence, and `read` says which sentences count."""
+    rows = (read & (panel.readers >= 2))[panel.sentence]
+    sentence, coder, given = panel.sentence[rows], panel.coder[rows], panel.given[rows]
+    human_loss = panel.apart[sentence, given]
+    machine_loss = panel.apart[sentence, said[sentence]] - panel.distance[said[sentence], given]
+    lead, weight = np.sign(machine_loss - human_loss), panel.weight[sentence]
+    sentences, total = np.bincount(coder), np.bincount(coder, weight)
+    mean = ratio(np.bincount(coder, weight * lead), total)
+    squares = np.bincount(coder, (weight * (lead - mean[coder])) ** 2)
+    error = np.sqrt(ratio(squares * sentences, total**2 * (sentences - 1)))
+    wins = ratio(np.bincount(coder, weight * (lead <= 0)), total)
+    kept = sentences >= FEWEST_SENTENCES
+    return Contests(sentences[kept], wins[kept], mean[kept], error[kept])

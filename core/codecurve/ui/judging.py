@@ -1,0 +1,98 @@
+"""The parts of the Judge machines page."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from codecurve import memory
+from codecurve.analyses import judge_words
+from codecurve.analyses.base import Result
+from codecurve.analyses.judge import ALT_TEST, DIFFERENCES, Judge
+from codecurve.charts import results as charts
+from codecurve.coding import drawing
+from codecurve.study.machines import machine_coders
+from codecurve.study.model import Study
+from codecurve.ui import batches, computing, controls, links, results, session, text
+from codecurve.wording import count
+
+_LEADING = ["code", "machine", "group"]
+_COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
+_FITNESS = ["fit_to_use", "why_not", "more_sentences"]
+_ERRORS = ["missed", "false_alarms", "errs_more"]
+_QUOTED = 8
+
+
+def show(study: Study) -> None:
+    top = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = [Judge(**session.training()).classifier_name(study), *(own.name for own in machine_coders(study))]
+        machines = controls.several("Machines", "machines", names, "All", width=380)
+        by = controls.select("Errors by", "errors_by", list(study.attributes), "Nothing", width=200)
+    with st.expander("More settings"):
+        codes = results.codes_to_draw()
+        epsilon = controls.slider("Epsilon, for the alternative annotator test", Judge, "epsilon", 0.0, 0.3, 0.05)
+        threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+        bar = controls.lab_setting("Also require an F1 of", "bar", "f1_bar")
+    settings = {"machine": machines, "by": by or "", "epsilon": epsilon, "threshold": threshold, "bar": bar}
+    result = _answer(top, Judge(**session.training(), **settings), study)
+    with top:
+        if warning := next((note for note in result.notes if note == judge_words.many_prompts(study)), ""):
+            text.alert(warning, "warning")
+        overall = result.tables.get("overall", result.table)
+        if not by:
+            offer_more_reading(study, overall[overall["machine"] == judge_words.best_machine(study, overall)])
+
+    text.small("A machine matches where its line starts inside the grey band, or beyond it. Click a row to read on.")
+    if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
+        _show_differences(result, clicked[0])
+    columns = [*_LEADING, *_COMPARED, *(_ERRORS if by else _FITNESS), "sentences"]
+    results.table(result.table, "judge", "Each machine against the humans", columns)
+    if len(result.tables[ALT_TEST]):
+        results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
+    results.method(replace(result, notes=[note for note in result.notes if note != warning]))
+
+
+def offer_more_reading(study: Study, rows: pd.DataFrame) -> None:
+    """For one machine's rows. What has been read once needs only one more reading, so that comes first."""
+    more = judge_words.more_to_read(judge_words.deciding_rows(study, rows))
+    if not more or not session.can_edit() or not st.button("Send more to two coders", type="primary"):
+        return
+    coded = Judge(**session.scope()).coding(study)
+    documents = -(-more * coded.documents // len(coded))
+    if (coded.readers.max(1) == 1).any():
+        request = drawing.Request(again=drawing.READ_ONCE, documents=documents)
+    else:
+        request = drawing.Request(documents=documents, twice=documents)
+    links.switch("batches", **batches.controls_for(study, request))
+
+
+def _answer(place: DeltaGenerator, judge: Judge, study: Study) -> Result:
+    """The machine coders need no training, so they are shown while the classifier is being tested."""
+    coders = judge.machine_coders(study)
+    if coders and not computing.result_if_ready(judge):
+        text.small("The classifier will join them once it has been tested.")
+        judge = replace(judge, machine=coders)
+    return results.answer(place, judge)
+
+
+def _show_differences(result: Result, clicked: dict[str, str]) -> None:
+    study, machine, code = result.study, clicked["machine"], clicked["code"]
+    table = memory.recall((DIFFERENCES, result), lambda: next(result.output(DIFFERENCES)), study)
+    table = table[(table["machine"] == machine) & (table["code"] == code)]
+    where = ""
+    if "group" in clicked:
+        table, where = table[table["group"] == clicked["group"]], f" in {clicked['group']}"
+    with st.container(border=True, key="differences"):
+        results.table_heading(table, "judge-differences", "Where it differs from every coder")
+        text.plain(f"{machine} stands alone on {code}{where} in {count(len(table), 'sentence')}.")
+        for said, rows in table.groupby("machine_said", sort=False):
+            some = f" (the first {_QUOTED} of {len(rows):,})" * (len(rows) > _QUOTED)
+            text.quotations(f"It said {said}{some}:", [_quoted(row) for _, row in rows[:_QUOTED].iterrows()])
+
+
+def _quoted(row: pd.Series) -> tuple[str, str]:
+    where = f"Document {row['document']}, sentence" if row["document"] else "Sentence"
+    coders = f"The {row['coders']} coders said" if row["coders"] > 1 else "The hand label is"
+    return row["text"] or "(no text)", f"{where} {row['sentence']}. {coders} {row['coders_said']}."

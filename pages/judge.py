@@ -1,0 +1,7 @@
+"""Can a machine stand in for a coder?"""
+
+from codecurve.ui import frame, judging, session
+
+study = session.study()
+with frame.part():
+    judging.show(study)
