@@ -50,6 +50,7 @@ _COLUMNS = {
     "false_alarms": ("False alarms", "Of the sentences where the code does not apply, the share that they marked."),
     "false_alarms_high": ("High", "The upper end of the 95% interval of false alarms."),
     "false_alarms_low": ("Low", "The lower end of the 95% interval of false alarms."),
+    "fit_machine": ("Fit machine", "The best of the machine coders that are fit to use for the code."),
     "fit_to_use": ("Fit to use", "The machine matches the humans, and they agree well enough with each other."),
     "gain_per_doubling": ("Gain from doubling", "The F1 that twice as much hand coding should add."),
     "gwet_ac1": ("Gwet's AC1", "It can be high for a rare code even when the coders share no positive."),

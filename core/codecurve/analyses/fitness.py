@@ -10,6 +10,7 @@ from codecurve.analyses.base import Trained, option
 from codecurve.analyses.f1_scores import f1_scores
 from codecurve.analyses.panels import Machine, Trial, trials
 from codecurve.analyses.reliability import judged_as, overall_table
+from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
 from codecurve.arrays import Array
 from codecurve.stats.intervals import Clusters, t_quantile
 from codecurve.stats.judging import TOLERANCE, kappas, times_as_many, times_for_a_match
@@ -20,6 +21,7 @@ from codecurve.wording import reaches
 
 MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
 HUMANS_DISAGREE = "the humans do not agree"
+UNSURE_OF_HUMANS = "cannot tell yet whether the humans agree"
 CANNOT_TELL = "cannot tell yet whether it matches the humans"
 _FEWEST_HITS = 5  # outside the commonest category
 
@@ -96,15 +98,16 @@ def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
 def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
     """What was `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
     bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
-    reliability = _reliability(coded, table["code"])
+    humans = _reliability_steps(coded, table["code"], threshold)
     is_clear = table["kappa"] > t_quantile(table["documents"]) * table["kappa_error"]
     reasons = {
         "read on a selected part only": (coded.selective & ~coded.of_documents)[table["column"]],
         "no random sample to check against": np.full(len(table), not coded.typical.any()),
-        HUMANS_DISAGREE: ~np.isnan(reliability) & ~reaches(reliability, threshold),
+        HUMANS_DISAGREE: humans == REVISE,
         "nothing to check against": table["kappa"].isna(),
         "worse than the humans": table["verdict"] == WORSE,
         CANNOT_TELL: table["has_pairs"] & (table["verdict"] == UNCLEAR),
+        UNSURE_OF_HUMANS: humans == CHECK,
         f"kappa under {threshold:g}": ~table["has_pairs"] & ~reaches(table["kappa"], threshold),
         "not clearly above chance": ~is_clear | (table["hits"] < _FEWEST_HITS),
     }
@@ -136,11 +139,13 @@ def _rows_of(coded: Coding, table: pd.DataFrame, codes: Array) -> Array:
     return np.append(codes, variables.isin(variables[codes]).to_numpy()[table["column"][len(codes) :]])
 
 
-def _reliability(coded: Coding, names: pd.Series) -> Array:
-    """As on the Agreement page, and NaN where it is not known."""
-    if not (coded.readers >= 2).any():
-        return np.full(len(names), np.nan)
-    return names.map(overall_table(coded).drop_duplicates("code").set_index("code")["estimate"]).to_numpy(float)
+def _reliability_steps(coded: Coding, names: pd.Series, threshold: float) -> pd.Series:
+    """As the overview judges reliability. Blank where it reaches the threshold, and where it is not known."""
+    known = overall_table(coded).dropna(subset="estimate") if (coded.readers >= 2).any() else pd.DataFrame()
+    steps = {
+        row["code"]: reliability_step(row["estimate"], row["high"], threshold, False) for _, row in known.iterrows()
+    }
+    return names.map(lambda name: steps.get(name, ""))
 
 
 def _hits(trial: Trial) -> int:

@@ -22,7 +22,7 @@ from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
 
-ALT_TEST, DIFFERENCES = "alt-test", "differences"
+ALT_TEST, BEST, DIFFERENCES = "alt-test", "best", "differences"
 _NO_MACHINE = "There is no machine to judge: import a machine's labels, or run a language model. {why}"
 
 
@@ -58,7 +58,7 @@ class Judge(Judging):
         if overall.empty:
             raise judge_words.nothing_shared(coded, machines)
         alt_test = rows(lambda machine: judge_details.alt_test(kept(judge_details.contests, machine), self.epsilon))
-        table, tables = overall, {ALT_TEST: alt_test}
+        table, tables = overall, {ALT_TEST: alt_test, BEST: _best(overall)}
         headline = judge_words.headline(study, overall, standard)
         if attribute:
             table = judge_details.with_tests(rows(lambda machine: kept(judge_details.by_group, machine, attribute)))
@@ -104,6 +104,12 @@ class Judge(Judging):
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(tables, names=["machine"]).reset_index("machine")
     return table.reset_index(drop=True)
+
+
+def _best(table: pd.DataFrame) -> pd.DataFrame:
+    """For each code that any machine is fit for, the row of the one that does best against the humans."""
+    fit = table[table["fit_to_use"]].sort_values(["difference", "kappa"], ascending=False, kind="stable")
+    return fit.drop_duplicates("code").sort_index().reset_index(drop=True)
 
 
 def _differences(coded: Coding, machines: list[Machine], seed: int, attribute: str) -> Iterator[pd.DataFrame]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import WEIGHTED_NOTE
-from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, Standard
+from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, UNSURE_OF_HUMANS, Standard
 from codecurve.analyses.judge_details import ERRORS, MISSES
 from codecurve.analyses.panels import Machine
 from codecurve.analyses.reliability import judged_as
@@ -50,6 +50,8 @@ def next_step(study: Study, rows: pd.DataFrame) -> str:
     if names := _names(study, unfit[unfit["why_not"] == CANNOT_TELL]):
         more = f"about {count(most, 'more sentence')}" if (most := more_to_read(unfit)) else "more documents"
         return f"Have two coders read {more}, to tell for {listed(names)}."
+    if names := _names(study, unfit[unfit["why_not"] == UNSURE_OF_HUMANS]):
+        return f"Have two coders read more: their own reliability is not yet established for {listed(names)}."
     return f"Keep coding {listed(_names(study, unfit))} by hand." if len(unfit) else ""
 
 

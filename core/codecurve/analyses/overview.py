@@ -11,8 +11,10 @@ from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import WORTHWHILE_GAIN, Analysis, Result, Trained, option
+from codecurve.analyses.fitness import CANNOT_TELL
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.gains import Gains, is_mostly_chosen
+from codecurve.analyses.judge import BEST, Judge
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.plan_for_margin import points
 from codecurve.analyses.prevalence import Prevalence
@@ -30,12 +32,15 @@ from codecurve.study.terms import ORDERED
 from codecurve.wording import count, listed
 
 _LEAST_FOR_EVERYWHERE = 10
-_TABLES = {"plan": "codes", "forecast": "lately"}  # where a part has a further table with its row per code
+# Where a part has a further table with its row per code.
+_TABLES = {"plan": "codes", "forecast": "lately", "judge": BEST}
 EVERYWHERE = "Every sentence has it, so it tells none apart: narrow it or drop it"
 SAMPLE = "Code more, as planned: its prevalence is not yet within the margin"
 REPORT = "Ready: its prevalence is within the margin, so report it and compare groups"
 MORE = "Code more: the classifier is still improving"
 AUTOMATE = "Ready: let the classifier code the rest"
+DELEGATE = "Ready: a machine coder is fit to use, so let it code the rest"
+UNJUDGED = "Cannot tell yet whether the classifier matches the coders: have two read more"
 BY_HAND = "Keep coding by hand: the classifier is not fit to use"
 SPARSE = "Cannot tell yet: too few examples, so code more"
 UNTESTED = "Cannot tell yet: a classifier needs more coded text"
@@ -48,6 +53,8 @@ _SAYS = {
     REPORT: "",
     MORE: "Keep coding: the classifier is still improving for {codes}.",
     SPARSE: "Keep coding: there are too few examples of {codes} to tell.",
+    UNJUDGED: "Have two coders read more, to tell whether the classifier matches them on {codes}.",
+    DELEGATE: "A machine coder is fit to use for {codes}. Judge machines says which.",
     UNTESTED: "No classifier can be tested yet. That takes the text of at least five coded documents.",
     AUTOMATE: "More hand coding would add little. Let the classifier code the rest for {codes}.",
     BY_HAND: "A classifier cannot take over yet. Keep coding by hand.",
@@ -72,13 +79,15 @@ class Overview(Trained):
         reliability = {"estimate": "reliability", "coefficient": "coefficient", "low": "low", "high": "high"}
         study = coded.study
         plan = Plan(**training, margin=study.settings.margin, threshold=self.threshold), {"margin_now": "margin"}
+        judge = Judge(**training, threshold=self.threshold, machine=Judge().machine_coders(study))
         outlook = Gains if is_mostly_chosen(coded) else Forecast
         return {
             "prevalence": (Prevalence(**scope), {"prevalence": "prevalence"}),
             "agreement": (Agreement(**scope), reliability),
+            **({"judge": (judge, {"machine": "fit_machine"})} if judge.machine else {}),
             "autocode": (
-                Quality(**training),
-                {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use")},
+                Quality(**training, threshold=self.threshold),
+                {name: name for name in ("f1", "human_f1", "machine_f1_same_test", "fit_to_use", "why_not")},
             ),
             **({"plan": plan} if free_sentences(study).any() else {}),
             "forecast": (outlook(**training), {"gain_per_doubling": "gain_per_doubling"}),
@@ -122,6 +131,9 @@ class Overview(Trained):
             next_step(row, bar, ready, not coded.coders, target if has_plan[i] else None) for i, row in table.iterrows()
         ]
         table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, steps)
+        table = table.assign(
+            **{name: table.pop(name).fillna("") for name in ("why_not", "fit_machine") if name in table}
+        )
         if (is_ordered := study.codebook["kind"] == ORDERED).any():
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
             notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
@@ -136,9 +148,10 @@ class Overview(Trained):
             f"reliability is under {bar:g}, unless its interval reaches that; have two coders read more where "
             "reliability is unmeasured, or is under the threshold with an interval that reaches it. With text left to "
             f"code, follow the plan until each prevalence is within {points(target)}, and then report it. With none, "
-            f"the steps are for text still to come: code more where doubling would add at least {WORTHWHILE_GAIN:g} to "
-            "F1, or there are too few examples to say; otherwise auto-code it if the classifier is fit to use, and "
-            "keep coding by hand if not. " + self.learner_method(study)
+            "the steps are for text still to come: use a machine coder that is fit to use; code more where doubling "
+            f"would add at least {WORTHWHILE_GAIN:g} to F1, or there are too few examples to say; otherwise auto-code "
+            "it if the classifier is fit to use, have two coders read more if that is unclear, and keep coding by hand "
+            f"if not. {Judge(threshold=self.threshold).standard(study).method} {self.learner_method(study)}"
         )
         return self.result(
             coded,
@@ -168,12 +181,16 @@ def next_step(
         return WAITING
     if margin is not None:
         return REPORT if code["margin"] <= margin else SAMPLE
+    if pd.notna(code.get("fit_machine")):
+        return DELEGATE
     if pd.isna(code["fit_to_use"]):
         return UNTESTED
     if np.isnan(code["gain_per_doubling"]):
         return SPARSE
     if code["gain_per_doubling"] >= WORTHWHILE_GAIN:
         return MORE
+    if code.get("why_not") == CANNOT_TELL:
+        return UNJUDGED
     return AUTOMATE if code["fit_to_use"] else BY_HAND
 
 

@@ -42,12 +42,12 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
         return alt.X(f"{field}:Q", axis=axis, scale=scale)
 
     colour = alt.Color("verdict:N", scale=alt.Scale(domain=[MATCHES, WORSE, UNCLEAR], range=[BLUE, ORANGE, GREY]))
-    legend = alt.Legend(title=None, symbolType="square", symbolStrokeWidth=0, symbolFillColor=GREY, labelLimit=0)
+    legend = alt.Legend(title=None, symbolType="square", symbolStrokeWidth=0, labelLimit=0)
     row = alt.selection_point(name="row", fields=[name for name in ("machine", "code", "group") if name in shown])
     layers = [
         base.mark_text(align="right", dx=-10, fontSize=14, color="currentColor").encode(x=alt.value(0), text="label:N"),
-        base.mark_bar(height=_ROW - 6, color=GREY, orient="horizontal").encode(
-            at("least"), alt.Opacity("humans:N", scale=alt.Scale(range=[0.22]), legend=legend), x2="human_kappa:Q"
+        base.mark_bar(height=_ROW - 6, opacity=0.25, orient="horizontal").encode(
+            at("least"), alt.Fill("humans:N", scale=alt.Scale(range=[GREY]), legend=legend), x2="human_kappa:Q"
         ),
         base.mark_tick(size=_ROW - 4, thickness=2, color="currentColor", orient="vertical").encode(at("human_kappa")),
         base.mark_rule(strokeWidth=4, opacity=0.7).encode(at("start"), colour.title(None), x2="end:Q"),
@@ -57,7 +57,7 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
         .encode(x=alt.value(0), x2=alt.value(WIDTH))
         .add_params(row),
     ]
-    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows), {})
+    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows, padding={"left": 20, "top": 5}), {})
 
 
 def _labels(table: pd.DataFrame, naming: Sequence[str]) -> list[str]:

@@ -43,7 +43,7 @@ _FIGURES = re.compile(
     |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all
     |group|baseline(_prevalence|_documents)?|difference|(adjusted_)?p|coded_documents|term|standard_error
     |degrees_of_freedom|margin(_now)?|new_sentences|sentences_twice|human_kappa|more_sentences|errs_more|passed
-    |winning_rate|advantage_probability|uninformative|(missed|false_alarms)_elsewhere""",
+    |fit_machine|winning_rate|advantage_probability|uninformative|(missed|false_alarms)_elsewhere""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change", "machine")

@@ -16,6 +16,7 @@ from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, scope
 from codecurve.analyses.curve import Curve
 from codecurve.analyses.forecast import Forecast
+from codecurve.analyses.judge import ALT_TEST, Judge
 from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
@@ -32,7 +33,11 @@ from codecurve.reporting.word import word_bytes
 from codecurve.study.model import Study
 from codecurve.wording import figure
 
-_CAPTIONS = {"chosen": "On chosen sentences, which are not typical", "regression": "The regression's coefficients"}
+_CAPTIONS = {
+    "chosen": "On chosen sentences, which are not typical",
+    "regression": "The regression's coefficients",
+    ALT_TEST: "The alternative annotator test",
+}
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,8 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     )
     agreement, coded = Agreement(**within, threshold=overview.threshold), overview.coding(study)
     has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
-    compare = comparison_for(overview)
+    compare, judge = comparison_for(overview), Judge(**training, threshold=overview.threshold)
+    working = "kappa", "human_kappa", "verdict", "more_sentences"
     counts = "coded_documents", "baseline_documents", "sentences", "of_sentences"
     compared = ("", "regression") if compare and compare.control else ("",)
     return [
@@ -116,7 +122,8 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Forecast", Forecast(**training)),
         _Section("Adjudication advantage", Advantage(**training), [charts.advantage, charts.arms], ("", "positives")),
         _Section("Plan, at the default hours and costs", Plan(**training), [charts.plan]),
-        _Section("Auto-code", Autocode(**training), [charts.autocode]),
+        _Section("Auto-code", Autocode(**training, threshold=overview.threshold), [charts.autocode], without=working),
+        _Section("Machines against the humans", judge, [charts.judge], ("", ALT_TEST)),
         _Section("Prevalence in the whole corpus", estimate_for(overview), [charts.estimate]),
         *([_Section("Comparison of groups", compare, [charts.compare], compared, counts)] if compare else []),
     ]

@@ -14,6 +14,7 @@ from codecurve.analyses.compare import Compare, Comparison
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.f1_scores import f1_scores
+from codecurve.analyses.judge import Judge
 from codecurve.analyses.panels import coder_as_machine
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.report import Report
@@ -23,6 +24,7 @@ from codecurve.errors import NotEnoughData
 from codecurve.study import origins
 from codecurve.study.batches import OUTSIDE, Batch, batches
 from codecurve.study.labels import Coding
+from codecurve.study.machines import MachineCoder, machine_coders
 from codecurve.study.model import Study
 from codecurve.study.terms import DRAWN, RANDOM
 
@@ -45,6 +47,8 @@ class Facts:
     estimate: Result | None
     validation: pd.DataFrame | None  # the machine against the hand codes, a row per code
     validation_method: str
+    judging: Result | None  # of that machine, and of every language model
+    language_models: list[MachineCoder]
     comparison: Result | None
 
     @property
@@ -98,6 +102,10 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
     elif estimate and (checked := attempt(Quality(**analysis.shared(Trained)))):
         validation, method = checked.table[checked.table["coder"] == CLASSIFIER], checked.method
+    in_use = [settings.machine or "classifier"] if validation is not None else []
+    models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name in in_use)]
+    judged = (*in_use, *(model.name for model in models))
+    judging = attempt(Judge(**analysis.shared(Trained), machine=judged, threshold=threshold)) if judged else None
     origin, counting = _origins(coded, claims_samples=settings.sample != "other")
     return Facts(
         settings=settings,
@@ -110,6 +118,8 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         estimate=estimate,
         validation=None if validation is None else validation[: len(coded.codes)],
         validation_method=method,
+        judging=judging,
+        language_models=models,
         comparison=comparison,
     )
 

@@ -25,4 +25,4 @@ def methods_section(study: Study, analysis: Trained, result_of: ResultOf) -> Met
     facts = gather(study, analysis, result_of)
     tables = {f"Table A{number}": table for number, table in enumerate(appendix.tables(facts), 1)}
     text = paragraph(facts, {table.title: label for label, table in tables.items()})
-    return Methods(text, cited_in(text), tables)
+    return Methods(text, cited_in(" ".join([text, *(table.note for table in tables.values())])), tables)

@@ -10,6 +10,7 @@ from codecurve import memory
 from codecurve.analyses import judge_words
 from codecurve.analyses.base import Result
 from codecurve.analyses.judge import ALT_TEST, DIFFERENCES, Judge
+from codecurve.arrays import digest
 from codecurve.charts import results as charts
 from codecurve.coding import drawing
 from codecurve.study.machines import machine_coders
@@ -19,9 +20,10 @@ from codecurve.wording import count
 
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
-_FITNESS = ["fit_to_use", "why_not", "more_sentences"]
-_ERRORS = ["missed", "false_alarms", "errs_more"]
+_FITNESS = ["fit_to_use", "sentences", "more_sentences", "why_not"]
+_ERRORS = ["missed", "false_alarms", "errs_more", "sentences"]
 _QUOTED = 8
+_SCROLL = "document.querySelector('.st-key-differences h3')?.scrollIntoView({block: 'center', behavior: 'smooth'})"
 
 
 def show(study: Study) -> None:
@@ -44,10 +46,12 @@ def show(study: Study) -> None:
         if not by:
             offer_more_reading(study, overall[overall["machine"] == judge_words.best_machine(study, overall)])
 
-    text.small("A machine matches where its line starts inside the grey band, or beyond it. Click a row to read on.")
+    text.small(
+        "A machine matches where its line starts inside the grey band, or beyond it. Click a row for its errors."
+    )
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
-    columns = [*_LEADING, *_COMPARED, *(_ERRORS if by else _FITNESS), "sentences"]
+    columns = [*_LEADING, *_COMPARED, *(_ERRORS if by else _FITNESS)]
     results.table(result.table, "judge", "Each machine against the humans", columns)
     if len(result.tables[ALT_TEST]):
         results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
@@ -86,10 +90,13 @@ def _show_differences(result: Result, clicked: dict[str, str]) -> None:
         table, where = table[table["group"] == clicked["group"]], f" in {clicked['group']}"
     with st.container(border=True, key="differences"):
         results.table_heading(table, "judge-differences", "Where it differs from every coder")
-        text.plain(f"{machine} stands alone on {code}{where} in {count(len(table), 'sentence')}.")
+        who = judge_words.named(study, machine, capital=True)
+        text.plain(f"{who} stands alone on {code}{where} in {count(len(table), 'sentence')}.")
         for said, rows in table.groupby("machine_said", sort=False):
             some = f" (the first {_QUOTED} of {len(rows):,})" * (len(rows) > _QUOTED)
             text.quotations(f"It said {said}{some}:", [_quoted(row) for _, row in rows[:_QUOTED].iterrows()])
+        # A script runs only when it changes, so it carries a mark of the row.
+        st.html(f"<script>{_SCROLL} // {digest(clicked)}</script>", unsafe_allow_javascript=True)
 
 
 def _quoted(row: pd.Series) -> tuple[str, str]:

@@ -31,6 +31,8 @@ _STEPS = {
     CHECK: ("agreement", "warning"),
     overview.REPORT: ("compare", "success"),
     overview.AUTOMATE: ("autocode", "success"),
+    overview.DELEGATE: ("judge", "success"),
+    overview.UNJUDGED: ("judge", "warning"),
     overview.BY_HAND: ("autocode", ""),
 }
 
