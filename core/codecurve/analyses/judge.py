@@ -23,6 +23,7 @@ from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
 
 ALT_TEST, BEST, DIFFERENCES = "alt-test", "best", "differences"
+_OUT_OF_FOLD = " The classifier was judged out of fold, on documents that it was not trained on."
 _NO_MACHINE = "There is no machine to judge: import a machine's labels, or run a language model. {why}"
 
 
@@ -74,7 +75,7 @@ class Judge(Judging):
             tables=tables,
             long_tables={DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute)},
             notes=[*judge_words.notes(coded, machines, overall, alt_test), *notes],
-            method=method + f" {self.learner_method(study)} It was judged out of fold." * has_classifier,
+            method=method + _OUT_OF_FOLD * has_classifier,
         )
 
     def machine_coders(self, study: Study) -> tuple[str, ...]:

@@ -10,10 +10,15 @@ from codecurve import __version__
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import Result
 from codecurve.analyses.compare import Compare
+from codecurve.analyses.judge import ALT_TEST
 from codecurve.analyses.reliability import without_steps
+from codecurve.arrays import MISSING
 from codecurve.coding.samples import in_sample
 from codecurve.reporting.facts import Facts
+from codecurve.stats.judging import TOLERANCE
 from codecurve.study.batches import Batch, batches
+from codecurve.study.labels import machine_labels
+from codecurve.study.machines import MachineCoder
 from codecurve.study.terms import AGAIN, ANY, CHOSEN, DECLARED, HUMAN, ONE, ORDERED, RANDOM, WEIGHTED
 from codecurve.study.training import training
 from codecurve.wording import count, figure, percent
@@ -24,6 +29,7 @@ CODEBOOK, RELIABILITY, VALIDATION, SETTINGS = (
     "Validation of the machine",
     "Settings",
 )
+JUDGING, LANGUAGE_MODELS = "Machines against the humans", "Language models"
 _KINDS = {ANY: "yes or no", ONE: "one of its categories", ORDERED: "ordered"}
 _HOW = {
     RANDOM: "Drawn at random",
@@ -44,7 +50,7 @@ class Table:
 
 def tables(facts: Facts) -> list[Table]:
     settings = Table(SETTINGS, ["Setting", "Value"], [row for row in _settings(facts) if row[1]])
-    return [_codebook(facts), *_reliability(facts), *_validation(facts), settings]
+    return [_codebook(facts), *_reliability(facts), *_validation(facts), *_judging(facts), *_models(facts), settings]
 
 
 def _table(title: str, columns: dict[str, list[str]], note: str = "") -> Table:
@@ -122,6 +128,49 @@ def _validation(facts: Facts) -> Iterator[Table]:
         "coders' majority, with ties broken at random."
     )
     yield _table(VALIDATION, columns, note + _weighting(facts))
+
+
+def _judging(facts: Facts) -> Iterator[Table]:
+    if not facts.judging:
+        return
+    rows = without_steps(facts.study, facts.judging.table).merge(facts.judging.tables[ALT_TEST], "left")
+    rates = zip(_figures(rows["winning_rate"]), rows["uninformative"], strict=True)
+    columns = {
+        "Machine": rows["machine"].tolist(),
+        "Code": rows["code"].tolist(),
+        "Sentences": [f"{number:,}" for number in rows["sentences"]],
+        "Kappa": _figures(rows["kappa"], facts.bar),
+        "Humans": _figures(rows["human_kappa"], facts.bar),
+        "95% CI of difference": [
+            low and f"{low} to {high}"
+            for low, high in zip(_figures(rows["low"], -TOLERANCE), _figures(rows["high"], 0), strict=True)
+        ],
+        "Verdict": rows["verdict"].tolist(),
+        "Fit to use": np.where(rows["fit_to_use"], "yes", "no").tolist(),
+        "Winning rate": [rate and rate + "*" * bool(is_uninformative) for rate, is_uninformative in rates],
+    }
+    starred = " *A constant answer passes that test too." * any("*" in rate for rate in columns["Winning rate"])
+    yield _table(JUDGING, columns, facts.judging.method + _weighting(facts) + starred)
+
+
+def _models(facts: Facts) -> Iterator[Table]:
+    rows = [row for model in facts.language_models for row in _model(facts, model) if row[1]]
+    if rows:
+        note = (
+            "Each sentence was sent by itself, as data, after the prompt. An answer that could not be read counts as "
+            "missing, and never as a no. Sentences that a prompt quotes were left out of its judging."
+        )
+        yield Table(LANGUAGE_MODELS, ["Item", "Value"], list(rows), note)
+
+
+def _model(facts: Facts, model: MachineCoder) -> Iterator[tuple[str, str]]:
+    settings = dict(model.settings)
+    yield "Machine coder", model.name
+    yield "Model", model.model
+    yield "Run on", ", ".join(settings.pop("dates", []))
+    yield "Settings", "; ".join(f"{name}: {value}" for name, value in settings.items())
+    yield "Sentences coded", f"{(machine_labels(facts.study, model.name) != MISSING).any(1).sum():,}"
+    yield "Prompt", model.prompt
 
 
 def _weighting(facts: Facts) -> str:

@@ -47,6 +47,7 @@ class Facts:
     estimate: Result | None
     validation: pd.DataFrame | None  # the machine against the hand codes, a row per code
     validation_method: str
+    in_use: str  # that machine's name, if there is one
     judging: Result | None  # of that machine, and of every language model
     language_models: list[MachineCoder]
     comparison: Result | None
@@ -102,9 +103,9 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
     elif estimate and (checked := attempt(Quality(**analysis.shared(Trained)))):
         validation, method = checked.table[checked.table["coder"] == CLASSIFIER], checked.method
-    in_use = [settings.machine or "classifier"] if validation is not None else []
-    models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name in in_use)]
-    judged = (*in_use, *(model.name for model in models))
+    in_use = "" if validation is None else settings.machine or Judge(**analysis.shared(Trained)).classifier_name(study)
+    models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == in_use)]
+    judged = tuple(filter(None, [in_use, *(model.name for model in models)]))
     judging = attempt(Judge(**analysis.shared(Trained), machine=judged, threshold=threshold)) if judged else None
     origin, counting = _origins(coded, claims_samples=settings.sample != "other")
     return Facts(
@@ -118,6 +119,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         estimate=estimate,
         validation=None if validation is None else validation[: len(coded.codes)],
         validation_method=method,
+        in_use=in_use,
         judging=judging,
         language_models=models,
         comparison=comparison,

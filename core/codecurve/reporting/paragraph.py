@@ -1,48 +1,30 @@
-"""The methods paragraph. Every statement has a brief form, and its fuller one is used as far as there is room."""
+"""The methods paragraph: the corpus, the hand coding and its reliability, and then the estimates."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from codecurve import __version__
 from codecurve.analyses import outcomes
-from codecurve.analyses.autocode import Quality
-from codecurve.analyses.base import Trained
 from codecurve.analyses.compare import LOGISTIC, Compare
 from codecurve.analyses.estimate import PART, TOO_FEW
 from codecurve.analyses.reliability import verdict_rows
 from codecurve.arrays import MISSING
 from codecurve.coding.drawing import BY_UNCERTAINTY, EVENLY
 from codecurve.coding.samples import for_reliability
-from codecurve.learning.features import WordsAndLetters
-from codecurve.learning.kinds import BAYES, kind_of
 from codecurve.reporting import references
-from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, VALIDATION, coefficient
+from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, coefficient
 from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
+from codecurve.reporting.on_machines import about_machines
 from codecurve.reporting.references import cite
+from codecurve.reporting.statements import LACKING, MOST_WORDS, SPARE, USEFUL, WANTED, Labels, Statement, fitted, spelt
 from codecurve.study.labels import human_readings
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
-from codecurve.wording import count, count_that, figure, listed, percent, reaches
+from codecurve.wording import count, count_that, listed, percent, reaches
 
-MOST_WORDS = 240
-# A fuller form is taken while the paragraph has fewer words than this.
-_WANTED, _USEFUL, _SPARE, _LACKING = 215, 200, 185, 180
 _MOST_NAMED = 3
-_NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
-
-Labels = Mapping[str, str]  # each table's label, such as "Table A2"
-
-
-@dataclass(frozen=True)
-class _Statement:
-    brief: str
-    full: str = ""
-    room: int = _USEFUL
-
-
-_AS_GIVEN = _Statement("", "The labels are thus taken as given, and their accuracy is not known.", _LACKING)
+_AS_GIVEN = Statement("", "The labels are thus taken as given, and their accuracy is not known.", LACKING)
 
 
 def paragraph(facts: Facts, labels: Labels) -> str:
@@ -53,81 +35,66 @@ def paragraph(facts: Facts, labels: Labels) -> str:
         *_coders(facts),
         *_reliability(facts, labels),
         *_disagreements(facts),
-        *_machine(facts, labels),
+        *about_machines(facts, labels),
         *_estimator(facts),
         *_comparison(facts),
-        _Statement(
+        Statement(
             "",
             "Any generalisation beyond this corpus depends on how it was assembled, which the analysis does not take "
             "into account.",
-            _LACKING,
+            LACKING,
         ),
-        _Statement(
+        Statement(
             f"Analyses used codecurve {__version__} ({labels[SETTINGS]}).",
             f"All analyses were run in codecurve {__version__}; {labels[SETTINGS]} gives the full settings, with a "
             "fingerprint that identifies the data.",
-            _SPARE,
+            SPARE,
         ),
     ]
-    said = [statement.brief for statement in statements]
-    for place, statement in sorted(enumerate(statements), key=lambda pair: -pair[1].room):
-        fuller = [*said[:place], statement.full or statement.brief, *said[place + 1 :]]
-        if _words(said) < statement.room and _words(fuller) <= MOST_WORDS:
-            said = fuller
-    return " ".join(filter(None, said))
+    return fitted(statements)
 
 
-def _words(sentences: list[str]) -> int:
-    return len(" ".join(sentences).split())
-
-
-def _spelt(number: int, noun: str = "") -> str:
-    """`two coders`, `12 coders`."""
-    word = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
-    return f"{word} {noun}{'s' * (number != 1)}" if noun else word
-
-
-def _corpus(facts: Facts) -> Iterator[_Statement]:
+def _corpus(facts: Facts) -> Iterator[Statement]:
     study = facts.study
     if study.settings.simulated:
-        yield _Statement("The data, including the coders and their hand coding, are simulated.")
+        yield Statement("The data, including the coders and their hand coding, are simulated.")
     if study.settings.credit:
-        yield _Statement(f"Source of the data: {study.settings.credit}")
+        yield Statement(f"Source of the data: {study.settings.credit}")
     size = count(len(study.ids), "sentence")
     size += f" in {count(study.document.max() + 1, 'document')}" * facts.has_documents
-    yield _Statement(f"The unit of analysis was the sentence, and the corpus held {size}.")
+    yield Statement(f"The unit of analysis was the sentence, and the corpus held {size}.")
 
 
-def _codebook(facts: Facts, labels: Labels) -> Iterator[_Statement]:
+def _codebook(facts: Facts, labels: Labels) -> Iterator[Statement]:
     book, coded = facts.study.codebook, facts.coded
     free, kinds = int((book["kind"] == ANY).sum()), []
     if free:
-        kinds.append(f"{_spelt(free, 'code')}{', each' * (free > 1)} judged present or absent")
+        kinds.append(f"{spelt(free, 'code')}{', each' * (free > 1)} judged present or absent")
     for kind, own in book[book["kind"] != ANY].groupby("kind"):
         noun = f"{'ordered' if kind == ORDERED else 'nominal'} variable"
         variables = own["variable"].nunique()
-        kinds.append(f"{_spelt(variables, noun)} with {_spelt(len(own))} categories{' in all' * (variables > 1)}")
+        kinds.append(f"{spelt(variables, noun)} with {spelt(len(own))} categories{' in all' * (variables > 1)}")
     has_mixed = len(kinds) > 1 and free > 1
-    yield _Statement(
-        f"The codebook had {_spelt(len(book), 'code')} ({labels[CODEBOOK]}).",
+    yield Statement(
+        f"The codebook had {spelt(len(book), 'code')} ({labels[CODEBOOK]}).",
         f"The codebook ({labels[CODEBOOK]}) had {(', and ' if has_mixed else ' and ').join(kinds)}.",
-        _WANTED if free < len(book) else _USEFUL,
+        WANTED if free < len(book) else USEFUL,
     )
     if staged := int((coded.parents >= 0).sum()):
-        yield _Statement(
+        yield Statement(
             "Some codes were conditional on others.",
-            f"Coding was staged: {_spelt(staged, 'code')} applied only where a parent code did.",
-            _WANTED,
+            f"Coding was staged: {spelt(staged, 'code')} applied only where a parent code did.",
+            WANTED,
         )
     if whole := int(coded.of_documents.sum()):
-        yield _Statement(f"Whole documents were the unit for {_spelt(whole, 'code')}.")
+        yield Statement(f"Whole documents were the unit for {spelt(whole, 'code')}.")
     if not coded.judged[:, ~coded.of_documents].all():
-        yield _Statement("", "Not every coded sentence was read for every code.", _WANTED)
+        yield Statement("", "Not every coded sentence was read for every code.", WANTED)
 
 
-def _sample(facts: Facts) -> Iterator[_Statement]:
+def _sample(facts: Facts) -> Iterator[Statement]:
     if facts.is_census:
-        yield _Statement("All sentences were coded by hand.", "All sentences were coded by hand, without sampling.")
+        yield Statement("All sentences were coded by hand.", "All sentences were coded by hand, without sampling.")
         return
     coded = facts.coded
     sizes = {kind: int((facts.origin == kind).sum()) for kind in _ORIGINS}
@@ -146,15 +113,15 @@ def _sample(facts: Facts) -> Iterator[_Statement]:
     *first, last = (described(kind, 1) for kind in sizes)
     full = f"Hand coding covered {'; '.join([*first, 'and ' * bool(first) + last])}."
     brief = f"Hand coding covered {count(len(coded), 'sentence')}: {listed([described(own, 0) for own in sizes], 9)}."
-    yield _Statement(brief if first else full, full, MOST_WORDS)
+    yield Statement(brief if first else full, full, MOST_WORDS)
     if confined := facts.confined_draws:
-        yield _Statement("", f"Sampling was confined to part of the corpus in {_spelt(confined, 'draw')}.", MOST_WORDS)
+        yield Statement("", f"Sampling was confined to part of the corpus in {spelt(confined, 'draw')}.", MOST_WORDS)
     if facts.not_back:
-        yield _Statement(
+        yield Statement(
             "Unfinished batches count as returned.",
             f"Another {count_that(facts.not_back, 'sentence', 'was', 'were')} drawn but not coded; unfinished batches "
             "count only as far as they were returned.",
-            _WANTED,
+            WANTED,
         )
 
 
@@ -177,59 +144,59 @@ _ORIGINS = {
 }
 
 
-def _coders(facts: Facts) -> Iterator[_Statement]:
+def _coders(facts: Facts) -> Iterator[Statement]:
     coded, everyone = facts.coded, len(facts.study.coders_of_kind(HUMAN))
     if not coded.coders:
-        yield _Statement(
+        yield Statement(
             "Only final labels were analysed, so the number of coders and their reliability cannot be reported.",
             "Only the final labels were analysed, without the individual coders' readings. The number of coders, the "
             "share that was double-coded and the way in which disagreements were settled therefore cannot be "
             "reported from these data, and intercoder reliability could not be computed.",
-            _WANTED,
+            WANTED,
         )
         yield _AS_GIVEN
         return
-    readers, coders = coded.readers.max(1), _spelt(len(coded.coders), "coder")
+    readers, coders = coded.readers.max(1), spelt(len(coded.coders), "coder")
     twice = int((readers >= 2).sum())
     lead = f"{coders.capitalize()} took part" if coders[0].isalpha() else f"There were {coders}"
     if len(coded.coders) < everyone:
-        lead = f"The readings of {_spelt(len(coded.coders))} of {_spelt(everyone, 'coder')} were analysed"
+        lead = f"The readings of {spelt(len(coded.coders))} of {spelt(everyone, 'coder')} were analysed"
     if not twice:
-        yield _Statement(
+        yield Statement(
             f"{lead}; nothing was double-coded, so reliability is unknown.",
             f"{lead}, and no sentence was double-coded. Intercoder reliability therefore could not be assessed, and "
             "there were no disagreements between coders to settle.",
-            _WANTED,
+            WANTED,
         )
         yield _AS_GIVEN
     else:
         fewest, most = int(readers[readers >= 2].min()), int(readers.max())
-        by = f"coded by {_spelt(fewest)}{f' to {_spelt(most)}' * (most > fewest)} of them"
+        by = f"coded by {spelt(fewest)}{f' to {spelt(most)}' * (most > fewest)} of them"
         by = "double-coded" if most == 2 else "coded by all of them" if fewest == len(coded.coders) else by
         some = f"{count(twice, 'sentence')} ({percent(twice / len(coded))}) {'was' if twice == 1 else 'were'}"
         everything = "every sentence was" if facts.is_census else "every hand-coded sentence was"
-        yield _Statement(f"{lead}, and {everything if twice == len(coded) else some} {by}.")
+        yield Statement(f"{lead}, and {everything if twice == len(coded) else some} {by}.")
     if final := int((readers == 0).sum()):
-        yield _Statement("", f"For {count(final, 'sentence')}, only a final label was available.", _WANTED)
+        yield Statement("", f"For {count(final, 'sentence')}, only a final label was available.", WANTED)
     rounds = len(np.unique(human_readings(facts.study).round))  # a machine's labels may have one of their own
     if len(coded.rounds) < rounds:
-        yield _Statement("", f"The analysis used {_spelt(len(coded.rounds))} of {_spelt(rounds, 'round')}.", _WANTED)
+        yield Statement("", f"The analysis used {spelt(len(coded.rounds))} of {spelt(rounds, 'round')}.", WANTED)
     elif len(coded.rounds) > 1 and all(coded.rounds):
-        yield _Statement("", f"Coding proceeded in {_spelt(len(coded.rounds), 'round')}.")
+        yield Statement("", f"Coding proceeded in {spelt(len(coded.rounds), 'round')}.")
     if len(coded.by_round.sentence) > len(coded.latest.sentence):
-        yield _Statement("", "Where a coder read a sentence again, the later reading counts.")
+        yield Statement("", "Where a coder read a sentence again, the later reading counts.")
 
 
-def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
+def _reliability(facts: Facts, labels: Labels) -> Iterator[Statement]:
     if not facts.agreement:
         return
     coded, rows = facts.coded, verdict_rows(facts.study, facts.agreement.table)
     defined, used = rows.dropna(subset="estimate"), int(for_reliability(coded).sum())
     if defined.empty:
         why = "every reading was the same" if used else "all double-coded sentences were purposively chosen"
-        yield _Statement(f"Reliability is undefined, since {why}.")
+        yield Statement(f"Reliability is undefined, since {why}.")
         if not used:
-            yield _Statement("", "Agreement on such sentences would not be typical of the corpus as a whole.", _LACKING)
+            yield Statement("", "Agreement on such sentences would not be typical of the corpus as a whole.", LACKING)
         return
     kinds, names = set(defined["coefficient"]), []
     if "kappa" in kinds:
@@ -241,25 +208,23 @@ def _reliability(facts: Facts, labels: Labels) -> Iterator[_Statement]:
     if left_out := (coded.readers.max(1) >= 2).sum() - used:
         lead += f", excluding {count(left_out, 'purposively chosen sentence')},"
     undefined = len(rows) - len(defined)
-    end = f"; it was undefined for {_spelt(undefined, 'code')}" * bool(undefined) + f" ({labels[RELIABILITY]})."
+    end = f"; it was undefined for {spelt(undefined, 'code')}" * bool(undefined) + f" ({labels[RELIABILITY]})."
     brief, full = (f"{lead} {_spread(defined, facts.bar, named)}" for named in (False, True))
     if len(defined) == 1 and pd.notna(weighted := defined["weighted_kappa"].iat[0]):
         full += f", with a quadratically weighted kappa {cite(references.WEIGHTED_KAPPA)} of {coefficient(weighted)}"
-    yield _Statement(brief + end, full + end, MOST_WORDS)
+    yield Statement(brief + end, full + end, MOST_WORDS)
     reached = int(reaches(defined["estimate"], facts.bar).sum())
     if len(defined) == 1:
-        yield _Statement(
-            "", f"This {'reached' if reached else 'fell short of'} the threshold of {facts.bar:g}.", _WANTED
-        )
+        yield Statement("", f"This {'reached' if reached else 'fell short of'} the threshold of {facts.bar:g}.", WANTED)
     else:
-        some = "each" if reached == len(defined) else _spelt(reached) if reached else "none"
-        yield _Statement(
-            "", f"Of these {_spelt(len(defined))} values, {some} reached the threshold of {facts.bar:g}.", _WANTED
+        some = "each" if reached == len(defined) else spelt(reached) if reached else "none"
+        yield Statement(
+            "", f"Of these {spelt(len(defined))} values, {some} reached the threshold of {facts.bar:g}.", WANTED
         )
     if defined["low"].notna().any():
         unit = "document" if facts.has_documents else "sentence"
-        yield _Statement(
-            "", f"The intervals use the larger of a jackknife over {unit}s and the large-sample standard error.", _SPARE
+        yield Statement(
+            "", f"The intervals use the larger of a jackknife over {unit}s and the large-sample standard error.", SPARE
         )
 
 
@@ -280,72 +245,32 @@ def _spread(rows: pd.DataFrame, bar: float, named: bool) -> str:
     return f"ranged from {least} to {most}, with a median of {coefficient(rows['estimate'].median(), bar)}"
 
 
-def _disagreements(facts: Facts) -> Iterator[_Statement]:
+def _disagreements(facts: Facts) -> Iterator[Statement]:
     coded = facts.coded
     asked, still_open = int(coded.questions.any(1).sum()), int(coded.open.any(1).sum())
     readers, decided = coded.readers.max(1), (coded.adjudicated != MISSING).any(1)
     if not asked:
         if (readers >= 2).any():
-            yield _Statement("There were no disagreements to settle.")
+            yield Statement("There were no disagreements to settle.")
         if (decided & (readers > 0)).any():
-            yield _Statement("", "Where a final label was recorded, it replaced the coders' readings.", _WANTED)
+            yield Statement("", "Where a final label was recorded, it replaced the coders' readings.", WANTED)
         return
     disputed, settled = count(asked, "disputed sentence"), coded.questions & ~coded.open
     # As in `stats.hand_values`, only decisions on sentences that were not chosen say how open questions would go.
     has_rates = settled[~coded.chosen].any()
     counted = "at the rate found in settled ones" if has_rates else "as the mean of the readings"
     if not still_open:
-        yield _Statement(f"All disagreements, on {count(asked, 'sentence')}, were settled by adjudication.")
+        yield Statement(f"All disagreements, on {count(asked, 'sentence')}, were settled by adjudication.")
     elif settled.any():
         done = f"{asked - still_open:,} {'was' if asked - still_open == 1 else 'were'}"
-        yield _Statement(f"Of {disputed}, {done} fully adjudicated; open disagreements count {counted}.")
+        yield Statement(f"Of {disputed}, {done} fully adjudicated; open disagreements count {counted}.")
     else:
-        yield _Statement(f"Disagreements, on {count(asked, 'sentence')}, were not adjudicated and count {counted}.")
+        yield Statement(f"Disagreements, on {count(asked, 'sentence')}, were not adjudicated and count {counted}.")
     if has_rates and ((readers == 1) & ~decided).any():
-        yield _Statement(
-            "", "Single readings were rescaled by the effect of adjudication on double-coded ones.", _WANTED
-        )
+        yield Statement("", "Single readings were rescaled by the effect of adjudication on double-coded ones.", WANTED)
 
 
-def _machine(facts: Facts, labels: Labels) -> Iterator[_Statement]:
-    study, settings = facts.study, facts.settings
-    if facts.validation is None:
-        if not (study.sentences["text"] != "").any():
-            yield _Statement("The data hold the codes without their text, and no classifier was used.")
-        else:
-            yield _Statement("", "No automatic classifier contributed to the estimates.", _WANTED)
-        return
-    if settings.machine:
-        brief = full = f"Labels from the machine coder “{settings.machine}” were validated against the hand codes"
-    else:
-        kind = kind_of(settings.learner_of(study))
-        name = "naive Bayes classifier" if kind.loss == BAYES else "linear support vector machine"
-        features = "word and character n-grams" if kind.words is WordsAndLetters else "word stems"
-        features += " and pretrained sentence embeddings" * kind.encodes
-        folds = Quality(**settings.shared(Trained)).experiment(study).folds(facts.coded)
-        checked = f"{folds}-fold cross-validation" + " over documents" * facts.has_documents
-        subject = f"A {name} on {features}" if kind.loss else "A scikit-learn classifier"
-        brief = f"A {name if kind.loss else 'classifier'} was tested by {checked}"
-        full = f"{subject} was trained on the hand codes and tested by {checked}"
-    scored = facts.validation.dropna(subset="f1")
-    if scored.empty:
-        found = "; F1 is undefined."
-    else:
-        least, most, median = (
-            figure(scored["f1"].agg(how), 2, study.settings.f1_bar) for how in ("min", "max", "median")
-        )
-        spread = f"was {median}" if least == most else f"ranged from {least} to {most} (median {median}"
-        found = f": F1 {spread}{' (' if least == most else '; '}{labels[VALIDATION]})."
-    yield _Statement(brief + found, full + found, _WANTED)
-    if facts.coded.judged.all() and facts.is_census:
-        yield _Statement("No estimate rests on them.")
-    elif facts.coded.open.any():
-        yield _Statement(
-            "", "In this test, open disagreements took the majority's label, with random tie-breaks.", _SPARE
-        )
-
-
-def _estimator(facts: Facts) -> Iterator[_Statement]:
+def _estimator(facts: Facts) -> Iterator[Statement]:
     if facts.is_census or not facts.estimate:
         yield from _hand_estimator(facts)
         return
@@ -356,7 +281,7 @@ def _estimator(facts: Facts) -> Iterator[_Statement]:
         why = (
             "the sample is too small" if (table["basis"] == TOO_FEW).any() else "these are no known probability sample"
         )
-        yield _Statement(f"Prevalence is {what} the hand-coded sentences; as {why}, no confidence level is claimed.")
+        yield Statement(f"Prevalence is {what} the hand-coded sentences; as {why}, no confidence level is claimed.")
         return
     parts = sure["sentences"][sure["basis"] == PART]
     where = "Corpus prevalence"
@@ -364,53 +289,53 @@ def _estimator(facts: Facts) -> Iterator[_Statement]:
         size = f"{parts.iat[0]:,} " * (parts.nunique() == 1 and len(parts) == len(sure))
         where = f"Prevalence among the {size}sentences that the draws cover"
     if facts.validation is None:
-        yield _Statement(f"{where} is the sample's inverse-probability-weighted mean, with jackknife intervals.")
+        yield Statement(f"{where} is the sample's inverse-probability-weighted mean, with jackknife intervals.")
         return
     lead = f"{where} was estimated by prediction-powered inference {cite(references.PREDICTION_POWERED)}"
-    yield _Statement(
+    yield Statement(
         f"{lead}, with jackknife intervals.",
         f"{lead}, correcting the machine's mean probability by its inverse-probability-weighted error "
         "in the sample, with 95% intervals from a jackknife over the sampled units.",
-        _WANTED,
+        WANTED,
     )
     if lacking := len(table) - len(sure):
-        yield _Statement("", f"No interval is claimed for {_spelt(lacking, 'code')}.", _WANTED)
+        yield Statement("", f"No interval is claimed for {spelt(lacking, 'code')}.", WANTED)
 
 
-def _hand_estimator(facts: Facts) -> Iterator[_Statement]:
+def _hand_estimator(facts: Facts) -> Iterator[Statement]:
     if not facts.prevalence:
-        yield _Statement("Prevalence was not estimated, since all the coded sentences were purposively chosen.")
+        yield Statement("Prevalence was not estimated, since all the coded sentences were purposively chosen.")
     else:
         unit = "document" if facts.has_documents else "sentence"
         lead = "Prevalence is the share of the hand-coded sentences that carry a code"
         lead += "" if facts.coded.typical.all() else ", allowing for those that were chosen"
-        yield _Statement(
+        yield Statement(
             f"{lead}, with 95% Wilson intervals {cite(references.WILSON)}.",
             f"{lead}. Its 95% intervals are Wilson score intervals {cite(references.WILSON)} on the effective sample "
             f"size from a leave-one-{unit}-out jackknife"
             + ", which allows for the similarity of sentences within a document" * facts.has_documents
             + ".",
-            _WANTED,
+            WANTED,
         )
-        yield _Statement(
+        yield Statement(
             "",
             f"These intervals treat the coded {unit}s as a sample of similar ones, and do not allow for any "
             "systematic error in the coding.",
-            _SPARE,
+            SPARE,
         )
     if not facts.is_census:
         rest = count(len(facts.study.ids) - len(facts.coded), "sentence")
-        yield _Statement(f"No prevalence is claimed for the other {rest}.")
+        yield Statement(f"No prevalence is claimed for the other {rest}.")
     if facts.prevalence:
         shares = facts.prevalence.table["prevalence"][: len(facts.coded.codes)][~facts.coded.selective].dropna()
         if len(shares) > 1:
             spread = f"{percent(shares.min())} to {percent(shares.max())}"
-            yield _Statement("", f"The codes' shares of the coded sentences ranged from {spread}.", _SPARE)
+            yield Statement("", f"The codes' shares of the coded sentences ranged from {spread}.", SPARE)
         elif len(shares):
-            yield _Statement("", f"The code occurred in {percent(shares.iat[0])} of the coded sentences.", _SPARE)
+            yield Statement("", f"The code occurred in {percent(shares.iat[0])} of the coded sentences.", SPARE)
 
 
-def _comparison(facts: Facts) -> Iterator[_Statement]:
+def _comparison(facts: Facts) -> Iterator[Statement]:
     if not facts.comparison or not isinstance(compare := facts.comparison.analysis, Compare):
         return
     table, name = facts.comparison.table, compare.attribute(facts.study)
@@ -427,15 +352,15 @@ def _comparison(facts: Facts) -> Iterator[_Statement]:
     lead = f"{subject} were estimated {f'by {kind} regression' if is_regression else 'from means'} of {values}"
     brief = full = lead
     if compare.control:
-        brief += f", with {_spelt(len(compare.control), 'control')}"
+        brief += f", with {spelt(len(compare.control), 'control')}"
         full += f", controlling for {listed([f'“{own}”' for own in compare.control])}"
     if not (tests := int(table["p"].notna().sum())):
-        yield _Statement(f"{brief}; the sample supports no test.", f"{full}; the sample supports no test.", MOST_WORDS)
+        yield Statement(f"{brief}; the sample supports no test.", f"{full}; the sample supports no test.", MOST_WORDS)
         return
     unit, holm = "document" if facts.has_documents else "sentence", cite(references.HOLM)
     brief += f"; tests were Holm-adjusted {holm}." if tests > 1 else "."
     full += f". Their 95% intervals use a jackknife over {unit}s with Welch's degrees of freedom"
-    full += f", and the {_spelt(tests)} tests were Holm-adjusted {holm}." if tests > 1 else "."
-    yield _Statement(brief, full, MOST_WORDS)
+    full += f", and the {spelt(tests)} tests were Holm-adjusted {holm}." if tests > 1 else "."
+    yield Statement(brief, full, MOST_WORDS)
     if (table["sentences"] < table["of_sentences"])[table["p"].notna()].any():
-        yield _Statement("", "Only sentences that the coding or a draw covers were compared.", _WANTED)
+        yield Statement("", "Only sentences that the coding or a draw covers were compared.", WANTED)

@@ -15,7 +15,7 @@ from codecurve.reporting.methods import Methods
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARGIN, _TEXT_WIDTH, _LETTER = Inches(1), Inches(6.5), Pt(5)
-_SHORT = 15  # letters
+_SHORT, _LONG = 15, 1000  # letters
 _BOLD = 1.3  # how much wider a heading is
 _CELL, _NOTE, _REFERENCE = "Table Text", "Table Note", "Reference"
 
@@ -71,7 +71,8 @@ def _add_table(document: Document, table: Table) -> None:
     style = document.styles[_CELL].style_id
     for number, texts in enumerate([table.head, *table.rows]):
         row = grid.add_row()
-        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+        if max(map(len, texts)) < _LONG:  # a prompt may be longer than a page
+            row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
         for cell, text in zip(row.cells, texts, strict=True):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style  # by its id, since to look it up for each cell takes most of the time

@@ -1,0 +1,102 @@
+"""What a methods paragraph says of the classifier and the machine coders."""
+
+from collections.abc import Iterator
+
+from codecurve.analyses import judge_words
+from codecurve.analyses.autocode import Quality
+from codecurve.analyses.base import Trained
+from codecurve.analyses.fitness import MATCHES
+from codecurve.learning.features import WordsAndLetters
+from codecurve.learning.kinds import BAYES, kind_of
+from codecurve.reporting.appendix import (
+    JUDGING,
+    LANGUAGE_MODELS,
+    VALIDATION,
+)
+from codecurve.reporting.facts import Facts
+from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Labels, Statement, spelt
+from codecurve.stats.judging import TOLERANCE
+from codecurve.study.machines import MachineCoder
+from codecurve.wording import count, figure, listed
+
+
+def about_machines(facts: Facts, labels: Labels) -> Iterator[Statement]:
+    yield from _language_models(facts, labels)
+    yield from _validation(facts, labels)
+    yield from _judging(facts, labels)
+
+
+def _language_models(facts: Facts, labels: Labels) -> Iterator[Statement]:
+    if not (models := facts.language_models):
+        return
+    where = f"({labels[LANGUAGE_MODELS]} gives the {'prompt' if len(models) == 1 else 'prompts'} and settings)"
+    names = listed(list(dict.fromkeys(model.model for model in models)))
+    lead = (
+        f"The language model {names}" if len({model.model for model in models}) == 1 else f"The language models {names}"
+    )
+    yield Statement(f"{lead} coded sentences {_when(models)} {where}.")
+    if (tried := judge_words.prompts_tried(facts.study)) > 1:
+        yield Statement(f"In all, {spelt(tried)} prompts or models were tried on the hand-coded sentences.")
+
+
+def _when(models: list[MachineCoder]) -> str:
+    days = sorted({day for model in models for day in model.settings.get("dates", [])})
+    return f"from {days[0]} to {days[-1]}" if len(days) > 1 else f"on {days[0]}" if days else "on an unknown date"
+
+
+def _validation(facts: Facts, labels: Labels) -> Iterator[Statement]:
+    study, settings = facts.study, facts.settings
+    if facts.validation is None:
+        if not (study.sentences["text"] != "").any():
+            yield Statement("The data hold the codes without their text, and no classifier was used.")
+        else:
+            what = "machine" if facts.language_models else "automatic classifier"
+            yield Statement("", f"No {what} contributed to the estimates.", MOST_WORDS if facts.judging else WANTED)
+        return
+    if settings.machine:
+        brief = full = f"Labels from the machine coder “{settings.machine}” were validated against the hand codes"
+    else:
+        kind = kind_of(settings.learner_of(study))
+        name = "naive Bayes classifier" if kind.loss == BAYES else "linear support vector machine"
+        features = "word and character n-grams" if kind.words is WordsAndLetters else "word stems"
+        features += " and pretrained sentence embeddings" * kind.encodes
+        folds = Quality(**settings.shared(Trained)).experiment(study).folds(facts.coded)
+        checked = f"{folds}-fold cross-validation" + " over documents" * facts.has_documents
+        subject = f"A {name} on {features}" if kind.loss else "A scikit-learn classifier"
+        brief = f"A {name if kind.loss else 'classifier'} was tested by {checked}"
+        full = f"{subject} was trained on the hand codes and tested by {checked}"
+    scored = facts.validation.dropna(subset="f1")
+    if scored.empty:
+        found = "; F1 is undefined."
+    else:
+        least, most, median = (
+            figure(scored["f1"].agg(how), 2, study.settings.f1_bar) for how in ("min", "max", "median")
+        )
+        spread = f"was {median}" if least == most else f"ranged from {least} to {most} (median {median}"
+        found = f": F1 {spread}{' (' if least == most else '; '}{labels[VALIDATION]})."
+    yield Statement(brief + found, full + found, WANTED)
+    if facts.coded.judged.all() and facts.is_census:
+        yield Statement("No estimate rests on them.")
+    elif facts.coded.open.any():
+        yield Statement(
+            "", "In this test, open disagreements took the majority's label, with random tie-breaks.", SPARE
+        )
+
+
+def _judging(facts: Facts, labels: Labels) -> Iterator[Statement]:
+    """Of the machine that the estimates use, or else of the best one."""
+    if not facts.judging:
+        return
+    study, table = facts.study, facts.judging.table
+    name = facts.in_use if facts.in_use in table["machine"].tolist() else judge_words.best_machine(study, table)
+    rows = judge_words.deciding_rows(study, table[table["machine"] == name])
+    if rows["human_kappa"].isna().all():
+        return
+    who = f"the machine coder “{name}”" if name == judge_words.named(study, name) else judge_words.named(study, name)
+    matched = f"{(rows['verdict'] == MATCHES).sum()} of {count(len(rows), 'code')}"
+    yield Statement(
+        "",
+        f"Against a human, the kappa of {who} was shown to be no more than {TOLERANCE:g} under another human's "
+        f"for {matched} ({labels[JUDGING]}).",
+        MOST_WORDS,
+    )
