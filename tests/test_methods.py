@@ -59,7 +59,11 @@ def test_the_figures_are_the_analyses_own():
     assert [row[5] for row in found.tables["Table A2"].rows[:5]] == list(map(figure, agreement["kappa"]))
     f1 = Quality(learner="nb").run(study, Runner()).table["f1"][:5]
     assert f"F1 ranged from {figure(f1.min())} to {figure(f1.max())} (median {figure(f1.median())}" in found.paragraph
-    assert [work.cited for work in found.references] == ["Angelopoulos et al., 2023", "Cohen, 1960"]
+    assert [work.cited for work in found.references] == [
+        "Angelopoulos et al., 2023",
+        "Calderon et al., 2025",
+        "Cohen, 1960",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +105,7 @@ def test_a_comparison_is_told_with_its_own_estimator():
     found = section(study, by="outlet", control=["year"])
     assert "by linear regression of design-based corrected values" in found.paragraph
     assert {"Egami et al., 2023", "Holm, 1979"} <= {work.cited for work in found.references}
-    assert ("Controls", "year") in found.tables["Table A4"].rows
+    assert ("Controls", "year") in found.tables["Table A5"].rows
     assert "supports no test" in told(study, kind=Compare, by="outlet", sample="other")
     assert "Trends over “year” were estimated by linear regression of the hand codes" in told(
         simulated(uncoded=0, years=(2001, 2002, 2003, 2004)), by="year"

@@ -71,15 +71,14 @@ def test_a_planted_mistake_is_doubted_and_a_planted_word_weighs_most():
     )
 
 
-def test_the_labs_bar_marks_codes_unfit():
-    assert codecurve.autocode(STUDY, table="quality", bar=0)["fit_to_use"].all()
-    assert set(codecurve.autocode(STUDY.with_settings(f1_bar=0.99), table="quality")["why_not"]) == {"below 0.99"}
-
-
-def test_the_headline_averages_only_the_codes_that_are_fit():
-    f1 = codecurve.autocode(STUDY, table="quality").set_index("code")["f1"][STUDY.codes]
-    found = codecurve.autocode(STUDY, table="quality", bar=f1.max() - 1e-9)
-    assert f"for 1 of {len(f1)} codes, with a mean F1 of {f1.max():.2f}" in found.attrs["headline"]
+def test_the_labs_bar_is_a_further_condition():
+    settings = {"table": "quality", "coders": STUDY.coders["coder"][0], "threshold": 0.2}
+    plain = codecurve.autocode(STUDY, **settings)
+    assert plain["fit_to_use"].all()
+    assert set(codecurve.autocode(STUDY.with_settings(f1_bar=0.99), **settings)["why_not"][:-2]) == {"below 0.99"}
+    f1 = plain.set_index("code")["f1"][STUDY.codes]
+    found = codecurve.autocode(STUDY, bar=f1.max() - 1e-9, **settings)
+    assert f"for 1 of {len(f1)} codes. Keep coding" in found.attrs["headline"]
 
 
 def test_a_corpus_that_is_all_coded_is_not_told_to_draw_more():

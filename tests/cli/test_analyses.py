@@ -31,6 +31,7 @@ LEADING = {
     "autocode": "document sentence code probability applied",
     "estimate": "code prevalence low high",
     "compare": "code group baseline difference low high verdict",
+    "judge": "machine code sentences kappa human_kappa difference low high verdict",
     "overview": "code",
     "saving": "documents",
     "gains": "batch chosen sentences f1_gain",

@@ -12,18 +12,19 @@ from codecurve.analyses.panels import Machine, Trial, trials
 from codecurve.analyses.reliability import judged_as, overall_table
 from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
 from codecurve.arrays import Array
-from codecurve.stats.intervals import Clusters, t_quantile
-from codecurve.stats.judging import TOLERANCE, kappas, times_as_many, times_for_a_match
+from codecurve.stats.intervals import Clusters
+from codecurve.stats.judging import TOLERANCE, kappas, margins, times_as_many, times_for_a_match
 from codecurve.study import stages
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
+from codecurve.study.training import training
 from codecurve.wording import reaches
 
 MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
 HUMANS_DISAGREE = "the humans do not agree"
 UNSURE_OF_HUMANS = "cannot tell yet whether the humans agree"
 CANNOT_TELL = "cannot tell yet whether it matches the humans"
-_FEWEST_HITS = 5  # outside the commonest category
+TOO_FEW = "too few hand labels to be sure"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Standard:
     def method(self) -> str:
         return (
             f"A machine is fit to use where it matches the humans, and their reliability reaches {self.threshold:g}. "
-            f"Without double coding, its kappa against the hand labels must itself reach {self.threshold:g}."
+            f"Without double coding, its kappa against the hand labels must itself reach {self.threshold:g}, "
+            f"with a 95% interval that reaches less than {TOLERANCE:g} under that."
             + f" Its F1 must also reach {self.bar:g}."
             * bool(self.bar)
         )
@@ -66,8 +68,8 @@ def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
     """The columns that compare a machine with the humans, with a value per group of the `clusters`."""
     found = kappas(trial.panel, trial.said, clusters)
     human = np.where(trial.has_pairs, found.human, np.nan)
-    difference, multiplier = found.machine - human, t_quantile(found.documents)
-    low, high = (difference + side * multiplier * found.difference_error for side in (-1, 1))
+    difference, (under, above) = found.machine - human, margins(found.difference_error, found.documents)
+    low, high = difference - under, difference + above
     verdict = np.select([low > -TOLERANCE, high < 0], [MATCHES, WORSE], UNCLEAR)
     return {
         "sentences": found.sentences,
@@ -85,12 +87,12 @@ def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
 
 def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     """A row per code, and then per exactly-one variable, with all that no threshold changes."""
-    everything, rows = Clusters.of(coded.document, np.zeros(len(coded), int), 1), []
+    everything, rows = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1), []
     for trial in trials(coded, machine, seed):
         row = {name: values[0] for name, values in against_humans(trial, everything).items()}
         rows.append(
             {"code": trial.name, **row, "more_sentences": _more_sentences(row, trial.has_pairs)}
-            | {"has_pairs": trial.has_pairs, "hits": _hits(trial), "column": trial.columns[0]}
+            | {"has_pairs": trial.has_pairs, "column": trial.columns[0]}
         )
     return pd.DataFrame(rows).astype({"verdict": "str", "more_sentences": "Int64"})
 
@@ -99,7 +101,7 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
     """What was `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
     bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
     humans = _reliability_steps(coded, table["code"], threshold)
-    is_clear = table["kappa"] > t_quantile(table["documents"]) * table["kappa_error"]
+    least = table["kappa"] - margins(table["kappa_error"].to_numpy(), table["documents"].to_numpy())[0]
     reasons = {
         "read on a selected part only": (coded.selective & ~coded.of_documents)[table["column"]],
         "no random sample to check against": np.full(len(table), not coded.typical.any()),
@@ -109,7 +111,8 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
         CANNOT_TELL: table["has_pairs"] & (table["verdict"] == UNCLEAR),
         UNSURE_OF_HUMANS: humans == CHECK,
         f"kappa under {threshold:g}": ~table["has_pairs"] & ~reaches(table["kappa"], threshold),
-        "not clearly above chance": ~is_clear | (table["hits"] < _FEWEST_HITS),
+        TOO_FEW: ~table["has_pairs"] & ~(least > threshold - TOLERANCE),
+        "not clearly above chance": ~(least > 0),
     }
     why = np.select([np.asarray(found) for found in reasons.values()], list(reasons), "").astype(object)
     # A step of a scale stands or falls with its variable.
@@ -120,7 +123,7 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
     for code in stages.children(coded.parents):
         if why[coded.parents[code]]:
             _add_reason(why, _rows_of(coded, table, np.arange(codes) == code), "its parent code is not fit to use")
-    working = ["documents", "kappa_error", "difference_error", "has_pairs", "hits", "column"]
+    working = ["documents", "kappa_error", "difference_error", "has_pairs", "column"]
     fitness = {"fit_to_use": why == "", "why_not": pd.array(why, "str"), "more_sentences": table["more_sentences"]}
     return table.drop(columns=[*working, "more_sentences"]).assign(**fitness)
 
@@ -146,14 +149,6 @@ def _reliability_steps(coded: Coding, names: pd.Series, threshold: float) -> pd.
         row["code"]: reliability_step(row["estimate"], row["high"], threshold, False) for _, row in known.iterrows()
     }
     return names.map(lambda name: steps.get(name, ""))
-
-
-def _hits(trial: Trial) -> int:
-    """The sentences on which the machine agrees with some human, leaving out its commonest such category."""
-    judged = np.flatnonzero(trial.panel.judges(trial.said))
-    said = trial.said[judged]
-    agreed = np.bincount(said[trial.panel.counts[judged, said] > 0], minlength=1)
-    return int(agreed.sum() - agreed.max())
 
 
 def _more_sentences(row: dict[str, Any], has_pairs: bool) -> float:

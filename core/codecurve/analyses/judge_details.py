@@ -12,6 +12,7 @@ from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import error_rate
 from codecurve.stats.regression import holm
 from codecurve.study.labels import Coding
+from codecurve.study.training import training
 
 MISSES, FALSE_ALARMS = "misses", "false alarms"
 # Each kind of error: the column of its rate, and what the humans said.
@@ -51,7 +52,7 @@ def alt_test(found: pd.DataFrame, epsilon: float) -> pd.DataFrame:
 def by_group(coded: Coding, machine: Machine, seed: int, attribute: str) -> pd.DataFrame:
     """A row per code or variable and group. Each kind of error has its rate, its rate elsewhere and a p-value."""
     group, names = grouped(coded.study, attribute, coded.sentences)
-    clusters, parts = Clusters.of(coded.document, group, len(names)), []
+    clusters, parts = Clusters.of(training(coded).twins, group, len(names)), []
     for trial in trials(coded, machine, seed):
         part = {"code": trial.name, **against_humans(trial, clusters), "group": names}
         for column, category in [] if trial.is_whole_variable else ERRORS.values():

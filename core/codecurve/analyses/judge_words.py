@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import WEIGHTED_NOTE
-from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, UNSURE_OF_HUMANS, Standard
+from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, TOO_FEW, UNSURE_OF_HUMANS, Standard
 from codecurve.analyses.judge_details import ERRORS, MISSES
 from codecurve.analyses.panels import Machine
 from codecurve.analyses.reliability import judged_as
@@ -52,6 +52,8 @@ def next_step(study: Study, rows: pd.DataFrame) -> str:
         return f"Have two coders read {more}, to tell for {listed(names)}."
     if names := _names(study, unfit[unfit["why_not"] == UNSURE_OF_HUMANS]):
         return f"Have two coders read more: their own reliability is not yet established for {listed(names)}."
+    if names := _names(study, unfit[unfit["why_not"] == TOO_FEW]):
+        return f"Code more by hand, to be sure for {listed(names)}."
     return f"Keep coding {listed(_names(study, unfit))} by hand." if len(unfit) else ""
 
 
@@ -157,8 +159,8 @@ def method(coded: Coding, standard: Standard, epsilon: float, attribute: str) ->
         "(machine, b) into another, and Cohen's kappa was taken of each"
         + ", with quadratic weights for an ordered variable"
         * bool((coded.study.codebook["kind"] == ORDERED).any())
-        + ". Their difference has a 95% interval from the jackknife over documents, widened by three errors that may "
-        f"have gone unseen. A machine matches if the interval lies above −{TOLERANCE:g}, and is otherwise worse if it "
+        + ". Their difference has a 95% interval from the jackknife over documents, widened for errors that a small "
+        f"sample can miss. A machine matches if the interval lies above −{TOLERANCE:g}, and is otherwise worse if it "
         f"lies under 0. {standard.method} The alternative annotator test (Calderon et al., 2025) used an epsilon of "
         f"{epsilon:g}, with Benjamini and Yekutieli's correction at 0.05."
     )

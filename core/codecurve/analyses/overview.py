@@ -132,7 +132,7 @@ class Overview(Trained):
         ]
         table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, steps)
         table = table.assign(
-            **{name: table.pop(name).fillna("") for name in ("why_not", "fit_machine") if name in table}
+            **{name: table.pop(name).astype("str").fillna("") for name in ("why_not", "fit_machine") if name in table}
         )
         if (is_ordered := study.codebook["kind"] == ORDERED).any():
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from codecurve.analyses.fitness import MATCHES, UNCLEAR, WORSE
@@ -22,7 +23,7 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
     gaps = (table[naming[0]] != table[naming[0]].shift()).cumsum() * (0.5 if len(naming) > 1 else 0)
     data = plotted(shown).assign(
         verdict=table["verdict"],
-        place=gaps - gaps.min() + range(len(table)),
+        place=gaps - gaps.min() + np.arange(len(table)),
         label=_labels(table, naming),
         start=table["human_kappa"] + table["low"],
         end=(table["human_kappa"] + table["high"]).clip(upper=1),

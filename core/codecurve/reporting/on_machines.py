@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from codecurve.analyses import judge_words
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Trained
-from codecurve.analyses.fitness import MATCHES
 from codecurve.learning.features import WordsAndLetters
 from codecurve.learning.kinds import BAYES, kind_of
 from codecurve.reporting.appendix import (
@@ -15,9 +14,8 @@ from codecurve.reporting.appendix import (
 )
 from codecurve.reporting.facts import Facts
 from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Labels, Statement, spelt
-from codecurve.stats.judging import TOLERANCE
 from codecurve.study.machines import MachineCoder
-from codecurve.wording import count, figure, listed
+from codecurve.wording import figure, listed
 
 
 def about_machines(facts: Facts, labels: Labels) -> Iterator[Statement]:
@@ -93,10 +91,5 @@ def _judging(facts: Facts, labels: Labels) -> Iterator[Statement]:
     if rows["human_kappa"].isna().all():
         return
     who = f"the machine coder “{name}”" if name == judge_words.named(study, name) else judge_words.named(study, name)
-    matched = f"{(rows['verdict'] == MATCHES).sum()} of {count(len(rows), 'code')}"
-    yield Statement(
-        "",
-        f"Against a human, the kappa of {who} was shown to be no more than {TOLERANCE:g} under another human's "
-        f"for {matched} ({labels[JUDGING]}).",
-        MOST_WORDS,
-    )
+    found = judge_words.fitness(study, rows).replace("is", "was", 1).replace("not yet", "not", 1)
+    yield Statement("", f"Judged against the coders' own agreement, {who} {found} ({labels[JUDGING]}).", MOST_WORDS)

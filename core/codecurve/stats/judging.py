@@ -12,6 +12,9 @@ from codecurve.stats.intervals import Clusters, t_quantile
 TOLERANCE = 0.1  # how far a machine's kappa may lie under the humans', and still match it
 # A jackknife knows only the errors that it has seen. Without these, a lucky machine would match on a rare code.
 _UNSEEN_ERRORS = 3
+# Errors gather in a few documents, which a small sample tends to lack. This is about Johnson's (1978) correction to t
+# for a skewness of 1.4, times the root of the number of documents.
+_SKEW_ALLOWANCE = 2
 _CHANCE_OF_A_VERDICT = 0.8
 
 
@@ -102,14 +105,20 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
     return Kappas(sentences, documents, machine, errors[:, 0], human, errors[:, 1])
 
 
+def margins(error: Array | float, documents: Array) -> tuple[Array, Array]:
+    """How far a 95% interval reaches under a kappa or a difference, and how far above it."""
+    multiplier = t_quantile(documents)
+    return (multiplier + ratio(_SKEW_ALLOWANCE, np.sqrt(documents))) * error, multiplier * error
+
+
 def times_as_many(difference: float, error: float, documents: int) -> float:
     """How many times the present sentences it takes, in all, until a verdict is likely. NaN with no `error`."""
     if not error > 0:
         return np.nan
     times = np.geomspace(1.1, 1e4, 400)
-    margin, drift = t_quantile((documents * times).round()) * error / np.sqrt(times), error * np.sqrt(1 - 1 / times)
-    # There is no verdict while the difference lies between these two.
-    unclear = ndtr((margin - TOLERANCE - difference) / drift) - ndtr((-margin - difference) / drift)
+    under, above = margins(error / np.sqrt(times), (documents * times).round())
+    drift = error * np.sqrt(1 - 1 / times)  # of the difference, as sentences are added
+    unclear = ndtr((under - TOLERANCE - difference) / drift) - ndtr((-above - difference) / drift)
     return float(times[np.argmax(unclear <= 1 - _CHANCE_OF_A_VERDICT)])
 
 

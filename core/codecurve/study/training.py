@@ -30,10 +30,15 @@ def training(coded: Coding) -> Training:
 def twins_among(study: Study, sentences: Array) -> Array:
     """For each of these sentences, a number for its document that documents with the same text share."""
     numbers = np.flatnonzero(np.isin(study.document, study.document[sentences]))
-    texts = pd.factorize(comparable(study.sentences["text"].take(numbers)).str.casefold())[0]
-    place = pd.Series(texts).groupby(study.document[numbers]).cumcount().to_numpy()
+    written, document = study.sentences["text"].take(numbers), study.document[numbers]
+    texts = pd.factorize(comparable(written).str.casefold())[0]
+    place = pd.Series(texts).groupby(document).cumcount().to_numpy()
+    # Documents that have no text are not known to be the same.
+    marks = np.where(
+        np.isin(document, document[(written != "").to_numpy()]), texts * len(texts) + place + 1, -1 - numbers
+    )
     content = np.zeros(study.document.max(initial=-1) + 1, np.uint64)
-    np.add.at(content, study.document[numbers], pd.util.hash_array(texts * len(texts) + place + 1))
+    np.add.at(content, document, pd.util.hash_array(marks))
     return pd.factorize(content[study.document[sentences]])[0]
 
 
