@@ -103,7 +103,7 @@ def test_the_interval_is_the_jackknife_over_documents_and_a_little_more():
     plain = stats.t.ppf(0.975, 19) * np.sqrt(19 * np.var(left_out))
     assert list(found)[:9] == LEADING
     assert plain < (found["high"] - found["difference"]).item() < 1.03 * plain
-    assert 1.2 * plain < (found["difference"] - found["low"]).item() < 1.25 * plain
+    assert 1.3 * plain < (found["difference"] - found["low"]).item() < 1.36 * plain
     assert number_form(found, "low") == (1, 3, "")
 
 
@@ -180,7 +180,7 @@ def test_where_it_cannot_tell_it_says_how_many_more_to_read():
     assert f"Have two coders read about {more} more sentences" in found.attrs["headline"]
     assert codecurve.judge(lab(said[: 100 + more]))["verdict"].item() == "matches"
     # An interval of 0.05 to each side always gives a verdict.
-    assert times_as_many(0.05, 0.1, 1000) < times_as_many(-0.05, 0.1, 1000) <= 1.05 * (1.96 * 0.1 / 0.05) ** 2
+    assert times_as_many(0.05, 0.1, 1000) < times_as_many(-0.05, 0.1, 1000) <= 1.07 * (1.96 * 0.1 / 0.05) ** 2
 
 
 def test_the_alternative_annotator_test_is_scipys():

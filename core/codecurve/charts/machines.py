@@ -11,10 +11,10 @@ from codecurve.charts.style import BLUE, GREY, ORANGE, WIDTH, Chart, axis_side, 
 from codecurve.stats.judging import TOLERANCE
 
 _ROW = 26
-_HUMANS = f"One human against another, and {TOLERANCE:g} under that"
+_HUMANS = f"Humans' kappa, down to {TOLERANCE:g} less"
 
 
-def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
+def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) -> Chart:
     """A row for each of the table's, labelled by the columns in `naming`, with a gap where the first of them changes.
 
     Clicking one selects it, under the name `row`.
@@ -30,10 +30,11 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
         least=table["human_kappa"] - TOLERANCE,
         humans=_HUMANS,
     )
-    rows = data["place"].max() + 1
+    rows, has_humans = data["place"].max() + 1, table["human_kappa"].notna().any()
     title = "Kappa against a human, with the 95% interval of its difference from theirs"
+    title = title if has_humans else f"Kappa against the hand labels (dashed: threshold {threshold:g})"
     axis = alt.Axis(title=title, format=".1f", tickCount=6, titleLimit=WIDTH, orient=axis_side(data["label"].tolist()))
-    scale = alt.Scale(domain=[max(min(0, data[["kappa", "start", "least"]].min(axis=None)), -1), 1], clamp=True)
+    scale = alt.Scale(domain=[min(0, data[["kappa", "least"]].min(axis=None)), 1], clamp=True)
     base = alt.Chart(data).encode(
         alt.Y("place:Q", axis=None, scale=alt.Scale(domain=[rows - 0.5, -0.5], nice=False)),
         tooltip=tips(data, *shown, "verdict"),
@@ -42,25 +43,28 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str]) -> Chart:
     def at(field: str) -> alt.X:
         return alt.X(f"{field}:Q", axis=axis, scale=scale)
 
-    colour = alt.Color("verdict:N", scale=alt.Scale(domain=[MATCHES, WORSE, UNCLEAR], range=[BLUE, ORANGE, GREY]))
-    legend = alt.Legend(title=None, symbolType="square", symbolStrokeWidth=0, labelLimit=0)
+    colours = alt.Scale(domain=[MATCHES, WORSE, UNCLEAR, _HUMANS], range=[BLUE, ORANGE, GREY, GREY + "44"])
+    legend = alt.Legend(title=None, symbolType="circle", symbolOpacity=1, labelLimit=0) if has_humans else None
+    colour, band = (alt.Color(f"{field}:N", scale=colours, legend=legend) for field in ("verdict", "humans"))
     row = alt.selection_point(name="row", fields=[name for name in ("machine", "code", "group") if name in shown])
     layers = [
         base.mark_text(align="right", dx=-10, fontSize=14, color="currentColor").encode(x=alt.value(0), text="label:N"),
-        base.mark_bar(height=_ROW - 6, opacity=0.25, orient="horizontal").encode(
-            at("least"), alt.Fill("humans:N", scale=alt.Scale(range=[GREY]), legend=legend), x2="human_kappa:Q"
-        ),
+        base.mark_bar(height=_ROW - 6, orient="horizontal").encode(at("least"), band, x2="human_kappa:Q"),
         base.mark_tick(size=_ROW - 4, thickness=2, color="currentColor", orient="vertical").encode(at("human_kappa")),
-        base.mark_rule(strokeWidth=4, opacity=0.7).encode(at("start"), colour.title(None), x2="end:Q"),
-        base.mark_circle(size=150, opacity=1).encode(at("kappa"), colour.title(None)),
+        base.mark_rule(strokeWidth=4, opacity=0.7).encode(at("start"), colour, x2="end:Q"),
+        base.mark_circle(size=150, opacity=1).encode(at("kappa"), colour),
         # The whole row takes a click, not just its dot.
         base.mark_bar(height=_ROW, opacity=0, orient="horizontal", cursor="pointer")
         .encode(x=alt.value(0), x2=alt.value(WIDTH))
         .add_params(row),
     ]
-    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows, padding={"left": 20, "top": 5}), {})
+    if not has_humans:
+        line = alt.Chart(pd.DataFrame({"at": [threshold]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
+        layers.append(line.encode(at("at")))
+    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows), {})
 
 
 def _labels(table: pd.DataFrame, naming: Sequence[str]) -> list[str]:
     parts = [table[column].replace(short_labels(table[column], 54 // len(naming))) for column in naming]
-    return [" · ".join(row) for row in zip(*parts, strict=True)]
+    # Vega measures text in one font, and a browser may draw it in a wider one.
+    return ["\N{NO-BREAK SPACE}" * 8 + " · ".join(row) for row in zip(*parts, strict=True)]

@@ -10,6 +10,7 @@ from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
+from codecurve.analyses.judge import Judge
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.reliability import without_steps
 from codecurve.charts import curves, differences, estimates, machines
@@ -160,7 +161,8 @@ def judge(result: Result, codes: Sequence[str] = ()) -> Chart:
     table = table.iloc[order.reset_index(drop=True).sort_values(list(order), kind="stable").index]
     naming = [name for name in ("code", "machine", "group") if name in table and table[name].nunique() > 1] or ["code"]
     cut = f"Only the first {MOST_ROWS} of {len(table):,} rows are drawn. The CSV has them all."
-    return captioned(machines.beside_humans(table[:MOST_ROWS], naming), cut * (len(table) > MOST_ROWS))
+    threshold = cast(Judge, result.analysis).standard(result.study).threshold
+    return captioned(machines.beside_humans(table[:MOST_ROWS], naming, threshold), cut * (len(table) > MOST_ROWS))
 
 
 def _leading(

@@ -13,8 +13,8 @@ TOLERANCE = 0.1  # how far a machine's kappa may lie under the humans', and stil
 # A jackknife knows only the errors that it has seen. Without these, a lucky machine would match on a rare code.
 _UNSEEN_ERRORS = 3
 # Errors gather in a few documents, which a small sample tends to lack. This is about Johnson's (1978) correction to t
-# for a skewness of 1.4, times the root of the number of documents.
-_SKEW_ALLOWANCE = 2
+# for a skewness of 2, times the root of the number of documents.
+_SKEW_ALLOWANCE = 3
 _CHANCE_OF_A_VERDICT = 0.8
 
 

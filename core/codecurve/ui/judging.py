@@ -21,7 +21,9 @@ from codecurve.wording import count
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
 _FITNESS = ["fit_to_use", "sentences", "more_sentences", "why_not"]
-_ERRORS = ["missed", "false_alarms", "errs_more", "sentences"]
+_ERRORS = ["errs_more", "missed", "false_alarms"]
+_HOW_TO_READ = "A machine matches the humans where its line starts inside the grey band, or beyond it."
+_NO_PAIRS = "No two coders read the same sentences, so there is no human figure to match."
 _QUOTED = 8
 _SCROLL = "document.querySelector('.st-key-differences h3')?.scrollIntoView({block: 'center', behavior: 'smooth'})"
 
@@ -51,7 +53,7 @@ def show(study: Study) -> None:
     )
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
-    columns = [*_LEADING, *_COMPARED, *(_ERRORS if by else _FITNESS)]
+    columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
     results.table(result.table, "judge", "Each machine against the humans", columns)
     if len(result.tables[ALT_TEST]):
         results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
