@@ -160,7 +160,7 @@ def test_copies_of_a_document_are_one_piece_of_evidence():
     said, texts = noisy(200, a=0.05, b=0.05, m=0.1), [f"Sentence {n}." for n in range(200)]
     once = codecurve.judge(lab(said, texts=texts), machine="m")
     thrice = codecurve.judge(lab(pd.concat([said] * 3, ignore_index=True), texts=texts * 3), machine="m")
-    assert thrice["low"].item() == pytest.approx(once["low"].item(), abs=0.01)
+    assert (thrice["high"] - thrice["low"]).item() > 0.85 * (once["high"] - once["low"]).item()  # else 0.58 times
 
 
 def test_without_double_coding_its_own_kappa_must_reach_the_threshold():

@@ -11,6 +11,8 @@ from codecurve.charts.style import BLUE, GREY, ORANGE, WIDTH, Chart, axis_side, 
 from codecurve.stats.judging import TOLERANCE
 
 _ROW = 26
+# Before a label: Vega measures text in one font, and a browser may draw it in a wider one.
+_SLACK = "\N{ZERO WIDTH SPACE}" + "\N{NO-BREAK SPACE}" * 6
 _HUMANS = f"Humans' kappa, down to {TOLERANCE:g} less"
 
 
@@ -66,5 +68,4 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
 
 def _labels(table: pd.DataFrame, naming: Sequence[str]) -> list[str]:
     parts = [table[column].replace(short_labels(table[column], 54 // len(naming))) for column in naming]
-    # Vega measures text in one font, and a browser may draw it in a wider one.
-    return ["\N{NO-BREAK SPACE}" * 8 + " · ".join(row) for row in zip(*parts, strict=True)]
+    return [_SLACK + " · ".join(row) for row in zip(*parts, strict=True)]

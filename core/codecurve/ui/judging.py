@@ -48,9 +48,8 @@ def show(study: Study) -> None:
         if not by:
             offer_more_reading(study, overall[overall["machine"] == judge_words.best_machine(study, overall)])
 
-    text.small(
-        "A machine matches where its line starts inside the grey band, or beyond it. Click a row for its errors."
-    )
+    has_humans = result.table["human_kappa"].notna().any()
+    text.small(f"{_HOW_TO_READ if has_humans else _NO_PAIRS} Click a row to see the machine's errors.")
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
     columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
