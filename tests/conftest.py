@@ -19,6 +19,9 @@ settings.load_profile("seeded")
 
 # The tests' own workers fill the cores, and idle BLAS threads spin. This must be set before numpy loads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# No test may reach the language model of whoever runs it.
+for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    del os.environ[name]
 
 
 def pytest_collection_finish():
@@ -86,4 +89,15 @@ def hub(tiny_model, tmp_path, monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield server
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A stand-in for a language model's server, which this process and its children are pointed at."""
+    import stand_in
+
+    with stand_in.serving() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", stand_in.KEY)
         yield server

@@ -20,6 +20,7 @@ __all__ = [
     "forecast",
     "gains",
     "judge",
+    "llm",
     "open_study",
     "overview",
     "plan",

@@ -2,11 +2,13 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -18,6 +20,9 @@ from codecurve.experiments.runner import Runner
 from codecurve.importing import read
 from codecurve.outputs import REPORT, Output
 from codecurve.study.model import Study
+
+if TYPE_CHECKING:
+    from codecurve.machines.receipt import Receipt
 
 Source = Study | str | os.PathLike[str]
 
@@ -41,6 +46,33 @@ def report(
     wanted, output = Report(**settings), Output(Path(path), REPORT)
     output.write([report_bytes(resolve(source, language_for(wanted)), wanted, Runner(cache), output.format)])
     return output.path
+
+
+def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "Receipt":
+    """Have a language model code a stored study, at the server in OPENAI_BASE_URL, and return the run's receipt.
+
+    It says what would be sent where, and sends nothing without `yes` or an answer at the terminal. A run that has to
+    stop saves its answers, and then raises CodecurveError.
+
+    model: Its name on the server. Leave it out to go on with the coder `name` as that was made.
+    name: The coder's name. By default, the model's.
+    sentences: "coded" for the hand-coded ones, or "all".
+    limit: The most sentences to send.
+    prompt: Text in place of the instructions that the codebook gives.
+    temperature, max_tokens, neighbours, parallel, timeout: As the command's options.
+    """
+    from codecurve import demos
+    from codecurve.experiments.waiting import Lines
+    from codecurve.machines import attending
+    from codecurve.machines.plan import prepare
+    from codecurve.machines.request import Request
+
+    plan = prepare(demos.library(), study if isinstance(study, str) else study.name, Request(**settings))
+    if isinstance(study, Study):
+        plan.study.as_seen(study.token)
+    say = partial(print, file=sys.stderr)
+    attending.ask_first(plan, yes, "yes=True", say)
+    return attending.see_through(plan, Lines(), say)
 
 
 def resolve(source: Source, language: str | None = None) -> Study:

@@ -16,7 +16,7 @@ from codecurve.errors import CodecurveError
 
 IN_USE = "Another program has the file open. Close it there and try again."
 _ABANDONED_SECONDS = 24 * 3600
-_OWN_FOLDERS = "studies", "trash", "cache", "secrets", "locks", "receipts", "demos", "encoder"
+_OWN_FOLDERS = "studies", "trash", "cache", "secrets", "locks", "receipts", "demos", "encoder", "runs"
 # By their words, since DuckDB passes on the system's errors only as text.
 _CAUSES = {
     r"set lock|used by another process|already open in|WinError 3[23]\b": IN_USE,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from codecurve import __version__, files
-from codecurve.cli import analyses, batches, serving, studies
+from codecurve.cli import analyses, batches, language_model, serving, studies
 from codecurve.cli.output import printable
 from codecurve.errors import CodecurveError, Unanswered
 
@@ -15,6 +15,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 serving.register(app)
 analyses.register(app)
 batches.register(app)
+language_model.register(app)
 studies.register(app)
 
 

@@ -72,6 +72,8 @@ def rename_coder(study: Study, old: str, new: str) -> Study:
         raise CodecurveError(f'"{ADJUDICATED}" stands for the agreed label, and cannot name a coder.')
     version, what = {"name": new}, f'Renamed the coder "{old}" to "{new}"'
     if new in coders.names:
+        if prompted := [name for name in (old, new) if coders.things[coders.id_of[name]]["prompt"]]:
+            raise CodecurveError(f'"{prompted[0]}" is a language model with its own prompt, so it cannot be merged.')
         both = study.readings[study.readings["coder"].isin([old, new])]
         key = ["sentence", "variable", "round"]
         if clashes := int(both.drop_duplicates([*key, "codes"]).duplicated(key).sum()):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,15 @@ from codecurve import memory
 from codecurve.arrays import MISSING, Array
 from codecurve.errors import CodecurveError
 from codecurve.study import catalogue
-from codecurve.study.labels import human_readings, machine_labels
+from codecurve.study.labels import machine_labels
 from codecurve.study.model import Study
+from codecurve.study.origins import hand_coded
 from codecurve.study.terms import MACHINE
 
+NOTES = "notes"  # the key, in a coder's stored settings, of what its next run needs to know
 _SHORTEST_WITHIN_A_LINE = 20  # characters: a shorter sentence may be part of the prompt's own words by chance
+# What can set off such a sentence, which may hold any of the later marks itself.
+_ENDS = r"\n", r'[\n"“”„«»「」]', r'[\n"“”„«»「」;|]', r'[\n"“”„«»「」;|:：；]', r"\n|(?<=[.!?。！？])"
 
 
 @dataclass(frozen=True)
@@ -27,16 +31,24 @@ class MachineCoder:
     model: str
     prompt: str
     settings: dict[str, Any]  # as they were sent; `dates` lists the days on which it ran
+    notes: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def unread(self) -> dict[str, int]:
+        """How many sentences got no answer that could be read, by cause."""
+        return {cause: len(sentences) for cause, sentences in self.notes.get("unread", {}).items()}
 
 
 def machine_coders(study: Study) -> list[MachineCoder]:
     found = catalogue.coders(study.record)
     columns = (found.values(name) for name in ("kind", "left_out", "model", "prompt", "settings"))
-    return [
-        MachineCoder(name, bool(left_out), model or "", prompt or "", json.loads(settings or "{}"))
-        for name, kind, left_out, model, prompt, settings in zip(found.names, *columns, strict=True)
-        if kind == MACHINE
-    ]
+    machines = []
+    for name, kind, left_out, model, prompt, stored in zip(found.names, *columns, strict=True):
+        if kind == MACHINE:
+            settings = json.loads(stored or "{}")
+            notes = settings.pop(NOTES, {})
+            machines.append(MachineCoder(name, bool(left_out), model or "", prompt or "", settings, notes))
+    return machines
 
 
 def machine_coder(study: Study, name: str) -> MachineCoder:
@@ -51,8 +63,8 @@ def examples(study: Study, name: str) -> Array:
     prompt = machine_coder(study, name).prompt
     if not prompt:
         return np.zeros(0, int)
-    whole, pieces = _words(prompt), {_words(piece) for piece in re.split(r'[\n;|"“”]', prompt)} - {""}
-    coded = np.unique(human_readings(study).sentence)
+    whole, pieces = _words(prompt), {_words(piece) for ends in _ENDS for piece in re.split(ends, prompt)} - {""}
+    coded = np.flatnonzero(hand_coded(study))
     texts = map(_words, study.sentences["text"].take(coded).tolist())
     return coded[[text in pieces or (len(text) >= _SHORTEST_WITHIN_A_LINE and text in whole) for text in texts]]
 

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from codecurve.arrays import Array
 
 NONE = -1  # stands for an id where there is none, since a null says "as before"
-IMPORT, DECISION, EDIT, BATCH, START = "import", "decision", "edit", "batch", "start"
+IMPORT, DECISION, EDIT, BATCH, RUN, START = "import", "decision", "edit", "batch", "run", "start"
 _MOST_CHUNKS = 64
 _ID, _IDS, _TEXT, _FLAG, _SHARE = pa.int32(), pa.list_(pa.int32()), pa.large_string(), pa.bool_(), pa.float64()
 
@@ -81,7 +81,7 @@ TABLES = {
         prompt=_TEXT,
         settings=_TEXT,
     ),
-    # What was asked: a variable with the codes that it had then, or one code of it. Readings therefore keep their
+    # What was asked: a variable with the codes that it had then, or only some of them. Readings therefore keep their
     # meaning when codes are moved or merged. `absorbed` are the codes that had been merged into those.
     "questions": _table("question", question=_ID, variable=_ID, whole=_FLAG, codes=_IDS, absorbed=_IDS),
     # A code that was added to a question: answers from before this change count as no for it.

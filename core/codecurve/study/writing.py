@@ -136,13 +136,16 @@ def _with_looked_for(record: Record, new: list[int]) -> Record:
     return record.adding("looked_for", question=[pair[0] for pair in pairs], code=[pair[1] for pair in pairs])
 
 
-def with_readings(study: Study, rows: pd.DataFrame | None) -> Study:
-    """Add readings. One of the same sentence, variable, coder and round as an earlier one takes its place."""
+def with_readings(study: Study, rows: pd.DataFrame | None, is_final: bool = False) -> Study:
+    """Add readings. One of the same sentence, variable, coder and round as an earlier one takes its place.
+
+    One that `is_final` judges only today's codes: a code that is added later is unread in it, and never a no.
+    """
     if rows is None or rows.empty:
         return study
     given = _as_arrow("readings", rows)
     which, names = _distinct(given, "coder")
-    record, columns = _as_stored(study, given.append_column("decides", pa.repeat(_arrow(""), len(given))))
+    record, columns = _as_stored(study, given.append_column("decides", pa.repeat(_arrow(""), len(given))), is_final)
     coders = np.array(_known(catalogue.coders(record), [name for (name,) in names], "coder"), np.int32)
     return study.holding(record.adding("readings", coder=coders[which], **columns))
 
@@ -191,7 +194,7 @@ def _arrow(value: str | int) -> pa.Scalar:
     return pa.scalar(value, pa.large_string() if isinstance(value, str) else pa.int64())
 
 
-def _as_stored(study: Study, rows: pa.Table) -> tuple[Record, dict[str, Any]]:
+def _as_stored(study: Study, rows: pa.Table, is_final: bool = False) -> tuple[Record, dict[str, Any]]:
     """The columns that readings and decisions share, and the record with any question or answer that is new."""
     record, codes = study.record, catalogue.codes(study.record)
     sentence, since = rows["sentence"].to_numpy(), rows["since"].to_numpy()
@@ -205,7 +208,7 @@ def _as_stored(study: Study, rows: pa.Table) -> tuple[Record, dict[str, Any]]:
         own = [code for code in codes.ids if codes.things[code]["variable"] == id and code not in skipped]
         own = _known(codes, [decides], "code") if decides else sorted(own)
         absorbed = np.setdiff1d(np.flatnonzero(np.isin(codes.position, codes.position[own])), own).tolist()
-        questions.append((id, not decides, tuple(own), tuple(absorbed)))
+        questions.append((id, not (decides or is_final), tuple(own), tuple(absorbed)))
     record, question = _interned(record, "questions", questions)
     said, cells = _distinct(rows, "codes")
     applied = [(tuple(sorted(_known(codes, split_codes(cell), "code"))),) for (cell,) in cells]
@@ -272,8 +275,15 @@ def _known(known: Catalogue, names: list[str], what: str) -> list[int]:
 
 
 def _ids(known: Catalogue, names: list[str]) -> list[int]:
-    """An id for each name. One that a change since taken back had used returns, so that it can be put back."""
-    gone = {fold(thing["name"]): id for id, thing in known.things.items() if known.position[id] == NONE}
+    """An id for each name. One that a change since taken back had used returns, so that it can be put back.
+
+    A language model's does not, since another coder would inherit its prompt.
+    """
+    gone = {
+        fold(thing["name"]): id
+        for id, thing in known.things.items()
+        if known.position[id] == NONE and not thing.get("prompt")
+    }
     fresh = iter(range(len(known.things), len(known.things) + len(names)))
     return [
         known.id_of[name] if name in known.id_of else gone.pop(fold(name)) if fold(name) in gone else next(fresh)

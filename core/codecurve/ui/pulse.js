@@ -61,12 +61,21 @@ function show(news) {
   button.hidden = !status.button;
   const [label, help] = BUTTONS[status.button] ?? ["", ""];
   if (button.textContent !== label) Object.assign(button, { textContent: label, title: help });
+  showModel(status.model);
   holdAnswerHeight();
   const now = performance.now();
   if (status.redraw && isIdle() && (asked.run !== status.run || now - asked.at > 3 * RETRY_MS)) {
     asked = { run: status.run, at: now };
     redraw();
   }
+}
+
+// A language model's run has its own place, in language_model.py's part of the page.
+function showModel(model) {
+  const place = model && document.querySelector(".cc-run");
+  if (!place) return;
+  place.querySelector("span").textContent = model.doing;
+  place.querySelector("progress").value = model.share;
 }
 
 function isIdle() {
@@ -83,11 +92,17 @@ function holdAnswerHeight() {
 }
 
 button.onclick = ({ detail }) => {
-  const [own, pressed] = [socket, status.button];
-  if (detail > 1) return; // a double click on Cancel must not start it again
+  if (detail <= 1) send(status.button); // a double click on Cancel must not start it again
+};
+
+// Nor must a double click on the button that began a run cancel it.
+addEventListener("click", ({ target, detail }) => detail <= 1 && target.closest?.(".cc-run button") && send("cancel-model"));
+
+function send(pressed) {
+  const own = socket;
   if (own.readyState === WebSocket.OPEN) own.send(pressed);
   else own.addEventListener("open", () => own.send(pressed));
-};
+}
 
 for (const kind of ["pointerdown", "pointerup", "pointercancel", "keydown", "blur"]) {
   const note = (event) => {

@@ -62,6 +62,7 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
         "doing": doing,
         "share": share and round(share, 2),
         "button": "cancel" if jobs else "resume" if shown.refused else "",
+        "model": shown.follows and {"doing": str(shown.follows.progress), "share": shown.follows.progress.share},
         "old": is_old,
         "redraw": visitor.run is shown and (has_changed or visitor.wants_redraw or shown.has_news()),
     }
@@ -76,7 +77,7 @@ async def _connect(socket: WebSocket) -> None:
     telling = asyncio.create_task(_tell(socket, visitor))
     try:
         async for pressed in socket.iter_text():
-            visitor.cancel() if pressed == "cancel" else visitor.resume()
+            {"cancel": visitor.cancel, "cancel-model": visitor.cancel_model}.get(pressed, visitor.resume)()
     finally:
         telling.cancel()
         visitor.connections, visitor.last_seen = visitor.connections - 1, time.monotonic()

@@ -3,13 +3,16 @@
 import secrets
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from codecurve.analyses.base import Analysis, Result
+from codecurve.errors import NotAllowed
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.experiments.jobs import Job, Jobs
+from codecurve.machines.run import Run as ModelRun
 from codecurve.study.labels import Coding
 from codecurve.study.library import Library
 from codecurve.study.model import Study
@@ -37,6 +40,7 @@ class Run:
     waits_for: set[Job] = field(default_factory=set)
     previews: dict[Job, Arrays | None] = field(default_factory=dict)  # None: the first is still to come
     refused: set[Experiment] = field(default_factory=set)  # needed, but cancelled
+    follows: ModelRun | None = None  # it shows this one's progress, and has no say in how long that lives
     is_old: bool = False  # it shows a result of the study as it was
 
     def stamp_now(self) -> object:
@@ -49,7 +53,8 @@ class Run:
     def has_news(self) -> bool:
         sharper = [drawn for job, drawn in self.previews.items() if job.preview is not drawn]
         is_time = None in sharper or time.monotonic() - self.began > _SHARPER_EVERY_SECONDS
-        return any(job.finished.is_set() for job in self.waits_for) or (bool(sharper) and is_time)
+        ends = [job.finished for job in self.waits_for] + ([self.follows.finished] if self.follows else [])
+        return any(end.is_set() for end in ends) or (bool(sharper) and is_time)
 
 
 @dataclass(eq=False)
@@ -96,6 +101,11 @@ class Visitor:
         self.cancelled |= {job.experiment for job in jobs}
         self._leave(jobs)
         self.wants_redraw = True
+
+    def cancel_model(self) -> None:
+        if self.shown.follows and self.shown.library:
+            with suppress(NotAllowed):  # a viewer has no such button
+                self.shown.follows.cancel(self.shown.library)
 
     def resume(self) -> None:
         self.cancelled, self.wants_redraw = set(), True

@@ -1,0 +1,155 @@
+"""Many requests side by side, at the pace that the server allows, until all are answered or there is reason to stop."""
+
+import asyncio
+import random
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from codecurve.machines import answers
+from codecurve.machines.answers import MALFORMED, TIMED_OUT, TOO_LONG, UNKNOWN_CODE, WORTH_RETRYING, Outcome, Reply
+from codecurve.machines.client import (
+    Client,
+    Failure,
+    Passing,
+    Rejected,
+    Settings,
+    Stop,
+    Unreachable,
+    first_settings,
+    plainer,
+)
+from codecurve.machines.context import Context
+from codecurve.machines.journal import Journal
+from codecurve.machines.plan import Plan
+from codecurve.machines.progress import Progress
+from codecurve.wording import count
+
+FIRST_WAIT_SECONDS = 0.5  # it doubles with each try
+GRACE_SECONDS = 15.0  # for the answers that are on their way when a run stops, and have been paid for
+_LONGEST_BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS = 60, 600
+_TRIES, _TRIES_IF_SLOW, _TRIES_IF_BUSY = 4, 2, 10
+_FAILURES_AT_FIRST, _FAILURES_IN_A_ROW, _UNREAD_IN_A_ROW = 3, 20, 200
+_TICK_SECONDS = 0.05
+
+
+@dataclass
+class Asking:
+    plan: Plan
+    journal: Journal
+    progress: Progress
+    _at_once: int = 1  # until an answer has shown that the key, the model and the settings are good
+    _has_answered: bool = False
+    _failures: int = 0  # in a row
+    _unread: int = 0
+    _context: Context = field(default_factory=Context)
+
+    async def ask(self, messages: Iterable[tuple[int, str]]) -> None:
+        """About these sentences, each given as its id and its message."""
+        client = Client(self.plan.server, self.plan.coder.recipe, self.plan.request.timeout)
+        waiting, under_way = iter(messages), set[asyncio.Task[None]]()
+        try:
+            while not self.progress.is_stopping:
+                while len(under_way) < self._at_once and (following := next(waiting, None)):
+                    under_way.add(asyncio.create_task(self._settle(client, *following)))
+                if not under_way:
+                    break
+                done, under_way = await asyncio.wait(under_way, timeout=_TICK_SECONDS, return_when="FIRST_COMPLETED")
+                await asyncio.gather(*done)  # raises what they did not foresee
+            if under_way:
+                await asyncio.wait(under_way, timeout=GRACE_SECONDS)
+        finally:
+            for task in under_way:
+                task.cancel()
+            await asyncio.gather(*under_way, return_exceptions=True)
+            await client.close()
+
+    async def _settle(self, client: Client, sentence: int, message: str) -> None:
+        try:
+            if answered := await self._reply(client, message):
+                self._take(sentence, message, *answered)
+        except Failure as failure:
+            self._note(sentence, failure.cause, str(failure))
+        except Stop as stop:
+            self.progress.stop(str(stop))
+
+    async def _reply(self, client: Client, message: str) -> tuple[Reply, Settings] | None:
+        """With the settings that got it. None if the run is stopping."""
+        known = self.journal.coder.sent
+        settings, tries = first_settings(self.plan.coder.recipe) if known is None else known, 0
+        while await self._wait_until(0):
+            began = time.monotonic()
+            try:
+                reply = await client.ask(message, settings)
+            except Rejected as rejection:
+                # Once a coder has answered, other settings would make it another coder.
+                if known is not None or (other := plainer(settings, str(rejection))) is None:
+                    raise
+                settings = other
+            except Passing as failure:
+                tries += 1
+                await self._back_off(failure, tries)
+            else:
+                self._set_pace(time.monotonic() - began)
+                return reply, settings
+        return None
+
+    async def _back_off(self, failure: Passing, tries: int) -> None:
+        """Or raise, if it has been tried enough."""
+        if failure.wait > _LONGEST_WAIT_SECONDS:
+            raise Stop(f"The server asks for a wait of {count(failure.wait / 60, 'minute')}. Go on later. {failure}")
+        if tries >= (_TRIES_IF_BUSY if failure.is_busy else _TRIES_IF_SLOW if failure.cause == TIMED_OUT else _TRIES):
+            if failure.is_busy:
+                raise Stop(f"The server stays too busy. Go on later. {failure}")
+            if isinstance(failure, Unreachable) and not self._has_answered:
+                raise Stop(f"{failure} Check that it is running.")
+            raise failure
+        backoff = min(FIRST_WAIT_SECONDS * 2 ** (tries - 1), _LONGEST_BACKOFF_SECONDS) * random.uniform(1, 1.25)
+        until = time.monotonic() + max(failure.wait, backoff)
+        if failure.is_busy or failure.cause == TIMED_OUT:
+            self._at_once = max(1, self._at_once // 2)
+        if failure.is_busy:  # a limit holds for all requests
+            self.progress.paused_until = max(self.progress.paused_until, until)
+        await self._wait_until(until)
+
+    async def _wait_until(self, moment: float) -> bool:
+        """And for any pause of the whole run. False if it is stopping."""
+        while not self.progress.is_stopping and time.monotonic() < max(moment, self.progress.paused_until):
+            await asyncio.sleep(_TICK_SECONDS)
+        return not self.progress.is_stopping
+
+    def _set_pace(self, seconds: float) -> None:
+        """A local server queues what it cannot take at once. Keep that queue well short of the time-out."""
+        patience, most = self.plan.request.timeout / 4, self.plan.request.parallel
+        wanted = self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience / seconds
+        self._at_once, self._has_answered = int(min(max(wanted, 1), most)), True
+
+    def _take(self, sentence: int, message: str, reply: Reply, settings: Settings) -> None:
+        coder, recipe = self.journal.coder, self.plan.coder.recipe
+        model = reply.model or coder.model or recipe.model
+        if coder.sent is None:
+            self.journal.settle(model, settings)
+        elif model != coder.model:
+            raise Stop(
+                f'The server now answers as "{self.plan.server.quoted(model)}", and "{coder.name}" is '
+                f'"{coder.model}". Load that model again, or start a new coder under another name.'
+            )
+        self.progress.spend(reply.tokens_in, reply.tokens_out)
+        if self._context.has_cut(recipe.prompt + message, reply.tokens_in):
+            said = f"The server read only {reply.tokens_in:,} tokens of the prompt, and left out the rest."
+            self._note(sentence, TOO_LONG, said)
+        else:
+            self._note(sentence, answers.outcome(reply, recipe.form), self.plan.server.quoted(reply.text))
+
+    def _note(self, sentence: int, outcome: Outcome, said: str) -> None:
+        self.journal.add(sentence, outcome)
+        self.progress.done += 1
+        self._unread = self._unread + 1 if isinstance(outcome, str) else 0
+        self._failures = self._failures + 1 if outcome in WORTH_RETRYING else 0
+        if outcome in (MALFORMED, UNKNOWN_CODE, *WORTH_RETRYING) and said:
+            self.progress.examples.setdefault(str(outcome), said)
+        has_only_failed = self._failures == self.progress.done
+        if self._failures >= (_FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW):
+            self.progress.stop(f"{self._failures} sentences in a row got no answer.")
+        elif self._unread >= _UNREAD_IN_A_ROW:
+            self.progress.stop(f"{self._unread} answers in a row could not be read. Try another prompt or model.")

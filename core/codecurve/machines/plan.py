@@ -1,0 +1,193 @@
+"""From a request to the coder that will answer and the sentences that will be sent. Nothing here sends anything."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from codecurve.arrays import Array, digest
+from codecurve.cells import fold, tidy
+from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.machines import coders, journal, prompt, server
+from codecurve.machines.answers import WORTH_RETRYING
+from codecurve.machines.coders import ModelCoder
+from codecurve.machines.form import form_of
+from codecurve.machines.journal import Journal
+from codecurve.machines.recipe import Recipe
+from codecurve.machines.request import ALL, Request
+from codecurve.machines.server import Server
+from codecurve.study import catalogue
+from codecurve.study.labels import coding
+from codecurve.study.library import Library
+from codecurve.study.model import Study
+from codecurve.study.origins import hand_coded
+from codecurve.study.terms import ADJUDICATED
+from codecurve.wording import count, figure, listed
+
+_OF_THE_RECIPE = "prompt", "temperature", "max_tokens", "neighbours"
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """How far a coder is. Each array has a place per sentence of the study."""
+
+    study: Study
+    coder: ModelCoder
+    journal: Journal | None = None  # of a run that was killed
+
+    @cached_property
+    def read(self) -> Array:
+        outcomes = self.journal.outcomes if self.journal else {}
+        unsaved = [sentence for sentence, outcome in outcomes.items() if not isinstance(outcome, str)]
+        return self._among(self.coder.read(self.study)) | self._among(unsaved)
+
+    @cached_property
+    def unread(self) -> dict[str, Array]:
+        """By cause."""
+        causes = {sentence: cause for cause, sentences in self.coder.unread.items() for sentence in sentences}
+        if self.journal:
+            causes |= {sentence: cause for sentence, cause in self.journal.outcomes.items() if isinstance(cause, str)}
+        return {
+            cause: self._among([sentence for sentence, own in causes.items() if own == cause]) & ~self.read
+            for cause in sorted(set(causes.values()))
+        }
+
+    @cached_property
+    def left(self) -> Array:
+        """Those with text that it has yet to be asked about, or that are worth asking about again."""
+        return (self.study.sentences["text"] != "").to_numpy() & ~self.read & ~self.unread_for(retrying=False)
+
+    def unread_for(self, retrying: bool) -> Array:
+        marks = [own for cause, own in self.unread.items() if (cause in WORTH_RETRYING) == retrying]
+        return np.any([self._among([]), *marks], 0)
+
+    def _among(self, ids: Array | list[int]) -> Array:
+        marked = np.zeros(len(self.study.record["sentences"]), bool)
+        marked[ids] = True
+        return marked[self.study.ids]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    library: Library
+    request: Request
+    server: Server
+    standing: Standing
+    sentences: Array  # their numbers, in the order to be sent
+
+    @property
+    def study(self) -> Study:
+        return self.standing.study
+
+    @property
+    def coder(self) -> ModelCoder:
+        return self.standing.coder
+
+    @cached_property
+    def passages(self) -> prompt.Passages:
+        return prompt.Passages(self.study, self.coder.recipe.neighbours)
+
+    @cached_property
+    def tokens(self) -> int:
+        return self.passages.tokens(self.sentences, self.coder.recipe.prompt)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for as long as the same would be sent to the same place."""
+        return digest(str(self), self.coder.recipe, self.study.ids[self.sentences])
+
+    def __str__(self) -> str:
+        """What must be said before anything is sent."""
+        recipe, answered = self.coder.recipe, int(self.standing.read.sum())
+        context = ", each with the text around it," if recipe.neighbours and (self.study.previous >= 0).any() else ""
+        tokens = figure(float(f"{self.tokens:.2g}"), 0)
+        asked = catalogue.codes(self.study.record).position[[id for own in recipe.form for id in own.codes.values()]]
+        others = [code for place, code in enumerate(self.study.codes) if place not in asked]
+        lines = [
+            f'This sends {count(len(self.sentences), "sentence")}{context} to "{recipe.model}" at {self.server}: '
+            f"about {tokens} tokens with the prompt, and the answers besides.",
+            self.server.whereabouts(recipe.model),
+            f'The coder "{self.coder.name}" has read {answered:,} already, which are not sent again.'
+            if answered
+            else f'The coder will be called "{self.coder.name}".',
+        ]
+        return "\n".join([*lines, f"It is not asked about {listed(others)}."] if others else lines)
+
+
+def standings(library: Library, study: Study) -> list[Standing]:
+    """Of every coder that codecurve has run on this study, saved or not, oldest first."""
+    saved = {coder.id: Standing(study, coder) for coder in coders.stored(study)}
+    unsaved = []
+    for own in journal.unsaved(library, study):
+        if own.coder.id in saved:
+            saved[own.coder.id] = replace(saved[own.coder.id], journal=own)
+        elif own.outcomes:
+            name = coders.free_name(own.coder.name, study.coders["coder"])
+            unsaved.append(Standing(study, replace(own.coder, name=name), own))
+    return [*saved.values(), *unsaved]
+
+
+def recipe_for(study: Study, request: Request) -> Recipe:
+    form = form_of(study)
+    text = prompt.whole(request.prompt or prompt.instructions(study, form), form)
+    return Recipe(request.model.strip(), text, form, request.temperature, request.max_tokens, request.neighbours)
+
+
+def standing_for(library: Library, study: Study, request: Request) -> Standing:
+    """A coder goes on only with the recipe that it was made with."""
+    known, name = standings(library, study), tidy(request.name)
+    named = next((own for own in known if fold(own.coder.name) == fold(name)), None)
+    if not request.model.strip():
+        if not named:
+            made = f", or name a coder to go on with: {listed([own.coder.name for own in known], 8)}" * bool(known)
+            raise CodecurveError(f"Say which model to ask, by its name on the server{made}.")
+        if any(getattr(request, own) != getattr(Request, own) for own in _OF_THE_RECIPE):
+            raise CodecurveError("A prompt or a setting of its own makes a new coder. Give a model and a new name too.")
+        return named
+    recipe, taken = recipe_for(study, request), [ADJUDICATED, *study.coders["coder"]]
+    if named and (differences := named.coder.recipe.differences(recipe)):
+        raise CodecurveError(
+            f'"{named.coder.name}" was made with another {listed(differences)}, so this would be a new coder. '
+            "Give it a new name, or name no model to go on with that coder as it was made."
+        )
+    if named:
+        return named
+    if not name:
+        if same := [own for own in known if own.coder.recipe == recipe]:
+            return same[-1]
+        name = coders.free_name(tidy(recipe.model), [*taken, *(own.coder.name for own in known)])
+    if fold(name) in map(fold, taken):
+        raise CodecurveError(f'The name "{name}" is taken. Give the language model a name of its own.')
+    return Standing(study, ModelCoder(name, recipe))
+
+
+def prepare(library: Library, name: str, request: Request) -> Plan:
+    study = library.edit(name, lambda study: study)  # refuses now whoever could not save the answers
+    address, standing = server.from_environment(), standing_for(library, study, request)
+    wanted = (study.sentences["text"] != "").to_numpy()
+    if not wanted.any():
+        raise NotEnoughData(f'"{study.name}" has no text for a language model to read. Import the sentences.')
+    if request.sentences != ALL and not (wanted := wanted & hand_coded(study)).any():
+        raise NotEnoughData(
+            f'Nobody has coded the text of "{study.name}" yet, so a language model could not be judged. '
+            "Code a pilot first, or send all sentences."
+        )
+    sentences = _in_order(standing, np.flatnonzero(wanted & standing.left))
+    if limit := request.limit:
+        if (killed := standing.journal) and (killed.sentences, killed.limit) == (request.sentences, limit):
+            limit -= sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
+        sentences = sentences[: max(limit, 0)]
+    return Plan(library, request, address, standing, sentences)
+
+
+def _in_order(standing: Standing, sentences: Array) -> Array:
+    """What judges a machine best comes first, and what failed before comes last. Like sentences are shuffled, the same
+    way for every coder, so that a part speaks for the whole and two prompts meet the same sentences.
+    """
+    study, coded = standing.study, coding(standing.study)
+    rank = np.where(hand_coded(study), 2, 3)
+    is_twice = coded.judges.max(1, initial=0) >= 2
+    rank[coded.sentences] = np.where(coded.typical, np.where(is_twice, 0, 1), 2)
+    rank[standing.unread_for(retrying=True)] += 4
+    shuffled = np.random.default_rng(0).random(len(study.record["sentences"]))[study.ids[sentences]]
+    return sentences[np.argsort(rank[sentences] + shuffled)]
