@@ -14,6 +14,7 @@ from benchmarks import (
     importing,
     judging,
     judging_speed,
+    language_model,
     pages,
     record,
     sampling,
@@ -35,6 +36,8 @@ SPEED: dict[str, Callable[[], Rows]] = {
     "encoding": encoder.encoding,
     "encoded-curve": encoder.encoded_curve,
     "encoded-corpus": encoder.encoded_corpus,
+    "llm": language_model.side_by_side,
+    "llm-million": language_model.million,
     "importing": importing.imports,
     "record": record.record,
 }

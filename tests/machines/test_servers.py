@@ -32,10 +32,7 @@ def test_each_kind_of_bad_answer_is_unread_by_its_cause_and_only_the_servers_fai
         text(13): lambda asked: error(400, "Too many.", "context_length_exceeded"),
         text(14): lambda asked: Response("<html>A proxy's page</html>"),
     }
-    coded_by(limit=1)  # so that a failure is not the first thing that happens
-    first = model.sentences[0]
     model.script = lambda asked: mishaps.get(asked.sentence, lambda asked: None)(asked)
-    assert first not in mishaps
     receipt = coded_by(timeout=0.7)
     unread = {"malformed": 1, "unknown code": 1, "cut off": 1, "refused": 2}
     assert receipt.unread == unread | {"server error": 2, "timed out": 1, "prompt too long": 1}
@@ -76,8 +73,8 @@ def test_nothing_is_sent_before_retry_after(model, header):
         (error(429, "Daily limit", Retry_After="7200"), "a wait of 120 minutes", 1),
         (error(404, "No such model"), "Check the model's name", 1),
         (error(307, "Moved", Location="/v1/chat/completions"), "redirects", 1),
-        (error(500, "Broken"), "3 sentences in a row", 12),
-        (error(400, "No"), "3 sentences in a row", 9),
+        (error(500, "Broken"), "5 sentences in a row", 20),
+        (error(400, "No"), "5 sentences in a row", 15),
     ],
 )
 def test_what_no_other_sentence_would_escape_stops_the_run_and_leaves_no_coder(model, home, response, words, requests):
@@ -149,7 +146,7 @@ def test_a_silently_cut_prompt_gives_no_label(model):
     model.script = lambda asked: asked.reply(asked.answer(), tokens=2048)
     with pytest.raises(CodecurveError, match=r"(?s)read only 2,048 tokens.*OLLAMA_CONTEXT_LENGTH"):
         coded_by(prompt="A long definition. " * 600)
-    assert labels() == truth(0, of=9) and len(model.asked) == 3
+    assert labels() == truth(0, of=9) and len(model.asked) == 5
     model.script = lambda asked: None
     assert coded_by(prompt="A long definition. " * 600).read == 6
 
@@ -159,6 +156,20 @@ def test_requests_run_side_by_side_after_the_first(model):
     together = threading.Barrier(4, timeout=30)
     model.script = lambda asked: None if len(model.asked) == 1 else together.wait() and None
     assert coded_by(parallel=4).read == 9 and not together.broken
+
+
+def test_a_run_settles_at_what_a_server_can_take_at_once(model):
+    stored(coded=60)
+    places = threading.Semaphore(2)
+
+    def script(asked):
+        if not places.acquire(blocking=False):
+            return error(429, "Too many at once")
+        time.sleep(0.005)
+        return places.release()
+
+    model.script = script
+    assert coded_by().read == 60 and len(model.asked) < 180
 
 
 def test_no_proxy_gets_what_is_meant_for_this_machine(model, monkeypatch):

@@ -29,7 +29,7 @@ FIRST_WAIT_SECONDS = 0.5  # it doubles with each try
 GRACE_SECONDS = 15.0  # for the answers that are on their way when a run stops, and have been paid for
 _LONGEST_BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS = 60, 600
 _TRIES, _TRIES_IF_SLOW, _TRIES_IF_BUSY = 4, 2, 10
-_FAILURES_AT_FIRST, _FAILURES_IN_A_ROW, _UNREAD_IN_A_ROW = 3, 20, 200
+_FAILURES_AT_FIRST, _FAILURES_IN_A_ROW, _UNREAD_IN_A_ROW = 5, 20, 200
 _TICK_SECONDS = 0.05
 
 
@@ -39,6 +39,7 @@ class Asking:
     journal: Journal
     progress: Progress
     _at_once: int = 1  # until an answer has shown that the key, the model and the settings are good
+    _sending: int = 0
     _has_answered: bool = False
     _failures: int = 0  # in a row
     _unread: int = 0
@@ -73,14 +74,15 @@ class Asking:
         except Stop as stop:
             self.progress.stop(str(stop))
 
-    async def _reply(self, client: Client, message: str) -> tuple[Reply, Settings] | None:
-        """With the settings that got it. None if the run is stopping."""
+    async def _reply(self, client: Client, message: str) -> tuple[Reply, Settings, float] | None:
+        """With the settings that got it, and the seconds that it took. None if the run is stopping."""
         known = self.journal.coder.sent
         settings, tries = first_settings(self.plan.coder.recipe) if known is None else known, 0
-        while await self._wait_until(0):
+        due = 0.0
+        while await self._take_turn(due):
             began = time.monotonic()
             try:
-                reply = await client.ask(message, settings)
+                return await client.ask(message, settings), settings, time.monotonic() - began
             except Rejected as rejection:
                 # Once a coder has answered, other settings would make it another coder.
                 if known is not None or (other := plainer(settings, str(rejection))) is None:
@@ -88,14 +90,13 @@ class Asking:
                 settings = other
             except Passing as failure:
                 tries += 1
-                await self._back_off(failure, tries)
-            else:
-                self._set_pace(time.monotonic() - began)
-                return reply, settings
+                due = self._back_off(failure, tries)
+            finally:
+                self._sending -= 1
         return None
 
-    async def _back_off(self, failure: Passing, tries: int) -> None:
-        """Or raise, if it has been tried enough."""
+    def _back_off(self, failure: Passing, tries: int) -> float:
+        """The moment for the next try. Raises if there have been enough."""
         if failure.wait > _LONGEST_WAIT_SECONDS:
             raise Stop(f"The server asks for a wait of {count(failure.wait / 60, 'minute')}. Go on later. {failure}")
         if tries >= (_TRIES_IF_BUSY if failure.is_busy else _TRIES_IF_SLOW if failure.cause == TIMED_OUT else _TRIES):
@@ -110,21 +111,26 @@ class Asking:
             self._at_once = max(1, self._at_once // 2)
         if failure.is_busy:  # a limit holds for all requests
             self.progress.paused_until = max(self.progress.paused_until, until)
-        await self._wait_until(until)
+        return until
 
-    async def _wait_until(self, moment: float) -> bool:
-        """And for any pause of the whole run. False if it is stopping."""
-        while not self.progress.is_stopping and time.monotonic() < max(moment, self.progress.paused_until):
+    async def _take_turn(self, due: float) -> bool:
+        """Wait for that moment, the end of any pause, and room beside the others. False if the run is stopping."""
+        while not self.progress.is_stopping:
+            if time.monotonic() >= max(due, self.progress.paused_until) and self._sending < self._at_once:
+                self._sending += 1
+                return True
             await asyncio.sleep(_TICK_SECONDS)
-        return not self.progress.is_stopping
+        return False
 
     def _set_pace(self, seconds: float) -> None:
         """A local server queues what it cannot take at once. Keep that queue well short of the time-out."""
         patience, most = self.plan.request.timeout / 4, self.plan.request.parallel
-        wanted = self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience / seconds
+        wanted = (
+            self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience // max(seconds, 1e-3)
+        )
         self._at_once, self._has_answered = int(min(max(wanted, 1), most)), True
 
-    def _take(self, sentence: int, message: str, reply: Reply, settings: Settings) -> None:
+    def _take(self, sentence: int, message: str, reply: Reply, settings: Settings, seconds: float) -> None:
         coder, recipe = self.journal.coder, self.plan.coder.recipe
         model = reply.model or coder.model or recipe.model
         if coder.sent is None:
@@ -139,6 +145,7 @@ class Asking:
             said = f"The server read only {reply.tokens_in:,} tokens of the prompt, and left out the rest."
             self._note(sentence, TOO_LONG, said)
         else:
+            self._set_pace(seconds)
             self._note(sentence, answers.outcome(reply, recipe.form), self.plan.server.quoted(reply.text))
 
     def _note(self, sentence: int, outcome: Outcome, said: str) -> None:
@@ -149,7 +156,9 @@ class Asking:
         if outcome in (MALFORMED, UNKNOWN_CODE, *WORTH_RETRYING) and said:
             self.progress.examples.setdefault(str(outcome), said)
         has_only_failed = self._failures == self.progress.done
-        if self._failures >= (_FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW):
+        # Failures end later than answers do, so all that were sent together may end in a row.
+        most = _FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW + self.plan.request.parallel
+        if self._failures >= most:
             self.progress.stop(f"{self._failures} sentences in a row got no answer.")
         elif self._unread >= _UNREAD_IN_A_ROW:
             self.progress.stop(f"{self._unread} answers in a row could not be read. Try another prompt or model.")
