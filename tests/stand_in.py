@@ -39,7 +39,7 @@ class Asked:
         """By the format that the prompt spells out."""
         answer = {}
         for key, rule in re.findall(r'(?m)^- (".*?"): (.*)$', self.body["messages"][0]["content"]):
-            codes = json.loads("[" + re.search(r'".*?"(?=\.( |$))', rule)[0] + "]")
+            codes = json.loads("[" + re.findall(r'".*?"(?=\. |\.$)', rule)[0] + "]")
             named = [code for code in codes if code in self.sentence]
             answer[json.loads(key)] = (named or codes)[0] if rule.startswith("exactly one") else named
         return answer

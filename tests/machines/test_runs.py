@@ -115,7 +115,7 @@ def test_a_changed_prompt_codebook_or_setting_is_a_new_coder(model, tmp_path):
     assert command("--name", "m (2)", "--show-prompt").stdout == file.read_text()
 
     edit(editing.rename_code, "Cost", "Money")
-    coded_by("", name="m", sentences="all")
+    assert "keeps its own prompt" in command("--name", "m", "--sentences", "all", "--yes").stderr
     assert model.asked[-1].body["messages"][0] == model.asked[0].body["messages"][0]
     assert labels() == truth(9)
     with pytest.raises(CodecurveError, match="cannot be merged"):

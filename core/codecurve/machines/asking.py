@@ -158,7 +158,7 @@ class Asking:
         has_only_failed = self._failures == self.progress.done
         # Failures end later than answers do, so all that were sent together may end in a row.
         most = _FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW + self.plan.request.parallel
-        if self._failures >= most:
-            self.progress.stop(f"{self._failures} sentences in a row got no answer.")
+        if self._failures >= min(most, self.progress.total):
+            self.progress.stop(f"{count(self._failures, 'sentence')} in a row got no answer.")
         elif self._unread >= _UNREAD_IN_A_ROW:
             self.progress.stop(f"{self._unread} answers in a row could not be read. Try another prompt or model.")

@@ -57,6 +57,14 @@ class Standing:
         """Those with text that it has yet to be asked about, or that are worth asking about again."""
         return (self.study.sentences["text"] != "").to_numpy() & ~self.read & ~self.unread_for(retrying=False)
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the codebook has been edited since its prompt was made."""
+        record = self.study.record
+        made = catalogue.coders(record).things.get(self.coder.id, {}).get("change", record.next_change)
+        tables = (*catalogue.CODE_TABLES, "definitions")
+        return any((record.standing(table)["change"].to_numpy() > made).any() for table in tables)
+
     def unread_for(self, retrying: bool) -> Array:
         marks = [own for cause, own in self.unread.items() if (cause in WORTH_RETRYING) == retrying]
         return np.any([self._among([]), *marks], 0)
@@ -111,7 +119,11 @@ class Plan:
             if answered
             else f'The coder will be called "{self.coder.name}".',
         ]
-        return "\n".join([*lines, f"It is not asked about {listed(others)}."] if others else lines)
+        if self.standing.is_outdated:
+            lines.append("It keeps its own prompt, although the codebook has changed since.")
+        if others:
+            lines.append(f"It is not asked about {listed(others)}.")
+        return "\n".join(lines)
 
 
 def standings(library: Library, study: Study) -> list[Standing]:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,7 +35,8 @@ class Run:
     def __init__(self, plan: Plan) -> None:
         self.coder, self.progress = plan.coder.name, Progress(len(plan.sentences))
         self.receipt = Receipt(coder=self.coder)
-        self.finished = threading.Event()
+        self.finished, self.ended = threading.Event(), math.inf
+        self.study_token = plan.study.token  # of the state that it left the study in
         # Whoever started it could edit the study, under whatever name that has by the end.
         self._library, self._study, self._token = Library(plan.library.home), plan.study.name, plan.study.token
 
@@ -54,6 +57,7 @@ class Run:
             self.receipt = Receipt(coder=self.coder, problem=f"Something went wrong. {_WAITING}")
         finally:
             lock.release()
+            self.ended = time.monotonic()
             self.finished.set()
 
     def _ask(self, plan: Plan, log: Journal) -> None:
@@ -103,6 +107,7 @@ class Run:
                 if not self._find():
                     raise CodecurveError("The study is gone. Recover it from the trash.")
                 change = self._library.edit(self._study, add).record.change_with(log.token)
+                self.study_token = log.token
             log.remove()
         except CodecurveError as error:
             problem = f"{error} {_WAITING}"

@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from codecurve.errors import CodecurveError
+from codecurve.errors import CodecurveError, Conflict
 from codecurve.machines import journal, run, server
 from codecurve.machines.answers import WORTH_RETRYING
 from codecurve.machines.plan import Plan, Standing, prepare, standings
@@ -19,19 +19,26 @@ from codecurve.ui import clicks, new_coder, session, text
 from codecurve.wording import count, count_that, listed
 
 _NEW = ""  # no coder has this name
-# In the session: the request that awaits a yes, the coder that is shown, and the run that this tab saw last.
-_ASKING, _CHOSEN, _SEEN = "_llm_asking", "llm-coder", "_llm_seen"
+# In the session:
+_CHOSEN = "llm-coder"  # the coder that is shown
+_PRESSED = "_llm_pressed"  # the sentences that a button has just asked for
+_ASKING = "_llm_asking"  # the study and the request that await a yes
+_REFUSAL = "_llm_refusal"  # why a yes started nothing; the top of the page is out of sight
+_SEEN = "_llm_seen"  # the run whose end this tab saw last
 
 
 def section() -> None:
     study = session.study()
     st.subheader("A language model as a coder", anchor="language-model")
     with st.container(key="language-model"), session.reporting_errors():
+        if refusal := st.session_state.pop(_REFUSAL, ""):
+            text.alert(refusal, "error")
         latest = run.latest(session.library(), study)
-        if latest and not latest.finished.is_set():
+        # One that has ended since this page opened the study is followed too, until the next drawing.
+        if latest and latest.ended > session.visitor().run.began:
             _follow(latest)
         elif journal.is_running(session.library().home, study):
-            text.alert("A language model is coding this study from a command or a program. This page will follow.")
+            text.alert("A language model is coding this study from a command or a program, which can cancel it.")
         elif session.can_edit():
             _offer(study, latest)
         else:
@@ -53,21 +60,21 @@ def _show_only(study: Study) -> None:
     who = "A frozen study cannot be coded." if study.settings.frozen else "Only an editor can start a run."
     text.small(who)
     if known := {own.coder.name: own for own in standings(session.library(), study) if not own.journal}:
-        _describe(known[st.selectbox("Language model", list(known), len(known) - 1)])
+        _describe(known[st.selectbox("Coder", list(known), len(known) - 1)])
 
 
 def _offer(study: Study, latest: run.Run | None) -> None:
     state, known = st.session_state, {own.coder.name: own for own in standings(session.library(), study)}
     if latest:
         receipt = latest.receipt
-        if receipt.change is None or study.record.stands[receipt.change : receipt.change + 1].all():
+        if receipt.problem or study.token == latest.study_token:
             text.alert(str(receipt), "error" if receipt.problem else "info" if receipt.left else "success")
-        if state.get(_SEEN) != latest.progress.began:
-            state[_SEEN], state[_CHOSEN] = latest.progress.began, latest.coder if latest.coder in known else _NEW
+        if state.get(_SEEN) != latest.ended:
+            state[_SEEN], state[_CHOSEN] = latest.ended, latest.coder if latest.coder in known else _NEW
     if state.get(_CHOSEN) not in [_NEW, *known] or not known:
         state[_CHOSEN] = [_NEW, *known, *(name for name, own in known.items() if own.journal)][-1]
     if known:
-        st.selectbox("Language model", [*known, _NEW], format_func=lambda name: name or "A new coder…", key=_CHOSEN)
+        st.selectbox("Coder", [*known, _NEW], format_func=lambda name: name or "A new coder…", key=_CHOSEN)
     if standing := known.get(state[_CHOSEN]):
         _describe(standing)
     try:
@@ -80,7 +87,7 @@ def _offer(study: Study, latest: run.Run | None) -> None:
     if standing:
         _offer_more(standing)
     else:
-        text.small(f"It reads the hand-coded sentences first, so that you can judge it. The server is {address}.")
+        text.small(f"The server is {address}. Nothing is sent until you have seen what would be, and agreed.")
         first = {"Run it on the hand-coded sentences…": CODED}
         _offer_buttons(study, new_coder.form(study), first if hand_coded(study).any() else {"Run it on all…": ALL})
 
@@ -111,39 +118,47 @@ def _copy(study: str, recipe: Recipe) -> None:
 
 
 def _offer_more(standing: Standing) -> None:
-    study, request, coded = standing.study, Request(name=standing.coder.name), hand_coded(standing.study)
-    if killed := standing.journal:
-        kept = sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
-        text.alert(f"Its last run was cut short. {count_that(kept, 'answer', 'is', 'are')} kept.", "warning")
-        _offer_buttons(study, replace(request, limit=killed.limit), {"Go on…": killed.sentences}, has_limit=False)
-        clicks.once("Save the answers, and send no more", partial(_save, study.name, request), killed.token)
-        return
+    study, coded, killed = standing.study, hand_coded(standing.study), standing.journal
     steps, first, left = {}, int((standing.left & coded).sum()), int(standing.left.sum())
     if first:
         steps[f"Go on with {count(first, 'hand-coded sentence')}…"] = CODED
     if left > first:
         steps[f"Run it on the rest: {count(left, 'sentence')}…"] = ALL
-    if steps:
+    if not (steps or killed):
+        return
+    request = Request(name=standing.coder.name, **new_coder.settings(study, new_coder.PACE))
+    if killed:
+        kept = sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
+        text.alert(f"Its last run was cut short. {count_that(kept, 'answer', 'is', 'are')} kept.", "warning")
+        with st.container(horizontal=True):
+            st.button("Go on…", on_click=st.session_state.update, args=({_PRESSED: killed.sentences},))
+            clicks.once("Save the answers, and send no more", partial(_start, study.name, request, None), killed.token)
+        _ask_if_pressed(study, replace(request, limit=killed.limit))
+    else:
         _offer_buttons(study, request, steps)
 
 
-def _offer_buttons(study: Study, request: Request, steps: dict[str, str], has_limit: bool = True) -> None:
-    """`steps` gives each button's sentences. A press only asks, about the fields as they are then."""
+def _offer_buttons(study: Study, request: Request, steps: dict[str, str]) -> None:
+    """`steps` gives each button's sentences."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if has_limit:
-            why = "Those that two coders read come first, in a random order that is the same for every model."
-            limit = st.number_input("At most", 1, None, None, 100, placeholder="No limit", width=180, help=why)
-            request = replace(request, limit=limit)
-        asked = {sentences: (study.name, replace(request, sentences=sentences)) for sentences in steps.values()}
+        why = "Those that two coders read come first, in a random order that is the same for every model."
+        limit = st.number_input("Most sentences", 1, None, None, 100, placeholder="No limit", width=180, help=why)
         for label, sentences in steps.items():
-            if st.button(label, key=f"llm-ask-{sentences}"):
-                st.session_state[_ASKING] = asked[sentences]
-    if st.session_state.get(_ASKING) not in asked.values():
-        st.session_state.pop(_ASKING, None)
-    elif st.session_state[_CHOSEN] == _NEW and not request.model:
+            st.button(label, key=f"llm-{sentences}", on_click=st.session_state.update, args=({_PRESSED: sentences},))
+    _ask_if_pressed(study, replace(request, limit=limit))
+
+
+def _ask_if_pressed(study: Study, request: Request) -> None:
+    """About the fields as they are at the press. Changing one takes the question away."""
+    state = st.session_state
+    if sentences := state.pop(_PRESSED, None):
+        state[_ASKING] = study.name, replace(request, sentences=sentences)
+    if state.get(_ASKING) not in [(study.name, replace(request, sentences=own)) for own in (CODED, ALL)]:
+        state.pop(_ASKING, None)
+    elif state[_CHOSEN] == _NEW and not request.model:
         text.alert("Type the model's name, as the server knows it.", "warning")
     else:
-        _ask(prepare(session.library(), *st.session_state[_ASKING]))
+        _ask(prepare(session.library(), *state[_ASKING]))
 
 
 def _ask(plan: Plan) -> None:
@@ -160,24 +175,15 @@ def _ask(plan: Plan) -> None:
             st.button("Not now", on_click=st.session_state.pop, args=(_ASKING, None))
 
 
-def _start(study: str, request: Request, agreed_to: str) -> bool:
+def _start(study: str, request: Request, agreed_to: str | None) -> bool:
+    """With nothing agreed to, it only saves the answers of a run that was cut short."""
     try:
-        plan = prepare(session.library(), study, request)
-        if plan.fingerprint != agreed_to:
-            raise CodecurveError("The study has changed, so nothing was sent. Look again at what would be.")
-        run.start(plan)
+        plan = prepare(session.library(), study, request if agreed_to else replace(request, sentences=ALL))
+        if agreed_to not in (None, plan.fingerprint):
+            raise Conflict("The study has changed, so nothing was sent. Look again at what would be.")
+        run.start(plan if agreed_to else replace(plan, sentences=plan.sentences[:0]))
     except CodecurveError as error:
-        session.flash(str(error), "error")
+        st.session_state[_REFUSAL] = str(error)
         return False
     st.session_state.pop(_ASKING, None)
-    return True
-
-
-def _save(study: str, request: Request) -> bool:
-    try:
-        plan = prepare(session.library(), study, replace(request, sentences=ALL))
-        run.start(replace(plan, sentences=plan.sentences[:0]))
-    except CodecurveError as error:
-        session.flash(str(error), "error")
-        return False
     return True

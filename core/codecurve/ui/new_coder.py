@@ -13,12 +13,14 @@ from codecurve.study.model import Study
 from codecurve.ui import text
 
 _SETTINGS = {
-    "neighbours": ("Sentences of context", "On each side, within the document. They are sent too."),
-    "temperature": ("Temperature", "At 0 the answers vary least."),
-    "max_tokens": ("Longest answer, in tokens", "A model's hidden reasoning counts too."),
-    "parallel": ("Most requests at once", "A run uses fewer while the server is slow or busy."),
-    "timeout": ("Time-out, in seconds", "How long to wait for one answer."),
+    "neighbours": ("Sentences of context", 1, "On each side, within the document. They are sent too."),
+    "temperature": ("Temperature", 0.1, "At 0 the answers vary least."),
+    "max_tokens": ("Longest answer, in tokens", 500, "A model's hidden reasoning counts too."),
+    "parallel": ("Most requests at once", 1, "A run uses fewer while the server is slow or busy."),
+    "timeout": ("Time-out, in seconds", 30.0, "How long to wait for one answer."),
 }
+PACE = "parallel", "timeout"  # these make no difference to the answers
+_KEPT: dict[str, Any] = {"persist_state": "session"}
 _GIVEN = "given"  # the instructions that the codebook gave when the prompt was last drawn
 
 
@@ -28,24 +30,38 @@ def form(study: Study) -> Request:
     if state.get(key["prompt"]) in (None, state.get(key[_GIVEN])):  # until it is edited, it follows the codebook
         state[key["prompt"]] = given
     state[key[_GIVEN]] = given
-    kept: dict[str, Any] = {"persist_state": "session"}
     with st.container(horizontal=True):
-        model = st.text_input("Model", key=key["model"], placeholder="Its name on the server", **kept)
-        name = st.text_input("The coder's name", key=key["name"], placeholder="The model's", **kept)
+        model = st.text_input("Model", key=key["model"], placeholder="Its name on the server", **_KEPT)
+        name = st.text_input("The coder's name", key=key["name"], placeholder="The model's", **_KEPT)
     with st.expander("Read or edit the prompt"):
-        edited = st.text_area("Prompt", key=key["prompt"], height=320, label_visibility="collapsed", **kept)
+        edited = st.text_area("Prompt", key=key["prompt"], height=320, label_visibility="collapsed", **_KEPT)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Back to the codebook's", on_click=state.update, args=({key["prompt"]: given},))
             text.small("A hand-coded sentence that the prompt quotes is left out when this coder is judged.")
         text.plain("Every prompt ends with this, and each sentence follows in a message of its own.")
         st.code(prompt.ending(asked), language=None, wrap_lines=True)
-    settings = {}
-    with st.expander("Settings"), st.container(horizontal=True):
-        for setting, (label, why) in _SETTINGS.items():
-            kind = type(state.setdefault(key[setting], getattr(Request, setting)))
-            least, most = map(kind, RANGES[setting])
-            settings[setting] = st.number_input(label, least, most, key=key[setting], help=why, **kept)
-    return Request(model=model.strip(), name=name, prompt=edited if edited.strip() else None, **settings)
+    own = edited if edited.strip() else None
+    return Request(model=model.strip(), name=name, prompt=own, **settings(study, tuple(_SETTINGS)))
+
+
+def settings(study: Study, names: tuple[str, ...]) -> dict[str, Any]:
+    found, key = {}, _keys(study.name)
+    with st.expander("Settings"), st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in names:
+            label, step, why = _SETTINGS[name]
+            st.session_state.setdefault(key[name], getattr(Request, name))
+            least, most = map(type(step), RANGES[name])
+            found[name] = st.number_input(
+                label,
+                least,
+                most,
+                step=step,
+                format="%g" if isinstance(step, float) else None,
+                key=key[name],
+                help=why,
+                **_KEPT,
+            )
+    return found
 
 
 def show_prompt(study: Study) -> None:
