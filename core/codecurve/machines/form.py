@@ -65,7 +65,8 @@ def schema(form: Form) -> dict[str, Any]:
     def field(question: Question) -> dict[str, Any]:
         code = {"type": "string", "enum": list(question.codes)}
         if not question.takes_one:
-            return {"type": "array", "items": code}
+            # Without a bound, a weak model repeats a code until it is cut off.
+            return {"type": "array", "items": code, "maxItems": len(question.codes)}
         return code if question.within == NONE else {"anyOf": [code, {"type": "null"}]}
 
     fields = {question.variable: field(question) for question in form}
