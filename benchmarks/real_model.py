@@ -27,7 +27,11 @@ _PATIENCE_SECONDS = 600  # the first start downloads the model
 def serving(program: str, model: str, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    own = ["--model", model, "--ctx-size", "8192"] if "llama" in Path(program).name else ["serve", model]
+    own = (
+        ["--model", model, "--ctx-size", "8192"]
+        if "llama" in Path(program).name
+        else ["serve", model, "--dtype", "float32"]
+    )
     with log.open("w") as output:
         server = subprocess.Popen(
             [program, *own, "--host", "127.0.0.1", "--port", str(port)], stdout=output, stderr=output

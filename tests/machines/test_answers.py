@@ -72,7 +72,11 @@ def test_a_scale_may_be_answered_with_a_bare_number():
 def test_the_schema_is_strict_and_lets_only_a_stage_go_without_a_category():
     found = schema(form_of(tones()))
     assert (found["required"], found["additionalProperties"]) == (["Gate", "Tone", "Topic"], False)
-    assert found["properties"]["Gate"] == {"type": "array", "items": {"type": "string", "enum": ["Relevant"]}, "maxItems": 1}
+    assert found["properties"]["Gate"] == {
+        "type": "array",
+        "items": {"type": "string", "enum": ["Relevant"]},
+        "maxItems": 1,
+    }
     assert found["properties"]["Tone"] == {"anyOf": [{"type": "string", "enum": ["calm", "angry"]}, {"type": "null"}]}
 
 
