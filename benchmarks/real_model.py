@@ -77,7 +77,10 @@ def main() -> None:
         _command("llm", _STUDY, *half)
         coder = machine_coder(open_study(_STUDY), _CODER)
         print(f"\nStored: {coder.model}, {coder.settings}, unread {coder.unread}")
-        _command("judge", _STUDY, "--machine", _CODER)
+        if sum(coder.unread.values()) < asked.sentences // 2 * 2:
+            _command("judge", _STUDY, "--machine", _CODER)
+        else:
+            print("No answer could be read, so there is nothing to judge.")
 
 
 if __name__ == "__main__":

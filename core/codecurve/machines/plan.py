@@ -117,7 +117,7 @@ class Plan:
             self.server.whereabouts(recipe.model),
             f'The coder "{self.coder.name}" has read {answered:,} already, which are not sent again.'
             if answered
-            else f'The coder will be called "{self.coder.name}".',
+            else f'The answers will be those of the coder "{self.coder.name}".',
         ]
         if self.standing.is_outdated:
             lines.append("It keeps its own prompt, although the codebook has changed since.")

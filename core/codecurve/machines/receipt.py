@@ -8,7 +8,7 @@ from codecurve.machines.answers import CUT_OFF, TOO_LONG, WORTH_RETRYING, Outcom
 from codecurve.wording import count, count_that
 
 _ADVICE = {
-    CUT_OFF: "Answers are cut off when reasoning uses up their tokens. A new coder can be allowed longer ones.",
+    CUT_OFF: "If the model needs longer answers, as for its reasoning, make a new coder with more tokens for them.",
     TOO_LONG: "Give the server a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the prompt or answer.",
 }
 

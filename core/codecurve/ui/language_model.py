@@ -68,7 +68,8 @@ def _offer(study: Study, latest: run.Run | None) -> None:
     if latest:
         receipt = latest.receipt
         if receipt.problem or study.token == latest.study_token:
-            text.alert(str(receipt), "error" if receipt.problem else "info" if receipt.left else "success")
+            is_done = receipt.read > sum(receipt.unread.values()) and not receipt.left
+            text.alert(str(receipt), "error" if receipt.problem else "success" if is_done else "info")
         if state.get(_SEEN) != latest.ended:
             state[_SEEN], state[_CHOSEN] = latest.ended, latest.coder if latest.coder in known else _NEW
     if state.get(_CHOSEN) not in [_NEW, *known] or not known:
