@@ -170,6 +170,9 @@ def test_without_double_coding_its_own_kappa_must_reach_the_threshold():
     assert found["why_not"].tolist() == ["", "kappa under 0.667"]
     assert found["human_kappa"].isna().all() and set(found["verdict"]) == {"unclear"}
     assert (found["more_sentences"] > 0).all()
+    assert any("no two coders" in note for note in found.attrs["notes"])
+    unused = codecurve.judge(lab(said[["m_good"]].assign(a="", b="")))
+    assert not any("no two coders" in note for note in unused.attrs["notes"])
 
 
 def test_where_it_cannot_tell_it_says_how_many_more_to_read():

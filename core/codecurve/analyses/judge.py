@@ -66,6 +66,7 @@ class Judge(Judging):
             tables["overall"], headline = overall, judge_words.group_headline(table, attribute)
         for own in table, overall:
             judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
+        unpaired = rows(partial(kept, measured)).query("sentences > 0 and not has_pairs")["code"].unique().tolist()
         has_classifier = any(machine.name not in study.coders_of_kind(MACHINE) for machine in machines)
         method = judge_words.method(coded, standard, self.epsilon, attribute)
         return self.result(
@@ -74,7 +75,7 @@ class Judge(Judging):
             table=table,
             tables=tables,
             long_tables={DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute)},
-            notes=[*judge_words.notes(coded, machines, overall, alt_test), *notes],
+            notes=[*judge_words.notes(coded, machines, unpaired, alt_test), *notes],
             method=method + _OUT_OF_FOLD * has_classifier,
         )
 

@@ -123,7 +123,8 @@ def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
     return NotEnoughData(f"There is nothing to judge by: no typical hand-coded sentence was read by {names}.")
 
 
-def notes(coded: Coding, machines: list[Machine], table: pd.DataFrame, alt_test: pd.DataFrame) -> Iterator[str]:
+def notes(coded: Coding, machines: list[Machine], unpaired: list[str], alt_test: pd.DataFrame) -> Iterator[str]:
+    """`unpaired` are the codes on which some machine met no two coders."""
     study = coded.study
     coders = [machine for machine in machines if machine.name in study.coders_of_kind(MACHINE)]
     if coders and (warning := many_prompts(study)):
@@ -134,9 +135,9 @@ def notes(coded: Coding, machines: list[Machine], table: pd.DataFrame, alt_test:
             yield f"{machine.name} is not judged on the {count(quoted, 'sentence')} that its prompt quotes."
         if unread := int(((machine.labels == MISSING).all(1) & ~is_quoted).sum()):
             yield f"{machine.name} has no answer for {unread:,} of the {count(len(coded), 'hand-coded sentence')}."
-    if len(alone := table[table["human_kappa"].isna() & table["kappa"].notna()]):
+    if unpaired:
         yield (
-            f"For {listed(alone['code'].unique().tolist())}, no two coders read what the machine did, so its kappa "
+            f"For {listed(unpaired)}, no two coders read what the machine did, so its kappa "
             "is against the hand labels and there is no human figure to match."
         )
     if chosen := int((~coded.typical).sum()):

@@ -170,6 +170,7 @@ def _model(facts: Facts, model: MachineCoder) -> Iterator[tuple[str, str]]:
     yield "Run on", ", ".join(settings.pop("dates", []))
     yield "Settings", "; ".join(f"{name}: {value}" for name, value in settings.items())
     yield "Sentences coded", f"{(machine_labels(facts.study, model.name) != MISSING).any(1).sum():,}"
+    yield "Answers that could not be read", "; ".join(f"{cause}: {size:,}" for cause, size in model.unread.items())
     yield "Prompt", model.prompt
 
 
