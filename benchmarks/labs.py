@@ -83,11 +83,11 @@ class World:
         study = writing.assembled("lab", sentences=texts, attributes=attributes, codebook=self.codebook)
         return study.with_settings(language=self.language).closed(IMPORT, "Imported the texts")
 
-    def with_machine(self, study: Study, says_yes: Array) -> Study:
-        """With an imported machine's labels [sentence, code], under the name MACHINE_NAME."""
-        study = writing.with_coders(study, pd.DataFrame({"coder": [MACHINE_NAME], "kind": MACHINE}))
-        rows = {"sentence": range(len(says_yes)), "coder": MACHINE_NAME, "codes": cells_of(says_yes, study.codes)}
-        return writing.with_readings(study, pd.DataFrame(rows)).closed(IMPORT, "Imported a machine's labels")
+    def with_machine(self, study: Study, says_yes: Array, name: str = MACHINE_NAME, read: Array | None = None) -> Study:
+        """With an imported machine's labels [sentence, code], on the sentences that it `read`, or on all."""
+        study = writing.with_coders(study, pd.DataFrame({"coder": [name], "kind": MACHINE}))
+        rows = pd.DataFrame({"sentence": range(len(says_yes)), "coder": name, "codes": cells_of(says_yes, study.codes)})
+        return writing.with_readings(study, rows if read is None else rows[read]).closed(IMPORT, "Imported its labels")
 
     def grown(self, study: Study) -> Study:
         return writing.with_sentences(study, self.sentences[len(study.ids) :])[0].closed(IMPORT, "Imported more texts")

@@ -32,6 +32,11 @@ def defined_mean(values: Array, axis: int = -1) -> Array:
     return ratio(np.nansum(values, axis), (~np.isnan(values)).sum(axis))
 
 
+def smoothed_mean(values: Array, weights: Array) -> float:
+    """Half a yes and half a no more keep it from 0 and 1, which no sample can prove."""
+    return min(float((np.nansum(weights * values) + 0.5) / (weights @ ~np.isnan(values) + 1)), 1.0)
+
+
 def sum_by(group: Array, values: Array, groups: int) -> Array:
     """Add up the rows of `values` within each group, giving [group, ...] floats."""
     totals = np.zeros((groups, *values.shape[1:]))

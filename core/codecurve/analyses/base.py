@@ -14,6 +14,7 @@ from codecurve.experiments.base import Fit
 from codecurve.learning.encoder.models import model_for
 from codecurve.learning.kinds import BAYES, KINDS, kind_of
 from codecurve.study.labels import Coding, coding
+from codecurve.study.machines import machine_coder
 from codecurve.study.model import Study
 from codecurve.study.training import training
 from codecurve.wording import count, join_list, listed, rounds_named
@@ -131,6 +132,7 @@ class Trained(Analysis):
     learner: Any = option(
         "", "The classifier: one of ours, or one of the papers'. By default, the study's.", choices=("", *KINDS)
     )
+    features: str = option("", "A machine coder whose labels our classifiers are to learn with, beside the text.")
     language: str = option("", "An ISO code such as en or ja, or none for plain words. By default, the study's.")
     c: float | None = option(None, "The SVM's C. By default 1 for svm and 0.2 for ours.", within=(0.001, 100))
     seed: int = option(0, "Fixes every random choice.", within=(0, 2**32 - 1))
@@ -150,12 +152,19 @@ class Trained(Analysis):
         """The settings that every experiment takes."""
         learner, language = self.learner_of(study), self.language or study.settings.language
         kind = kind_of(learner)
+        if self.features and not kind.takes_features:
+            able = " and ".join(name for name, own in KINDS.items() if own.takes_features)
+            raise CodecurveError(
+                f"Only {able} take a machine's labels as features. The learner {self.learner_name(study)} reads the "
+                "text alone."
+            )
         return {
             "learner": learner,
             "language": language,
             "c": kind.c if self.c is None or kind.loss == BAYES else float(self.c),
             "seed": self.seed,
             "encoder": model_for(language) if kind.encodes else None,
+            "features": self.features and machine_coder(study, self.features).name,
         }
 
     def shared(self, kind: type[Analysis]) -> dict[str, Any]:
@@ -166,10 +175,20 @@ class Trained(Analysis):
         learner = self.learner_of(study)
         return learner if isinstance(learner, str) else type(learner).__name__
 
+    def classifier_name(self, study: Study) -> str:
+        """Among a study's coders."""
+        features = self.training(study)["features"]
+        return f"(classifier + {features})" if features else "(classifier)"
+
     def learner_method(self, study: Study, hard_labels: bool = False) -> str:
         used = self.training(study)
         kind = kind_of(used["learner"])
         text = f"The classifier was {kind.method.format(**used)} (language: {used['language']}; seed: {self.seed})."
+        if self.features:
+            text += (
+                f" For each code, the label of the machine coder {self.features} was a further feature: its weight "
+                "beside that score, and the threshold, were fitted on folds within the training sentences."
+            )
         if kind.soft_labels and not hard_labels and self.coding(study).disputed.any():
             text += " Where coders differed, it learnt from the mean of the reference label and their share of yeses."
         return text

@@ -9,8 +9,8 @@ import pandas as pd
 from codecurve.analyses import claims, hand_values, predictors
 from codecurve.analyses.base import Analysis, Result, option
 from codecurve.analyses.data_table import DOCUMENT, SENTENCE, data_table
-from codecurve.analyses.evidence import Correcting, Machine
-from codecurve.analyses.groups import MOST_GROUPS
+from codecurve.analyses.evidence import Correcting, Machine, is_of_use
+from codecurve.analyses.groups import MOST_GROUPS, NO_VALUE
 from codecurve.analyses.model import Model
 from codecurve.analyses.outcomes import UNREAD, Outcome, is_counted, outcomes
 from codecurve.analyses.predictors import EACH, Predictor
@@ -57,7 +57,8 @@ class Compare(Correcting, Comparison):
         model = self.laid_out(coded)
         has_sample = self.has_sample(study)
         counted = is_counted(coded, has_sample)
-        machine = None if counted and not self.machine else self.predictions_if_any(coded, fit)
+        groups = None if model.by.is_line else (model.by.level + 1, [NO_VALUE, *model.by.levels])
+        machine = None if counted and not self.machine else self.predictions_if_any(coded, fit, groups)
 
         def each_code() -> Iterator[Outcome]:
             return outcomes(model, machine, None if counted else self.draws(study, model.first), has_sample)
@@ -78,8 +79,8 @@ class Compare(Correcting, Comparison):
                 "regression": judged(pd.concat(coefficients, ignore_index=True), low=[0], high=[0], p=[claims.LEVEL])
             },
             long_tables={"data": lambda: data_table(model, each_code(), self.per, machine is not None)},
-            notes=claims.notes(model, table, cautions),
-            method=self._method(model, None if counted else machine, counted),
+            notes=claims.notes(model, table, cautions) + (machine.notes if machine and not counted else []),
+            method=self._method(model, machine if is_of_use(machine) and not counted else None, counted),
         )
 
     def attribute(self, study: Study) -> str:
@@ -133,6 +134,8 @@ class Compare(Correcting, Comparison):
             f"probability plus, in the random sample, the error against {labels}, divided by the probability of being "
             "drawn. Predictions were first moved by a regression of those errors on the same predictors."
         )
+        if not counted and not machine:
+            outcome += " No machine was used, so the prediction was a constant."
         figure = "A trend is the slope of a linear regression" if model.by.is_line else "A difference is one of means"
         if controls := [f"{own.name} (as {'a line' if own.is_line else 'groups'})" for own in model.predictors[1:]]:
             figure = f"Each figure is a coefficient of a linear regression with {listed(controls, 12)} held fixed"

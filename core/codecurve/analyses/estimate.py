@@ -1,6 +1,7 @@
 """What is the result for the whole corpus?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import pandas as pd
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
-from codecurve.analyses.evidence import Correcting, per_code, rows_in, smoothed_mean
-from codecurve.analyses.groups import attribute_groups, with_group
+from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code, rows_in
+from codecurve.analyses.groups import attribute_groups, grouped, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
-from codecurve.arrays import Array, defined_mean
+from codecurve.arrays import Array, defined_mean, smoothed_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import units_left
 from codecurve.experiments.base import Fit
@@ -65,7 +66,10 @@ class Estimate(Correcting):
         groups = attribute_groups(study, self.by, everything) if self.by else {}
         # A random sample speaks for the corpus even with no machine.
         is_sampled = self.has_sample(study) and len(coded) < len(everything)
-        machine, row = (self.predictions_if_any if is_sampled else self.predictions)(coded, fit), rows_in(coded)
+        predictions, row = self.predictions_if_any if is_sampled else self.predictions, rows_in(coded)
+        machine = in_groups = predictions(coded, fit := cache(fit))
+        if self.by and machine and (self.machine or self.features):
+            in_groups = predictions(coded, fit, grouped(study, self.by, everything))
         stands_for = np.where(row >= 0, coded.stands_for[row], 0)
 
         overall, by_group, weights = [], [], samples.weights(coded)
@@ -75,6 +79,8 @@ class Estimate(Correcting):
             says_yes = machine.says_yes(code) if machine else expected * np.nan
             found = _Evidence(hand, row, expected, says_yes, study.document, stands_for, draws, correction)
             overall.append(_row(found, selective))
+            if in_groups and in_groups is not machine:
+                found = replace(found, expected=expected_by(in_groups, coded, code, hand))
             by_group.append([_row(found.take(inside), selective) for inside in groups.values()])
 
         def tabled(figures: list[dict[str, Any]]) -> pd.DataFrame:
@@ -96,9 +102,10 @@ class Estimate(Correcting):
             + (
                 self._notes(self.drawn(study), whole)
                 + samples.gaps(coded)
+                + (in_groups.notes if in_groups else [])
                 + (self._group_notes(table) if self.by else [])
             ),
-            method=self._method(study, labels, whole, bool(machine)),
+            method=self._method(study, labels, whole, is_of_use(machine)),
         )
 
     def _notes(self, study: Study, whole: pd.DataFrame) -> list[str]:

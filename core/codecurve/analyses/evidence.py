@@ -9,17 +9,20 @@ import numpy as np
 from codecurve import memory
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import Trained, option
-from codecurve.arrays import MISSING, Array
+from codecurve.analyses.machine_labels import ByLabels, Groups, Labelled
+from codecurve.arrays import Array, smoothed_mean
 from codecurve.coding import samples
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.errors import NotEnoughData
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.stats.corrected import Draw
 from codecurve.stats.hand_values import HandValues
 from codecurve.study import origins
-from codecurve.study.labels import Coding, machine_labels
+from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
+
+NO_MACHINE = "none"
 
 
 class Expecting(Protocol):
@@ -31,35 +34,28 @@ class Expecting(Protocol):
 class ByClassifier:
     found: Arrays
     sample: Array  # the numbers of the sentences that it was trained on
-    sentences: int
+    coded: Coding
+    features: Labelled | None = None
 
     def expected(self, code: int, hand: HandValues) -> Array:
-        return self._spread(self.found["rest_expected"][:, code] / SCALE, self.found["probability"][:, code])
+        expected = self._spread(self.found["rest_expected"][:, code] / SCALE, self.found["probability"][:, code])
+        if self.features:
+            expected = self.features.as_if_unquoted(expected, hand)
+            expected[self.features.is_aside(code)] = np.nan
+        return expected
 
     def says_yes(self, code: int) -> Array:
         return self._spread(self.found["rest_decisions"][:, code], self.found["decisions"][:, code])
 
+    @property
+    def notes(self) -> list[str]:
+        return self.features.group_notes("the classifier") if self.features else []
+
     def _spread(self, on_the_rest: Array, out_of_fold: Array) -> Array:
-        values = np.full(self.sentences, np.nan)
+        values = np.full(len(self.coded.study.ids), np.nan)
         values[self.found["rest"]] = on_the_rest
         values[self.sample] = out_of_fold
         return values
-
-
-@dataclass(frozen=True, eq=False)
-class ByLabels:
-    """An imported machine. Each of its labels counts as the rate at which that label was a yes by hand."""
-
-    labels: Array
-    coded: Coding
-
-    def expected(self, code: int, hand: HandValues) -> Array:
-        own, weights = self.labels[self.coded.sentences, code], self.coded.typical * self.coded.tilt
-        rates = [smoothed_mean(hand.value, weights * (own == label)) for label in (0, 1, MISSING)]
-        return np.array(rates)[self.labels[:, code]]
-
-    def says_yes(self, code: int) -> Array:
-        return np.where(self.labels[:, code] == MISSING, np.nan, self.labels[:, code])
 
 
 Machine = ByClassifier | ByLabels
@@ -74,7 +70,7 @@ class Correcting(Trained):
         "For coding that came in no batch: it was drawn at random from all that the study holds. Or claim no sample.",
         choices=("", "random", "other"),
     )
-    machine: str = option("", "Correct this imported machine coder's labels, in place of the classifier's.")
+    machine: str = option("", "Correct this machine coder's labels in place of the classifier's, or use none.")
 
     def answer(self, study: Study) -> Study:
         return origins.declare(study, origins.marked_random(study)) if self.sample == "random" else study
@@ -97,41 +93,57 @@ class Correcting(Trained):
     def autocoding(self, study: Study) -> AutocodeExperiment:
         return AutocodeExperiment(**self.training(study))
 
-    def predictions(self, coded: Coding, fit: Fit) -> Machine:
-        study = coded.study
-        if not self.machine:
-            experiment = self.autocoding(study)
-            sample = experiment.sample(coded).numbers  # says at once what is missing
-            return ByClassifier(fit(experiment, coded), sample, len(study.ids))
-        if self.machine not in (machines := study.coders_of_kind(MACHINE)):
-            there = ", ".join(machines) or "none"
-            raise CodecurveError(f'There is no machine coder "{self.machine}". This study has: {there}.')
-        labels = memory.recall((ByLabels, study, self.machine), lambda: machine_labels(study, self.machine), study)
-        return ByLabels(labels, coded)
+    def has_no_machine(self, study: Study) -> bool:
+        return self.machine == NO_MACHINE and NO_MACHINE not in study.coders_of_kind(MACHINE)
 
-    def predictions_if_any(self, coded: Coding, fit: Fit) -> Machine | None:
-        """None where there is too little text to train a classifier."""
+    def predictions(self, coded: Coding, fit: Fit, groups: Groups | None = None) -> Machine | None:
+        """For figures within these groups, or else for all. None if no machine is wanted."""
+        study = coded.study
+        if self.has_no_machine(study):
+            return None
+        if self.machine:
+            return ByLabels.of(coded, self.machine, groups, self.seed)
+        experiment = self.autocoding(study)
+        sample = experiment.sample(coded).numbers  # says at once what is missing
+        experiment.require_the_rest_read(coded)
+        features = Labelled.as_read(coded, self.features, groups) if self.features else None
+        return ByClassifier(fit(experiment, coded), sample, coded, features)
+
+    def predictions_if_any(self, coded: Coding, fit: Fit, groups: Groups | None = None) -> Machine | None:
+        """None too where there is too little text to train a classifier."""
         try:
             if not self.machine:
                 self.autocoding(coded.study).sample(coded)
         except NotEnoughData:
             return None
-        return self.predictions(coded, fit)
+        return self.predictions(coded, fit, groups)
 
     def machine_method(self, study: Study) -> str:
         if self.machine:
-            return f"Predictions were the labels of {self.machine}, each replaced by its rate of being a yes by hand."
+            return (
+                f"Predictions were the labels of {self.machine}, calibrated on the hand coding over folds of documents "
+                "and within any groups, and shrunk to a constant where they did not clearly help."
+            )
         return f"Probabilities were cross-fitted over folds of documents. {self.learner_method(study)}"
+
+
+def is_of_use(machine: Machine | None) -> bool:
+    """Not one that has yet to read the uncoded sentences."""
+    return not machine.is_silent if isinstance(machine, ByLabels) else machine is not None
 
 
 def per_code(coded: Coding, machine: Expecting | None) -> Iterator[tuple[HandValues, Array]]:
     """Each code's hand values, and a probability for every sentence of the study."""
     for code, hand in enumerate(hand_values.per_code([coded])):
-        # Where the machine is silent, any constant keeps an estimate unbiased.
-        level = smoothed_mean(hand.value, coded.tilt)
-        expected = machine.expected(code, hand) if machine else np.full(len(coded.study.ids), level)
-        expected[np.isnan(expected)] = level
-        yield hand, expected
+        yield hand, expected_by(machine, coded, code, hand)
+
+
+def expected_by(machine: Expecting | None, coded: Coding, code: int, hand: HandValues) -> Array:
+    # Where the machine is silent, any constant keeps an estimate unbiased.
+    level = smoothed_mean(hand.value, coded.tilt)
+    expected = machine.expected(code, hand) if machine else np.full(len(coded.study.ids), level)
+    expected[np.isnan(expected)] = level
+    return expected
 
 
 def rows_in(coded: Coding) -> Array:
@@ -139,8 +151,3 @@ def rows_in(coded: Coding) -> Array:
     row = np.full(len(coded.study.ids), -1)
     row[coded.sentences] = np.arange(len(coded))
     return row
-
-
-def smoothed_mean(values: Array, weights: Array) -> float:
-    """Half a yes and half a no more keep it from 0 and 1, which no sample can prove."""
-    return min(float((np.nansum(weights * values) + 0.5) / (weights @ ~np.isnan(values) + 1)), 1.0)

@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from codecurve.analyses.evidence import Correcting, per_code
+from codecurve.analyses.evidence import Correcting, is_of_use, per_code
 from codecurve.analyses.groups import grouped
 from codecurve.coding.drawing import Guide, Request, choosable, next_round
 from codecurve.errors import CodecurveError, NotEnoughData
@@ -28,13 +28,14 @@ def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) ->
     coded = coding(study)
     if request.choose != WEIGHTED:
         if settings.machine:
-            raise CodecurveError("Only the classifier can choose sentences. An imported machine can weight a draw.")
+            raise CodecurveError("Only the classifier can choose sentences. A machine coder can weight a draw.")
         return Guide(fit(ChoiceExperiment(**settings.training(study), request=request), coded)["ids"])
     numbers = np.flatnonzero(choosable(study, request))
     group = grouped(study, request.by, numbers)[0]
-    machine = settings.predictions_if_any(coded, fit) if len(coded) and coded.codes else None
-    if not machine and not request.by:
-        raise NotEnoughData(_NO_MACHINE)
+    groups = grouped(study, request.by, np.arange(len(study.ids)))
+    machine = settings.predictions_if_any(coded, fit, groups) if len(coded) and coded.codes else None
+    if not is_of_use(machine) and not request.by:
+        raise NotEnoughData(f"{machine.notes[0]} A weighted draw needs its labels there." if machine else _NO_MACHINE)
     wanted = compress(per_code(coded, machine), codes_that_count(coded, request.codes)) if machine else ()
     weights = weighting.by_uncertainty((expected[numbers] for _, expected in wanted), len(numbers))
     return Guide(study.ids[numbers], weights, group)

@@ -10,7 +10,7 @@ from codecurve import memory
 from codecurve.analyses import plan_for_margin
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.evidence import Correcting
-from codecurve.analyses.groups import spelling
+from codecurve.analyses.groups import grouped, spelling
 from codecurve.analyses.guiding import codes_that_count
 from codecurve.analyses.plan_for_f1 import ForF1, batches_for, pair_disputes
 from codecurve.analyses.plan_for_margin import MarginPlan, points
@@ -152,6 +152,7 @@ class Plan(Correcting, ForF1):
             else f"The widest margin is now {points(plan.margin_now)}.",
             f"{self.assumptions()} A lone sentence takes {amount(lone)} times as long.",
             "A difference between groups is less sure than either share, and also varies with the documents written.",
+            *found.notes,
         ]
         result = self.result(
             coded,
@@ -191,6 +192,7 @@ class Plan(Correcting, ForF1):
             "codes": join_list(request.codes),
             "by": request.by,
             "machine": is_weighted and self.machine,
+            "features": is_weighted and not self.machine and self.features,
         }
         words = [word for name, own in options.items() if own for word in (f"--{name}", str(own))]
         return shlex.join(["draw", *words, *["--rest"] * request.rest])
@@ -208,8 +210,9 @@ class Plan(Correcting, ForF1):
         if not any(wanted):
             raise NotEnoughData("None of these codes is read on every sentence, so none has a prevalence to plan for.")
         key = Outlook, coded, Correcting(**self.shared(Correcting)), self.codes, self.by, focused, rest
-        return memory.recall(
-            key,
-            lambda: outlook(self, coded, self.predictions_if_any(coded, fit), wanted, self.by, focused, rest),
-            coded.study,
-        )
+
+        def make() -> Outlook:
+            groups = grouped(coded.study, self.by, np.arange(len(coded.study.ids)))
+            return outlook(self, coded, self.predictions_if_any(coded, fit, groups), wanted, self.by, focused, rest)
+
+        return memory.recall(key, make, coded.study)

@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, per_code, rows_in, smoothed_mean
+from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, is_of_use, per_code, rows_in
 from codecurve.analyses.groups import grouped
-from codecurve.arrays import Array, ratio
+from codecurve.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import beyond_every_draw, free_sentences
 from codecurve.stats import weighting
@@ -32,6 +32,7 @@ class Outlook:
     groups: list[str]
     weighted_for: tuple[str, ...]  # the codes that a weighted draw should go by; none if all
     has_machine: bool
+    notes: list[str]
 
 
 def outlook(
@@ -70,7 +71,8 @@ def outlook(
     trained_on = len(machine.sample) if isinstance(machine, ByClassifier) else np.inf
     prospects = Prospects(frame, Standing(**columns, errors=errors), trained_on, len(coded) - twice, twice, rest)
     is_default = leading.all() and len(codes) == len(coded.codes)
-    return Outlook(prospects, codes, groups, () if is_default else tuple(compress(codes, leading)), bool(machine))
+    weighted_for = () if is_default else tuple(compress(codes, leading))
+    return Outlook(prospects, codes, groups, weighted_for, is_of_use(machine), machine.notes if machine else [])
 
 
 @dataclass(frozen=True, eq=False)

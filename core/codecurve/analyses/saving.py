@@ -25,9 +25,9 @@ class Saving(Curved):
         if not kind_of(name).improves_on:
             name, c = RECOMMENDED, None
         other = KINDS[name].improves_on
-        ours = replace(self, learner=name, c=c, sizes=()).points(coded, fit)
+        ours = replace(self, learner=name, features="", c=c, sizes=()).points(coded, fit)
         half, unit = ours.sample.documents // 2, unit_of(ours.sample)
-        baseline = replace(self, learner=other, c=None, sizes=(half,)).experiment(study)
+        baseline = replace(self, learner=other, features="", c=None, sizes=(half,)).experiment(study)
         theirs = measure(replace(baseline, reference=False), coded, fit).f1[0, -1]
         steps = ours.sizes <= half
         f1, floor = ours.f1[steps, -1], ours.always_yes[-1]
@@ -39,6 +39,8 @@ class Saving(Curved):
             headline += (
                 f" {name.title()} matches {other} with {bound}{figure(half / needed, 1, 1)} times fewer {unit}s."
             )
+        if self.features:
+            headline += f" Both are without the labels of {self.features}."
         row = {
             "documents": half,
             f"{other}_f1": theirs,

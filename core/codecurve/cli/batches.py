@@ -59,7 +59,8 @@ def draw(
         str, Option(metavar="A,B", help="The codes to choose for or, with --again, whose new definitions call for it.")
     ] = "",
     learner: Annotated[str, Option(metavar="NAME", help="The classifier that chooses. By default, the study's.")] = "",
-    machine: Annotated[str, Option(metavar="NAME", help="Or the imported machine coder that weights the draw.")] = "",
+    features: Annotated[str, Option(metavar="NAME", help="A machine coder whose labels it learns with.")] = "",
+    machine: Annotated[str, Option(metavar="NAME", help="Or the machine coder that weights the draw by itself.")] = "",
     by: Annotated[str, Option(metavar="ATTRIBUTE", help="Spread a weighted draw evenly over its groups.")] = "",
     among: Annotated[str, Option(metavar="NAME=VALUE", help="Only where an attribute has this value.")] = "",
     rest: Annotated[bool, Option("--rest", help="Only from the text that no earlier draw speaks for.")] = False,
@@ -90,7 +91,7 @@ def draw(
         rest=rest,
         seed=seed,
     )
-    settings, seen = Plan(learner=learner, machine=machine, seed=seed), library().open(study)
+    settings, seen = Plan(learner=learner, features=features, machine=machine, seed=seed), library().open(study)
     with progress_bar() as report:
         fit = cache(Runner(report=report))
         if not choose and request.is_plain and sentences and settings.is_weighting_cheaper(seen, fit):

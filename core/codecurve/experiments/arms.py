@@ -85,7 +85,10 @@ class ArmsExperiment(Experiment):
                 resample,
                 [self.seed, resample, run - shuffles * resample],
             )
-            tasks += [(arms_shuffle, learner, labelling, group, *design) for labelling in labellings]
+            tasks += [
+                (arms_shuffle, learner.for_codes(part.codes), labelling, group, *design)
+                for part, labelling in zip(parts, labellings, strict=True)
+            ]
 
         results = progress.each(tasks)
         runs: dict[str, list[Array]] = {arm: [] for arm in arms}

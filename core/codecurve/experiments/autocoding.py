@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from codecurve.arrays import MISSING, Array, digest
-from codecurve.coding import samples
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.learning.features import Sentences
@@ -41,7 +40,12 @@ class CheckedExperiment(Experiment):
             raise NotEnoughData(
                 f"Checking a classifier takes {FOLDS} coded documents, and there are {sample.documents}."
             )
+        if self.speaks_for_the_rest(coded):
+            self.require_the_rest_read(coded)
         return sample
+
+    def speaks_for_the_rest(self, coded: Coding) -> bool:
+        return True
 
     def tests(self, sample: Sample, folds: int = FOLDS) -> list[Array]:
         fold = deal_folds(sample.documents, folds, self.seed)[sample.document]
@@ -75,9 +79,14 @@ class AutocodeExperiment(CheckedExperiment):
     def in_short(self) -> "AutocodeExperiment":
         """For what needs no figure for every sentence, as it takes long to encode a large corpus.
 
-        With any other learner it is better to share the whole experiment.
+        It also tests a machine's labels as features before the machine has read the rest. Otherwise it is better to
+        share the whole experiment.
         """
-        return replace(self, most_of_the_rest=_ENOUGH_TO_PLAN) if self.encoder else self
+        return replace(self, most_of_the_rest=_ENOUGH_TO_PLAN) if self.encoder or self.features else self
+
+    def speaks_for_the_rest(self, coded: Coding) -> bool:
+        """After choosing, even the thresholds are set on uncoded sentences."""
+        return self.most_of_the_rest is None or not coded.typical.all()
 
     def folds(self, coded: Coding) -> int:
         """Each hard sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
@@ -103,8 +112,7 @@ class AutocodeExperiment(CheckedExperiment):
         labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
         tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
         models, held_out = zip(*progress.each(tasks), strict=True)
-        final = learner.scorer([models[0]])
-        weights = np.where(coded.typical, samples.weights(coded), 1)[sample.rows]
+        final, weights = learner.scorer([models[0]]), sample.weights
         scores, thresholds = pool_folds(learner, hard, coded.parents, tests, list(held_out[1:]), weights)
         if not coded.typical.all():
             others, weight = self.uncoded_part(coded)

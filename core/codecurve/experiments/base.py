@@ -13,7 +13,8 @@ import pandas as pd
 from codecurve import memory
 from codecurve.arrays import Array, digest
 from codecurve.coding import samples
-from codecurve.errors import NotEnoughData
+from codecurve.coding.reach import reach
+from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.learning.encoder import Report, vectors
 from codecurve.learning.encoder.models import Model
 from codecurve.learning.features import Sentences
@@ -100,6 +101,11 @@ class Sample:
         return self.coded.sentences[self.rows]
 
     @property
+    def weights(self) -> Array:
+        """What each weighs in a threshold, where a weighted draw counts in full."""
+        return np.where(self.coded.typical, samples.weights(self.coded), 1)[self.rows]
+
+    @property
     def texts(self) -> pd.Series:
         return self.coded.texts.take(self.rows).reset_index(drop=True)
 
@@ -116,12 +122,30 @@ class Experiment:
     seed: int
     encoder: Model | None = None
     paper_filter: bool = False
+    features: str = ""  # the machine coder whose labels the learner has beside the text
 
     def run(self, coded: Coding, progress: Progress) -> Arrays:
         raise NotImplementedError
 
     def data_fingerprint(self, coded: Coding) -> str:
         return digest(training(coded).fingerprint, self.sample(coded).rows)
+
+    def features_fingerprint(self, study: Study) -> str:
+        def make() -> str:
+            return digest(reach(study, self.features).labels)
+
+        return self.features and memory.recall((digest, study, self.features), make, study)
+
+    def require_the_rest_read(self, coded: Coding) -> None:
+        """Before it scores uncoded sentences. Without the labels that it learnt with, it is not what was tested."""
+        if not self.features:
+            return
+        found = reach(coded.study, self.features)
+        if (found.is_uneven(coded, found.labels) & ~coded.of_documents).any():
+            raise CodecurveError(
+                f"{found.described()} A classifier that learns with its labels needs them as much on the rest as on "
+                "the hand coding. Let it read them all, or do without it as a feature."
+            )
 
     def sample(self, coded: Coding) -> Sample:
         everything = self.learns_from_chosen or bool(coded.plain.all())
@@ -146,14 +170,19 @@ class Experiment:
 
     def prepare(self, sample: Sample, progress: Progress) -> "Learner":
         from codecurve.learning.learners import prepare  # numba is slow to load, and a cached result needs none
+        from codecurve.learning.paired import Paired
 
         def read() -> Sentences:
             self.encode(study, sample.numbers, progress)
             return self.sentences(study, sample.numbers)
 
         study = sample.coded.study
-        sentences = memory.recall((Sentences, sample, self.encoder), read, study)
-        return prepare(self.learner, sentences, self.language, self.c)
+        sentences = memory.recall((Sentences, sample, self.encoder, self.features), read, study)
+        learner = prepare(self.learner, sentences, self.language, self.c)
+        if sentences.labels is None:
+            return learner
+        weights = sample.weights if self.learns_from_chosen else np.ones(len(sample.rows))
+        return Paired(learner, sentences.labels, sample.document, weights)
 
     def encode(self, study: Study, numbers: Array, progress: Progress) -> None:
         if self.encoder:
@@ -162,6 +191,8 @@ class Experiment:
     def sentences(self, study: Study, numbers: Array) -> Sentences:
         """As this learner reads them, once they are encoded."""
         found = in_context(study, numbers)
+        if self.features:
+            found = replace(found, labels=reach(study, self.features).labels[numbers])
         return replace(found, vectors=vectors.vectors_of(self.encoder, found.wanted_texts)) if self.encoder else found
 
 

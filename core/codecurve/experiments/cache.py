@@ -20,7 +20,8 @@ _DEFAULT_MEGABYTES = 2000
 
 
 def key_of(experiment: Experiment, coded: Coding) -> str:
-    return digest(_engine(), experiment, experiment.data_fingerprint(coded))
+    data = experiment.data_fingerprint(coded), experiment.features_fingerprint(coded.study)
+    return digest(_engine(), experiment, *data)
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ class ChoiceExperiment(Experiment):
     def _scores(self, coded: Coding, numbers: Array, progress: Progress) -> Array:
         """[sentence, code]. A staged code is no likelier than its parent."""
         sample = self.sample(coded)
+        self.require_the_rest_read(coded)
         self.encode(coded.study, np.append(sample.numbers, numbers), progress)
         learner, labels = self.prepare(sample, progress), self.labels(coded)[sample.rows]
         [model] = replace(progress, report=lambda share: None).each([(learner.train, np.arange(len(labels)), labels)])

@@ -62,7 +62,9 @@ class CurveExperiment(Experiment):
         labels, truth = self.labels(coded)[sample.rows], coded.for_testing(self.seed)[sample.rows]
         group, groups = jackknife_groups(sample.document)
         parts = blocks_of(coded.parents)
-        of_parts = [(labels[:, part.codes], truth[:, part.codes], part.parents) for part in parts]
+        of_parts = [
+            (learner.for_codes(part.codes), labels[:, part.codes], truth[:, part.codes], part.parents) for part in parts
+        ]
         tasks: list[Task] = []
         for repeat in range(self.repeats):
             # Each order is random, but five in a row are rotations of one another. Every document then comes
@@ -71,7 +73,7 @@ class CurveExperiment(Experiment):
             for half in 0, 1:
                 order = rng.permutation(np.arange(half, sample.documents, 2))
                 order = np.roll(order, len(order) * repeat // 5)
-                tasks += [(curve_half, learner, *own, sample.document, order, sizes, group) for own in of_parts]
+                tasks += [(curve_half, *own, sample.document, order, sizes, group) for own in of_parts]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
         tasks += [(held_out_scores, learner, labels, test) for test in tests]

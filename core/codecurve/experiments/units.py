@@ -48,7 +48,8 @@ def curve_half(
 def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
     """scores[test row, code] from training on all other rows."""
     rows, codes = np.delete(np.arange(len(labels)), test), labels.shape[1]
-    parts = [learner.grow(rows, labels[rows, part], np.array([len(rows)]), test)[0] for part in blocks(codes)]
+    everything = np.array([len(rows)])
+    parts = [learner.for_codes(part).grow(rows, labels[rows, part], everything, test)[0] for part in blocks(codes)]
     return np.hstack(parts)[:, :codes]
 
 

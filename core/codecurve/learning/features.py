@@ -24,6 +24,7 @@ class Sentences:
     follows: Array  # whether each comes straight after the one above it, in the same document
     wanted: Array | None = None  # the rows to read, if the others are there only as their neighbours
     vectors: Array | None = None  # [wanted row, dimension], for a learner that has a dense part
+    labels: Array | None = None  # [wanted row, code]: a machine coder's, for a learner that takes them as features
 
     @property
     def wanted_texts(self) -> pd.Series:

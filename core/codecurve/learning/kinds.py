@@ -17,13 +17,21 @@ class Kind:
     by_rate: bool = False  # it says yes at the rate of positives, in place of wherever the score is above 0
     soft_labels: bool = False  # it learns from every coder's reading
     encodes: bool = False  # it has the pretrained encoder's vectors beside its words
+    takes_features: bool = False  # it can be paired with a machine coder
     improves_on: str = ""  # the learner that its saving is measured against
 
 
 _TFIDF = "TF-IDF of word and letter n-grams and the neighbouring sentences' words"
 _OURS = "a class-balanced linear SVM (squared hinge, C = {c:g}) on %s, thresholded to predict the rate of positives"
 _VECTORS = "256 principal components of the mean token state in a middle layer of {encoder}, which was frozen"
-_SHARED: dict[str, Any] = {"words": WordsAndLetters, "loss": BALANCED, "c": 0.2, "by_rate": True, "soft_labels": True}
+_SHARED: dict[str, Any] = {
+    "words": WordsAndLetters,
+    "loss": BALANCED,
+    "c": 0.2,
+    "by_rate": True,
+    "soft_labels": True,
+    "takes_features": True,
+}
 
 RECOMMENDED, ENCODER = "recommended", "encoder"
 KINDS = {

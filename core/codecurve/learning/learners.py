@@ -43,8 +43,12 @@ class Learner(ABC):
         """This learner with a tight tolerance, for the few fits whose own decisions are kept."""
         return self
 
-    @abstractmethod
-    def _grow(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> Array: ...
+    def for_codes(self, codes: Array | slice) -> "Learner":
+        """This learner, for labels that hold only these of the codes."""
+        return self
+
+    def _grow(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> Array:
+        raise NotImplementedError
 
     @abstractmethod
     def train(self, rows: Array, labels: Array) -> Any:

@@ -1,0 +1,131 @@
+"""A machine coder's labels as evidence on uncoded sentences: where they can be used, and what each one is worth."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from codecurve.arrays import MISSING, Array, defined_mean, smoothed_mean
+from codecurve.coding.reach import Reach, reach
+from codecurve.experiments.base import deal_folds
+from codecurve.stats import label_rates
+from codecurve.stats.hand_values import HandValues
+from codecurve.study.batches import batches
+from codecurve.study.labels import Coding
+from codecurve.study.terms import SENTENCES
+from codecurve.wording import listed
+
+Groups = tuple[Array, list[str]]  # the group of each of the study's sentences, and the groups' names
+_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A machine coder's labels, and the groups in which a sample says nothing of how it does on the rest."""
+
+    coded: Coding
+    reach: Reach
+    labels: Array  # [sentence of the study, code]
+    group: Array
+    names: list[str]
+
+    @classmethod
+    def as_read(cls, coded: Coding, name: str, groups: Groups | None) -> "Labelled":
+        found = reach(coded.study, name)
+        return cls(coded, found, found.labels, *groups or (np.zeros(len(found.labels), np.intp), [""]))
+
+    @cached_property
+    def uneven(self) -> Array:
+        """[group, code]"""
+        return self.reach.is_uneven(self.coded, self.labels, self.group)
+
+    def is_aside(self, code: int) -> Array:
+        return self.uneven[self.group, code]
+
+    def as_if_unquoted(self, expected: Array, hand: HandValues) -> Array:
+        """A sentence that the prompt quotes gets the mean of the others with its hand label.
+
+        Examples are mostly yeses. Left as unread, they would make the machine seem to miss more than it does.
+        """
+        sentences = self.coded.sentences
+        is_quoted = np.isin(sentences, self.reach.quoted)
+        for alike in hand.value >= 0.5, hand.value < 0.5:
+            expected[sentences[alike & is_quoted]] = defined_mean(expected[sentences[alike & ~is_quoted]])
+        return expected
+
+    def group_notes(self, user: str) -> list[str]:
+        aside = [self.names[group] for group in np.flatnonzero(self.uneven.any(1))]
+        if len(self.names) < 2 or not aside:
+            return []
+        return [
+            f"In {listed(aside, 8)}, {self.reach.name} has read the hand-coded and the uncoded sentences unequally, so "
+            f"{user} is not used there."
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class ByLabels:
+    """A machine coder by itself. Its labels are calibrated on the hand coding, out of fold."""
+
+    read: Labelled
+    seed: int
+
+    @classmethod
+    def of(cls, coded: Coding, name: str, groups: Groups | None, seed: int) -> "ByLabels":
+        read = Labelled.as_read(coded, name, groups)
+        labels = read.reach.up_to_its_stop()
+        labels[:, read.reach.is_uneven(coded, labels)[0]] = MISSING
+        return cls(replace(read, labels=labels), seed)
+
+    @cached_property
+    def is_silent(self) -> bool:
+        return bool((self.read.labels == MISSING).all())
+
+    @property
+    def notes(self) -> list[str]:
+        found = self.read.reach
+        if self.is_silent:
+            return [f"{found.described()} Until it has read them all, its labels are not used."]
+        notes = [f"{found.described()} It adds nothing on the others."] * bool(found.unread)
+        dropped = (self.read.labels == MISSING).all(0) & ~self.read.coded.selective
+        if codes := [code for code, is_dropped in zip(self.read.coded.codes, dropped, strict=True) if is_dropped]:
+            notes.append(f"{found.name} is not used for {listed(codes, 8)}, which it has not read throughout.")
+        return notes + self.read.group_notes("it")
+
+    def expected(self, code: int, hand: HandValues) -> Array:
+        coded, group = self.read.coded, self.read.group
+        labels = np.where(self.read.is_aside(code), MISSING, self.read.labels[:, code])
+        own, weights = labels[coded.sentences], coded.typical * coded.tilt
+        checked = label_rates.Checked(
+            hand.value, own, weights, self._unit, group[coded.sentences], self._fold[coded.sentences]
+        ).take((own != MISSING) & (weights > 0) & ~np.isnan(hand.value))
+        level = smoothed_mean(hand.value, coded.tilt)
+        expected = label_rates.chances(checked, labels, self._fold, group, level)
+        if (unchecked := np.bincount(checked.group, minlength=group.max() + 1) == 0).any():
+            pooled = replace(checked, group=0 * checked.group)
+            expected = np.where(
+                unchecked[group], label_rates.chances(pooled, labels, self._fold, 0 * group, level), expected
+            )
+        return self.read.as_if_unquoted(expected, hand)
+
+    def says_yes(self, code: int) -> Array:
+        labels = self.read.labels[:, code]
+        return np.where(labels == MISSING, np.nan, labels)
+
+    @cached_property
+    def _fold(self) -> Array:
+        """For each of the study's sentences, the fold that holds out its document, or -1 if none of that is coded."""
+        coded, document = self.read.coded, self.read.coded.study.document
+        fold = np.full(document.max() + 1, -1)
+        fold[document[coded.sentences]] = deal_folds(coded.documents, _FOLDS, self.seed)[coded.document]
+        return fold[document]
+
+    @cached_property
+    def _unit(self) -> Array:
+        """For each hand-coded sentence, what it was drawn with."""
+        coded = self.read.coded
+        is_lone = np.zeros(len(coded.study.ids), bool)
+        for batch in batches(coded.study):
+            if batch.is_sample:
+                is_lone[batch.sentences] = batch.unit == SENTENCES
+        return np.where(is_lone[coded.sentences], coded.documents + np.arange(len(coded)), coded.document)

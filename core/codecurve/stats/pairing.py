@@ -1,0 +1,77 @@
+"""How to add a machine coder's label to a classifier's score, and where the sum then says yes.
+
+Both are weighed by a logistic regression on out-of-fold scores, so a label counts only for what the text did not say.
+"""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from codecurve.arrays import MISSING, Array
+
+_USUAL_SLOPE, _SLOPE_PRECISION = 3.0, 0.5  # of the log odds on our learners' scores, before any case is seen
+_LEAST_SLOPE = 0.5
+_EVEN_ODDS = 5  # the likelihood-ratio statistic at which a label is half trusted
+
+
+def fit(scores: Array, said: Array, labels: Array, weights: Array) -> Array:
+    """For one code, what to add to a score where the machine said no, said yes, and did not read. Above 0 is a yes."""
+    known = labels != MISSING
+    scores, said, labels, weights = scores[known].astype(float), said[known], labels[known], weights[known]
+    if not len(labels):
+        return np.zeros(3)
+    is_yes, read = labels > 0.5, weights * (said != MISSING)
+    rate = (weights @ is_yes + 1) / (weights.sum() + 2)
+    usual = read @ (said == 1) / max(read.sum(), 1e-9)
+    values = np.array([-usual, 1 - usual, 0])  # an unread sentence says nothing either way
+    (intercept, slope, effect), trust = _regression(scores, values, said, labels, weights)
+    added = values * effect / slope * bool(read.any())
+
+    # The classifier says yes at the rate of positives, which few cases tell badly. A good machine tells more: F1 always
+    # gains from a chance above a half, and always loses from one under half of the machine's own F1.
+    cut = _cut_at_rate(scores + added[said], weights, rate)
+    own_f1 = (2 * read @ (is_yes & (said == 1)) + 1) / (read @ is_yes + read @ (said == 1) + 2)
+    limits = (logit([own_f1 / 2, 0.5]) - intercept) / slope
+    return added - cut - trust * bool(read.any()) * (np.clip(cut, *limits) - cut)
+
+
+def _regression(scores: Array, values: Array, said: Array, labels: Array, weights: Array) -> tuple[Array, float]:
+    """The coefficients of 1, the score and the label, averaged with those without the label by the trust in it."""
+    # Half a yes and half a no for each label keep the fit finite, and follow a machine on a code too rare to check.
+    x = np.column_stack([np.ones(len(scores) + 2), np.append(scores, [scores.mean()] * 2), values[[*said, 0, 1]]])
+    y, weights = np.append(labels, [0.5, 0.5]), np.append(weights, [1, 1])
+    start = np.array([logit(np.average(y, weights=weights)) - _USUAL_SLOPE * scores.mean(), _USUAL_SLOPE])
+    without, before = _logistic(x[:, :2], y, weights, start)
+    with_label, after = _logistic(x, y, weights, without := np.append(without, 0))
+    trust = float(expit(before - after - _EVEN_ODDS / 2) * (with_label[2] > 0))
+    found = without + trust * (with_label - without)
+    if found[1] < _LEAST_SLOPE:  # scores that know nothing run slightly backwards
+        found[:2] = found[0] + (found[1] - _LEAST_SLOPE) * scores.mean(), _LEAST_SLOPE
+    return found, trust
+
+
+def _logistic(x: Array, y: Array, weights: Array, fitted: Array) -> tuple[Array, float]:
+    """By Newton's method, halving any step that overshoots. It also gives the loss."""
+    precision = np.array([1e-6, _SLOPE_PRECISION, 1e-6])[: len(fitted)]
+
+    def loss(own: Array) -> float:
+        odds = x @ own
+        return float(weights @ (np.logaddexp(0, odds) - y * odds) + precision @ (own - _USUAL_SLOPE) ** 2 / 2)
+
+    now = loss(fitted)
+    for _ in range(50):
+        p = expit(x @ fitted)
+        gradient = x.T @ (weights * (p - y)) + precision * (fitted - _USUAL_SLOPE)
+        step = np.linalg.solve(x.T * (weights * p * (1 - p)) @ x + np.diag(precision), gradient)
+        while (then := loss(fitted - step)) > now and abs(step).max() > 1e-6:
+            step /= 2
+        fitted, gain, now = fitted - step, now - then, then
+        if gain < 1e-3:
+            break
+    return fitted, now
+
+
+def _cut_at_rate(scores: Array, weights: Array, rate: float) -> float:
+    """Between two scores, with about this share of the weight above it."""
+    order = np.argsort(-scores)
+    above = weights[order].cumsum() - weights[order] / 2
+    return float(np.interp(rate * weights.sum(), above, scores[order])) + 1e-6
