@@ -19,19 +19,18 @@ def fit(scores: Array, said: Array, labels: Array, weights: Array) -> Array:
     scores, said, labels, weights = scores[known].astype(float), said[known], labels[known], weights[known]
     if not len(labels):
         return np.zeros(3)
-    is_yes, read = labels > 0.5, weights * (said != MISSING)
-    rate = (weights @ is_yes + 1) / (weights.sum() + 2)
+    read = weights * (said != MISSING)
     usual = read @ (said == 1) / max(read.sum(), 1e-9)
     values = np.array([-usual, 1 - usual, 0])  # an unread sentence says nothing either way
     (intercept, slope, effect), trust = _regression(scores, values, said, labels, weights)
+    trust *= bool(read.any())
     added = values * effect / slope * bool(read.any())
-
-    # The classifier says yes at the rate of positives, which few cases tell badly. A good machine tells more: F1 always
-    # gains from a chance above a half, and always loses from one under half of the machine's own F1.
-    cut = _cut_at_rate(scores + added[said], weights, rate)
-    own_f1 = (2 * read @ (is_yes & (said == 1)) + 1) / (read @ is_yes + read @ (said == 1) + 2)
-    limits = (logit([own_f1 / 2, 0.5]) - intercept) / slope
-    return added - cut - trust * bool(read.any()) * (np.clip(cut, *limits) - cut)
+    scores += added[said]
+    # By itself the classifier says yes at the rate of positives. That would throw away a part of a good machine's
+    # yeses, or add bad ones, wherever the machine's own rate is another.
+    at_rate = _cut_at_rate(scores, weights, (weights @ (labels > 0.5) + 1) / (weights.sum() + 2))
+    for_f1 = (logit(_best_f1(expit(intercept + slope * scores), weights) / 2) - intercept) / slope
+    return added - at_rate - trust * (for_f1 - at_rate)
 
 
 def _regression(scores: Array, values: Array, said: Array, labels: Array, weights: Array) -> tuple[Array, float]:
@@ -74,4 +73,12 @@ def _cut_at_rate(scores: Array, weights: Array, rate: float) -> float:
     """Between two scores, with about this share of the weight above it."""
     order = np.argsort(-scores)
     above = weights[order].cumsum() - weights[order] / 2
-    return float(np.interp(rate * weights.sum(), above, scores[order])) + 1e-6
+    past_ties = 1e-6 if rate < 0.5 else -1e-6  # where all score the same, the commoner label wins
+    return float(np.interp(rate * weights.sum(), above, scores[order])) + past_ties
+
+
+def _best_f1(chances: Array, weights: Array) -> float:
+    """The best that can be expected, with half a hit more. It is reached by a yes to every chance above half of it."""
+    order = np.argsort(-chances)
+    hits = (weights * chances)[order].cumsum() + 0.5
+    return float((2 * hits / (weights[order].cumsum() + 1 + hits[-1])).max())
