@@ -86,7 +86,7 @@ def _documents(name: str) -> tuple[Documents, Array]:
 
 def with_bad_machines(name: str, draws: list[dict[str, Any]], seeds: range) -> pd.DataFrame:
     """A row per interval."""
-    found = []
+    found: list[pd.DataFrame] = []
     for trial in (Trial(name, seed) for seed in seeds):
         study = trial.world.blank()
         for machine, labels in trial.labels.items():
@@ -99,7 +99,7 @@ def with_bad_machines(name: str, draws: list[dict[str, Any]], seeds: range) -> p
 
 
 def with_unfinished_machines(name: str, draws: list[dict[str, Any]], seeds: range) -> pd.DataFrame:
-    found = []
+    found: list[pd.DataFrame] = []
     for trial in (Trial(name, seed) for seed in seeds):
         study = trial.coded(trial.world.blank(), draws)
         by_hand, luck = origins.hand_coded(study), trial.rng.random(len(study.ids))

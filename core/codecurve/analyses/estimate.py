@@ -1,7 +1,6 @@
 """What is the result for the whole corpus?"""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -67,9 +66,8 @@ class Estimate(Correcting):
         # A random sample speaks for the corpus even with no machine.
         is_sampled = self.has_sample(study) and len(coded) < len(everything)
         predictions, row = self.predictions_if_any if is_sampled else self.predictions, rows_in(coded)
-        machine = in_groups = predictions(coded, fit := cache(fit))
-        if self.by and machine and (self.machine or self.features):
-            in_groups = predictions(coded, fit, grouped(study, self.by, everything))
+        machine = predictions(coded, fit)
+        in_groups = machine.within(grouped(study, self.by, everything)) if machine and self.by else machine
         stands_for = np.where(row >= 0, coded.stands_for[row], 0)
 
         overall, by_group, weights = [], [], samples.weights(coded)

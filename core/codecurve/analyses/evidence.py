@@ -1,7 +1,7 @@
 """What speaks for the sentences that nobody has coded: a machine, and the random draws that correct it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -43,6 +43,9 @@ class ByClassifier:
             expected = self.features.as_if_unquoted(expected, hand)
             expected[self.features.is_aside(code)] = np.nan
         return expected
+
+    def within(self, groups: Groups) -> "ByClassifier":
+        return replace(self, features=self.features.within(groups)) if self.features else self
 
     def says_yes(self, code: int) -> Array:
         return self._spread(self.found["rest_decisions"][:, code], self.found["decisions"][:, code])
@@ -96,27 +99,28 @@ class Correcting(Trained):
     def has_no_machine(self, study: Study) -> bool:
         return self.machine == NO_MACHINE and NO_MACHINE not in study.coders_of_kind(MACHINE)
 
-    def predictions(self, coded: Coding, fit: Fit, groups: Groups | None = None) -> Machine | None:
-        """For figures within these groups, or else for all. None if no machine is wanted."""
+    def predictions(self, coded: Coding, fit: Fit) -> Machine | None:
+        """None if no machine is wanted."""
         study = coded.study
         if self.has_no_machine(study):
             return None
         if self.machine:
-            return ByLabels.of(coded, self.machine, groups, self.seed)
+            return ByLabels.of(coded, self.machine, self.seed)
         experiment = self.autocoding(study)
         sample = experiment.sample(coded).numbers  # says at once what is missing
         experiment.require_the_rest_read(coded)
-        features = Labelled.as_read(coded, self.features, groups) if self.features else None
+        features = Labelled.as_read(coded, self.features) if self.features else None
         return ByClassifier(fit(experiment, coded), sample, coded, features)
 
     def predictions_if_any(self, coded: Coding, fit: Fit, groups: Groups | None = None) -> Machine | None:
-        """None too where there is too little text to train a classifier."""
+        """None too where there is too little text to train a classifier. It is for figures within any `groups`."""
         try:
             if not self.machine:
                 self.autocoding(coded.study).sample(coded)
         except NotEnoughData:
             return None
-        return self.predictions(coded, fit, groups)
+        machine = self.predictions(coded, fit)
+        return machine.within(groups) if machine and groups else machine
 
     def machine_method(self, study: Study) -> str:
         if self.machine:

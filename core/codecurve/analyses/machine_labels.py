@@ -30,9 +30,12 @@ class Labelled:
     names: list[str]
 
     @classmethod
-    def as_read(cls, coded: Coding, name: str, groups: Groups | None) -> "Labelled":
+    def as_read(cls, coded: Coding, name: str) -> "Labelled":
         found = reach(coded.study, name)
-        return cls(coded, found, found.labels, *groups or (np.zeros(len(found.labels), np.intp), [""]))
+        return cls(coded, found, found.labels, np.zeros(len(found.labels), np.intp), [""])
+
+    def within(self, groups: Groups) -> "Labelled":
+        return replace(self, group=groups[0], names=groups[1])
 
     @cached_property
     def uneven(self) -> Array:
@@ -71,11 +74,15 @@ class ByLabels:
     seed: int
 
     @classmethod
-    def of(cls, coded: Coding, name: str, groups: Groups | None, seed: int) -> "ByLabels":
-        read = Labelled.as_read(coded, name, groups)
+    def of(cls, coded: Coding, name: str, seed: int) -> "ByLabels":
+        read = Labelled.as_read(coded, name)
         labels = read.reach.up_to_its_stop()
         labels[:, read.reach.is_uneven(coded, labels)[0]] = MISSING
         return cls(replace(read, labels=labels), seed)
+
+    def within(self, groups: Groups) -> "ByLabels":
+        """For a figure per group. A machine may be good in one, and worthless in another."""
+        return replace(self, read=self.read.within(groups))
 
     @cached_property
     def is_silent(self) -> bool:
@@ -95,17 +102,11 @@ class ByLabels:
     def expected(self, code: int, hand: HandValues) -> Array:
         coded, group = self.read.coded, self.read.group
         labels = np.where(self.read.is_aside(code), MISSING, self.read.labels[:, code])
-        own, weights = labels[coded.sentences], coded.typical * coded.tilt
-        checked = label_rates.Checked(
-            hand.value, own, weights, self._unit, group[coded.sentences], self._fold[coded.sentences]
-        ).take((own != MISSING) & (weights > 0) & ~np.isnan(hand.value))
-        level = smoothed_mean(hand.value, coded.tilt)
-        expected = label_rates.chances(checked, labels, self._fold, group, level)
-        if (unchecked := np.bincount(checked.group, minlength=group.max() + 1) == 0).any():
-            pooled = replace(checked, group=0 * checked.group)
-            expected = np.where(
-                unchecked[group], label_rates.chances(pooled, labels, self._fold, 0 * group, level), expected
-            )
+        corpus = label_rates.Corpus(labels, coded.study.document, group, self._fold)
+        weights = coded.typical * coded.tilt
+        rows = (labels[coded.sentences] != MISSING) & (weights > 0) & ~np.isnan(hand.value)
+        checked = label_rates.Checked(coded.sentences, hand.value, weights, self._is_lone).take(rows)
+        expected = label_rates.chances(corpus, checked, smoothed_mean(hand.value, coded.tilt))
         return self.read.as_if_unquoted(expected, hand)
 
     def says_yes(self, code: int) -> Array:
@@ -121,11 +122,11 @@ class ByLabels:
         return fold[document]
 
     @cached_property
-    def _unit(self) -> Array:
-        """For each hand-coded sentence, what it was drawn with."""
+    def _is_lone(self) -> Array:
+        """Whether each hand-coded sentence was drawn by itself."""
         coded = self.read.coded
         is_lone = np.zeros(len(coded.study.ids), bool)
         for batch in batches(coded.study):
             if batch.is_sample:
                 is_lone[batch.sentences] = batch.unit == SENTENCES
-        return np.where(is_lone[coded.sentences], coded.documents + np.arange(len(coded)), coded.document)
+        return is_lone[coded.sentences]

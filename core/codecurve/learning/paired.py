@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 
 from codecurve.arrays import Array, first_seen
-from codecurve.learning import blocks
+from codecurve.learning import blocks, pairing
 from codecurve.learning.features import Sentences
 from codecurve.learning.learners import Learner, Scorer
-from codecurve.stats import pairing
 
 _FOLDS = 4
 

@@ -4,7 +4,8 @@ The chance is a level, plus a slope times the label. A correction takes out any 
 an interval narrows or widens. It is 0 unless the labels clearly help, and then the interval is that of no machine.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,62 +16,103 @@ _POOLED = 2  # a group's slope starts from that of all, which weighs about as mu
 
 
 @dataclass(frozen=True, eq=False)
-class Checked:
-    """The sentences that have both a hand value and a machine's label. Arrays are [sentence]."""
+class Corpus:
+    """Arrays are [sentence]."""
 
-    value: Array
     label: Array
-    weight: Array
-    unit: Array  # what it was drawn with: its document, or itself
+    document: Array
     group: Array
-    fold: Array
+    fold: Array  # that holds out its document, or -1 if none of that is coded
+
+    @cached_property
+    def groups(self) -> int:
+        return int(self.group.max()) + 1
+
+    @cached_property
+    def yes_rate(self) -> Array:
+        """[group]"""
+        return np.nan_to_num(ratio(np.bincount(self.group, self.label == 1), self._read))
+
+    @cached_property
+    def centred(self) -> Array:
+        """An unread sentence is 0, and so says nothing."""
+        return (self.label - self.yes_rate[self.group]) * (self.label != MISSING)
+
+    @cached_property
+    def spread(self) -> Array:
+        """[group]: the variance of the documents' totals of labels, per sentence."""
+        piece, first = first_seen(self.document.astype(np.int64) * self.groups + self.group)
+        return np.nan_to_num(ratio(np.bincount(self.group[first], np.bincount(piece, self.centred) ** 2), self._read))
+
+    @property
+    def _read(self) -> Array:
+        return np.bincount(self.group, self.label != MISSING)
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """The sentences that have both a hand value and a label."""
+
+    sentence: Array  # its position in the corpus
+    value: Array
+    weight: Array
+    is_lone: Array  # it was drawn by itself, and not with its document
 
     def take(self, rows: Array) -> "Checked":
         return Checked(**{name: values[rows] for name, values in vars(self).items()})
 
-    def mean(self, values: Array, groups: int) -> Array:
-        return ratio(*(np.bincount(self.group, self.weight * own, groups) for own in (values, 1)))
+    def means(self, corpus: Corpus, values: Array) -> Array:
+        """[group]; NaN for one that has none of these sentences."""
+        group = corpus.group[self.sentence]
+        return ratio(*(np.bincount(group, self.weight * own, corpus.groups) for own in (values, 1)))
 
 
-def chances(checked: Checked, labels: Array, fold: Array, group: Array, level: float) -> Array:
-    """For each of `labels`, with the slope that was fitted without its `fold`, or for -1 their mean.
+def chances(corpus: Corpus, checked: Checked, level: float) -> Array:
+    """For each sentence, with the slope that was fitted without its fold, or else with the mean of those.
 
-    An unread sentence gets its group's mean, and so says nothing. With no slope, every chance is `level`.
+    With no slope, every chance is `level`.
     """
-    groups, read = int(group.max()) + 1, labels != MISSING
-    slopes = np.array([_slopes(checked.take(checked.fold != own), groups) for own in range(max(fold.max(), 0) + 1)])
+    fold, group = corpus.fold[checked.sentence], corpus.group
+    slopes = np.array([_slopes(corpus, checked.take(fold != own)) for own in range(max(corpus.fold.max(), 0) + 1)])
     slope = slopes.mean(0)
-    says_yes = np.nan_to_num(ratio(np.bincount(group, labels == 1), np.bincount(group, read)))
-    in_group = checked.mean(checked.value, groups) + slope * (says_yes - checked.mean(checked.label, groups))
+    in_group = checked.means(corpus, checked.value - (slope[group] * corpus.centred)[checked.sentence])
     centre = level + slope * np.nan_to_num(in_group - level)
-    found = centre[group] + np.vstack([slopes, slope])[fold, group] * (labels - says_yes[group]) * read
-    least = min(0.5 / (len(checked.value) + 1), level, 1 - level)  # no sample proves a chance of 0 or 1
+    found = centre[group] + np.vstack([slopes, slope])[corpus.fold, group] * corpus.centred
+    if corpus.groups > 1 and (unchecked := np.isnan(in_group)[group] & (corpus.label != MISSING)).any():
+        # Nothing corrects the machine there, so it gets the rates that its labels had elsewhere.
+        lone = replace(checked, is_lone=np.ones_like(checked.is_lone))
+        found[unchecked] = chances(replace(corpus, group=0 * group), lone, level)[unchecked]
+    least = min(0.5 / (len(fold) + 1), level, 1 - level)  # no sample proves a chance of 0 or 1
     return found.clip(least, 1 - least)
 
 
-def _slopes(checked: Checked, groups: int) -> Array:
+def _slopes(corpus: Corpus, checked: Checked) -> Array:
     """[group]: the lesser of the slopes over sentences and over the units that were drawn.
 
     A machine that is off by different amounts in different documents has the first, and yet would spoil a sample of
     documents.
     """
-    group, weight = checked.group, checked.weight
-    x, y = (own - checked.mean(own, groups)[group] for own in (checked.label, checked.value))
-    unit, first = first_seen(checked.unit * groups + group)
-    pooled = weight @ (x * y) / (weight @ x**2 + 1)
-    if pooled <= 0:
+    sentence, weight, groups = checked.sentence, checked.weight, corpus.groups
+    group = corpus.group[sentence]
+    x, y = (own - checked.means(corpus, own)[group] for own in (corpus.label[sentence], checked.value))
+    if (products := weight @ (x * y)) <= 1e-9:
         return np.zeros(groups)
-    # Its error if the labels were noise: the larger of that of independent sentences, and that of units.
+    unit, first = first_seen(np.where(checked.is_lone, -1 - sentence, corpus.document[sentence]) * groups + group)
+    pooled = products / (weight @ x**2 + 1)
+    # The products' variance: the larger of that between units, and that which noise on independent sentences has.
     by_unit = np.bincount(unit, weight * x * (y - pooled * x))
     variance = max(by_unit @ by_unit, (weight * x) @ (weight * x) * np.average(y**2, weights=weight))
-    trust = max(1 - _DOUBT * variance / (weight @ (x * y)) ** 2, 0)
-    over_sentences = _towards_all(weight * x * y, weight * x**2, group, groups, trust * pooled)
+    trust = max(1 - _DOUBT * variance / products**2, 0)
+    over_sentences = _towards(trust * pooled, *(np.bincount(group, weight * x * own, groups) for own in (y, x)))
+
     x, y = np.bincount(unit, weight * x), np.bincount(unit, weight * y)
-    pooled = (x @ y + _POOLED * pooled) / (x @ x + _POOLED)
-    over_units = _towards_all(x * y, x**2, group[first], groups, pooled)
+    together, squares = (np.bincount(group[first], x * own, groups) for own in (y, x))
+    # A few documents may miss those where the machine runs wild, but its labels show them. Up to twice the best slope
+    # does no harm, so half of the corpus's spread is the least to reckon with.
+    squares = np.maximum(squares, np.bincount(group, ~checked.is_lone, groups) * corpus.spread / 2)
+    over_units = _towards(_towards(pooled, together.sum(), squares.sum()), together, squares)
     return trust * np.minimum(over_sentences, over_units).clip(0, 1)
 
 
-def _towards_all(products: Array, squares: Array, group: Array, groups: int, pooled: float) -> Array:
-    """Each group's slope. As with half a yes and half a no more for each label, it stays short of 1."""
-    return (np.bincount(group, products, groups) + _POOLED * pooled) / (np.bincount(group, squares, groups) + _POOLED)
+def _towards(pooled: Array | float, products: Array, squares: Array) -> Array:
+    return (products + _POOLED * pooled) / (squares + _POOLED)
