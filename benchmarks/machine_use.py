@@ -12,13 +12,15 @@ import codecurve
 from benchmarks.claims import CORPORA, Documents, world_of
 from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.timing import Rows
+from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import NO_MACHINE
 from codecurve.arrays import Array
+from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
 from codecurve.study import origins
 from codecurve.study.model import Study
 
-NOISE, BIASED, GOOD = "noise", "biased by group", "good"
+NOISE, BIASED, WILD, GOOD = "noise", "biased by group", "wild in some documents", "good"
 FIGURES = "estimate", "estimate --by", "compare"
 DRAWS: dict[str, list[dict[str, Any]]] = {
     "10 documents": [{"documents": 10}],
@@ -27,7 +29,7 @@ DRAWS: dict[str, list[dict[str, Any]]] = {
     "1,000 sentences": [{"sentences": 1000}],
     "150 sentences, then 450 weighted": [{"sentences": 150}, {"sentences": 450, "choose": "weighted"}],
 }
-_TRIALS = 24  # for each corpus
+_TRIALS = 20  # for each corpus
 _PAIRED = "disapere-102", "f1000rd", "claudette", "parlasent-120", "popbert", "app-emotions"
 
 
@@ -39,13 +41,15 @@ def erring(truth: Array, missed: Array | float, rng: np.random.Generator) -> Arr
 
 def machines(documents: Documents, is_right: Array, rng: np.random.Generator) -> dict[str, Array]:
     """The noise says yes more often in some documents. The biased one is good on the left; on the right it misses half
-    of the cases, and says yes to three in ten of all sentences besides.
+    of the cases, and says yes to three in ten of all sentences besides. The wild one is good, but says yes throughout
+    a fifth of the documents.
     """
     truth = documents.world.agreed
     good, luck = erring(truth, 0.1, rng), rng.random(truth.shape)
     eagerness = rng.uniform(0, 0.6, documents.yeses.shape)[documents.of]
     biased = np.where(is_right[:, None], erring(truth, 0.5, rng) | (luck < 0.3), good)
-    return {NOISE: luck < eagerness, BIASED: biased, GOOD: good}
+    wild = good | (rng.random(documents.yeses.shape) < 0.2)[documents.of]
+    return {NOISE: luck < eagerness, BIASED: biased, WILD: wild, GOOD: good}
 
 
 class Trial:
@@ -67,8 +71,8 @@ class Trial:
 
     def intervals(self, study: Study, machine: str) -> Iterator[pd.DataFrame]:
         agreed = self.world.agreed
-        by_group = codecurve.estimate(study, by="lean", machine=machine)
-        found = codecurve.estimate(study, machine=machine), by_group
+        estimate = Estimate(by="lean", machine=machine).run(study, Runner(cache=False))
+        found = estimate.tables["overall"], estimate.table
         truths = agreed.mean(0), np.append(agreed[~self.is_right].mean(0), agreed[self.is_right].mean(0))
         compared = codecurve.compare(study, by="lean", baseline="left", machine=machine)
         for figure, table, truth in zip(FIGURES, [*found, compared], [*truths, self.difference], strict=True):
