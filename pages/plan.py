@@ -7,8 +7,7 @@ import streamlit as st
 from codecurve.analyses.plan import F1, MARGIN, Plan
 from codecurve.charts import results as charts
 from codecurve.coding.drawing import free_sentences
-from codecurve.study.terms import MACHINE
-from codecurve.ui import batches, controls, results, sampling, session, text
+from codecurve.ui import batches, controls, learners, results, sampling, session, text
 
 HOURS = [1, 2, 5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000]
 GOALS = {MARGIN: "Margin", "hours": "Hours", F1: "Classifier"}
@@ -39,12 +38,11 @@ with columns[1]:
 with columns[2]:
     cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
 
-lone, machine = None, None
+lone, machine = None, ""
 if goal != F1:
     with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
         lone = controls.lab_setting("Times longer for a lone sentence", "lone", "lone_sentence_cost", 1.0, 20.0, 0.25)
-        machines = study.coders_of_kind(MACHINE)
-        machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
+        machine = learners.machine_control(study)
 
 plan = Plan(
     **session.training(),
@@ -56,7 +54,7 @@ plan = Plan(
     minutes_per_disagreement=minutes,
     hourly_cost=cost,
     lone_sentence_cost=lone,
-    machine=machine or "",
+    machine=machine,
 )
 result = results.answer(top, plan)
 with top:
@@ -64,7 +62,7 @@ with top:
         sampling.ask_about_marks(study)
     elif not free_sentences(study).any():
         text.small("No sentence is left to draw, so there is no margin to plan for. This plan is for texts to come.")
-batches.offer_planned(result, machine or "")
+batches.offer_planned(result, machine)
 results.chart("plan", charts.plan, result)
 if goal == F1:
     shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]

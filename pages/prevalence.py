@@ -5,8 +5,7 @@ import streamlit as st
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.charts import results as charts
-from codecurve.study.terms import MACHINE
-from codecurve.ui import controls, results, sampling, session, text
+from codecurve.ui import controls, learners, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -27,9 +26,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if view == "corpus":
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sample = sampling.sample_control()
-        machines = study.coders_of_kind(MACHINE)
-        machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
-    result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine or ""))
+        machine = learners.machine_control(study)
+    result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine))
     with top:
         sampling.ask_about_marks(study)
     results.chart("estimate", charts.estimate, result, codes)

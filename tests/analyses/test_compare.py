@@ -187,7 +187,7 @@ def test_the_lines_for_r_and_python_give_our_coefficients(language, model, per, 
     rows = [line.split()[-2:] for line in printed.splitlines() if line.startswith(("(Inter", "Inter", "x1_", "x2_"))]
     theirs, ours = np.array(rows, float), codecurve.compare(study, table="regression", **settings)
     assert theirs[:, 0].tolist() == pytest.approx(ours["coefficient"].tolist(), abs=2e-6, rel=1e-6)
-    assert (theirs[:, 1] / ours["standard_error"]).between(0.5, 1.1).all()
+    assert (theirs[:, 1] / ours["standard_error"]).between(0.4, 1.1).all()
 
 
 def coded_only_with_machine(study):

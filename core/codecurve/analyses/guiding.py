@@ -27,7 +27,7 @@ def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) ->
         return None
     coded = coding(study)
     if request.choose != WEIGHTED:
-        if settings.machine:
+        if settings.machine and not settings.has_no_machine(study):
             raise CodecurveError("Only the classifier can choose sentences. A machine coder can weight a draw.")
         return Guide(fit(ChoiceExperiment(**settings.training(study), request=request), coded)["ids"])
     numbers = np.flatnonzero(choosable(study, request))
@@ -35,6 +35,8 @@ def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) ->
     groups = grouped(study, request.by, np.arange(len(study.ids)))
     machine = settings.predictions_if_any(coded, fit, groups) if len(coded) and coded.codes else None
     if not is_of_use(machine) and not request.by:
+        if settings.has_no_machine(study):
+            raise CodecurveError("With no machine, a draw can be weighted only to balance the groups of an attribute.")
         raise NotEnoughData(f"{machine.notes[0]} A weighted draw needs its labels there." if machine else _NO_MACHINE)
     wanted = compress(per_code(coded, machine), codes_that_count(coded, request.codes)) if machine else ()
     weights = weighting.by_uncertainty((expected[numbers] for _, expected in wanted), len(numbers))

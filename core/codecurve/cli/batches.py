@@ -68,7 +68,7 @@ def draw(
     output: BatchFile = None,
 ) -> None:
     """Draw a batch and deal it to coders. The study remembers who holds what, and how it was chosen."""
-    from codecurve.analyses.evidence import Correcting
+    from codecurve.analyses.evidence import NO_MACHINE, Correcting
     from codecurve.analyses.guiding import guide_for
     from codecurve.analyses.plan import Plan
     from codecurve.coding import drawing
@@ -82,7 +82,8 @@ def draw(
         documents=documents,
         sentences=sentences,
         twice=twice,
-        choose=choose or ("weighted" if sentences and not again and (by or codes or machine) else "random"),
+        choose=choose
+        or ("weighted" if sentences and not again and (by or codes or machine not in ("", NO_MACHINE)) else "random"),
         matching=matching,
         again=again,
         codes=_names(codes),

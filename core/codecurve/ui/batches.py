@@ -17,9 +17,9 @@ from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
-from codecurve.study.terms import DOCUMENTS, LIKELY, MACHINE, RANDOM, SENTENCES, UNCERTAIN, WEIGHTED
+from codecurve.study.terms import DOCUMENTS, LIKELY, RANDOM, SENTENCES, UNCERTAIN, WEIGHTED
 from codecurve.study.values import named
-from codecurve.ui import choosing, clicks, controls, links, results, session, text
+from codecurve.ui import choosing, clicks, controls, learners, links, results, session, text
 from codecurve.wording import count
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -89,8 +89,8 @@ def show_drawing(study: Study) -> None:
             controls.several("For the codes", "for", study.codes, "The rarest" if how == HUNT else "All", width=420)
         elif how == RANDOMLY and not pilot:
             way = controls.choice("Draw", "way", _WAYS)
-            if way in ("", margins.WEIGHTED) and (machines := study.coders_of_kind(MACHINE)):
-                machine = controls.select("Machine", "machine", machines, "The classifier", width=200) or ""
+            if way in ("", margins.WEIGHTED):
+                machine = learners.machine_control(study, width=200)
             if not way and (way := choosing.cheapest_way(study, machine)):
                 verdict = [f"This draws {DESCRIPTIONS[way].lower()}: as far as the coding shows, no way costs less."]
             unit = DOCUMENTS if way == margins.DOCUMENTS else SENTENCES

@@ -14,8 +14,7 @@ from codecurve.analyses.outcomes import NO_SAMPLE, SAMPLED
 from codecurve.errors import NotEnoughData
 from codecurve.exporting import csv_pieces
 from codecurve.study.model import Study
-from codecurve.study.terms import MACHINE
-from codecurve.ui import computing, controls, links, results, sampling, session, text
+from codecurve.ui import computing, controls, learners, links, results, sampling, session, text
 from codecurve.wording import split_list
 
 _TREND, _CUT, _BINS = "Trend", "Before and after", "Bins"
@@ -66,12 +65,11 @@ def _along(line: predictors.Predictor) -> dict[str, Any]:
 def further_controls(study: Study) -> dict[str, Any]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sample = sampling.sample_control()
-        machines = study.coders_of_kind(MACHINE)
-        machine = controls.select("Machine", "machine", machines, "The classifier") if machines else None
+        machine = learners.machine_control(study)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = controls.choice("Regression", "model", {LINEAR: "Linear", LOGISTIC: "Logistic"})
         fixed_effects = controls.toggle("A term for each year or number held fixed", Compare, "fixed_effects")
-    return {"sample": sample, "machine": machine or "", "model": model, "fixed_effects": fixed_effects}
+    return {"sample": sample, "machine": machine, "model": model, "fixed_effects": fixed_effects}
 
 
 def offer_draws(result: Result) -> None:

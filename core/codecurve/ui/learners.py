@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from codecurve.analyses.base import Result, Trained
+from codecurve.analyses.evidence import NO_MACHINE
 from codecurve.analyses.saving import Saving
 from codecurve.errors import CodecurveError, NeedsDownload, NotEnoughData
 from codecurve.experiments.base import Pending
@@ -18,6 +19,7 @@ from codecurve.learning.kinds import ENCODER, RECOMMENDED, kind_of
 from codecurve.study.editing import change_setting
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE
 from codecurve.ui import computing, controls, session, text
 
 _FETCHING = "_fetching"
@@ -32,6 +34,20 @@ class _Fetching:
 
 def in_use(study: Study) -> str:
     return Trained(**session.training()).learner_name(study)
+
+
+def features_control(study: Study, learner: str) -> str:
+    """The machine coder that the classifier learns with. The papers' learners read the text alone."""
+    if not (machines := study.coders_of_kind(MACHINE)) or not kind_of(learner).takes_features:
+        return ""
+    why = "The classifier adds this machine coder's labels to the text, as far as they help on your hand coding."
+    return controls.select("With the labels of", "features", machines, "No machine", help=why) or ""
+
+
+def machine_control(study: Study, **more: Any) -> str:
+    machines = list(dict.fromkeys([*study.coders_of_kind(MACHINE), NO_MACHINE]))
+    why = "What speaks for the uncoded sentences. The sample corrects it, or with none speaks by itself."
+    return controls.select("Machine", "machine", machines, "The classifier", help=why, **more) or ""
 
 
 def offer_to_keep(study: Study, tried: str | None) -> None:

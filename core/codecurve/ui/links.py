@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-_CARRIED = ("study", "learner", "rounds", "coders", "seed", "threshold", "key")
+_CARRIED = ("study", "learner", "features", "rounds", "coders", "seed", "threshold", "key")
 
 
 def address(page: str, **controls: Any) -> str:
