@@ -29,7 +29,7 @@ DRAWS: dict[str, list[dict[str, Any]]] = {
     "1,000 sentences": [{"sentences": 1000}],
     "150 sentences, then 450 weighted": [{"sentences": 150}, {"sentences": 450, "choose": "weighted"}],
 }
-_TRIALS = 20  # for each corpus
+_TRIALS = 16  # for each corpus
 _PAIRED = "disapere-102", "f1000rd", "claudette", "parlasent-120", "popbert", "app-emotions"
 
 

@@ -53,9 +53,6 @@ class Judging(Trained):
     )
     threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
 
-    def classifier_name(self, study: Study) -> str:
-        return "(classifier)"
-
     def standard(self, study: Study) -> Standard:
         return Standard(
             study.settings.reliability_threshold if self.threshold is None else self.threshold,

@@ -107,9 +107,8 @@ def _slopes(corpus: Corpus, checked: Checked) -> Array:
 
     x, y = np.bincount(unit, weight * x), np.bincount(unit, weight * y)
     together, squares = (np.bincount(group[first], x * own, groups) for own in (y, x))
-    # A few documents may miss those where the machine runs wild, but its labels show them. Up to twice the best slope
-    # does no harm, so half of the corpus's spread is the least to reckon with.
-    squares = np.maximum(squares, np.bincount(group, ~checked.is_lone, groups) * corpus.spread / 2)
+    # A few documents may miss those where the machine runs wild, but its labels on the whole corpus show them.
+    squares = np.maximum(squares, np.bincount(group, ~checked.is_lone, groups) * corpus.spread)
     over_units = _towards(_towards(pooled, together.sum(), squares.sum()), together, squares)
     return trust * np.minimum(over_sentences, over_units).clip(0, 1)
 
