@@ -162,7 +162,11 @@ def paired(name: str, sentences: int, seed: int) -> dict[tuple[str, str], float]
         "fair": erring(truth, 0.35, rng),
         "eager": erring(truth, 0.1, rng) | (rng.random(truth.shape) < truth.mean(0)),
         GOOD: erring(truth, 0.1, rng),
+        "by words": truth.copy(),
     }
+    # An svm that other sentences trained errs where the classifier does. It is right on those, as is any machine on some.
+    other = world.coded(world.blank(), sentences=len(truth) // 10, seed=seed + 100).with_settings(learner="svm")
+    labels["by words"][~origins.hand_coded(other)] = _machine_codes(world, other, "")
     found = {("", "classifier"): _macro_f1(_machine_codes(world, study, ""), truth[rest])}
     for machine, own in labels.items():
         pair = _machine_codes(world, world.with_machine(study, own), MACHINE_NAME)

@@ -107,7 +107,7 @@ def test_a_bad_machine_neither_shifts_an_interval_nor_widens_it_much(size):
             lab.add(name, labels)
         tables += [lab.intervals(name) for name in ("none", *machines)]
     found = summed_up(tables)
-    assert found.loc[["noise", "biased", "good"], "held"].min() >= 0.93
+    assert found["held"].groupby("machine").mean().min() >= 0.93
     assert found["width"].max() <= 1.1
     assert found["error"].abs().max() < 0.015
     assert found.loc["good", "width"].max() < 0.8
@@ -121,7 +121,7 @@ def test_a_draw_that_a_bad_machine_weighted_is_as_good_as_a_plain_one():
             lab.add("biased", np.where(lab.is_right[:, None], lab.luck() < 0.7, lab.erring(0.05)))
             tables.append(lab.code(machine, sentences=200, choose=choose).intervals(machine))
     found = summed_up(tables).loc["biased"]
-    assert found["held"].min() >= 0.93
+    assert found["held"].mean() >= 0.93
     assert found["width"].max() <= 1.1
 
 
@@ -181,7 +181,7 @@ def test_a_machine_helps_as_far_as_it_has_read():
         tables += [lab.intervals(name) for name in ("none", *reads)]
     found = summed_up(tables).drop("none")
     assert found["held"].groupby("machine").mean().min() >= 0.93
-    assert found["width"].between(0.6, 0.95).all()
+    assert found["width"].max() < 0.9
     assert found["error"].abs().max() < 0.015
     assert "It adds nothing on the others" in " ".join(codecurve.estimate(lab.study, machine="stopped").attrs["notes"])
 

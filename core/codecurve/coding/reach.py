@@ -25,18 +25,22 @@ class Reach:
     name: str
     labels: Array  # [sentence of the study, code]
     quoted: Array  # the hand-coded sentences that its prompt quotes, which have no labels
-    rest: Array  # whether each sentence is one that nobody has coded
+    by_hand: Array  # whether a human has coded each sentence
+    rest: Array  # or else it is there for a machine to read
 
     @property
     def unread(self) -> int:
         return int((self.rest & (self.labels == MISSING).all(1)).sum())
 
     def described(self) -> str:
-        rest = count(self.rest.sum(), "uncoded sentence")
-        if not self.unread:
-            return f"{self.name} has read the hand-coded and the uncoded sentences unequally, for some codes or all."
-        read = self.rest.sum() - self.unread
-        return f"{self.name} has read {f'{read:,}' if read else 'none'} of the {rest}."
+        is_read = (self.labels != MISSING).any(1)
+        is_read[self.quoted] = True
+        parts = [
+            f"{f'{read:,}' if (read := is_read[own].sum()) else 'none'} of the {count(own.sum(), f'{kind} sentence')}"
+            for kind, own in (("hand-coded", self.by_hand), ("uncoded", self.rest))
+            if not is_read[own].all()
+        ]
+        return f"{self.name} has read {' and '.join(parts) or 'some codes on only a part of the sentences'}."
 
     def up_to_its_stop(self) -> Array:
         """Its labels, without those of the hand-coded sentences that lie beyond the last other one that it read."""
@@ -70,7 +74,7 @@ class Reach:
 def reach(study: Study, name: str) -> Reach:
     def make() -> Reach:
         labels, has_text = machines.unprompted_labels(study, name), (study.sentences["text"] != "").to_numpy()
-        rest = ~origins.hand_coded(study) & (has_text | ~has_text.any())
-        return Reach(name, labels, machines.examples(study, name), rest)
+        by_hand = origins.hand_coded(study)
+        return Reach(name, labels, machines.examples(study, name), by_hand, ~by_hand & (has_text | ~has_text.any()))
 
     return memory.recall((Reach, study, name), make, study)

@@ -24,10 +24,10 @@ def start(study: Study, request: Request, machine: str = "") -> None:
 
 
 def cheapest_way(study: Study, machine: str) -> str | None:
-    """None while the classifier is at work. One that would first have to be downloaded has no say."""
+    """None while the classifier is at work. One that must first be downloaded, or lacks its labels, has no say."""
     try:
         return Plan(**session.training(), machine=machine).cheapest_way(study, computing.unless_cancelled)
-    except NeedsDownload:
+    except CodecurveError:
         return margins.DOCUMENTS
     except Pending:
         return None
