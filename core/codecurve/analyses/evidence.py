@@ -99,6 +99,12 @@ class Correcting(Trained):
     def has_no_machine(self, study: Study) -> bool:
         return self.machine == NO_MACHINE and NO_MACHINE not in study.coders_of_kind(MACHINE)
 
+    def goes_without_a_machine(self, coded: Coding) -> bool:
+        """None is wanted, or the machine coder has yet to read enough to be used."""
+        if self.has_no_machine(coded.study):
+            return True
+        return bool(self.machine) and ByLabels.of(coded, self.machine, self.seed).is_silent
+
     def predictions(self, coded: Coding, fit: Fit) -> Machine | None:
         """None if no machine is wanted."""
         study = coded.study
