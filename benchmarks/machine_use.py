@@ -164,7 +164,7 @@ def paired(name: str, sentences: int, seed: int) -> dict[tuple[str, str], float]
         GOOD: erring(truth, 0.1, rng),
         "by words": truth.copy(),
     }
-    # An svm that other sentences trained errs where the classifier does. It is right on those, as is any machine on some.
+    # An svm errs where the classifier does. It is trained on a tenth of the sentences, and is right on those.
     other = world.coded(world.blank(), sentences=len(truth) // 10, seed=seed + 100).with_settings(learner="svm")
     labels["by words"][~origins.hand_coded(other)] = _machine_codes(world, other, "")
     found = {("", "classifier"): _macro_f1(_machine_codes(world, study, ""), truth[rest])}
