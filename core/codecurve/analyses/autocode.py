@@ -23,7 +23,6 @@ from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.wording import count_that, listed
 
-CLASSIFIER = "(classifier)"
 _LAST = ["kappa", "human_kappa", "verdict", "more_sentences"]  # of the columns
 _DOUBTS_SHOWN = 200
 _ROWS_AT_ONCE = 100_000
@@ -60,7 +59,7 @@ class Autocode(Judging):
         found = fit(experiment, coded)
         labels, standard = coded.reference(self.seed), self.standard(study)
 
-        classifier = classifier_as_machine(CLASSIFIER, coded, rows, found["decisions"])
+        classifier = classifier_as_machine(self.classifier_name(study), coded, rows, found["decisions"])
         verdicts = standing(coded, classifier, standard)
         tables = [_quality(coded, classifier, verdicts, self.seed).assign(words=[*found["words"], "", ""])]
         for coder in machine_coders(study):

@@ -7,7 +7,6 @@ import pandas as pd
 
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.agreement_by_coder import by_concern
-from codecurve.analyses.autocode import CLASSIFIER
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
 from codecurve.analyses.judge import Judge
@@ -145,7 +144,7 @@ def plan(result: Result) -> Chart:
 
 
 def autocode(result: Result) -> Chart:
-    table = result.table[(result.table["coder"] == CLASSIFIER) & (result.table["code"] != MICRO)]
+    table = result.table[(result.table["coder"] == result.table["coder"].iloc[0]) & (result.table["code"] != MICRO)]
     marks = {"always_yes": 'Saying "always yes"'}
     title = "The classifier's cross-validated F1, with 95% interval"
     table, rows = _leading(table, table["f1"], "with the highest F1")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.agreement import Agreement
-from codecurve.analyses.autocode import CLASSIFIER, Quality
+from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Analysis, Result, Trained
 from codecurve.analyses.compare import Compare, Comparison
 from codecurve.analyses.estimate import Estimate
@@ -99,10 +99,11 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     comparison = attempt(compare) if compare else None
     estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
     validation, method = None, ""
-    if estimate and settings.machine:
+    has_machine = estimate and not settings.goes_without_a_machine(coded)
+    if has_machine and settings.machine:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
-    elif estimate and (checked := attempt(Quality(**analysis.shared(Trained)))):
-        validation, method = checked.table[checked.table["coder"] == CLASSIFIER], checked.method
+    elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained)))):
+        validation, method = checked.table[checked.table["coder"] == settings.classifier_name(study)], checked.method
     in_use = "" if validation is None else settings.machine or Judge(**analysis.shared(Trained)).classifier_name(study)
     models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == in_use)]
     judged = tuple(filter(None, [in_use, *(model.name for model in models)]))

@@ -58,6 +58,7 @@ def _validation(facts: Facts, labels: Labels) -> Iterator[Statement]:
         name = "naive Bayes classifier" if kind.loss == BAYES else "linear support vector machine"
         features = "word and character n-grams" if kind.words is WordsAndLetters else "word stems"
         features += " and pretrained sentence embeddings" * kind.encodes
+        features += f", and on the labels of the machine coder “{settings.features}”," * bool(settings.features)
         folds = Quality(**settings.shared(Trained)).experiment(study).folds(facts.coded)
         checked = f"{folds}-fold cross-validation" + " over documents" * facts.has_documents
         subject = f"A {name} on {features}" if kind.loss else "A scikit-learn classifier"
