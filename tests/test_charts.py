@@ -83,7 +83,7 @@ def test_a_file_that_is_made_while_a_page_draws_its_chart_keeps_its_data_to_itse
 
 def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):
     report = codecurve.report(STUDY, tmp_path / "report.html", seed=7, by="year").read_text(encoding="utf-8")
-    assert report.count("<svg") == 10
+    assert report.count("<svg") == 11
     assert not re.search(r"<script|<link|src=|url\((?!#)", report)
     methods, kappa = report.partition('id="methods"')[2], codecurve.agreement(STUDY)["kappa"][0]
     for fact in (

@@ -60,6 +60,7 @@ _COLUMNS = {
     "human_kappa": ("Humans' kappa", "One human against another, on the same sentences as the machine."),
     "judged_as": ("Judged as", "The ordered variable whose reliability stands for each of its categories."),
     "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
+    "kappa_in_common": ("Kappa in common", "On the sentences that all these machines read, so as to compare them."),
     "low": ("Low", "The lower end of the interval or range."),
     "machine_f1_same_test": ("Machine, same test", "The machine against the same single coders and sentences."),
     "margin": ("Margin", "Half of the 95% interval of a prevalence in the whole corpus, in points."),

@@ -78,7 +78,7 @@ def test_the_labs_bar_is_a_further_condition():
     assert set(codecurve.autocode(STUDY.with_settings(f1_bar=0.99), **settings)["why_not"][:-2]) == {"below 0.99"}
     f1 = plain.set_index("code")["f1"][STUDY.codes]
     found = codecurve.autocode(STUDY, bar=f1.max() - 1e-9, **settings)
-    assert f"for 1 of {len(f1)} codes. Keep coding" in found.attrs["headline"]
+    assert f"for 1 of {len(f1)} codes, going by the hand labels alone. Keep coding" in found.attrs["headline"]
 
 
 def test_a_corpus_that_is_all_coded_is_not_told_to_draw_more():

@@ -1,5 +1,7 @@
 """Machines against the humans: by published figures, by other libraries' and by known truth."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,9 +62,11 @@ def pairs(said, machine="m"):
     )
 
 
-def with_prompt(study, name, prompt, model="small-model"):
+def with_prompt(study, name, prompt, model="small-model", failed=()):
     row = {"coder": catalogue.coders(study.record).id_of[name], "model": model, "prompt": prompt}
-    row["settings"] = '{"temperature": 0, "dates": ["2026-03-04"]}'
+    row["settings"] = json.dumps(
+        {"temperature": 0, "dates": ["2026-03-04"], "notes": {"unread": {"refused": [*failed]}}}
+    )
     return study.holding(study.record.setting("coders", [row])).closed(EDIT, "Simulated")
 
 
@@ -76,6 +80,10 @@ def test_the_published_figures(shared):
     assert found["kappa"][order].tolist() == pytest.approx([0.755, 0.751, 0.723, 0.705, 0.6865, 0.562], abs=0.0005)
     assert tested["winning_rate"][order].tolist() == [0.9, 0.9, 0.7, 0.5, 0.6, 0.1]
     assert tested["advantage_probability"][order].round(2).tolist() == [0.94, 0.93, 0.91, 0.90, 0.89, 0.81]
+    assert (
+        "gemini_pro, is fit to use for sentiment: kappa 0.76, against the humans' 0.74. Take care with Negative"
+        in codecurve.judge(study).attrs["headline"]
+    )
     assert tested["passed"][order].tolist() == [True] * 5 + [False]
 
 
@@ -186,6 +194,31 @@ def test_where_it_cannot_tell_it_says_how_many_more_to_read():
     assert times_as_many(0.05, 0.1, 1000) < times_as_many(-0.05, 0.1, 1000) <= 1.07 * (1.96 * 0.1 / 0.05) ** 2
 
 
+def test_machines_that_read_different_sentences_are_compared_on_those_in_common():
+    said = noisy(1200, a=0.02, b=0.02, m_whole=0.02)
+    said["m_part"] = said["a"][:400]
+    study = lab(said)
+    found, common = codecurve.judge(study), pairs(said[:400], "m_whole")
+    assert found["fit_to_use"].all() and found["kappa"].is_monotonic_increasing
+    assert found["kappa_in_common"][0] == pytest.approx(cohen_kappa_score(common["m"], common["b"]))
+    assert found["sentences_in_common"].tolist() == [400, 400]
+    assert "machines, m_whole, is" in found.attrs["headline"]
+    assert codecurve.judge(study, table="best")["machine"].item() == "m_whole"
+    codes = codecurve.judge(study, machine="m_part", table="codes")
+    assert codes["applied"].tolist() == (said["m_part"][:400] == "x").tolist() and codes["fit_to_use"].all()
+
+
+def test_what_a_machine_has_not_read_comes_before_more_hand_coding():
+    said = noisy(600, a=0.03, b=0.03, m=0.03)
+    found = codecurve.judge(lab(said.assign(m=said["m"][:40])))
+    assert "Let it read the other hand-coded sentences" in found.attrs["headline"]
+    assert found["more_sentences"].isna().all()
+    refusing = with_prompt(lab(said.assign(m=said["m"][:500])), "m", "Mark x.", failed=range(500, 600))
+    found = codecurve.judge(refusing)
+    assert found[["verdict", "why_not"]].iloc[0].tolist() == ["matches", "too many answers could not be read"]
+    assert "m gave no readable answer for 100 of the 600 hand-coded sentences." in found.attrs["notes"]
+
+
 def test_the_alternative_annotator_test_is_scipys():
     said = noisy(150, a=0.02, b=0.05, c=0.2, d=0.3, e=0.1, m=0.12)
     said.loc[29:, "e"] = None
@@ -279,6 +312,8 @@ def test_examples_are_left_out_and_many_prompts_are_pointed_out():
     tables = {own.title: own for own in methods.tables.values()}
     assert {("Prompt", "Mark x."), ("Settings", "temperature: 0")} <= set(tables["Language models"].rows)
     assert [row[0] for row in tables["Machines against the humans"].rows] == ["m1", "m2"]
+    named = methods_section(study, Report(learner="nb", machine="m2"), lambda part: part.run(study, Runner()))
+    assert "the machine coder “m2” was" in named.paragraph and "“m1”" not in named.paragraph
     assert "Calderon et al., 2025" in [work.cited for work in methods.references]
 
 

@@ -158,7 +158,7 @@ def test_a_machine_that_read_the_sample_and_not_the_rest_changes_nothing(part):
     figures = ["prevalence", "low", "high"]
     assert lab.intervals("model")[figures].to_numpy() == pytest.approx(lab.intervals("none")[figures].to_numpy())
     for analyse in codecurve.estimate, codecurve.compare:
-        assert "its labels are not used" in " ".join(analyse(lab.study, machine="model").attrs["notes"])
+        assert "Its labels are not used" in " ".join(analyse(lab.study, machine="model").attrs["notes"])
     plan = codecurve.plan(lab.study, margin=3, machine="model")
     assert "its labels are not used" in " ".join(plan.attrs["notes"])
     assert plan["hours"].equals(codecurve.plan(lab.study, margin=3, machine="none")["hours"])

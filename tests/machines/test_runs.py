@@ -72,8 +72,9 @@ def test_nothing_is_sent_without_a_yes_or_by_someone_who_could_not_save_it(model
     Library().freeze("lab", "frozen")
     with pytest.raises(NotAllowed, match="frozen"):
         coded_by(study="frozen")
-    with pytest.raises(CodecurveError, match='"a" is taken'):
-        coded_by(name="a")
+    for name in "a", "None", "classifier":
+        with pytest.raises(CodecurveError, match=f'"{name}" is taken'):
+            coded_by(name=name)
 
     terminal = io.StringIO("\nyes\n")
     terminal.isatty = lambda: True
@@ -265,3 +266,11 @@ def test_a_run_that_is_killed_goes_on_without_paying_twice(model, home, tmp_path
 def test_no_other_command_loads_the_client():
     program = "import sys, codecurve.cli, codecurve.machines.attending; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_undo_after_a_run_takes_back_the_run(model):
+    stored()
+    coded_by(name="one, two")
+    assert codecurve.judge("lab", machine=["one", "two"])["machine"].unique().tolist() == ["one, two"]
+    assert "Ran the language model" in CliRunner().invoke(app, ["undo", "lab"]).output
+    assert Library().open("lab").coders["coder"].tolist() == ["a"]

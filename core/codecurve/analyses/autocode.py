@@ -182,7 +182,5 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
 def _headline(coded: Coding, verdicts: pd.DataFrame) -> str:
     if not verdicts["fit_to_use"].any() and samples.is_outgrown(coded):
         return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
-    rows = judge_words.deciding_rows(coded.study, verdicts)
-    return (
-        f"The classifier {judge_words.fitness(coded.study, rows)}. {judge_words.next_step(coded.study, rows)}".strip()
-    )
+    found, step = judge_words.fitness(coded.study, verdicts), judge_words.next_step(coded.study, verdicts)
+    return f"The classifier {found}. {step}".strip()

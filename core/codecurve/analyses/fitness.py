@@ -24,7 +24,9 @@ MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
 HUMANS_DISAGREE = "the humans do not agree"
 UNSURE_OF_HUMANS = "cannot tell yet whether the humans agree"
 CANNOT_TELL = "cannot tell yet whether it matches the humans"
+NOT_ALL_READ = "it has yet to read sentences that could settle it"
 TOO_FEW = "too few hand labels to be sure"
+_MOST_LACKING = 0.1  # the share of the sentences that a machine may have no answer for
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     everything, rows = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1), []
     for trial in trials(coded, machine, seed):
         row = {name: values[0] for name, values in against_humans(trial, everything).items()}
+        lacking = {"failed": machine.failed, "waiting": machine.waiting}
+        row |= {name: int((own & (trial.panel.readers > 0)).sum()) for name, own in lacking.items()}
         rows.append(
             {"code": trial.name, **row, "more_sentences": _more_sentences(row, trial.has_pairs)}
             | {"has_pairs": trial.has_pairs, "column": trial.columns[0]}
@@ -97,18 +101,26 @@ def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
 def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
     """What was `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
     bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
-    humans = _reliability_steps(coded, table["code"], threshold)
+    reliability = _reliability(coded).reindex(table["code"])
+    humans = np.array(
+        [reliability_step(estimate, high, threshold, np.isnan(estimate)) for estimate, high in reliability.to_numpy()]
+    )
     least = table["kappa"] - margins(table["kappa_error"].to_numpy(), table["documents"].to_numpy())[0]
+    is_unclear = table["has_pairs"] & (table["verdict"] == UNCLEAR)
+    is_unsure = ~table["has_pairs"] & ~(least > threshold - TOLERANCE)
+    can_read_on = table["waiting"] > _MOST_LACKING * table["sentences"]
     reasons = {
         "read on a selected part only": (coded.selective & ~coded.of_documents)[table["column"]],
         "no random sample to check against": np.full(len(table), not coded.typical.any()),
         HUMANS_DISAGREE: humans == REVISE,
         "nothing to check against": table["kappa"].isna(),
         "worse than the humans": table["verdict"] == WORSE,
-        CANNOT_TELL: table["has_pairs"] & (table["verdict"] == UNCLEAR),
+        "too many answers could not be read": table["failed"] > _MOST_LACKING * (table["sentences"] + table["failed"]),
+        NOT_ALL_READ: can_read_on & (is_unclear | (is_unsure & reaches(table["kappa"], threshold))),
+        CANNOT_TELL: is_unclear,
         UNSURE_OF_HUMANS: humans == CHECK,
         f"kappa under {threshold:g}": ~table["has_pairs"] & ~reaches(table["kappa"], threshold),
-        TOO_FEW: ~table["has_pairs"] & ~(least > threshold - TOLERANCE),
+        TOO_FEW: is_unsure,
         "not clearly above chance": ~(least > 0),
     }
     why = np.select([np.asarray(found) for found in reasons.values()], list(reasons), "").astype(object)
@@ -120,9 +132,14 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
     for code in stages.children(coded.parents):
         if why[coded.parents[code]]:
             _add_reason(why, _rows_of(coded, table, np.arange(codes) == code), "its parent code is not fit to use")
-    working = ["documents", "kappa_error", "difference_error", "has_pairs", "column"]
-    fitness = {"fit_to_use": why == "", "why_not": pd.array(why, "str"), "more_sentences": table["more_sentences"]}
-    return table.drop(columns=[*working, "more_sentences"]).assign(**fitness)
+    more = table["more_sentences"].where((why != NOT_ALL_READ) & (table["has_pairs"] | (least > 0)))
+    working = ["documents", "kappa_error", "difference_error", "has_pairs", "column", "failed", "waiting"]
+    return table.drop(columns=[*working, "more_sentences"]).assign(
+        fit_to_use=why == "",
+        why_not=pd.array(why, "str"),
+        more_sentences=more,
+        reliability=reliability["estimate"].to_numpy(),
+    )
 
 
 def standing(coded: Coding, machine: Machine, standard: Standard) -> pd.DataFrame:
@@ -139,13 +156,11 @@ def _rows_of(coded: Coding, table: pd.DataFrame, codes: Array) -> Array:
     return np.append(codes, variables.isin(variables[codes]).to_numpy()[table["column"][len(codes) :]])
 
 
-def _reliability_steps(coded: Coding, names: pd.Series, threshold: float) -> pd.Series:
-    """As the overview judges reliability. Blank where it reaches the threshold, and where it is not known."""
-    known = overall_table(coded).dropna(subset="estimate") if (coded.readers >= 2).any() else pd.DataFrame()
-    steps = {
-        row["code"]: reliability_step(row["estimate"], row["high"], threshold, False) for _, row in known.iterrows()
-    }
-    return names.map(lambda name: steps.get(name, ""))
+def _reliability(coded: Coding) -> pd.DataFrame:
+    """By code, as on the Agreement page."""
+    if not (coded.readers >= 2).any():
+        return pd.DataFrame(columns=["estimate", "high"], dtype=float)
+    return overall_table(coded).drop_duplicates("code").set_index("code")[["estimate", "high"]]
 
 
 def _more_sentences(row: dict[str, Any], has_pairs: bool) -> float:

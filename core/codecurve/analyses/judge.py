@@ -11,7 +11,8 @@ from codecurve.analyses import judge_details, judge_words
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.fitness import Judging, measured, with_fitness
 from codecurve.analyses.groups import spelling
-from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine
+from codecurve.analyses.machine_codes import codes_of
+from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine, on_common_ground
 from codecurve.columns import judged
 from codecurve.errors import NotEnoughData
 from codecurve.experiments.autocoding import AutocodeExperiment
@@ -22,7 +23,7 @@ from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
 
-ALT_TEST, BEST, DIFFERENCES = "alt-test", "best", "differences"
+ALT_TEST, BEST, CODES, DIFFERENCES = "alt-test", "best", "codes", "differences"
 _OUT_OF_FOLD = " The classifier was judged out of fold, on documents that it was not trained on."
 _NO_MACHINE = "There is no machine to judge: import a machine's labels, or run a language model. {why}"
 
@@ -55,6 +56,8 @@ class Judge(Judging):
             return memory.recall(key, lambda: part(coded, machine, self.seed, *more), study)
 
         overall = rows(lambda machine: with_fitness(coded, machine, kept(measured, machine), standard))
+        common = _stacked({own.name: kept(measured, own) for own in on_common_ground(machines)})
+        overall = overall.assign(kappa_in_common=common["kappa"], sentences_in_common=common["sentences"])
         overall = overall[overall["sentences"] > 0].reset_index(drop=True)
         if overall.empty:
             raise judge_words.nothing_shared(coded, machines)
@@ -67,30 +70,38 @@ class Judge(Judging):
         for own in table, overall:
             judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
         unpaired = rows(partial(kept, measured)).query("sentences > 0 and not has_pairs")["code"].unique().tolist()
-        has_classifier = any(machine.name not in study.coders_of_kind(MACHINE) for machine in machines)
+        coders = self.machine_coders(study)
         method = judge_words.method(coded, standard, self.epsilon, attribute)
         return self.result(
             coded,
             headline=headline,
             table=table,
             tables=tables,
-            long_tables={DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute)},
-            notes=[*judge_words.notes(coded, machines, unpaired, alt_test), *notes],
-            method=method + _OUT_OF_FOLD * has_classifier,
+            long_tables={
+                DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute),
+                **({CODES: partial(_codes, study, coders, overall)} if coders else {}),
+            },
+            notes=[*judge_words.notes(coded, machines, overall, unpaired, alt_test), *notes],
+            method=method + _OUT_OF_FOLD * (len(machines) > len(coders)),
         )
 
     def machine_coders(self, study: Study) -> tuple[str, ...]:
         """Those to judge beside the classifier."""
         if not self.machine:
             return tuple(machine.name for machine in machine_coders(study) if not machine.left_out)
-        classifier = {"classifier", self.classifier_name(study)} - set(study.coders_of_kind(MACHINE))
-        return tuple(name for name in dict.fromkeys(self.machine) if name not in classifier)
+        if (whole := ", ".join(self.machine)) in study.coders_of_kind(MACHINE):  # a name with a comma in it
+            return (whole,)
+        return tuple(name for name in dict.fromkeys(self.machine) if name not in self._classifier(study))
+
+    def _classifier(self, study: Study) -> set[str]:
+        """The names that ask for it."""
+        return {"classifier", self.classifier_name(study)} - set(study.coders_of_kind(MACHINE))
 
     def _machines(self, coded: Coding, fit: Fit) -> tuple[list[Machine], list[str]]:
         """Those to judge, and a note if the classifier cannot be among them."""
         study = coded.study
         machines = [coder_as_machine(coded, name) for name in self.machine_coders(study)]
-        if self.machine and len(machines) == len(set(self.machine)):
+        if self.machine and not self._classifier(study).intersection(self.machine):
             return machines, []
         experiment = AutocodeExperiment(**self.training(study)).in_short()
         try:
@@ -109,9 +120,15 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _best(table: pd.DataFrame) -> pd.DataFrame:
-    """For each code that any machine is fit for, the row of the one that does best against the humans."""
-    fit = table[table["fit_to_use"]].sort_values(["difference", "kappa"], ascending=False, kind="stable")
+    """For each code that any machine is fit for, the row of the best of those."""
+    fit = table.assign(reach=judge_words.reach(table))[table["fit_to_use"]]
+    fit = fit.sort_values(["reach", "kappa"], ascending=False, kind="stable").drop(columns="reach")
     return fit.drop_duplicates("code").sort_index().reset_index(drop=True)
+
+
+def _codes(study: Study, coders: tuple[str, ...], table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    for name in coders:
+        yield from codes_of(study, name, table["code"][(table["machine"] == name) & table["fit_to_use"]].tolist())
 
 
 def _differences(coded: Coding, machines: list[Machine], seed: int, attribute: str) -> Iterator[pd.DataFrame]:

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import WEIGHTED_NOTE
-from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, TOO_FEW, UNSURE_OF_HUMANS, Standard
+from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, NOT_ALL_READ, TOO_FEW, UNSURE_OF_HUMANS, Standard
 from codecurve.analyses.judge_details import ERRORS, MISSES
 from codecurve.analyses.panels import Machine
-from codecurve.analyses.reliability import judged_as
-from codecurve.arrays import MISSING
 from codecurve.errors import NeedsSample, NotEnoughData
 from codecurve.stats.alt_test import FEWEST_SENTENCES
 from codecurve.stats.judging import TOLERANCE
@@ -18,21 +16,31 @@ from codecurve.study import catalogue
 from codecurve.study.labels import Coding
 from codecurve.study.machines import examples
 from codecurve.study.model import Study
-from codecurve.study.terms import MACHINE, ORDERED
+from codecurve.study.terms import ANY, MACHINE, ORDERED
 from codecurve.wording import count, count_that, figure, listed, percent
 
 _MANY_PROMPTS = 3
 
 
 def deciding_rows(study: Study, table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that say whether a machine is fit: the codes', or an ordered variable's in place of its steps'."""
-    return table[table["code"].isin(judged_as(study))]
+    """The rows that a headline counts: each exactly-one variable's, and those of all other codes."""
+    book = study.codebook
+    return table[~table["code"].isin(book["code"][book["kind"] != ANY])]
+
+
+def reach(table: pd.DataFrame) -> pd.Series:
+    """Each row's sentences as a rough share of the most for its code. Kappas on unlike sentences do not compare."""
+    return (table["sentences"] / table.groupby("code")["sentences"].transform("max") * 5).round()
 
 
 def best_machine(study: Study, table: pd.DataFrame) -> str:
-    """The one that is fit for most codes or, among equals, may yet be, and then has the highest mean kappa."""
-    rows = deciding_rows(study, table).assign(open=lambda own: own["why_not"] == CANNOT_TELL)
-    scores = rows.groupby("machine", sort=False).agg({"fit_to_use": "sum", "open": "sum", "kappa": "mean"})
+    """The one that is fit for most. Among equals: may yet be, then was judged on most, then has the highest kappa."""
+    rows = deciding_rows(
+        study, table.assign(open=table["why_not"].isin([CANNOT_TELL, NOT_ALL_READ]), reach=reach(table))
+    )
+    scores = rows.groupby("machine", sort=False).agg(
+        {"fit_to_use": "sum", "open": "sum", "reach": "mean", "kappa": "mean"}
+    )
     return str(scores.sort_values(list(scores), ascending=False, kind="stable").index[0])
 
 
@@ -42,11 +50,14 @@ def more_to_read(rows: pd.DataFrame) -> int | None:
     return None if pd.isna(most) else int(most)
 
 
-def next_step(study: Study, rows: pd.DataFrame) -> str:
-    """For one machine's deciding rows: what to do about those that are not fit. Blank if all are."""
+def next_step(study: Study, table: pd.DataFrame) -> str:
+    """For one machine's rows: what to do about those that are not fit. Blank if all are."""
+    rows = deciding_rows(study, table)
     unfit = rows[~rows["fit_to_use"]]
     if names := _names(study, unfit[unfit["why_not"] == HUMANS_DISAGREE]):
         return f"Revise {listed(names)}: the humans themselves do not agree."
+    if names := _names(study, unfit[unfit["why_not"] == NOT_ALL_READ]):
+        return f"Let it read the other hand-coded sentences, to tell for {listed(names)}."
     if names := _names(study, unfit[unfit["why_not"] == CANNOT_TELL]):
         more = f"about {count(most, 'more sentence')}" if (most := more_to_read(unfit)) else "more documents"
         return f"Have two coders read {more}, to tell for {listed(names)}."
@@ -54,29 +65,38 @@ def next_step(study: Study, rows: pd.DataFrame) -> str:
         return f"Have two coders read more: their own reliability is not yet established for {listed(names)}."
     if names := _names(study, unfit[unfit["why_not"] == TOO_FEW]):
         return f"Code more by hand, to be sure for {listed(names)}."
-    return f"Keep coding {listed(_names(study, unfit))} by hand." if len(unfit) else ""
+    if len(unfit):
+        return f"Keep coding {listed(_names(study, unfit))} by hand."
+    categories = table["code"][~table["fit_to_use"]].tolist()
+    return f"Take care with {listed(categories)}: as a category by itself, it falls short." * bool(categories)
 
 
-def fitness(study: Study, rows: pd.DataFrame) -> str:
-    """For one machine's deciding rows, what follows its name: `is fit to use for 2 of 3 codes`."""
-    fit, wanted = int(rows["fit_to_use"].sum()), judged_as(study).unique().tolist()
-    if len(wanted) == 1:
-        return f"is {'' if fit else 'not yet '}fit to use for {_plain(study, wanted[0])}"
-    noun = "code" if set(wanted) <= set(study.codes) else "variable"
-    return f"is fit to use for {fit} of {count(len(wanted), noun)}" if fit else f"is not yet fit to use for any {noun}"
+def fitness(study: Study, table: pd.DataFrame, verb: str = "is") -> str:
+    """For one machine's rows, what follows its name: `is fit to use for 2 of 3 codes`."""
+    rows = deciding_rows(study, table)
+    is_fit, is_code = rows["fit_to_use"], rows["code"].isin(study.codes)
+    kinds = {noun: own for noun, own in (("code", is_fit[is_code]), ("variable", is_fit[~is_code])) if len(own)}
+    if len(rows) == 1:
+        what = _names(study, rows)[0]
+    elif is_fit.any():
+        what = listed([f"{own.sum()} of {count(len(own), noun)}" for noun, own in kinds.items()])
+    else:
+        what = f"any {' or '.join(kinds)}"
+    basis = ", going by the hand labels alone" * bool(is_fit.any() and rows["human_kappa"].isna().all())
+    return f"{verb} {'' if is_fit.any() else 'not '}fit to use for {what}{basis}"
 
 
 def headline(study: Study, table: pd.DataFrame, standard: Standard) -> str:
     best, machines = best_machine(study, table), table["machine"].nunique()
-    rows = deciding_rows(study, table[table["machine"] == best])
-    lead = f"{named(study, best, capital=True)} {fitness(study, rows)}"
+    own = table[table["machine"] == best]
+    lead = f"{named(study, best, capital=True)} {fitness(study, own)}"
     if machines > 1:
-        lead = f"The best of {machines} machines, {named(study, best)}, {fitness(study, rows)}"
-    if len(rows) == 1 and pd.notna((row := rows.iloc[0])["kappa"]):
+        lead = f"The best of {machines} machines, {named(study, best)}, {fitness(study, own)}"
+    if len(rows := deciding_rows(study, own)) == 1 and pd.notna((row := rows.iloc[0])["kappa"]):
         lead += f": kappa {figure(row['kappa'], 2, standard.threshold)}"
         if pd.notna(row["human_kappa"]):
             lead += f", against the humans' {figure(row['human_kappa'], 2, standard.threshold)}"
-    return f"{lead}. {next_step(study, rows)}".strip()
+    return f"{lead}. {next_step(study, own)}".strip()
 
 
 def group_headline(table: pd.DataFrame, attribute: str) -> str:
@@ -116,6 +136,10 @@ def many_prompts(study: Study) -> str:
     )
 
 
+def differ_in_sentences(table: pd.DataFrame) -> bool:
+    return bool((table["sentences"] != table["sentences_in_common"]).any())
+
+
 def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
     if not coded.typical.any():
         return NeedsSample("All that is coded here was chosen, so none of it is typical. Judging takes a random draw.")
@@ -123,18 +147,22 @@ def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
     return NotEnoughData(f"There is nothing to judge by: no typical hand-coded sentence was read by {names}.")
 
 
-def notes(coded: Coding, machines: list[Machine], unpaired: list[str], alt_test: pd.DataFrame) -> Iterator[str]:
+def notes(
+    coded: Coding, machines: list[Machine], table: pd.DataFrame, unpaired: list[str], alt_test: pd.DataFrame
+) -> Iterator[str]:
     """`unpaired` are the codes on which some machine met no two coders."""
     study = coded.study
     coders = [machine for machine in machines if machine.name in study.coders_of_kind(MACHINE)]
     if coders and (warning := many_prompts(study)):
         yield warning
     for machine in coders:
-        is_quoted = np.isin(coded.sentences, examples(study, machine.name))
-        if quoted := int(is_quoted.sum()):
+        if quoted := int(np.isin(coded.sentences, examples(study, machine.name)).sum()):
             yield f"{machine.name} is not judged on the {count(quoted, 'sentence')} that its prompt quotes."
-        if unread := int(((machine.labels == MISSING).all(1) & ~is_quoted).sum()):
-            yield f"{machine.name} has no answer for {unread:,} of the {count(len(coded), 'hand-coded sentence')}."
+        for did, own in ("has yet to read", machine.waiting), ("gave no readable answer for", machine.failed):
+            if own.any():
+                yield f"{machine.name} {did} {own.sum():,} of the {count(len(coded), 'hand-coded sentence')}."
+    if differ_in_sentences(table):
+        yield "The machines read different sentences. To compare them with each other, use kappa in common."
     if unpaired:
         yield (
             f"For {listed(unpaired)}, no two coders read what the machine did, so its kappa "
@@ -155,6 +183,7 @@ def notes(coded: Coding, machines: list[Machine], unpaired: list[str], alt_test:
 
 
 def method(coded: Coding, standard: Standard, epsilon: float, attribute: str) -> str:
+    answers = " A language model must also answer nine sentences in ten readably." * bool(prompts_tried(coded.study))
     text = (
         "Over every ordered pair of humans (a, b) who read a sentence, (a, b) was pooled into one table and "
         "(machine, b) into another, and Cohen's kappa was taken of each"
@@ -162,8 +191,8 @@ def method(coded: Coding, standard: Standard, epsilon: float, attribute: str) ->
         * bool((coded.study.codebook["kind"] == ORDERED).any())
         + ". Their difference has a 95% interval from the jackknife over documents, widened for errors that a small "
         f"sample can miss. A machine matches if the interval lies above −{TOLERANCE:g}, and is otherwise worse if it "
-        f"lies under 0. {standard.method} The alternative annotator test (Calderon et al., 2025) used an epsilon of "
-        f"{epsilon:g}, with Benjamini and Yekutieli's correction at 0.05."
+        f"lies under 0. {standard.method}{answers} The alternative annotator test (Calderon et al., 2025) used an "
+        f"epsilon of {epsilon:g}, with Benjamini and Yekutieli's correction at 0.05."
     )
     if attribute:
         text += (

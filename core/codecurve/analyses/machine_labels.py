@@ -92,7 +92,7 @@ class ByLabels:
     def notes(self) -> list[str]:
         found = self.read.reach
         if self.is_silent:
-            return [f"{found.described()} Until it has read them all, its labels are not used."]
+            return [f"{found.described()} Its labels are not used until it has read both kinds as fully."]
         notes = [f"{found.described()} It adds nothing on the others."] * bool(found.unread)
         dropped = (self.read.labels == MISSING).all(0) & ~self.read.coded.selective
         if codes := [code for code, is_dropped in zip(self.read.coded.codes, dropped, strict=True) if is_dropped]:

@@ -137,7 +137,7 @@ class Overview(Trained):
         if (is_ordered := study.codebook["kind"] == ORDERED).any():
             table["judged_as"], table["weighted_kappa"] = study.codebook["variable"].where(is_ordered, ""), weighted
             notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
-        notes += chosen_notes(coded)
+        notes += [*_fit_machines(table), *chosen_notes(coded)]
         if is_mostly_chosen(coded):
             notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")
         if hand_values.source(coded) == hand_values.PARTLY:
@@ -192,6 +192,13 @@ def next_step(
     if code.get("why_not") == CANNOT_TELL:
         return UNJUDGED
     return AUTOMATE if code["fit_to_use"] else BY_HAND
+
+
+def _fit_machines(table: pd.DataFrame) -> list[str]:
+    if "fit_machine" not in table or not len(rows := table[table["fit_machine"] != ""]):
+        return []
+    notes = [f"{name} is fit to use for {listed(own['code'].tolist())}." for name, own in rows.groupby("fit_machine")]
+    return [" ".join(notes) + " The other figures are the classifier's. Plan says what a machine coder would save."]
 
 
 def _everywhere(coded: Coding) -> Array:

@@ -1,7 +1,7 @@
 """What a machine is judged against: the humans' readings of each code and variable, lined up with its own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from codecurve.coding import samples
 from codecurve.stats.judging import Panel
 from codecurve.study import stages
 from codecurve.study.labels import Coding, exclusive_variables
-from codecurve.study.machines import unprompted_labels
+from codecurve.study.machines import examples, failures, unprompted_labels
 from codecurve.study.terms import ORDERED
 
 
@@ -20,10 +20,12 @@ from codecurve.study.terms import ORDERED
 class Machine:
     name: str
     labels: Array  # [hand-coded sentence, code]: missing where it did not read one, and no outside a code's parent
+    failed: Array  # [hand-coded sentence]: it gave no readable answer
+    waiting: Array  # it has yet to be given the sentence
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.labels)
+        return digest(self.labels, self.failed, self.waiting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +41,24 @@ class Trial:
 
 
 def coder_as_machine(coded: Coding, name: str) -> Machine:
-    return Machine(name, unprompted_labels(coded.study, name)[coded.sentences])
+    study, labels = coded.study, unprompted_labels(coded.study, name)[coded.sentences]
+    is_blank = (labels == MISSING).all(1) & ~np.isin(coded.sentences, examples(study, name))
+    failed = is_blank & np.isin(coded.sentences, failures(study, name))
+    return Machine(name, labels, failed, is_blank & ~failed)
 
 
 def classifier_as_machine(name: str, coded: Coding, rows: Array, decisions: Array) -> Machine:
     """From its out-of-fold `decisions` on those `rows` of the coding that have text."""
     labels = np.full(coded.yes.shape, MISSING, np.int8)
     labels[rows] = np.where(coded.of_documents, MISSING, decisions)
-    return Machine(name, labels)
+    return Machine(name, labels, failed=np.zeros(len(coded), bool), waiting=np.zeros(len(coded), bool))
+
+
+def on_common_ground(machines: list[Machine]) -> list[Machine]:
+    """Each with its labels only where all the others that read the code have one too."""
+    reads = [machine.labels != MISSING for machine in machines]
+    common = np.all([own | ~own.any(0) for own in reads], 0)
+    return [replace(machine, labels=np.where(common, machine.labels, np.int8(MISSING))) for machine in machines]
 
 
 def trials(coded: Coding, machine: Machine, seed: int) -> Iterator[Trial]:

@@ -163,10 +163,18 @@ def history(study: StudyName, output: TableFile = None) -> None:
 
 
 def undo(study: StudyName, change: Change = None) -> None:
-    """Take back the last import, or any change. All other changes stay."""
+    """Take back the last import or language model's run, or any change. All other changes stay."""
     from codecurve.study import history
+    from codecurve.study.record import IMPORT, RUN
 
-    _turn(study, change, history.last_import, history.take_back, "Took back", "no import to undo")
+    _turn(
+        study,
+        change,
+        lambda now: history.last_import(now, (IMPORT, RUN)),
+        history.take_back,
+        "Took back",
+        "no import to undo",
+    )
     note("All other changes stay. `codecurve redo` puts it back.")
 
 

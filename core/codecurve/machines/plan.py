@@ -24,6 +24,7 @@ from codecurve.study.origins import hand_coded
 from codecurve.study.terms import ADJUDICATED
 from codecurve.wording import count, figure, listed
 
+_RESERVED = ADJUDICATED, "none", "classifier", "(classifier)"  # as --machine and --coders take them
 _OF_THE_RECIPE = "prompt", "temperature", "max_tokens", "neighbours"
 
 
@@ -156,7 +157,7 @@ def standing_for(library: Library, study: Study, request: Request) -> Standing:
         if any(getattr(request, own) != getattr(Request, own) for own in _OF_THE_RECIPE):
             raise CodecurveError("A prompt or a setting of its own makes a new coder. Give a model and a new name too.")
         return named
-    recipe, taken = recipe_for(study, request), [ADJUDICATED, *study.coders["coder"]]
+    recipe, taken = recipe_for(study, request), [*_RESERVED, *study.coders["coder"]]
     if named and (differences := named.coder.recipe.differences(recipe)):
         raise CodecurveError(
             f'"{named.coder.name}" was made with another {listed(differences)}, so this would be a new coder. '

@@ -43,7 +43,7 @@ _FIGURES = re.compile(
     |times_(missed|marked)|applies|does_not_apply|stands_out|against|evidence|f1_gain|codes_found|coded_in_all
     |group|baseline(_prevalence|_documents)?|difference|(adjusted_)?p|coded_documents|term|standard_error
     |degrees_of_freedom|margin(_now)?|new_sentences|sentences_twice|human_kappa|more_sentences|errs_more|passed
-    |fit_machine|winning_rate|advantage_probability|uninformative|(missed|false_alarms)_elsewhere""",
+    |(kappa|sentences)_in_common|fit_machine|winning_rate|advantage_probability|uninformative|(missed|false_alarms)_elsewhere""",
     re.VERBOSE,
 )
 _FIRST_COLUMNS = ("code", "documents", "strategy", "batch", "change", "machine")
@@ -52,6 +52,7 @@ _LISTS = re.compile(
     "document,sentence,code,(probability,applied,fit_to_use(,text)?|by_hand,probability,text)"
     "|batch,document,sentence,coder,text,round"
     "|code,coder,mistake,document,sentence,text,others_yes,others_no,decision"
+    "|machine,document,sentence,code,applied,fit_to_use,text"
     "|machine,code,document,sentence,machine_said,coders_said,coders(,group)?,text"
     "|document,sentences,disputed,share_disputed,disagreements,usual"
 )

@@ -104,9 +104,10 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
     elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained)))):
         validation, method = checked.table[checked.table["coder"] == settings.classifier_name(study)], checked.method
-    in_use = "" if validation is None else settings.machine or Judge(**analysis.shared(Trained)).classifier_name(study)
-    models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == in_use)]
-    judged = tuple(filter(None, [in_use, *(model.name for model in models)]))
+    in_use = "" if validation is None else settings.machine or settings.classifier_name(study)
+    wanted = "" if settings.has_no_machine(study) else settings.machine or in_use
+    models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == wanted)]
+    judged = tuple(filter(None, [wanted, *(model.name for model in models)]))
     judging = attempt(Judge(**analysis.shared(Trained), machine=judged, threshold=threshold)) if judged else None
     origin, counting = _origins(coded, claims_samples=settings.sample != "other")
     return Facts(

@@ -15,6 +15,8 @@ from codecurve.reporting.appendix import (
 from codecurve.reporting.facts import Facts
 from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Labels, Statement, spelt
 from codecurve.study.machines import MachineCoder
+from codecurve.study.model import Study
+from codecurve.study.terms import MACHINE
 from codecurve.wording import figure, listed
 
 
@@ -83,14 +85,25 @@ def _validation(facts: Facts, labels: Labels) -> Iterator[Statement]:
 
 
 def _judging(facts: Facts, labels: Labels) -> Iterator[Statement]:
-    """Of the machine that the estimates use, or else of the best one."""
+    """Of the machine that was asked for, or else of the classifier in use and of the best language model."""
     if not facts.judging:
         return
     study, table = facts.study, facts.judging.table
-    name = facts.in_use if facts.in_use in table["machine"].tolist() else judge_words.best_machine(study, table)
-    rows = judge_words.deciding_rows(study, table[table["machine"] == name])
-    if rows["human_kappa"].isna().all():
-        return
-    who = f"the machine coder “{name}”" if name == judge_words.named(study, name) else judge_words.named(study, name)
-    found = judge_words.fitness(study, rows).replace("is", "was", 1).replace("not yet", "not", 1)
-    yield Statement("", f"Judged against the coders' own agreement, {who} {found} ({labels[JUDGING]}).", MOST_WORDS)
+    names = [facts.settings.machine or facts.in_use]
+    if not facts.settings.machine and len(models := table[table["machine"] != facts.in_use]):
+        names.append(judge_words.best_machine(study, models))
+    verdicts = [
+        f"{_named(study, name)} {judge_words.fitness(study, rows, 'was')}"
+        for name in names
+        if len(rows := table[table["machine"] == name])
+    ]
+    if verdicts:
+        yield Statement("", f"Judged against the coders, {'; '.join(verdicts)} ({labels[JUDGING]}).", MOST_WORDS)
+
+
+def _named(study: Study, machine: str) -> str:
+    return (
+        f"the machine coder “{machine}”"
+        if machine in study.coders_of_kind(MACHINE)
+        else judge_words.named(study, machine)
+    )

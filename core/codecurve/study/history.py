@@ -42,10 +42,10 @@ def has_edited_codebook(study: Study) -> bool:
     return any(kind_of(study, change) == EDIT for own in rows for change in own.unique().to_pylist())
 
 
-def last_import(study: Study) -> int | None:
-    """The latest import that stands."""
+def last_import(study: Study, kinds: tuple[str, ...] = (IMPORT,)) -> int | None:
+    """The latest import that stands, or change of these kinds."""
     changes = history(study)
-    standing = changes["change"][(changes["kind"] == IMPORT) & (changes["taken_back"] == "")]
+    standing = changes["change"][changes["kind"].isin(kinds) & (changes["taken_back"] == "")]
     return int(standing.iloc[-1]) if len(standing) else None
 
 

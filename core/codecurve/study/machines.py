@@ -69,6 +69,12 @@ def examples(study: Study, name: str) -> Array:
     return coded[[text in pieces or (len(text) >= _SHORTEST_WITHIN_A_LINE and text in whole) for text in texts]]
 
 
+def failures(study: Study, name: str) -> Array:
+    """The numbers of the sentences that this machine was asked about, and gave no readable answer for."""
+    ids = [id for own in machine_coder(study, name).notes.get("unread", {}).values() for id in own]
+    return np.flatnonzero(np.isin(study.ids, ids))
+
+
 def unprompted_labels(study: Study, name: str) -> Array:
     """[sentence of the study, code]: a machine's labels, but missing where its prompt gave the answer away."""
 

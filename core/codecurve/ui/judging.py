@@ -9,10 +9,11 @@ from streamlit.delta_generator import DeltaGenerator
 from codecurve import memory
 from codecurve.analyses import judge_words
 from codecurve.analyses.base import Result
-from codecurve.analyses.judge import ALT_TEST, DIFFERENCES, Judge
+from codecurve.analyses.judge import ALT_TEST, CODES, DIFFERENCES, Judge
 from codecurve.arrays import digest
 from codecurve.charts import results as charts
 from codecurve.coding import drawing
+from codecurve.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.ui import batches, computing, controls, links, results, session, text
@@ -53,9 +54,19 @@ def show(study: Study) -> None:
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
     columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
+    if not by and judge_words.differ_in_sentences(overall):
+        columns.insert(columns.index("fit_to_use"), "kappa_in_common")
     results.table(result.table, "judge", "Each machine against the humans", columns)
     if len(result.tables[ALT_TEST]):
         results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
+    if CODES in result.long_tables:
+        about = "A row for every sentence and code that these machine coders have read, with its text."
+        results.download(
+            "Download the machine coders' codes",
+            lambda: csv_pieces(result.output(CODES)),
+            "machine-coders.csv",
+            help=about,
+        )
     results.method(replace(result, notes=[note for note in result.notes if note != warning]))
 
 

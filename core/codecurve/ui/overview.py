@@ -67,6 +67,8 @@ def _row(row: pd.Series, colour: str, threshold: float, settings: Settings, wait
     scores = known("f1", figure, 2, settings.f1_bar)
     if human := known("human_f1", figure):
         scores = f"{figure(row['machine_f1_same_test'])}, {human}"
+    if machine := row.get("fit_machine"):
+        scores = f"{scores or ''}<br><small>{escape(machine)} is fit to use</small>".removeprefix("<br>")
     page, tone = _STEPS.get(row["next_step"], ("plan", ""))
     disputed = f"({row['judged_as']})" if row.get("judged_as") else code
     step = {
@@ -78,7 +80,7 @@ def _row(row: pd.Series, colour: str, threshold: float, settings: Settings, wait
         cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
         cell("prevalence", known("prevalence", percent), address("prevalence")),
         cell("agreement", reliability, address("agreement")),
-        cell("autocode", scores, address("autocode")),
+        cell("autocode", scores, address("judge" if machine else "autocode")),
         cell("forecast", known("gain_per_doubling", change, 3, WORTHWHILE_GAIN), curve),
         cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
         cell("", escape(row["next_step"]), address(page, **step), tone),
