@@ -160,7 +160,7 @@ def test_a_machine_that_read_the_sample_and_not_the_rest_changes_nothing(part):
     for analyse in codecurve.estimate, codecurve.compare:
         assert "Its labels are not used" in " ".join(analyse(lab.study, machine="model").attrs["notes"])
     plan = codecurve.plan(lab.study, margin=3, machine="model")
-    assert "its labels are not used" in " ".join(plan.attrs["notes"])
+    assert "Its labels are not used" in " ".join(plan.attrs["notes"])
     assert plan["hours"].equals(codecurve.plan(lab.study, margin=3, machine="none")["hours"])
     with pytest.raises(CodecurveError, match="of the 960 uncoded sentences"):
         lab.code("model", sentences=50, choose="weighted")

@@ -68,7 +68,8 @@ def next_step(study: Study, table: pd.DataFrame) -> str:
     if len(unfit):
         return f"Keep coding {listed(_names(study, unfit))} by hand."
     categories = table["code"][~table["fit_to_use"]].tolist()
-    return f"Take care with {listed(categories)}: as a category by itself, it falls short." * bool(categories)
+    which = "that category" if len(categories) == 1 else "each of those categories"
+    return f"Take care with {listed(categories)}: it is not fit to use for {which} alone." * bool(categories)
 
 
 def fitness(study: Study, table: pd.DataFrame, verb: str = "is") -> str:

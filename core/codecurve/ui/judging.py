@@ -1,5 +1,6 @@
 """The parts of the Judge machines page."""
 
+import time
 from dataclasses import replace
 
 import pandas as pd
@@ -21,12 +22,11 @@ from codecurve.wording import count
 
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
-_FITNESS = ["fit_to_use", "sentences", "more_sentences", "why_not"]
+_FITNESS = ["fit_to_use", "why_not", "more_sentences", "sentences"]
 _ERRORS = ["errs_more", "missed", "false_alarms"]
 _HOW_TO_READ = "A machine matches the humans where its line starts inside the grey band, or beyond it."
 _NO_PAIRS = "No two coders read the same sentences, so there is no human figure to match."
 _QUOTED = 8
-_SCROLL = "document.querySelector('.st-key-differences h3')?.scrollIntoView({block: 'center', behavior: 'smooth'})"
 
 
 def show(study: Study) -> None:
@@ -35,6 +35,8 @@ def show(study: Study) -> None:
         names = [Judge(**session.training()).classifier_name(study), *(own.name for own in machine_coders(study))]
         machines = controls.several("Machines", "machines", names, "All", width=380)
         by = controls.select("Errors by", "errors_by", list(study.attributes), "Nothing", width=200)
+        if session.can_edit() and st.button("Run a language model"):
+            _scroll_to("#language-model", mark=time.time())
     with st.expander("More settings"):
         codes = results.codes_to_draw()
         epsilon = controls.slider("Epsilon, for the alternative annotator test", Judge, "epsilon", 0.0, 0.3, 0.05)
@@ -55,7 +57,7 @@ def show(study: Study) -> None:
         _show_differences(result, clicked[0])
     columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
     if not by and judge_words.differ_in_sentences(overall):
-        columns.insert(columns.index("fit_to_use"), "kappa_in_common")
+        columns.insert(columns.index("more_sentences"), "kappa_in_common")
     results.table(result.table, "judge", "Each machine against the humans", columns)
     if len(result.tables[ALT_TEST]):
         results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
@@ -107,8 +109,13 @@ def _show_differences(result: Result, clicked: dict[str, str]) -> None:
         for said, rows in table.groupby("machine_said", sort=False):
             some = f" (the first {_QUOTED} of {len(rows):,})" * (len(rows) > _QUOTED)
             text.quotations(f"It said {said}{some}:", [_quoted(row) for _, row in rows[:_QUOTED].iterrows()])
-        # A script runs only when it changes, so it carries a mark of the row.
-        st.html(f"<script>{_SCROLL} // {digest(clicked)}</script>", unsafe_allow_javascript=True)
+        _scroll_to(".st-key-differences h3", mark=clicked)
+
+
+def _scroll_to(selector: str, mark: object) -> None:
+    """A script runs only when it changes, so it carries a mark of its occasion."""
+    script = f"document.querySelector('{selector}')?.scrollIntoView({{block: 'center', behavior: 'smooth'}})"
+    st.html(f"<script>{script} // {digest(mark)}</script>", unsafe_allow_javascript=True)
 
 
 def _quoted(row: pd.Series) -> tuple[str, str]:
