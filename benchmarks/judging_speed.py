@@ -33,6 +33,7 @@ def judging() -> Rows:
                 page.get_by_role("link", name="Judge machines").click()
                 times["Page"] = seconds(partial(settle, page))
                 page.get_by_text("More settings").click()
+                settle(page)
                 page.get_by_role("slider").first.press("ArrowRight")
                 times["Slider"] = seconds(partial(settle, page))
         yield {"Sentences": f"{sentences:,}", "Codes": codes} | {name: f"{own:.2f}" for name, own in times.items()}

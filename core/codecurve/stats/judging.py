@@ -32,8 +32,9 @@ class Panel:
     @cached_property
     def counts(self) -> Array:
         """[sentence, category]: how many gave it."""
-        shape = len(self.weight), self.categories
-        return np.bincount(self.sentence * self.categories + self.given, minlength=np.prod(shape)).reshape(shape)
+        counts = np.zeros((len(self.weight), self.categories), np.int16)  # a variable may have hundreds of categories
+        np.add.at(counts.reshape(-1), self.sentence * self.categories + self.given, np.int16(1))
+        return counts
 
     @cached_property
     def readers(self) -> Array:
@@ -48,7 +49,9 @@ class Panel:
     @cached_property
     def apart(self) -> Array:
         """[sentence, category]: the distances from that category to all of the sentence's readings, added up."""
-        return self.counts @ self.distance if self.is_ordered else self.readers[:, None] - self.counts
+        if self.is_ordered:
+            return self.counts @ self.distance
+        return self.readers.astype(np.int16)[:, None] - self.counts
 
     def judges(self, said: Array) -> Array:
         """[sentence]: both a human and the machine, which `said` a category or else a negative number, read it."""
