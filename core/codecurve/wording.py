@@ -67,6 +67,10 @@ def count_that(number: int, noun: str, one: str, several: str) -> str:
     return f"{count(number, noun)} {one if number == 1 else several}"
 
 
+def sentence_named(document: str, sentence: str) -> str:
+    return f"Document {document}, sentence {sentence}" if document else f"Sentence {sentence}"
+
+
 def round_named(name: str) -> str:
     """`round 2`. A name that says so itself, such as `Round 2`, stands alone."""
     return name if re.search("(?i)(?<![a-z])round(?![a-z])", name) else f"round {name or '(none)'}"

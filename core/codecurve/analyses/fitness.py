@@ -1,11 +1,13 @@
 """Whether a machine matches the humans, and so whether it is fit to use. Nothing else decides either."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from codecurve import memory
 from codecurve.analyses.base import Trained, option
 from codecurve.analyses.f1_scores import f1_scores
 from codecurve.analyses.panels import Machine, Trial, trials
@@ -84,6 +86,12 @@ def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
     }
 
 
+def kept(make: Callable[..., pd.DataFrame], coded: Coding, machine: Machine, *settings: Hashable) -> pd.DataFrame:
+    """`make(coded, machine, *settings)`, made once for all pages and all thresholds."""
+    key = make, coded, machine.fingerprint, *settings
+    return memory.recall(key, lambda: make(coded, machine, *settings), coded.study)
+
+
 def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     """A row per code, and then per exactly-one variable, with all that no threshold changes."""
     everything, rows = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1), []
@@ -98,8 +106,9 @@ def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"verdict": "str", "more_sentences": "Int64"})
 
 
-def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
-    """What was `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
+def standing(coded: Coding, machine: Machine, standard: Standard) -> pd.DataFrame:
+    """What is `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
+    table = kept(measured, coded, machine, standard.seed)
     bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
     reliability = _reliability(coded).reindex(table["code"])
     humans = np.array(
@@ -127,7 +136,7 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
     # A step of a scale stands or falls with its variable.
     why[:codes] = why[[table["code"].tolist().index(name) for name in judged_as(coded.study)]]
     if bar:
-        below = ~reaches(f1_scores(coded, machine, standard.seed)["f1"].to_numpy()[:codes], bar)
+        below = ~reaches(kept(f1_scores, coded, machine, standard.seed)["f1"].to_numpy()[:codes], bar)
         _add_reason(why, _rows_of(coded, table, below), f"below {bar:g}")
     for code in stages.children(coded.parents):
         if why[coded.parents[code]]:
@@ -140,10 +149,6 @@ def with_fitness(coded: Coding, machine: Machine, table: pd.DataFrame, standard:
         more_sentences=more,
         reliability=reliability["estimate"].to_numpy(),
     )
-
-
-def standing(coded: Coding, machine: Machine, standard: Standard) -> pd.DataFrame:
-    return with_fitness(coded, machine, measured(coded, machine, standard.seed), standard)
 
 
 def _add_reason(why: Array, rows: Array, reason: str) -> None:

@@ -6,10 +6,9 @@ from functools import partial
 
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses import judge_details, judge_words
 from codecurve.analyses.base import Result, option
-from codecurve.analyses.fitness import Judging, measured, with_fitness
+from codecurve.analyses.fitness import Judging, kept, measured, standing
 from codecurve.analyses.groups import spelling
 from codecurve.analyses.machine_codes import codes_of
 from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine, on_common_ground
@@ -50,26 +49,23 @@ class Judge(Judging):
         def rows(make: Callable[[Machine], pd.DataFrame]) -> pd.DataFrame:
             return _stacked({machine.name: make(machine) for machine in machines})
 
-        def kept(part: Callable[..., pd.DataFrame], machine: Machine, *more: str) -> pd.DataFrame:
-            """So that a slider which moves only a threshold measures nothing again."""
-            key = part, coded, machine.name, machine.fingerprint, self.seed, *more
-            return memory.recall(key, lambda: part(coded, machine, self.seed, *more), study)
-
-        overall = rows(lambda machine: with_fitness(coded, machine, kept(measured, machine), standard))
-        common = _stacked({own.name: kept(measured, own) for own in on_common_ground(machines)})
+        overall = rows(lambda machine: standing(coded, machine, standard))
+        common = _stacked({own.name: kept(measured, coded, own, self.seed) for own in on_common_ground(machines)})
         overall = overall.assign(kappa_in_common=common["kappa"], sentences_in_common=common["sentences"])
         overall = overall[overall["sentences"] > 0].reset_index(drop=True)
         if overall.empty:
             raise judge_words.nothing_shared(coded, machines)
-        alt_test = rows(lambda machine: judge_details.alt_test(kept(judge_details.contests, machine), self.epsilon))
+        alt_test = rows(lambda machine: judge_details.alt_test(coded, machine, self.seed, self.epsilon))
         table, tables = overall, {ALT_TEST: alt_test, BEST: _best(overall)}
         headline = judge_words.headline(study, overall, standard)
         if attribute:
-            table = judge_details.with_tests(rows(lambda machine: kept(judge_details.by_group, machine, attribute)))
+            by_group = rows(lambda machine: kept(judge_details.by_group, coded, machine, self.seed, attribute))
+            table = judge_details.with_tests(by_group)
             tables["overall"], headline = overall, judge_words.group_headline(table, attribute)
         for own in table, overall:
             judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
-        unpaired = rows(partial(kept, measured)).query("sentences > 0 and not has_pairs")["code"].unique().tolist()
+        found = rows(lambda machine: kept(measured, coded, machine, self.seed))
+        unpaired = found.query("sentences > 0 and not has_pairs")["code"].unique().tolist()
         coders = self.machine_coders(study)
         method = judge_words.method(coded, standard, self.epsilon, attribute)
         return self.result(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.fitness import against_humans
+from codecurve.analyses.fitness import against_humans, kept
 from codecurve.analyses.groups import grouped
 from codecurve.analyses.panels import Machine, Trial, trials
 from codecurve.arrays import Array
@@ -21,7 +21,7 @@ _LEVEL = 0.05
 _MOST_CONSTANTS = 5  # of a variable's categories, the commonest are tried
 
 
-def contests(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
+def _contests(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     """A row per code and variable that two humans read: the machine's `contests`, and those of constant answers."""
     rows = []
     for trial in trials(coded, machine, seed):
@@ -33,8 +33,9 @@ def contests(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["code", "contests", "constants"])
 
 
-def alt_test(found: pd.DataFrame, epsilon: float) -> pd.DataFrame:
-    """From what `contests` gives. Where no human has enough sentences, the figures are missing and nothing passes."""
+def alt_test(coded: Coding, machine: Machine, seed: int, epsilon: float) -> pd.DataFrame:
+    """Where no human has enough sentences, the figures are missing and nothing passes."""
+    found = kept(_contests, coded, machine, seed)
     rates = np.array([own.winning_rate(epsilon) for own in found["contests"]])
     constant_passes = [any(own.winning_rate(epsilon) >= test.PASSING_RATE for own in row) for row in found["constants"]]
     return pd.DataFrame(

@@ -1,6 +1,6 @@
 """The tables that go beside the methods paragraph. None of them names a human coder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,8 +67,9 @@ def _figures(values: pd.Series, *thresholds: float) -> list[str]:
     return ["" if pd.isna(value) else coefficient(value, *thresholds) for value in values]
 
 
-def _intervals(rows: pd.DataFrame, *thresholds: float) -> list[str]:
-    ends = zip(_figures(rows["low"]), _figures(rows["high"], *thresholds), strict=True)
+def _intervals(rows: pd.DataFrame, for_low: Sequence[float] = (), for_high: Sequence[float] = ()) -> list[str]:
+    """Each end keeps to its side of its thresholds."""
+    ends = zip(_figures(rows["low"], *for_low), _figures(rows["high"], *for_high), strict=True)
     return [low and f"{low} to {high}" for low, high in ends]
 
 
@@ -103,7 +104,7 @@ def _reliability(facts: Facts) -> Iterator[Table]:
         "Agreement": ["" if pd.isna(share) else percent(share, 1) for share in rows["percent_agreement"]],
         "Coefficient": rows["coefficient"].mask(is_ordered, "ordinal alpha").tolist(),
         "Value": _figures(rows["estimate"], facts.bar),
-        "95% CI": _intervals(rows, facts.bar),
+        "95% CI": _intervals(rows, for_high=[facts.bar]),
         "Weighted kappa": _figures(rows["weighted_kappa"]),
         "Note": rows["note"].tolist(),
     }
@@ -141,10 +142,7 @@ def _judging(facts: Facts) -> Iterator[Table]:
         "Sentences": [f"{number:,}" for number in rows["sentences"]],
         "Kappa": _figures(rows["kappa"], facts.bar),
         "Humans": _figures(rows["human_kappa"], facts.bar),
-        "95% CI of difference": [
-            low and f"{low} to {high}"
-            for low, high in zip(_figures(rows["low"], -TOLERANCE), _figures(rows["high"], 0), strict=True)
-        ],
+        "95% CI of difference": _intervals(rows, for_low=[-TOLERANCE], for_high=[0]),
         "Verdict": rows["verdict"].tolist(),
         "Fit to use": np.where(rows["fit_to_use"], "yes", "no").tolist(),
         "Winning rate": [rate and rate + "*" * bool(is_uninformative) for rate, is_uninformative in rates],

@@ -61,6 +61,10 @@ def machine_coder(study: Study, name: str) -> MachineCoder:
 def examples(study: Study, name: str) -> Array:
     """The numbers of the hand-coded sentences that this machine's prompt quotes."""
     prompt = machine_coder(study, name).prompt
+    return memory.recall((examples, study, prompt), lambda: _quoted_in(prompt, study), study)
+
+
+def _quoted_in(prompt: str, study: Study) -> Array:
     if not prompt:
         return np.zeros(0, int)
     whole, pieces = _words(prompt), {_words(piece) for ends in _ENDS for piece in re.split(ends, prompt)} - {""}

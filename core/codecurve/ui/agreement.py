@@ -10,6 +10,7 @@ from codecurve.coding import drawing
 from codecurve.study.model import Study
 from codecurve.study.terms import DOCUMENTS, SENTENCES
 from codecurve.ui import adjudicating, batches, controls, links, results, session, text
+from codecurve.wording import sentence_named
 
 _COEFFICIENTS = ["sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
 _FURTHER = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
@@ -50,10 +51,10 @@ def show_examples(result: Result) -> None:
 
 
 def _quoted(example: pd.Series) -> tuple[str, str]:
-    where = f"Document {example['document']}, sentence" if example["document"] else "Sentence"
+    where = sentence_named(example["document"], example["sentence"])
     others = f"Of the other readers, {example['others_yes']} said yes and {example['others_no']} no."
     decision = f" Settled as {example['decision']}." * bool(example["decision"])
-    return example["text"] or "(no text)", f"{where} {example['sentence']}. {others}{decision}"
+    return example["text"] or "(no text)", f"{where}. {others}{decision}"
 
 
 def open_disagreements(study: Study, cell: dict[str, str], attribute: str) -> None:

@@ -18,7 +18,7 @@ from codecurve.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.ui import batches, computing, controls, links, results, session, text
-from codecurve.wording import count
+from codecurve.wording import count, sentence_named
 
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
@@ -119,6 +119,6 @@ def _scroll_to(selector: str, mark: object) -> None:
 
 
 def _quoted(row: pd.Series) -> tuple[str, str]:
-    where = f"Document {row['document']}, sentence" if row["document"] else "Sentence"
+    where = sentence_named(row["document"], row["sentence"])
     coders = f"The {row['coders']} coders said" if row["coders"] > 1 else "The hand label is"
-    return row["text"] or "(no text)", f"{where} {row['sentence']}. {coders} {row['coders_said']}."
+    return row["text"] or "(no text)", f"{where}. {coders} {row['coders_said']}."
