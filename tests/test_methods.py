@@ -149,3 +149,9 @@ def test_word_takes_one_experiment_and_spares_a_file_that_was_edited(tmp_path, m
     document.save(path)
     with pytest.raises(CodecurveError, match="has been changed since"):
         codecurve.report(study, path)
+
+
+def test_every_table_states_the_threshold_that_was_asked_for():
+    tables = section(simulated(), threshold=0.8).tables.values()
+    settings = dict(next(table for table in tables if table.title == "Settings").rows)
+    assert "their reliability reaches 0.8." in settings["Classifier"]

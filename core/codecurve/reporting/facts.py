@@ -102,7 +102,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     has_machine = estimate and not settings.goes_without_a_machine(coded)
     if has_machine and settings.machine:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
-    elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained)))):
+    elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained), threshold=threshold))):
         validation, method = checked.table[checked.table["coder"] == settings.classifier_name(study)], checked.method
     in_use = "" if validation is None else settings.machine or settings.classifier_name(study)
     wanted = "" if settings.has_no_machine(study) else settings.machine or in_use
