@@ -23,7 +23,7 @@ from benchmarks import (
     yardsticks,
 )
 from benchmarks.timing import Rows, fresh_home
-from codecurve import paths
+from codecurve.basics import paths
 
 SPEED: dict[str, Callable[[], Rows]] = {
     "papers": yardsticks.papers,

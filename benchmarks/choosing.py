@@ -12,7 +12,7 @@ from benchmarks.labs import World
 from benchmarks.studies import corpus, shuffled_documents
 from benchmarks.timing import Rows
 from codecurve.analyses.base import MACRO
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.stats.accuracy import decision_counts, with_averages
 from codecurve.study.editing import change_setting
 from codecurve.study.labels import coding

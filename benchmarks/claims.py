@@ -15,8 +15,9 @@ from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.pages import wait_for_change
 from benchmarks.studies import coded_part, corpus, rebuilt, sized
 from benchmarks.timing import Rows, process, seconds
-from codecurve import demos, paths
-from codecurve.arrays import Array
+from codecurve import demos
+from codecurve.basics import paths
+from codecurve.basics.arrays import Array
 from codecurve.simulation import recipe, simulate
 
 SIMULATED = "simulated"

@@ -6,7 +6,7 @@ import pandas as pd
 import codecurve
 from benchmarks.studies import coded_only, read_once, shuffled_documents
 from codecurve.analyses.base import MACRO, Trained
-from codecurve.arrays import Array, defined_mean
+from codecurve.basics.arrays import Array, defined_mean
 from codecurve.experiments.base import Experiment, Progress, Sample, deal_folds, in_turn
 from codecurve.experiments.units import Labelling
 from codecurve.learning import blocks

@@ -14,9 +14,10 @@ import pandas as pd
 import codecurve
 from benchmarks.studies import SHARED, corpus, rebuilt, sized
 from benchmarks.timing import Rows, process, seconds
-from codecurve import demos, memory, paths
+from codecurve import demos
 from codecurve.analyses.base import MACRO
-from codecurve.arrays import Array
+from codecurve.basics import memory, paths
+from codecurve.basics.arrays import Array
 from codecurve.learning.encoder.conversion import install
 from codecurve.learning.encoder.models import model_for
 from codecurve.learning.encoder.network import Network

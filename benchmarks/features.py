@@ -13,7 +13,7 @@ from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos, importing
 from codecurve.coding.drawing import Request, draw
 from codecurve.coding.workbooks import workbooks
-from codecurve.exporting import csv_bytes, long_table
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study.batches import batches
 

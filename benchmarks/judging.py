@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from benchmarks.timing import Rows
 from codecurve.analyses.fitness import MATCHES, UNCLEAR, WORSE, against_humans
 from codecurve.analyses.panels import Trial
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import Panel, error_rate, times_as_many
 from codecurve.stats.regression import holm

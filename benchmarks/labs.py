@@ -10,11 +10,11 @@ import pandas as pd
 
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.coding.drawing import Request, draw
 from codecurve.experiments.runner import Runner
-from codecurve.exporting import csv_bytes, long_table
 from codecurve.importing import read
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.study import writing
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding

@@ -14,7 +14,7 @@ from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.timing import Rows
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import NO_MACHINE
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
 from codecurve.study import origins

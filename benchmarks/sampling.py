@@ -13,7 +13,7 @@ from benchmarks.timing import Rows
 from codecurve.analyses.evidence import Correcting, per_code
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.coding.drawing import Request
 from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1

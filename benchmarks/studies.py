@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.importing import read
 from codecurve.simulation import Recipe, many_codes
 from codecurve.study.labels import coding

@@ -7,7 +7,7 @@ import psutil
 from benchmarks.driving import Server, chromium, open_page, settle
 from benchmarks.studies import sized
 from benchmarks.timing import Rows
-from codecurve import memory, paths
+from codecurve.basics import memory, paths
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
 

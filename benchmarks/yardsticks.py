@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchmarks.studies import SHARED, sized
 from benchmarks.timing import Rows, process
-from codecurve import demos, paths
+from codecurve import demos
+from codecurve.basics import paths
 from codecurve.simulation import simulate
 from codecurve.study.labels import coding
 

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding.disagreements import confusions, remaining
-from codecurve.errors import NotEnoughData
 from codecurve.ui import adjudicating, controls, results, session, text
 
 study = session.study()

@@ -4,8 +4,8 @@ import streamlit as st
 
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.breakdowns import ATTRIBUTE, CODER, DOCUMENT, PAIR, ROUND, by_attribute
+from codecurve.basics.errors import NotEnoughData
 from codecurve.charts import results as charts
-from codecurve.errors import NotEnoughData
 from codecurve.ui import agreement, controls, results, session, text
 
 study = session.study()

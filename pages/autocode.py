@@ -4,7 +4,7 @@ import streamlit as st
 
 from codecurve.analyses.autocode import Autocode
 from codecurve.charts import results as charts
-from codecurve.exporting import csv_pieces
+from codecurve.outputs.exporting import csv_pieces
 from codecurve.ui import controls, links, results, sampling, session, text
 
 study = session.study()

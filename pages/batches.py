@@ -1,7 +1,7 @@
 """How a lab's work goes out and comes back."""
 
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import progress
-from codecurve.errors import NotEnoughData
 from codecurve.ui import batches, session, text
 
 study = session.study()

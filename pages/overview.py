@@ -6,8 +6,8 @@ import streamlit as st
 
 from codecurve.analyses.overview import Overview
 from codecurve.experiments.runner import Runner
-from codecurve.exporting import csv_bytes
 from codecurve.learning.kinds import ENCODER
+from codecurve.outputs.exporting import csv_bytes
 from codecurve.reporting import report_html
 from codecurve.ui import batches, computing, controls, learners, methods, results, sampling, session, text
 from codecurve.ui.overview import grid_html

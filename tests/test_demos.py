@@ -9,8 +9,8 @@ from sklearn.metrics import cohen_kappa_score
 
 import codecurve
 from codecurve import demos
-from codecurve.errors import NotAllowed
-from codecurve.sharing import VIEW, Access
+from codecurve.access.sharing import VIEW, Access
+from codecurve.basics.errors import NotAllowed
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.library import Library

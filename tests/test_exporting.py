@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import codecurve
-from codecurve.cells import fold, tidy
-from codecurve.exporting import csv_bytes, long_table, study_workbook
+from codecurve.conventions.cells import fold, tidy
 from codecurve.importing.readers.files import File
+from codecurve.outputs.exporting import csv_bytes, long_table, study_workbook
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import take_back

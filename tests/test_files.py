@@ -6,8 +6,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from codecurve import files, interrupts
-from codecurve.errors import CodecurveError
+from codecurve.basics import files, interrupts
+from codecurve.basics.errors import CodecurveError
 from mishaps import ctrl_c, room_for  # noqa: F401, a fixture
 
 

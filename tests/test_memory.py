@@ -7,7 +7,7 @@ from cachetools import LRUCache
 
 import codecurve
 from builders import tones
-from codecurve import memory
+from codecurve.basics import memory
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
 

@@ -14,15 +14,15 @@ from codecurve.analyses.compare import Compare
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.report import Report
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding.drawing import Request, draw
-from codecurve.errors import CodecurveError
+from codecurve.conventions.wording import figure
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.reporting.methods import methods_section
 from codecurve.reporting.word import word_bytes
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.editing import rename_code, revise_codebook
-from codecurve.wording import figure
 from coding.labs import drawn, returned, uncoded
 
 LAB = Recipe("lab", many_codes(5), documents=12, uncoded=8, sentences=10, years=(2001, 2002), random=True)

@@ -9,8 +9,8 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 from sklearn.naive_bayes import BernoulliNB
 
 import codecurve
-from codecurve.errors import CodecurveError
-from codecurve.paths import DATA
+from codecurve.basics.errors import CodecurveError
+from codecurve.basics.paths import DATA
 from codecurve.simulation import Code, Recipe, many_codes, recipe, simulate
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding

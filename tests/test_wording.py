@@ -16,10 +16,10 @@ from codecurve.analyses.overview import CHECK, EVERYWHERE, Overview
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.charts import results as charts
 from codecurve.charts.style import short_labels, svg
-from codecurve.columns import heading, number_form
+from codecurve.conventions.columns import heading, number_form
+from codecurve.conventions.wording import amount, change, count, count_that, figure, percent, reaches, rounds_named
 from codecurve.experiments.runner import Runner
 from codecurve.ui.overview import grid_html
-from codecurve.wording import amount, change, count, count_that, figure, percent, reaches, rounds_named
 
 
 def two_coders(pairs, rounds=("1",)):

@@ -6,7 +6,7 @@
 
 from typing import Any
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 
 __version__ = "0.1.0"
 __all__ = [

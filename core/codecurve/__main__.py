@@ -3,7 +3,7 @@
 import atexit
 import gc
 
-from codecurve import interrupts
+from codecurve.basics import interrupts
 
 
 def main() -> None:

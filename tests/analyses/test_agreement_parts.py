@@ -12,9 +12,9 @@ from builders import study_of
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.overview import CHECK, Overview
 from codecurve.analyses.reliability_first import REVISE, to_settle
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.coding.samples import for_reliability
-from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.runner import Runner
 from codecurve.outputs.earlier import reason_to_keep
 from codecurve.reporting import report_html

@@ -18,9 +18,9 @@ from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.studies import coded_only, rebuilt
 from codecurve.analyses.compare import Compare
 from codecurve.analyses.data_table import scripts
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.runner import Runner
-from codecurve.exporting import csv_bytes
+from codecurve.outputs.exporting import csv_bytes
 from codecurve.reporting.methods import methods_section
 from codecurve.study.editing import rename_code
 from codecurve.study.terms import cells_of, table

@@ -7,8 +7,8 @@ import pytest
 import codecurve
 from benchmarks.studies import rebuilt
 from builders import study_of
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding.disagreements import confusions, queue
-from codecurve.errors import CodecurveError
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import coding
 

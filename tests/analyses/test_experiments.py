@@ -15,7 +15,7 @@ from benchmarks import intervals
 from benchmarks.studies import DOUBLE_WINS, LAB, SINGLE_WINS, rebuilt
 from codecurve.analyses import overview
 from codecurve.analyses.advantage import _verdicts
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.simulation import simulate
 from codecurve.stats.paired import Replicates

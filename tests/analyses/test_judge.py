@@ -12,10 +12,10 @@ import codecurve
 from codecurve.analyses import overview
 from codecurve.analyses.judge import Judge
 from codecurve.analyses.report import Report
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.coding.drawing import Request, draw
-from codecurve.columns import number_form
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.columns import number_form
 from codecurve.experiments.runner import Runner
 from codecurve.reporting.methods import methods_section
 from codecurve.simulation import Recipe, many_codes, simulate

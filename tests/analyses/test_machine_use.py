@@ -14,8 +14,8 @@ from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding.drawing import Request, draw
-from codecurve.errors import CodecurveError
 from codecurve.experiments.runner import Runner
 from codecurve.study import catalogue, origins, writing
 from codecurve.study.batches import batches

@@ -12,9 +12,9 @@ import codecurve
 from benchmarks.labs import World
 from codecurve.analyses import overview
 from codecurve.analyses.plan import Plan
+from codecurve.basics.errors import NotEnoughData
 from codecurve.cli import app
 from codecurve.coding.drawing import draw
-from codecurve.errors import NotEnoughData
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.batches import batches

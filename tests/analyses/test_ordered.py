@@ -13,13 +13,13 @@ from codecurve.analyses.advantage import _mean_agreement
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.reliability_first import REVISE, to_settle
 from codecurve.charts import results as charts
+from codecurve.conventions.wording import figure
 from codecurve.reporting import report_html
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.editing import revise_codebook
 from codecurve.study.labels import coding
 from codecurve.study.record import START
 from codecurve.study.writing import assembled
-from codecurve.wording import figure
 
 STEPS = [f"tone: {step}" for step in range(8)]  # nobody uses the last
 _random = np.random.default_rng(0)

@@ -8,8 +8,8 @@ import pytest
 import codecurve
 from benchmarks.studies import LAB, read_once, rebuilt
 from codecurve.analyses.plan_for_f1 import batches_for
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding.drawing import draw
-from codecurve.errors import NotEnoughData
 from codecurve.simulation import simulate
 from codecurve.stats.strategies import SECOND
 from codecurve.study.batches import batches

@@ -7,7 +7,7 @@ import pytest
 import codecurve
 from benchmarks.studies import coded_only, corpus, rebuilt
 from codecurve.analyses.catalogue import ANALYSES
-from codecurve.errors import NotEnoughData
+from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.study.labels import coding
 

@@ -11,9 +11,9 @@ import codecurve
 from benchmarks import decisions, draws
 from benchmarks.labs import World, exported
 from benchmarks.studies import LAB, rebuilt
+from codecurve.basics.errors import NeedsSample
 from codecurve.coding.drawing import Request, draw
-from codecurve.errors import NeedsSample
-from codecurve.exporting import csv_bytes, long_table
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import origins, writing
 from codecurve.study.batches import batches, withdraw

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.driving import settle
 from browser.labs import downloaded, part, pick, press, see
 from codecurve import demos
-from codecurve.sharing import EDIT, VIEW, Keys
+from codecurve.access.sharing import EDIT, VIEW, Keys
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import history

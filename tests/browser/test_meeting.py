@@ -15,7 +15,7 @@ from benchmarks.driving import choose, nudge, settle
 from browser.labs import LAB, downloaded, downloaded_table, headline, see, stored
 from builders import tones
 from codecurve.cli import app
-from codecurve.exporting import csv_bytes, long_table
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
 from codecurve.study.editing import rename_code
 from codecurve.study.library import Library

@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from benchmarks.driving import choose, settle
 from browser.labs import LAB, download, downloaded_table, headline, part, press, see, stored
 from codecurve.cli import app
-from codecurve.exporting import csv_bytes, long_table
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
 

@@ -16,8 +16,8 @@ from codecurve.cli import app
 from codecurve.cli.output import show
 from codecurve.coding.drawing import Guide, Request, draw
 from codecurve.experiments.runner import Runner
-from codecurve.exporting import csv_bytes, long_table
 from codecurve.outputs import Output
+from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import Recipe, many_codes, simulate
 from coding.labs import returned
 

@@ -13,9 +13,8 @@ import pytest
 
 import codecurve
 from builders import study_of
-from codecurve import exporting
-from codecurve.errors import CodecurveError
-from codecurve.outputs import Output
+from codecurve.basics.errors import CodecurveError
+from codecurve.outputs import Output, exporting
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.batches import batches

@@ -5,7 +5,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing import File, open_files
 from codecurve.study import editing
 from codecurve.study.library import Library

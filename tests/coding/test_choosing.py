@@ -15,9 +15,9 @@ from benchmarks.choosing import Trial
 from benchmarks.labs import World, exported
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.gains import _headline
+from codecurve.basics.errors import CodecurveError, NeedsSample
 from codecurve.coding import samples
 from codecurve.coding.drawing import Guide, Request, draw
-from codecurve.errors import CodecurveError, NeedsSample
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.learning.picking import pick

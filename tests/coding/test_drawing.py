@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 import codecurve
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress, revisions
 from codecurve.coding.drawing import free_sentences
-from codecurve.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.batches import batches, withdraw
 from codecurve.study.history import described, take_back

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 import codecurve
 from benchmarks.labs import MACHINE_NAME, World, exported
 from codecurve.analyses.evidence import Correcting
+from codecurve.basics.errors import CodecurveError
 from codecurve.cli import app
 from codecurve.coding import samples
 from codecurve.coding.drawing import Request
-from codecurve.errors import CodecurveError
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats import weighting

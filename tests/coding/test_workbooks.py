@@ -9,9 +9,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress
 from codecurve.coding.workbooks import workbook, workbooks
-from codecurve.errors import CodecurveError
 from codecurve.importing.readers.files import File
 from codecurve.study import editing
 from codecurve.study.batches import batches

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.experiments.base import Experiment
 from codecurve.experiments.cache import Cache
 from codecurve.experiments.jobs import Jobs

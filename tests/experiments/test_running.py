@@ -10,10 +10,10 @@ from distributed import LocalCluster
 
 import codecurve
 from benchmarks.studies import rebuilt
-from codecurve import memory
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.curve import Curve
+from codecurve.basics import memory
 from codecurve.experiments import cache
 from codecurve.experiments.base import Progress
 from codecurve.experiments.cache import Cache, key_of

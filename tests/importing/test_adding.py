@@ -3,7 +3,7 @@
 import pytest
 
 from codecurve import importing
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.readers.contents import open_files
 from codecurve.study import editing
 from codecurve.study.adjudication import decide

@@ -2,7 +2,7 @@
 
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.layout.mapping import with_answer
 from importing.any_layout import TEXTS
 from importing.helpers import csv_file, imported, judged, planned, text_file, workbook

@@ -4,7 +4,7 @@ from itertools import compress
 
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from importing.helpers import csv_file, imported, json_lines, judged, text_file
 
 CODES = ["Safety", "Wealth", "Nature"]

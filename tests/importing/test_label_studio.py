@@ -6,8 +6,8 @@ import pytest
 
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.prevalence import Prevalence
-from codecurve.arrays import MISSING
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import MISSING
+from codecurve.basics.errors import CodecurveError
 from codecurve.study.labels import coding
 from importing.helpers import csv_file, imported, judged, planned, text_file
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.study.labels import coding
 from importing.helpers import imported, judged, planned, qdpx, selection
 

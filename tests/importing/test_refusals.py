@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codecurve import importing
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.merging import naming
 from codecurve.importing.readers import files
 from codecurve.importing.readers.files import File

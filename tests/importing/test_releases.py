@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from importing.any_layout import TEXTS
 from importing.helpers import csv_file, imported, json_lines, judged, nominal_alpha, planned, text_file
 from importing.test_structures import chosen, question, topic, truth, wide

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.readers.files import File
 from importing.any_layout import TEXTS
 from importing.helpers import archive, asked, csv_file, imported, judged, planned, text_file, workbook

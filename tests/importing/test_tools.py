@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.readers.projects import sentences_of
 from importing.helpers import archive, asked, csv_file, imported, json_lines, judged, planned, text_file
 

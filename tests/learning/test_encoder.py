@@ -12,7 +12,7 @@ import codecurve
 import tiny_bert
 from builders import study_of
 from codecurve.analyses.base import MACRO
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.experiments.waiting import Step
 from codecurve.learning.encoder import models, network, vectors
 from codecurve.learning.encoder.conversion import install

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.learning.features import Sentences, WordsAndLetters
 from codecurve.learning.words import passes_paper_filter, stems, words
 

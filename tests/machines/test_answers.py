@@ -5,7 +5,7 @@ import json
 import pytest
 
 from builders import study_of, tones
-from codecurve.errors import NotEnoughData
+from codecurve.basics.errors import NotEnoughData
 from codecurve.machines import prompt
 from codecurve.machines.answers import CUT_OFF, MALFORMED, REFUSED, UNKNOWN_CODE, outcome, reply_in
 from codecurve.machines.context import Context

@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 
 import codecurve
 from builders import contents, from_disk, study_of, tones
+from codecurve.access.sharing import VIEW, Access
+from codecurve.basics.errors import CodecurveError, Conflict, NotAllowed
 from codecurve.cli import app
-from codecurve.errors import CodecurveError, Conflict, NotAllowed
 from codecurve.machines import run
 from codecurve.machines.plan import prepare, standings
 from codecurve.machines.request import Request
-from codecurve.sharing import VIEW, Access
 from codecurve.study import editing, history
 from codecurve.study.library import Library
 from codecurve.study.machines import machine_coder

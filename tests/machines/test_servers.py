@@ -7,7 +7,7 @@ from email.utils import formatdate
 import pytest
 
 import stand_in
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.machines import server
 from codecurve.study.library import Library
 from codecurve.study.machines import machine_coder

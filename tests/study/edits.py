@@ -6,8 +6,8 @@ from functools import cache
 import pandas as pd
 from hypothesis import strategies as st
 
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding.drawing import Request, draw
-from codecurve.errors import CodecurveError
 from codecurve.study import checks, editing, history
 from codecurve.study.adjudication import decide, reopen
 from codecurve.study.model import Study

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from builders import tones
-from codecurve.errors import CodecurveError
-from codecurve.sharing import EDIT, VIEW, Access, Keys
+from codecurve.access.sharing import EDIT, VIEW, Access, Keys
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.library import Library
 

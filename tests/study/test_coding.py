@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from builders import study_of
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study.adjudication import decide, reopen
 from codecurve.study.labels import coding
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from builders import study_of
-from codecurve.errors import Conflict
+from codecurve.basics.errors import Conflict
 from codecurve.study import editing
 from codecurve.study.drafts import CodebookDraft
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.studies import rebuilt
 from builders import study_of
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.adjudication import decide, reopen
 from codecurve.study.labels import coding

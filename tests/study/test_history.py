@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 from builders import contents, from_disk
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import history, last_import, last_taken_back, put_back, take_back

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from builders import contents, from_disk, study_of
-from codecurve.errors import CodecurveError, NotAllowed
-from codecurve.sharing import VIEW, Access
+from codecurve.access.sharing import VIEW, Access
+from codecurve.basics.errors import CodecurveError, NotAllowed
 from codecurve.study import store, writing
 from codecurve.study.adjudication import decide
 from codecurve.study.history import take_back

@@ -3,7 +3,7 @@
 import pytest
 
 from builders import study_of
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.study.machines import MachineCoder, examples, machine_coder, machine_coders, unprompted_labels
 from codecurve.study.record import EDIT
 

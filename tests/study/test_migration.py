@@ -9,8 +9,8 @@ import duckdb
 import pytest
 
 from builders import contents, from_disk
-from codecurve.errors import NotAllowed
-from codecurve.sharing import VIEW, Access
+from codecurve.access.sharing import VIEW, Access
+from codecurve.basics.errors import NotAllowed
 from codecurve.study.adjudication import decide
 from codecurve.study.history import history, last_import, put_back, take_back
 from codecurve.study.labels import coding

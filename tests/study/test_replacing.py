@@ -18,8 +18,8 @@ import pytest
 from filelock import FileLock
 
 from builders import contents, from_disk, study_of
-from codecurve.errors import CodecurveError, Conflict, NotAllowed
-from codecurve.sharing import VIEW, Keys
+from codecurve.access.sharing import VIEW, Keys
+from codecurve.basics.errors import CodecurveError, Conflict, NotAllowed
 from codecurve.study import store
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library

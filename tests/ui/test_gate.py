@@ -10,8 +10,9 @@ import psutil
 import pytest
 from starlette.datastructures import Headers
 
-from codecurve import hosting, paths
-from codecurve.sharing import EDIT, OWNER, VIEW, Access, Keys
+from codecurve.access import hosting
+from codecurve.access.sharing import EDIT, OWNER, VIEW, Access, Keys
+from codecurve.basics import paths
 from codecurve.ui import accounts, gate
 from codecurve.ui.accounts import is_ours
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from streamlit.testing.v1 import AppTest
 
 from builders import tones
-from codecurve import memory
+from codecurve.basics import memory
 from codecurve.experiments.curve import CurveExperiment
 from codecurve.experiments.jobs import Job
 from codecurve.study.library import Library

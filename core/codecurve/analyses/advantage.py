@@ -9,8 +9,9 @@ from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
 from codecurve.analyses.ratings import among, read_twice
 from codecurve.analyses.reliability import agreement_table, judged_as
-from codecurve.arrays import MISSING, Array, defined_mean, ratio
-from codecurve.columns import judged
+from codecurve.basics.arrays import MISSING, Array, defined_mean, ratio
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import count, figure, listed, percent, rounds_named
 from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.experiments.pool import Pool
@@ -18,7 +19,6 @@ from codecurve.stats.paired import SMALLEST_EFFECT, Replicates, interpolation
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count, figure, listed, percent, rounds_named
 
 LEAST_POSITIVES = 50
 METRICS = {"f1": "F1", "equal-rates": "F1 at equal predicted rates", "average-precision": "average precision"}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses.agreement_by_attribute import per_attribute
 from codecurve.analyses.agreement_by_coder import per_coder
 from codecurve.analyses.agreement_by_document import per_document
@@ -23,14 +22,15 @@ from codecurve.analyses.reliability import (
     overall_table,
     verdict_rows,
 )
+from codecurve.basics import memory
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import revisions
-from codecurve.columns import judged
-from codecurve.errors import NotEnoughData
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import count, figure, listed, reaches
 from codecurve.experiments.base import Fit
 from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings
 from codecurve.study.model import Study
-from codecurve.wording import count, figure, listed, reaches
 
 _MOST_PAIRS = 2000
 _METHOD = (

@@ -6,9 +6,9 @@ from scipy.special import ndtri
 from codecurve.analyses.breakdowns import WORDS, View
 from codecurve.analyses.groups import attribute_groups, with_group
 from codecurve.analyses.reliability import agreement_table, margins, order_warning, verdict_rows
+from codecurve.conventions.wording import figure
 from codecurve.study.labels import Coding, Readings
 from codecurve.study.model import Study
-from codecurve.wording import figure
 
 
 def per_attribute(coded: Coding, rows: Readings, attribute: str, overall: pd.DataFrame) -> View:

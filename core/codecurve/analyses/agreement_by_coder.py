@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.breakdowns import View
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.conventions.wording import listed, percent
 from codecurve.stats.coder_errors import TIMES_THE_OTHERS, ErrorRates, Team, error_rates
 from codecurve.stats.yardsticks import DECISIONS_PER_CODER, Votes, by_decisions, by_the_others, has_enough_decisions
 from codecurve.study import stages
 from codecurve.study.labels import Coding, Readings
 from codecurve.study.terms import ORDERED
-from codecurve.wording import listed, percent
 
 RATES = "missed", "false_alarms"
 DECISIONS, SOME_DECISIONS, OTHERS = "decisions", "decisions so far", "the other readers"

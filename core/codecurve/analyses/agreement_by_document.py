@@ -5,10 +5,10 @@ import pandas as pd
 
 from codecurve.analyses.breakdowns import View
 from codecurve.analyses.ratings import ratings
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
+from codecurve.conventions.wording import count, figure
 from codecurve.stats.agreement import coefficients_within
 from codecurve.study.labels import Coding, Readings, exclusive_variables
-from codecurve.wording import count, figure
 
 _MOST_ROWS = 200_000
 _METHOD = (

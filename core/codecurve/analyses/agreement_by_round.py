@@ -7,11 +7,11 @@ from codecurve.analyses.breakdowns import ROUND, View
 from codecurve.analyses.groups import with_group
 from codecurve.analyses.ratings import among
 from codecurve.analyses.reliability import agreement_table, judged_as, margins, without_steps
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import revisions
-from codecurve.errors import NotEnoughData
+from codecurve.conventions.wording import listed, round_named
 from codecurve.study.labels import Coding, Readings
-from codecurve.wording import listed, round_named
 
 
 def per_round(coded: Coding, sentences: Array) -> View:

@@ -13,15 +13,15 @@ from codecurve.analyses.curve import repeated_texts
 from codecurve.analyses.f1_scores import f1_scores
 from codecurve.analyses.fitness import Judging, standing
 from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.coding import samples
-from codecurve.columns import judged
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import count_that, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.study.labels import Coding
 from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
-from codecurve.wording import count_that, listed
 
 _LAST = ["kappa", "human_kappa", "verdict", "more_sentences"]  # of the columns
 _DOUBTS_SHOWN = 200

@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding.drawing import Request
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import count, join_list, listed, rounds_named
 from codecurve.experiments.base import Fit
 from codecurve.learning.encoder.models import model_for
 from codecurve.learning.kinds import BAYES, KINDS, kind_of
@@ -17,7 +18,6 @@ from codecurve.study.labels import Coding, coding
 from codecurve.study.machines import machine_coder
 from codecurve.study.model import Study
 from codecurve.study.training import training
-from codecurve.wording import count, join_list, listed, rounds_named
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
 SELECTIVE_ADVICE = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from codecurve.cells import name_in
+from codecurve.conventions.cells import name_in
 from codecurve.study.model import Study
 
 ROUND, PAIR, CODER, DOCUMENT = WORDS = "round", "pair", "coder", "document"

@@ -7,10 +7,10 @@ from scipy.special import chdtrc
 from codecurve.analyses.model import Model
 from codecurve.analyses.outcomes import COUNTED, NO_SAMPLE, SAMPLED, UNREAD
 from codecurve.analyses.reliability import judged_as, overall_table
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.coding import samples
+from codecurve.conventions.wording import change, count, count_that, figure, listed, reaches
 from codecurve.study import origins
-from codecurve.wording import change, count, count_that, figure, listed, reaches
 
 HIGHER, LOWER, UNCLEAR = "higher", "lower", "unclear"
 LEVEL = 0.05

@@ -14,15 +14,15 @@ from codecurve.analyses.groups import MOST_GROUPS, NO_VALUE
 from codecurve.analyses.model import Model
 from codecurve.analyses.outcomes import UNREAD, Outcome, is_counted, outcomes
 from codecurve.analyses.predictors import EACH, Predictor
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
-from codecurve.columns import judged
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Fit
 from codecurve.stats.regression import Fitted, holm, is_identified
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.wording import listed
 
 LINEAR, LOGISTIC = "linear", "logistic"
 _NO_ATTRIBUTE = (

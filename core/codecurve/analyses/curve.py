@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import MACRO, MICRO, Result, Trained, option
-from codecurve.arrays import Array, ratio, sum_by
+from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.coding import samples
-from codecurve.columns import judged
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import amount, count, count_that, figure, percent, reaches
 from codecurve.experiments.base import Arrays, Fit, Sample
 from codecurve.experiments.curve import CurveExperiment
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.wording import amount, count, count_that, figure, percent, reaches
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from codecurve.analyses.model import Model
 from codecurve.analyses.outcomes import COUNTED, Outcome
 from codecurve.analyses.predictors import Predictor
-from codecurve.arrays import Array, first_seen, ratio
+from codecurve.basics.arrays import Array, first_seen, ratio
 from codecurve.coding import samples
 
 SENTENCE, DOCUMENT = "sentence", "document"

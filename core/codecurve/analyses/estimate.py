@@ -11,9 +11,10 @@ from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
 from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code, rows_in
 from codecurve.analyses.groups import attribute_groups, grouped, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
-from codecurve.arrays import Array, defined_mean, smoothed_mean
+from codecurve.basics.arrays import Array, defined_mean, smoothed_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import units_left
+from codecurve.conventions.wording import count, listed, percent
 from codecurve.experiments.base import Fit
 from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected, stand_in
 from codecurve.stats.hand_values import HandValues
@@ -22,7 +23,6 @@ from codecurve.study import origins
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.terms import DRAWN, SENTENCES
-from codecurve.wording import count, listed, percent
 
 # What a row rests on.
 COUNTED, SAMPLED, PART = "all hand-coded", "random sample", "random sample of a part"

@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from codecurve import memory
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import Trained, option
 from codecurve.analyses.machine_labels import ByLabels, Groups, Labelled
-from codecurve.arrays import Array, smoothed_mean
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array, smoothed_mean
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import samples
-from codecurve.errors import NotEnoughData
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.stats.corrected import Draw

@@ -5,7 +5,7 @@ import pandas as pd
 
 from codecurve.analyses.base import MACRO, MICRO
 from codecurve.analyses.panels import Machine
-from codecurve.arrays import MISSING, sum_by
+from codecurve.basics.arrays import MISSING, sum_by
 from codecurve.coding import samples
 from codecurve.stats.accuracy import against_single_coders, decision_counts, f1_limits, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses.base import Trained, option
 from codecurve.analyses.f1_scores import f1_scores
 from codecurve.analyses.panels import Machine, Trial, trials
 from codecurve.analyses.reliability import judged_as, overall_table
 from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
-from codecurve.arrays import Array
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array
+from codecurve.conventions.wording import reaches
 from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import TOLERANCE, kappas, margins, times_as_many, times_for_a_match
 from codecurve.study import stages
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.training import training
-from codecurve.wording import reaches
 
 MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
 HUMANS_DISAGREE = "the humans do not agree"

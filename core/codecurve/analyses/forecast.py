@@ -7,12 +7,12 @@ import pandas as pd
 
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.curve import Curved, Points, long_table, partly_coded, unit_of, without_chosen
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import count, figure
 from codecurve.experiments.base import Fit, Pending
 from codecurve.stats.forecast import HORIZON, Extension, extend, first_reaching
 from codecurve.study.model import Study
-from codecurve.wording import count, figure
 
 LEAST_POSITIVES = 30
 _LEAST_SIZES = 4

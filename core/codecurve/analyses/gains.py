@@ -7,14 +7,14 @@ import pandas as pd
 
 from codecurve.analyses.base import MACRO, WORTHWHILE_GAIN, Result, Trained
 from codecurve.analyses.curve import long_table
-from codecurve.arrays import Array, defined_mean, ratio, sum_by
+from codecurve.basics.arrays import Array, defined_mean, ratio, sum_by
+from codecurve.conventions.wording import change, count
 from codecurve.experiments.base import Fit
 from codecurve.experiments.gains import GainsExperiment
 from codecurve.study.batches import numbered
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import CHOSEN
-from codecurve.wording import change, count
 
 # One batch's gain is mostly noise. A verdict waits until the coding has grown by this much.
 _LEAST_GROWTH = 1.5

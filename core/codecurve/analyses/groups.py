@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import listed
 from codecurve.study import dates
 from codecurve.study.model import Study
 from codecurve.study.values import named
-from codecurve.wording import listed
 
 MOST_GROUPS = 200
 _MOST_SORTED = 80_000  # more than that can only be numbers on a line

@@ -6,8 +6,8 @@ import numpy as np
 
 from codecurve.analyses.evidence import Correcting, is_of_use, per_code
 from codecurve.analyses.groups import grouped
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding.drawing import Guide, Request, choosable, next_round
-from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Fit
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.stats import weighting

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.stats.hand_values import HandValues, hand_values, of_all_sentences
 from codecurve.study import stages
 from codecurve.study.labels import Coding, any_code

@@ -12,8 +12,8 @@ from codecurve.analyses.fitness import Judging, kept, measured, standing
 from codecurve.analyses.groups import spelling
 from codecurve.analyses.machine_codes import codes_of
 from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine, on_common_ground
-from codecurve.columns import judged
-from codecurve.errors import NotEnoughData
+from codecurve.basics.errors import NotEnoughData
+from codecurve.conventions.columns import judged
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
 from codecurve.stats.judging import TOLERANCE

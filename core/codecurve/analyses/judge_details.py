@@ -6,7 +6,7 @@ import pandas as pd
 from codecurve.analyses.fitness import against_humans, kept
 from codecurve.analyses.groups import grouped
 from codecurve.analyses.panels import Machine, Trial, trials
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.stats import alt_test as test
 from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import error_rate

@@ -9,7 +9,8 @@ from codecurve.analyses.base import WEIGHTED_NOTE
 from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, NOT_ALL_READ, TOO_FEW, UNSURE_OF_HUMANS, Standard
 from codecurve.analyses.judge_details import ERRORS, MISSES
 from codecurve.analyses.panels import Machine
-from codecurve.errors import NeedsSample, NotEnoughData
+from codecurve.basics.errors import NeedsSample, NotEnoughData
+from codecurve.conventions.wording import count, count_that, figure, listed, percent
 from codecurve.stats.alt_test import FEWEST_SENTENCES
 from codecurve.stats.judging import TOLERANCE
 from codecurve.study import catalogue
@@ -17,7 +18,6 @@ from codecurve.study.labels import Coding
 from codecurve.study.machines import examples
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, MACHINE, ORDERED
-from codecurve.wording import count, count_that, figure, listed, percent
 
 _MANY_PROMPTS = 3
 

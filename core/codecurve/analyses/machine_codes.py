@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING
+from codecurve.basics.arrays import MISSING
 from codecurve.study.labels import machine_labels
 from codecurve.study.model import Study
 

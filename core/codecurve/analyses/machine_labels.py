@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array, defined_mean, smoothed_mean
+from codecurve.basics.arrays import MISSING, Array, defined_mean, smoothed_mean
 from codecurve.coding.reach import Reach, reach
+from codecurve.conventions.wording import listed
 from codecurve.experiments.base import deal_folds
 from codecurve.stats import label_rates
 from codecurve.stats.hand_values import HandValues
 from codecurve.study.batches import batches
 from codecurve.study.labels import Coding
 from codecurve.study.terms import SENTENCES
-from codecurve.wording import listed
 
 Groups = tuple[Array, list[str]]  # the group of each of the study's sentences, and the groups' names
 _FOLDS = 10

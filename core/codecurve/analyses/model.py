@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses.evidence import rows_in
 from codecurve.analyses.predictors import Predictor
-from codecurve.arrays import Array, first_seen
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array, first_seen
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import listed
 from codecurve.stats.design import Design
 from codecurve.study.labels import Coding
-from codecurve.wording import listed
 
 INTERCEPT = "(intercept)"
 _MOST_TERMS = 200

@@ -8,7 +8,7 @@ import numpy as np
 
 from codecurve.analyses.evidence import Machine, per_code
 from codecurve.analyses.model import Model
-from codecurve.arrays import Array, ratio, smoothed_mean
+from codecurve.basics.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
 from codecurve.stats import regression
 from codecurve.stats.corrected import Draw, Expansion, expansion, stand_in

@@ -20,16 +20,16 @@ from codecurve.analyses.plan_for_margin import points
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.reliability import chosen_notes, judged_as, order_warning, verdict_rows
 from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import progress
 from codecurve.coding.drawing import free_sentences
-from codecurve.columns import judged
-from codecurve.errors import NotEnoughData
+from codecurve.conventions.columns import judged
+from codecurve.conventions.wording import count, listed
 from codecurve.experiments.base import Fit, Pending
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
-from codecurve.wording import count, listed
 
 _LEAST_FOR_EVERYWHERE = 10
 # Where a part has a further table with its row per code.

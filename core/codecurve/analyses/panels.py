@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from codecurve.analyses.ratings import among, category_given
-from codecurve.arrays import MISSING, Array, digest
+from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.coding import samples
 from codecurve.stats.judging import Panel
 from codecurve.study import stages

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses import plan_for_margin
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.evidence import Correcting
@@ -16,9 +15,11 @@ from codecurve.analyses.plan_for_f1 import ForF1, batches_for, pair_disputes
 from codecurve.analyses.plan_for_margin import MarginPlan, points
 from codecurve.analyses.prospects import Outlook, outlook
 from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
+from codecurve.basics import memory
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import progress
 from codecurve.coding.drawing import Request, free_sentences, units_left, working_coders
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import amount, count, join_list, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
 from codecurve.stats import margins
@@ -27,7 +28,6 @@ from codecurve.study import origins
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import RANDOM, SENTENCES
-from codecurve.wording import amount, count, join_list, listed
 
 MARGIN, F1 = "margin", "f1"
 _WORTH_WEIGHTING = 0.95  # of the cost of the same variance

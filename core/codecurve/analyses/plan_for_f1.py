@@ -9,9 +9,10 @@ import pandas as pd
 from codecurve.analyses.base import WORTHWHILE_GAIN, Result, option
 from codecurve.analyses.curve import Curved, Points, unit_of, without_chosen
 from codecurve.analyses.forecast import LEAST_POSITIVES, extended, forecastable
-from codecurve.arrays import MISSING, Array, defined_mean
+from codecurve.basics.arrays import MISSING, Array, defined_mean
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding.drawing import READ_ONCE, Request, free_sentences, units_left
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending
 from codecurve.stats.forecast import HORIZON, extend
@@ -21,7 +22,6 @@ from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, H
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DOCUMENTS
-from codecurve.wording import amount, count, figure, listed, rounded
 
 STRATEGIES = {
     SINGLE: "Code once",

@@ -8,10 +8,10 @@ import pandas as pd
 
 from codecurve.analyses.prospects import Outlook
 from codecurve.coding.drawing import Request
+from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.stats.budgets import Market, Purchase
 from codecurve.stats.margins import DOCUMENTS, EVERYTHING, SENTENCES, WAYS, WEIGHTED
 from codecurve.study import terms
-from codecurve.wording import amount, count, figure, listed, rounded
 
 DESCRIPTIONS = {
     EVERYTHING: "Code everything by hand",

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses.groups import MOST_GROUPS, spelling, values_of
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import amount, listed
 from codecurve.study import dates, values
 from codecurve.study.model import Study
-from codecurve.wording import amount, listed
 
 EACH, YEAR, MONTH = "each", "year", "month"
 _NOT_GIVEN = "", "n/a", "#n/a", "nan", "null"  # NA may well be North America

@@ -13,9 +13,10 @@ from codecurve.analyses import hand_values
 from codecurve.analyses.base import ANY_CODE, SELECTIVE_ADVICE, WEIGHTED_NOTE, Analysis, Result, option
 from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
 from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS, agreed_with_any, with_any
-from codecurve.arrays import MISSING, Array, ratio
+from codecurve.basics.arrays import MISSING, Array, ratio
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import samples
-from codecurve.errors import NotEnoughData
+from codecurve.conventions.wording import count, listed, percent
 from codecurve.experiments.base import Fit
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
@@ -24,7 +25,6 @@ from codecurve.study import stages
 from codecurve.study.labels import Coding, Readings, coding
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count, listed, percent
 
 Group = tuple[Array, Array]  # the positions of its sentences, and the weight of every sentence
 _ROWS_AT_ONCE = 100_000

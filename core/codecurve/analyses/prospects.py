@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, is_of_use, per_code, rows_in
 from codecurve.analyses.groups import grouped
-from codecurve.arrays import Array, ratio, smoothed_mean
+from codecurve.basics.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
 from codecurve.coding.drawing import beyond_every_draw, free_sentences
 from codecurve.stats import weighting

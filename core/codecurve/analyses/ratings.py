@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecurve.analyses.base import ANY_CODE
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
 from codecurve.study.terms import ORDERED
 

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
 from codecurve.analyses.ratings import among, ratings, read_twice
-from codecurve.arrays import Array
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array
 from codecurve.coding.samples import for_reliability, reliability_weights
+from codecurve.conventions.wording import count, listed, rounds_named
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
 from codecurve.study.labels import Coding, Readings
 from codecurve.study.model import Study
 from codecurve.study.terms import ORDERED
-from codecurve.wording import count, listed, rounds_named
 
 
 def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:

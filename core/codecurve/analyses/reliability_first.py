@@ -1,8 +1,8 @@
 """What comes before any more coding, in the overview and in a plan alike: coders who are known to agree."""
 
 from codecurve.analyses.reliability import judged_as, overall_table, verdict_rows
+from codecurve.conventions.wording import reaches
 from codecurve.study.labels import Coding
-from codecurve.wording import reaches
 
 REVISE = "The coders disagree: revise the definition before coding more"
 CHECK = "Cannot tell yet how reliable it is: have two coders read more"

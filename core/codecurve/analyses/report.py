@@ -6,7 +6,7 @@ from codecurve.analyses.base import Analysis
 from codecurve.analyses.compare import Comparison
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.overview import Overview
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from codecurve.analyses.base import Result
 from codecurve.analyses.curve import Curved, measure, unit_of
+from codecurve.conventions.wording import count, figure
 from codecurve.experiments.base import Fit
 from codecurve.learning.kinds import KINDS, RECOMMENDED, kind_of
 from codecurve.stats.forecast import first_reaching
 from codecurve.study.model import Study
-from codecurve.wording import count, figure
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from codecurve.charts.style import (
     short_labels,
     tips,
 )
-from codecurve.wording import figure
+from codecurve.conventions.wording import figure
 
 _ROW = 30
 

@@ -9,8 +9,8 @@ from unicodedata import east_asian_width
 import altair as alt
 import pandas as pd
 
-from codecurve.columns import decimals
-from codecurve.wording import nudged
+from codecurve.conventions.columns import decimals
+from codecurve.conventions.wording import nudged
 
 Chart = Any  # Altair has a class for each way of combining charts
 

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from codecurve import __version__, files
+from codecurve import __version__
+from codecurve.basics import files
+from codecurve.basics.errors import CodecurveError, Unanswered
 from codecurve.cli import analyses, batches, language_model, serving, studies
 from codecurve.cli.output import printable
-from codecurve.errors import CodecurveError, Unanswered
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 serving.register(app)

@@ -13,16 +13,16 @@ from codecurve import api
 from codecurve.analyses.base import Analysis, Trained
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.report import Report
+from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import TableFile, note, output_to, progress_bar, show, write_table
 from codecurve.cli.studies import StudyName, library
-from codecurve.errors import CodecurveError
+from codecurve.conventions.wording import split_list
 from codecurve.experiments.runner import Runner
 from codecurve.experiments.waiting import Lines
 from codecurve.learning.encoder.conversion import install
 from codecurve.learning.kinds import KINDS
 from codecurve.outputs import REPORT, Output
 from codecurve.study.editing import change_setting
-from codecurve.wording import split_list
 
 Source = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute afresh, and keep no result.")]

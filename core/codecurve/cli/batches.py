@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
+from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import give, note, output_to, progress_bar, write_table
 from codecurve.cli.studies import StudyName, library
-from codecurve.errors import CodecurveError
+from codecurve.conventions.wording import round_named, split_list
 from codecurve.outputs import BATCH, Output
-from codecurve.wording import round_named, split_list
 
 if TYPE_CHECKING:
     from codecurve.study.batches import Batch

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from codecurve import files
+from codecurve.basics import files
+from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import note, printable, progress_bar
 from codecurve.cli.studies import StudyName, library
-from codecurve.errors import CodecurveError
 from codecurve.machines.request import Request
 
 

@@ -10,9 +10,9 @@ from typing import Annotated
 import pandas as pd
 from typer import Option
 
-from codecurve.exporting import csv_pieces
+from codecurve.conventions.wording import figure
 from codecurve.outputs import TABLE, Output
-from codecurve.wording import figure
+from codecurve.outputs.exporting import csv_pieces
 
 TableFile = Annotated[Path | None, Option("--output", "-o", help="Write to this .csv, .tsv or .xlsx file.")]
 _ROWS_ON_A_TERMINAL = 500

@@ -8,11 +8,12 @@ from urllib.parse import urlsplit
 
 import typer
 
-from codecurve import hosting, paths
+from codecurve.access import hosting
+from codecurve.access.sharing import EDIT, ROLES, VIEW, Keys
+from codecurve.basics import paths
+from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import note
 from codecurve.cli.studies import StudyName, library
-from codecurve.errors import CodecurveError
-from codecurve.sharing import EDIT, ROLES, VIEW, Keys
 
 Port = Annotated[
     int | None, typer.Option(help="The port to listen on. By default, the first free from 8501.", min=1, max=65535)

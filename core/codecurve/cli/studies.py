@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.cli.output import TableFile, give, note, output_to, pipe, printable, write_table
-from codecurve.errors import CodecurveError, Conflict
-from codecurve.exporting import workbook_bytes
 from codecurve.outputs import Export, Output
+from codecurve.outputs.exporting import workbook_bytes
 
 if TYPE_CHECKING:
     from codecurve.importing.receipt import Receipt

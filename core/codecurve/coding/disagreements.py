@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.study.labels import Coding, Readings, exclusive_variables
 from codecurve.study.stages import lineage
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING, Array, digest
-from codecurve.cells import fold, tidy
+from codecurve.basics.arrays import MISSING, Array, digest
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import progress, revisions, search
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.cells import fold, tidy
+from codecurve.conventions.wording import count, listed, round_named
 from codecurve.stats import weighting
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
@@ -32,7 +33,6 @@ from codecurve.study.terms import (
     WEIGHTED,
 )
 from codecurve.study.values import matching
-from codecurve.wording import count, listed, round_named
 
 EVERY_ROUND, READ_ONCE = "all", "once"
 # What a weighted batch says of itself.

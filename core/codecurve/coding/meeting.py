@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import answers, catalogue
 from codecurve.study.adjudication import decide, reopen, settled_with
 from codecurve.study.history import take_back

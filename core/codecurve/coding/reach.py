@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve import memory
-from codecurve.arrays import MISSING, Array, first_seen, ratio
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array, first_seen, ratio
 from codecurve.coding import samples
+from codecurve.conventions.wording import count
 from codecurve.study import machines, origins
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
-from codecurve.wording import count
 
 _HARMLESS = 0.25  # over the root of the sample's size: a gap that cannot move a share by much of its standard error
 _BY_CHANCE = 2  # standard errors

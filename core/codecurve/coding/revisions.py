@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.conventions.wording import count, listed, rounds_named
 from codecurve.study import catalogue
 from codecurve.study.batches import batches
 from codecurve.study.history import history
 from codecurve.study.labels import human_readings
 from codecurve.study.model import Study
 from codecurve.study.terms import WORDING
-from codecurve.wording import count, listed, rounds_named
 
 
 def versions(study: Study) -> pd.DataFrame:

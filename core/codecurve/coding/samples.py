@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
-from codecurve.arrays import MISSING, Array
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.basics.errors import NeedsSample
 from codecurve.coding.progress import is_back
-from codecurve.errors import NeedsSample
+from codecurve.conventions.wording import count, listed
 from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import CHOSEN, DECLARED, DOCUMENTS, DRAWN, SENTENCES, WEIGHTED
-from codecurve.wording import count, listed
 
 
 @dataclass(frozen=True, eq=False)

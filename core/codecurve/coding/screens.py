@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.coding.disagreements import Queue
 from codecurve.coding.meeting import answer_in, decided
 from codecurve.study import catalogue

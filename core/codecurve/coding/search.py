@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
-from codecurve.letters import as_typed
+from codecurve.basics.arrays import Array
+from codecurve.conventions.letters import as_typed
 
 _ALIKE = {"'": "‘’‚‛‹›′ʼ´`", '"': "“”„‟«»″", "-": "‐‑‒–—―−﹘", "~": "〜", ",": "、､", "i": "İı"}
 _PLAIN = {character: plain for plain, alike in _ALIKE.items() for character in alike}

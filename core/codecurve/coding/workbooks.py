@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import BATCH_COLUMN, GUIDE_SHEET, NONE_COLUMN, ONE_OF, REFERENCE_SHEET, header_for
-from codecurve.errors import CodecurveError
-from codecurve.exporting import new_workbook, write_sheet
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import BATCH_COLUMN, GUIDE_SHEET, NONE_COLUMN, ONE_OF, REFERENCE_SHEET, header_for
+from codecurve.conventions.wording import file_stem
+from codecurve.outputs.exporting import new_workbook, write_sheet
 from codecurve.study.batches import Batch
 from codecurve.study.model import Study
 from codecurve.study.stages import lineage
 from codecurve.study.terms import ANY, in_force
-from codecurve.wording import file_stem
 
 _LONGEST_HINT, _LONGEST_COMMENT, _LONGEST_NEIGHBOUR = 255, 8000, 2000
 _WIDTHS = {"order": 7, "before": 34, "text": 58, "after": 34, "note": 30}

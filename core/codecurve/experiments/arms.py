@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.experiments.base import Arrays, Experiment, Progress, Task
 from codecurve.experiments.blocks import blocks_of
 from codecurve.experiments.pool import FOLDS, Pool, find_pool

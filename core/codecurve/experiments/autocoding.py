@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING, Array, digest
-from codecurve.errors import NotEnoughData
+from codecurve.basics.arrays import MISSING, Array, digest
+from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
-from codecurve.arrays import Array, digest
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array, digest
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
 from codecurve.coding.reach import reach
-from codecurve.errors import CodecurveError, NotEnoughData
 from codecurve.learning.encoder import Report, vectors
 from codecurve.learning.encoder.models import Model
 from codecurve.learning.features import Sentences

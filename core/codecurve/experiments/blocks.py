@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.learning import LANES
 from codecurve.study.stages import lineage
 

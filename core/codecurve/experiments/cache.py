@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from codecurve import files, memory, paths
-from codecurve.arrays import digest
+from codecurve.basics import files, memory, paths
+from codecurve.basics.arrays import digest
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.study.labels import Coding
 

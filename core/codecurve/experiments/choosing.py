@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, digest, ratio
+from codecurve.basics.arrays import Array, digest, ratio
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding.drawing import Request, choosable, next_round
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.learning.features import Sentences, WordsAndLetters
 from codecurve.learning.picking import pick
@@ -16,7 +17,6 @@ from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 from codecurve.study.terms import LIKELY, in_force
 from codecurve.study.training import training
-from codecurve.wording import listed
 
 MOST_CANDIDATES = 30_000
 _WORDING_IS_WORTH = 3  # positive sentences

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from codecurve.arrays import Array, sum_by
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.arrays import Array, sum_by
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
 from codecurve.experiments.blocks import blocks_of
 from codecurve.learning.kinds import kind_of

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array, digest
-from codecurve.errors import NotEnoughData
+from codecurve.basics.arrays import MISSING, Array, digest
+from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.autocoding import CheckedExperiment
 from codecurve.experiments.base import Arrays, Progress, Task
 from codecurve.stats.accuracy import f1

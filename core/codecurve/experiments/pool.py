@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError, NeedsSample, NotEnoughData
 from codecurve.coding.samples import for_reliability
-from codecurve.errors import CodecurveError, NeedsSample, NotEnoughData
+from codecurve.conventions.wording import count
 from codecurve.experiments.base import Sample, deal_folds
-from codecurve.wording import count
 
 FOLDS = 5
 _FAIR_SHARE_OF_DISPUTES = 0.8

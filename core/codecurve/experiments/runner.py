@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.waiting import Lines

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING, Array, sum_by
+from codecurve.basics.arrays import MISSING, Array, sum_by
 from codecurve.experiments.base import SCALE, in_turn
 from codecurve.experiments.pool import Pool
 from codecurve.learning import blocks

@@ -4,7 +4,7 @@ import sys
 import time
 from dataclasses import dataclass, field
 
-from codecurve.wording import count, percent
+from codecurve.conventions.wording import count, percent
 
 _LEAST_SECONDS = 2.0  # before which the pace is unknown
 _SECONDS_BETWEEN_LINES = 15.0

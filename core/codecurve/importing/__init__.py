@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from codecurve.errors import CodecurveError, Unanswered
+from codecurve.basics.errors import CodecurveError, Unanswered
 from codecurve.importing.layout.guess import propose
 from codecurve.importing.layout.mapping import Mapping, parse
 from codecurve.importing.pipeline import plan

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.request import urlopen
 
-from codecurve import paths
-from codecurve.errors import CodecurveError
+from codecurve.basics import paths
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.layout.guess import propose
 from codecurve.importing.pipeline import plan
 from codecurve.importing.readers.contents import open_files

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, first_seen
-from codecurve.cells import comparable, each
+from codecurve.basics.arrays import Array, first_seen
+from codecurve.conventions.cells import comparable, each
 from codecurve.study.terms import filled, join_codes, split_codes, table
 
 # The variable of columns that are named only for their coders.

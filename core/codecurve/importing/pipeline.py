@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.incoming import Incoming, combine
 from codecurve.importing.layout import reading, workbooks
 from codecurve.importing.layout.checks.outcome import check_outcome
@@ -23,7 +24,6 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study.history import kind_of
 from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
-from codecurve.wording import count, listed
 
 
 def plan(study: Study, contents: Contents, mapping: Mapping, language: str | None = None) -> tuple[Study, Receipt]:

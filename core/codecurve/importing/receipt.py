@@ -5,8 +5,8 @@ from shlex import quote
 
 import pandas as pd
 
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.mapping import Mapping
-from codecurve.wording import count, listed
 
 # Another answer may well make these needless, so they wait for those about the files' structure.
 _LATER = ("repeats", "conflicts", "new_codes", "blank_agreed", "within", "joined", "checks", "referee")

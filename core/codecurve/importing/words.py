@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from codecurve.cells import fold, tidy
+from codecurve.conventions.cells import fold, tidy
 from codecurve.study.terms import ADJUDICATED
 
 TICKS = "✓ ✔ ☑ ✅ ○ ◯ 〇 ● √"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.learning.words import UNSPACED_LANGUAGES, Tokens, chunks, split, stems, words
 
 _LENGTH_POWER = 0.35

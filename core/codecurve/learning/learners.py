@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from codecurve import memory
-from codecurve.arrays import MISSING, Array
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.learning import LANES, blocks, solver
 from codecurve.learning.features import Sentences
 from codecurve.learning.kinds import BAYES, HINGE, Kind, kind_of

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from codecurve.arrays import Array, first_seen
+from codecurve.basics.arrays import Array, first_seen
 from codecurve.learning import blocks, pairing
 from codecurve.learning.features import Sentences
 from codecurve.learning.learners import Learner, Scorer

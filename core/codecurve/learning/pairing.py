@@ -6,7 +6,7 @@ Both are weighed by a logistic regression on out-of-fold scores, so a label coun
 import numpy as np
 from scipy.special import expit, logit
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 
 _USUAL_SLOPE, _SLOPE_PRECISION = 3.0, 0.5  # of the log odds on our learners' scores, before any case is seen
 _LEAST_SLOPE = 0.5

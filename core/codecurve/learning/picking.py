@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.learning.words import rough_words
 
 _NEAR_COPY = 0.75  # the cosine between two sentences' sets of words

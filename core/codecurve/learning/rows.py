@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.learning.features import BinaryWords, Sentences, Vectoriser, WordsAndLetters
 
 _COMPONENTS = 256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.learning import LANES
 from codecurve.learning.lanes import fill, kernel, load, store, where_above
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.learning import LANES
 from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, prefetch, store, where_above
 

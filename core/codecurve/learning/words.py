@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from codecurve import paths
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError
+from codecurve.basics import paths
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 
 UNSPACED_LANGUAGES = ("ja", "zh")
 # Marks (\pM) belong to words: Devanagari and Arabic write vowels with them.

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.machines.form import Form, Question
 from codecurve.study.record import NONE
 from codecurve.study.terms import bare

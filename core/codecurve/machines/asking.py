@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from codecurve.conventions.wording import count
 from codecurve.machines import answers
 from codecurve.machines.answers import MALFORMED, TIMED_OUT, TOO_LONG, UNKNOWN_CODE, WORTH_RETRYING, Outcome, Reply
 from codecurve.machines.client import (
@@ -23,7 +24,6 @@ from codecurve.machines.context import Context
 from codecurve.machines.journal import Journal
 from codecurve.machines.plan import Plan
 from codecurve.machines.progress import Progress
-from codecurve.wording import count
 
 FIRST_WAIT_SECONDS = 0.5  # it doubles with each try
 GRACE_SECONDS = 15.0  # for the answers that are on their way when a run stops, and have been paid for

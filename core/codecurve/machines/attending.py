@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from codecurve import interrupts
-from codecurve.errors import CodecurveError
+from codecurve.basics import interrupts
+from codecurve.basics.errors import CodecurveError
 from codecurve.machines.plan import Plan
 from codecurve.machines.receipt import Receipt
 from codecurve.machines.run import start

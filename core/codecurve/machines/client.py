@@ -10,7 +10,7 @@ from typing import Any
 
 import openai
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.machines.answers import FAILED, REFUSED, TIMED_OUT, TOO_LONG, Reply, reply_in
 from codecurve.machines.form import schema
 from codecurve.machines.recipe import Recipe

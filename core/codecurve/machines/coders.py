@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import fold
 from codecurve.machines.answers import Outcome
 from codecurve.machines.form import Form
 from codecurve.machines.recipe import Recipe

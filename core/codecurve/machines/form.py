@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from codecurve.errors import NotEnoughData
+from codecurve.basics.errors import NotEnoughData
 from codecurve.study import catalogue, stages
 from codecurve.study.labels import coding, human_readings
 from codecurve.study.model import Study

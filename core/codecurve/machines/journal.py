@@ -18,8 +18,8 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from codecurve import files
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics import files
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.machines.answers import Outcome
 from codecurve.machines.coders import ModelCoder
 from codecurve.machines.recipe import Recipe

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from codecurve.arrays import Array, digest
-from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.arrays import Array, digest
+from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.conventions.cells import fold, tidy
+from codecurve.conventions.wording import count, figure, listed
 from codecurve.machines import coders, journal, prompt, server
 from codecurve.machines.answers import WORTH_RETRYING
 from codecurve.machines.coders import ModelCoder
@@ -22,7 +23,6 @@ from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count, figure, listed
 
 _RESERVED = ADJUDICATED, "none", "classifier", "(classifier)"  # as --machine and --coders take them
 _OF_THE_RECIPE = "prompt", "temperature", "max_tokens", "neighbours"

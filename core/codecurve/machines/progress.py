@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
+from codecurve.conventions.wording import count
 from codecurve.experiments.waiting import Step
-from codecurve.wording import count
 
 
 @dataclass(eq=False)

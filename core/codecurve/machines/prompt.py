@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.machines.form import Form, Question, names_in
 from codecurve.study.model import Study
 from codecurve.study.record import NONE

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from codecurve.conventions.wording import count, count_that
 from codecurve.machines.answers import CUT_OFF, TOO_LONG, WORTH_RETRYING, Outcome
-from codecurve.wording import count, count_that
 
 _ADVICE = {
     CUT_OFF: "If the model needs longer answers, as for its reasoning, make a new coder with more tokens for them.",

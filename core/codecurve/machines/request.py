@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 
 CODED, ALL = "coded", "all"
 RANGES = {

@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 from filelock import FileLock
 
-from codecurve import files
-from codecurve.errors import CodecurveError, Conflict, NotAllowed
+from codecurve.basics import files
+from codecurve.basics.errors import CodecurveError, Conflict, NotAllowed
+from codecurve.conventions.wording import count
 from codecurve.machines import coders, journal, receipt
 from codecurve.machines.form import latest_round
 from codecurve.machines.journal import Journal
@@ -22,7 +23,6 @@ from codecurve.machines.receipt import Receipt
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.study.record import RUN
-from codecurve.wording import count
 
 _NOT_KEPT = "The answers could not be kept."
 _WAITING = "The answers so far are kept. Going on saves them, and sends none of them again."

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 
 ADDRESS, KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 _EXAMPLE = "http://localhost:11434/v1"

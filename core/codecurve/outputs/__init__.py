@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from codecurve import exporting, files, interrupts, paths
-from codecurve.errors import CodecurveError
-from codecurve.outputs import earlier
+from codecurve.basics import files, interrupts, paths
+from codecurve.basics.errors import CodecurveError
+from codecurve.outputs import earlier, exporting
 from codecurve.outputs.earlier import Export
 
 __all__ = ["BATCH", "REPORT", "TABLE", "WORD", "Export", "Output"]

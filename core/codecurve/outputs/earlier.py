@@ -18,9 +18,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from codecurve import exporting, files, paths
-from codecurve.arrays import digest
-from codecurve.cells import DESIGN_COLUMNS, LONG_COLUMNS, header_for, unguard
+from codecurve.basics import files, paths
+from codecurve.basics.arrays import digest
+from codecurve.conventions.cells import DESIGN_COLUMNS, LONG_COLUMNS, header_for, unguard
+from codecurve.outputs import exporting
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
 

@@ -21,17 +21,17 @@ from codecurve.analyses.overview import Overview
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.ratings import read_twice
+from codecurve.basics.errors import NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
-from codecurve.columns import heading, number_form
-from codecurve.errors import NotEnoughData
+from codecurve.conventions.columns import heading, number_form
+from codecurve.conventions.wording import figure
 from codecurve.experiments.base import Fit
 from codecurve.outputs import WORD
 from codecurve.reporting.facts import ResultOf, comparison_for, estimate_for
 from codecurve.reporting.methods import methods_section
 from codecurve.reporting.word import word_bytes
 from codecurve.study.model import Study
-from codecurve.wording import figure
 
 _CAPTIONS = {
     "chosen": "On chosen sentences, which are not typical",

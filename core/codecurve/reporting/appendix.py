@@ -12,8 +12,9 @@ from codecurve.analyses.base import Result
 from codecurve.analyses.compare import Compare
 from codecurve.analyses.judge import ALT_TEST
 from codecurve.analyses.reliability import without_steps
-from codecurve.arrays import MISSING
+from codecurve.basics.arrays import MISSING
 from codecurve.coding.samples import in_sample
+from codecurve.conventions.wording import count, figure, percent
 from codecurve.reporting.facts import Facts
 from codecurve.stats.judging import TOLERANCE
 from codecurve.study.batches import Batch, batches
@@ -21,7 +22,6 @@ from codecurve.study.labels import machine_labels
 from codecurve.study.machines import MachineCoder
 from codecurve.study.terms import AGAIN, ANY, CHOSEN, DECLARED, HUMAN, ONE, ORDERED, RANDOM, WEIGHTED
 from codecurve.study.training import training
-from codecurve.wording import count, figure, percent
 
 CODEBOOK, RELIABILITY, VALIDATION, SETTINGS = (
     "Codebook",

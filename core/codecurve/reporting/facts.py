@@ -18,9 +18,9 @@ from codecurve.analyses.judge import Judge
 from codecurve.analyses.panels import coder_as_machine
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.analyses.report import Report
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import samples
-from codecurve.errors import NotEnoughData
 from codecurve.study import origins
 from codecurve.study.batches import OUTSIDE, Batch, batches
 from codecurve.study.labels import Coding

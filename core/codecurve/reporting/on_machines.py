@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from codecurve.analyses import judge_words
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Trained
+from codecurve.conventions.wording import figure, listed
 from codecurve.learning.features import WordsAndLetters
 from codecurve.learning.kinds import BAYES, kind_of
 from codecurve.reporting.appendix import (
@@ -17,7 +18,6 @@ from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Labels, St
 from codecurve.study.machines import MachineCoder
 from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
-from codecurve.wording import figure, listed
 
 
 def about_machines(facts: Facts, labels: Labels) -> Iterator[Statement]:

@@ -10,9 +10,10 @@ from codecurve.analyses import outcomes
 from codecurve.analyses.compare import LOGISTIC, Compare
 from codecurve.analyses.estimate import PART, TOO_FEW
 from codecurve.analyses.reliability import verdict_rows
-from codecurve.arrays import MISSING
+from codecurve.basics.arrays import MISSING
 from codecurve.coding.drawing import BY_UNCERTAINTY, EVENLY
 from codecurve.coding.samples import for_reliability
+from codecurve.conventions.wording import count, count_that, listed, percent, reaches
 from codecurve.reporting import references
 from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, coefficient
 from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
@@ -21,7 +22,6 @@ from codecurve.reporting.references import cite
 from codecurve.reporting.statements import LACKING, MOST_WORDS, SPARE, USEFUL, WANTED, Labels, Statement, fitted, spelt
 from codecurve.study.labels import human_readings
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
-from codecurve.wording import count, count_that, listed, percent, reaches
 
 _MOST_NAMED = 3
 _AS_GIVEN = Statement("", "The labels are thus taken as given, and their accuracy is not known.", LACKING)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.simulation.recipes import Code, Recipe
 
 _THEME_STRENGTH = 0.7

@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from codecurve.errors import CodecurveError
-from codecurve.paths import DATA
+from codecurve.basics.errors import CodecurveError
+from codecurve.basics.paths import DATA
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.simulation.coders import Marks, draw_marks
 from codecurve.simulation.corpus import Corpus, draw_corpus
 from codecurve.simulation.recipes import Recipe

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from codecurve.arrays import Array
-from codecurve.paths import DATA
+from codecurve.basics.arrays import Array
+from codecurve.basics.paths import DATA
 from codecurve.simulation.corpus import Corpus
 from codecurve.simulation.recipes import Code, Recipe
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecurve.arrays import Array, defined_mean, ratio
+from codecurve.basics.arrays import Array, defined_mean, ratio
 from codecurve.stats.intervals import wilson
 
 

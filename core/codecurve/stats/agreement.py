@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio, sum_by
+from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 
 _RATINGS_AT_ONCE = 1_000_000

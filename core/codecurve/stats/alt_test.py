@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.stats.judging import Panel
 
 FEWEST_SENTENCES = 30

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 
 
 def fit_sigmoids(scores: Array, labels: Array, doubt: float = 1, weights: Array | float = 1) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from codecurve.arrays import Array, ratio, sum_by
+from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.stats.intervals import jackknife_groups, jackknife_variance, widened, wilson
 from codecurve.stats.yardsticks import Yardstick
 

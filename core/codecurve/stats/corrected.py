@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import widened, wilson
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 
 # Forecasts stop at this multiple of the data: beyond it they are the models' shapes, and not evidence.
 HORIZON = 4

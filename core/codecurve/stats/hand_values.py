@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array, ratio, sum_by
+from codecurve.basics.arrays import MISSING, Array, ratio, sum_by
 from codecurve.stats.intervals import jackknife_groups
 
 PSEUDO_DECISIONS = 2

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from codecurve.arrays import Array, defined_mean, ratio, sum_by
+from codecurve.basics.arrays import Array, defined_mean, ratio, sum_by
 
 MOST_GROUPS = 120
 _MOST_CLUSTERS = 2000

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from codecurve.arrays import Array, ratio, sum_by
+from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.stats.intervals import Clusters, t_quantile
 
 TOLERANCE = 0.1  # how far a machine's kappa may lie under the humans', and still match it

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array, first_seen, ratio
+from codecurve.basics.arrays import MISSING, Array, first_seen, ratio
 
 _DOUBT = 2  # a slope counts for nothing until its squared t exceeds this
 _POOLED = 2  # a group's slope starts from that of all, which weighs about as much as this many yeses

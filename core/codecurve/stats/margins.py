@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.stats.corrected import LEAST_UNITS
 from codecurve.stats.intervals import widened, wilson
 from codecurve.stats.weighting import inclusion

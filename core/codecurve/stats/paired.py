@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array, defined_mean
+from codecurve.basics.arrays import Array, defined_mean
 from codecurve.stats.intervals import jackknife_variance, t_quantile
 
 SMALLEST_EFFECT = 0.01

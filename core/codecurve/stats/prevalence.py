@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, widened, wilson
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 from codecurve.stats.design import Design
 from codecurve.stats.intervals import all_and_without_each, jackknife_variance
 

@@ -5,7 +5,7 @@ Their rate of positives is then not the corpus's. What choosing leaves alone is 
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 from codecurve.stats.calibration import fit_sigmoids, probabilities
 
 # Platt's own targets keep every chance above about 1 / n. Over a whole corpus that adds up to many false positives.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from codecurve.arrays import Array, ratio
+from codecurve.basics.arrays import Array, ratio
 
 # This share of a draw is spread evenly, so no sentence stands for over five times as many as usual.
 _EVEN_SHARE = 0.2

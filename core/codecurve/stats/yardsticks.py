@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array, ratio
+from codecurve.basics.arrays import MISSING, Array, ratio
 
 DECISIONS_PER_CODER = 10
 _KINDS = 4  # of split: the others lean to no, tie, lean to yes, or are just one

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from codecurve.arrays import MISSING
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.arrays import MISSING
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import answers, catalogue, writing
 from codecurve.study.model import Study
 from codecurve.study.record import DECISION, NONE, now

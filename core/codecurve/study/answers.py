@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.study import catalogue, corpus
 from codecurve.study.record import NONE, Record, derived
 from codecurve.study.terms import cells_of, natural_order, table

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import catalogue, corpus
 from codecurve.study.model import Study
 from codecurve.study.record import BATCH, NONE, Record, derived

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.study.record import NONE, Record, derived
 from codecurve.study.terms import WORDING, table
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
 from codecurve.study import answers, catalogue, stages
 from codecurve.study.model import Study
 from codecurve.study.record import NONE, TABLES, Record, Rows

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from codecurve.arrays import Array, digest
+from codecurve.basics.arrays import Array, digest
 from codecurve.study.record import NONE, Record, derived
 
 SENTENCE_TABLES = "sentences", "mentions"

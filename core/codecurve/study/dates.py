@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from codecurve.cells import each, fold
+from codecurve.conventions.cells import each, fold
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 # In English, German, French, Spanish, Portuguese, Italian and Dutch. Three letters or more of a name stand for it.

@@ -5,7 +5,7 @@ from typing import Self
 
 import pandas as pd
 
-from codecurve.errors import Conflict
+from codecurve.basics.errors import Conflict
 from codecurve.study import catalogue, editing
 from codecurve.study.model import Study
 from codecurve.study.scales import scales

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING
-from codecurve.cells import each, fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import MISSING
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each, fold, tidy
+from codecurve.conventions.wording import count, listed, round_named
 from codecurve.study import answers, catalogue, checks, writing
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
@@ -26,7 +27,6 @@ from codecurve.study.terms import (
     natural_order,
     table,
 )
-from codecurve.wording import count, listed, round_named
 
 _SETTINGS = {
     "language": "language",

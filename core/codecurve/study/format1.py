@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from codecurve.arrays import Array
-from codecurve.cells import each
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each
 from codecurve.study import writing
 from codecurve.study.model import Study
 from codecurve.study.origins import declare, marked_random

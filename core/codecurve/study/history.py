@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study.checks import check
 from codecurve.study.model import Study
 from codecurve.study.record import EDIT, IMPORT

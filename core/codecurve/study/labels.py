@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
-from codecurve.arrays import MISSING, Array, digest
-from codecurve.errors import CodecurveError
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array, digest
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import answers, stages
 from codecurve.study.answers import Answers
 from codecurve.study.batches import batches

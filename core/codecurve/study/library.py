@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from codecurve import files, memory, paths
-from codecurve.errors import CodecurveError, NotAllowed
-from codecurve.sharing import EDIT as EDITOR
-from codecurve.sharing import OWNER, Access, Keys
+from codecurve.access.sharing import EDIT as EDITOR
+from codecurve.access.sharing import OWNER, Access, Keys
+from codecurve.basics import files, memory, paths
+from codecurve.basics.errors import CodecurveError, NotAllowed
 from codecurve.study import store
 from codecurve.study.checks import check
 from codecurve.study.history import has_former_coder_names, history

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from codecurve import memory
-from codecurve.arrays import MISSING, Array
-from codecurve.errors import CodecurveError
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import catalogue
 from codecurve.study.labels import machine_labels
 from codecurve.study.model import Study

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.errors import Conflict
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import Conflict
 from codecurve.study import answers, catalogue, corpus
 from codecurve.study.record import Record, derived
 from codecurve.study.terms import Settings

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array, digest
+from codecurve.basics.arrays import Array, digest
+from codecurve.conventions.wording import count
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
 from codecurve.study.labels import dated_decisions, human_readings
 from codecurve.study.model import Study
 from codecurve.study.record import BATCH, EDIT
 from codecurve.study.terms import AGAIN, DECLARED, DOCUMENTS
-from codecurve.wording import count
 
 _NEVER = np.iinfo(np.int64).max
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
 from codecurve.study.model import Study

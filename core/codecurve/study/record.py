@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
 
 NONE = -1  # stands for an id where there is none, since a null says "as before"
 IMPORT, DECISION, EDIT, BATCH, RUN, START = "import", "decision", "edit", "batch", "run", "start"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.study.terms import ORDERED, bare, natural_order
 
 # Variables whose order is in doubt, each with a likelier one if there is any.

@@ -12,9 +12,9 @@ from urllib.parse import unquote
 
 from filelock import FileLock, Timeout
 
-from codecurve import interrupts
-from codecurve.arrays import digest
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics import interrupts
+from codecurve.basics.arrays import digest
+from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import store
 
 SUFFIX = ".duckdb"

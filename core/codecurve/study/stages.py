@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
 
 
 def lineage(parents: Array, code: int) -> list[int]:

@@ -15,8 +15,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from codecurve import files, interrupts
-from codecurve.errors import CodecurveError
+from codecurve.basics import files, interrupts
+from codecurve.basics.errors import CodecurveError
 from codecurve.study import format1, sql
 from codecurve.study.record import TABLES, Record, Rows
 

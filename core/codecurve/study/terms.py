@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
-from codecurve.wording import join_list, split_list
+from codecurve.basics.arrays import Array
+from codecurve.conventions.wording import join_list, split_list
 
 ADJUDICATED = "adjudicated"
 DEFAULT_VARIABLE = "codes"

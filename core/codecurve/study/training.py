@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve import memory
-from codecurve.arrays import Array, digest
-from codecurve.cells import comparable
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array, digest
+from codecurve.conventions.cells import comparable
 from codecurve.study.labels import Coding
 from codecurve.study.model import Study
 

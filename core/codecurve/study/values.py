@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each, fold
 from codecurve.study import dates
 from codecurve.study.terms import natural_order
 

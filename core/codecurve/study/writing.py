@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array, first_seen
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array, first_seen
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
 from codecurve.study import answers, catalogue
 from codecurve.study.catalogue import Catalogue
 from codecurve.study.model import Study

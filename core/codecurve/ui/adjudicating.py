@@ -21,16 +21,16 @@ from codecurve.analyses.agreement_by_document import document_names
 from codecurve.analyses.base import ANY_CODE
 from codecurve.analyses.groups import has_value
 from codecurve.analyses.ratings import among
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding import meeting, screens
 from codecurve.coding.disagreements import Queue, queue
-from codecurve.errors import CodecurveError
+from codecurve.conventions.wording import count
 from codecurve.study.labels import Coding, coding, exclusive_variables
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY
 from codecurve.ui import gate, session, text
-from codecurve.wording import count
 
 _SCRIPT = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("desk.js", "adjudicating.js"))
 _WAITING = '<div class="cc-waiting" aria-busy="true"></div>'

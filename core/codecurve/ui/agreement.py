@@ -7,10 +7,10 @@ from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.base import Result
 from codecurve.analyses.breakdowns import CODER
 from codecurve.coding import drawing
+from codecurve.conventions.wording import sentence_named
 from codecurve.study.model import Study
 from codecurve.study.terms import DOCUMENTS, SENTENCES
 from codecurve.ui import adjudicating, batches, controls, links, results, session, text
-from codecurve.wording import sentence_named
 
 _COEFFICIENTS = ["sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
 _FURTHER = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]

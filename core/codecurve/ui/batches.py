@@ -5,13 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from codecurve import memory
 from codecurve.analyses.base import Result
 from codecurve.analyses.plan_for_margin import DESCRIPTIONS
+from codecurve.basics import memory
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding import drawing, progress, revisions
 from codecurve.coding.workbooks import workbooks
-from codecurve.errors import CodecurveError
-from codecurve.exporting import csv_bytes
+from codecurve.conventions.wording import count
+from codecurve.outputs.exporting import csv_bytes
 from codecurve.stats import margins
 from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
@@ -20,7 +21,6 @@ from codecurve.study.model import Study
 from codecurve.study.terms import DOCUMENTS, LIKELY, RANDOM, SENTENCES, UNCERTAIN, WEIGHTED
 from codecurve.study.values import named
 from codecurve.ui import choosing, clicks, controls, learners, links, results, session, text
-from codecurve.wording import count
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
 _USUAL = {DOCUMENTS: 20, SENTENCES: 300}

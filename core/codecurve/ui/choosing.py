@@ -8,8 +8,8 @@ from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.gains import Gains
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
+from codecurve.basics.errors import CodecurveError, NeedsDownload, NotEnoughData
 from codecurve.coding.drawing import Guide, Request
-from codecurve.errors import CodecurveError, NeedsDownload, NotEnoughData
 from codecurve.experiments.base import Pending
 from codecurve.stats import margins
 from codecurve.study.labels import coding

@@ -11,7 +11,7 @@ from typing import Any
 
 import streamlit as st
 
-from codecurve.arrays import digest
+from codecurve.basics.arrays import digest
 from codecurve.ui import session
 
 _component = st.components.v2.component("clicks", js=Path(__file__).with_name("clicks.js").read_text("utf-8"))

@@ -11,11 +11,11 @@ from codecurve.analyses.compare import LINEAR, LOGISTIC, Compare
 from codecurve.analyses.data_table import DOCUMENT, SENTENCE, scripts
 from codecurve.analyses.groups import MOST_GROUPS
 from codecurve.analyses.outcomes import NO_SAMPLE, SAMPLED
-from codecurve.errors import NotEnoughData
-from codecurve.exporting import csv_pieces
+from codecurve.basics.errors import NotEnoughData
+from codecurve.conventions.wording import split_list
+from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.model import Study
 from codecurve.ui import computing, controls, learners, links, results, sampling, session, text
-from codecurve.wording import split_list
 
 _TREND, _CUT, _BINS = "Trend", "Before and after", "Bins"
 _SHOWN = ["code", "group", "difference", "low", "high", "verdict", "adjusted_p", "prevalence", "baseline_prevalence"]

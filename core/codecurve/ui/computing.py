@@ -3,9 +3,9 @@
 import time
 from contextlib import suppress
 
-from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
-from codecurve.errors import NotEnoughData
+from codecurve.basics import memory
+from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Pending
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.jobs import Job

@@ -9,10 +9,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
-from codecurve import paths
-from codecurve.errors import NeedsDownload, NeedsSample
+from codecurve.access.sharing import VIEW, Keys
+from codecurve.basics import paths
+from codecurve.basics.errors import NeedsDownload, NeedsSample
 from codecurve.experiments.base import Pending
-from codecurve.sharing import VIEW, Keys
 from codecurve.ui import clicks, learners, links, pulse, sampling, session, sidebar, text
 from codecurve.ui.gate import LINKED_HEADER
 

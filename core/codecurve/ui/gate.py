@@ -14,10 +14,11 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
 
-from codecurve import hosting, paths
-from codecurve.arrays import digest
-from codecurve.hosting import LOCAL, PUBLIC
-from codecurve.sharing import OWNER, Access, Keys
+from codecurve.access import hosting
+from codecurve.access.hosting import LOCAL, PUBLIC
+from codecurve.access.sharing import OWNER, Access, Keys
+from codecurve.basics import paths
+from codecurve.basics.arrays import digest
 from codecurve.ui import accounts
 
 _ACCESS_HEADER = "x-codecurve-access"

@@ -7,18 +7,18 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from codecurve import memory
 from codecurve.analyses import judge_words
 from codecurve.analyses.base import Result
 from codecurve.analyses.judge import ALT_TEST, CODES, DIFFERENCES, Judge
-from codecurve.arrays import digest
+from codecurve.basics import memory
+from codecurve.basics.arrays import digest
 from codecurve.charts import results as charts
 from codecurve.coding import drawing
-from codecurve.exporting import csv_pieces
+from codecurve.conventions.wording import count, sentence_named
+from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
 from codecurve.study.model import Study
 from codecurve.ui import batches, computing, controls, links, results, session, text
-from codecurve.wording import count, sentence_named
 
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]

@@ -6,7 +6,8 @@ from html import escape
 
 import streamlit as st
 
-from codecurve.errors import CodecurveError, Conflict
+from codecurve.basics.errors import CodecurveError, Conflict
+from codecurve.conventions.wording import count, count_that, listed
 from codecurve.machines import journal, run, server
 from codecurve.machines.answers import WORTH_RETRYING
 from codecurve.machines.plan import Plan, Standing, prepare, standings
@@ -16,7 +17,6 @@ from codecurve.machines.request import ALL, CODED, Request
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.ui import clicks, new_coder, session, text
-from codecurve.wording import count, count_that, listed
 
 _NEW = ""  # no coder has this name
 # In the session:

@@ -11,7 +11,7 @@ import streamlit as st
 from codecurve.analyses.base import Result, Trained
 from codecurve.analyses.evidence import NO_MACHINE
 from codecurve.analyses.saving import Saving
-from codecurve.errors import CodecurveError, NeedsDownload, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NeedsDownload, NotEnoughData
 from codecurve.experiments.base import Pending
 from codecurve.experiments.fetching import FetchExperiment
 from codecurve.learning.encoder.models import model_for

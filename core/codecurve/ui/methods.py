@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from codecurve import memory
 from codecurve.analyses.base import Analysis, Result, Trained
+from codecurve.basics import memory
 from codecurve.experiments.base import Pending
 from codecurve.reporting.methods import Methods, methods_section
 from codecurve.reporting.word import word_bytes

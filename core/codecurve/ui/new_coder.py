@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from codecurve.arrays import digest
+from codecurve.basics.arrays import digest
 from codecurve.machines import prompt
 from codecurve.machines.form import form_of
 from codecurve.machines.recipe import Recipe

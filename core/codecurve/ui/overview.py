@@ -9,9 +9,9 @@ from codecurve.analyses import overview
 from codecurve.analyses.base import WORTHWHILE_GAIN, Result
 from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.charts.style import PALETTE
+from codecurve.conventions.wording import change, figure, percent, reaches
 from codecurve.study.terms import Settings
 from codecurve.ui.links import address
-from codecurve.wording import change, figure, percent, reaches
 
 _MARGIN = "Corpus margin, points"
 _HEADINGS = [

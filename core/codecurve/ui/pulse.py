@@ -15,9 +15,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.wording import percent
 from codecurve.ui.visitor import GRACE_SECONDS, Run, Visitor
-from codecurve.wording import percent
 
 _TICK_SECONDS = 0.1
 _TICKS_PER_LOOK = 7  # at the study's file

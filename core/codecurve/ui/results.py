@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve import memory
 from codecurve.analyses.base import Analysis, Result
+from codecurve.basics import memory
 from codecurve.charts import style
+from codecurve.conventions.wording import file_stem
 from codecurve.experiments.base import Pending
-from codecurve.exporting import csv_bytes
+from codecurve.outputs.exporting import csv_bytes
 from codecurve.ui import computing, controls, downloads, session, tables, text
-from codecurve.wording import file_stem
 
 
 def answer(place: Any, analysis: Analysis) -> Result:

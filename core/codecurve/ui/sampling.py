@@ -9,11 +9,11 @@ from codecurve.analyses import estimate
 from codecurve.analyses.base import Result
 from codecurve.analyses.groups import NO_VALUE
 from codecurve.coding import samples
+from codecurve.conventions.wording import count, listed
 from codecurve.study import origins
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.ui import batches, clicks, controls, links, session, text
-from codecurve.wording import count, listed
 
 _UNTESTED = "Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer."
 

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve import demos
-from codecurve.errors import CodecurveError, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.ui import text

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.learning.kinds import KINDS
 from codecurve.study.model import Study
 from codecurve.study.terms import HUMAN

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 
 from streamlit import config
 
-from codecurve import hosting
-from codecurve.errors import CodecurveError
-from codecurve.sharing import EDIT, VIEW
+from codecurve.access import hosting
+from codecurve.access.sharing import EDIT, VIEW
+from codecurve.basics.errors import CodecurveError
 from codecurve.ui import gate
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve.arrays import digest
-from codecurve.columns import heading, meaning, number_form
+from codecurve.basics.arrays import digest
+from codecurve.conventions.columns import heading, meaning, number_form
+from codecurve.conventions.wording import rounded
 from codecurve.ui import text
-from codecurve.wording import rounded
 
 _ROWS_SHOWN = 2000
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from codecurve.analyses.base import Analysis, Result
-from codecurve.errors import NotAllowed
+from codecurve.basics.errors import NotAllowed
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.experiments.jobs import Job, Jobs
 from codecurve.machines.run import Run as ModelRun

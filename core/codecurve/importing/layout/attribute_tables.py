@@ -8,8 +8,8 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.identity import ROW_NUMBERS

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.lists import listed_codes, separator_in, unwrapped
 from codecurve.importing.layout.mapping import Mapping

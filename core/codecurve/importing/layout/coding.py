@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import READ_TWICE, Candidates, Roles
 from codecurve.importing.layout.identity import stacking

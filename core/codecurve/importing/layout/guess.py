@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from codecurve.cells import LONG_COLUMNS, fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import LONG_COLUMNS, fold
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.layout.attribute_tables import guess_attribute_tables
 from codecurve.importing.layout.coding import guess_coding
@@ -21,7 +22,6 @@ from codecurve.importing.readers.contents import Contents, holds_the_same, keys_
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import listed
 
 _ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
 _OWN_NAMES = {

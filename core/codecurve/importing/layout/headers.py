@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample
 from codecurve.study.terms import ADJUDICATED

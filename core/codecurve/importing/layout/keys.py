@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each, fold
 from codecurve.study.model import Study
 
 UNKNOWN, SEVERAL = -1, -2

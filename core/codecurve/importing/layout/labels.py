@@ -7,16 +7,16 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold, name_in
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each, fold, name_in
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import incoming, words
 from codecurve.importing.incoming import UNNAMED_VARIABLE
 from codecurve.importing.layout.lists import glued_parts, listed_codes, unwrapped
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import ADJUDICATED, bare, cells_of, join_codes
-from codecurve.wording import count, listed
 
 _NO, _YES, _BLANK, _NOT_READ, _OTHER = range(5)
 _STATES = {"no": _NO, "yes": _YES, "unread": _NOT_READ}

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 
 _VALUES = 500

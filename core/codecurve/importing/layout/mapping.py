@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 
 CODING_FIELDS = ("lists", "categories", "marks")

@@ -8,8 +8,8 @@ from pathlib import PurePath
 
 import numpy as np
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.sample import CHANCE, Sample, agreement, differing, together

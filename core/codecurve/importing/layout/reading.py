@@ -5,9 +5,10 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import DESIGN_COLUMNS, each, fold, name_in
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import DESIGN_COLUMNS, each, fold, name_in
+from codecurve.conventions.wording import listed
 from codecurve.importing import incoming, words
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.layout.labels import Labels
@@ -16,7 +17,6 @@ from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.study.terms import HUMAN, MACHINE, table
-from codecurve.wording import listed
 
 _LONG_COLUMNS = ("coder_kind", "decides", "decided_at", "not_judged", *DESIGN_COLUMNS)
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold, tidy
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each, fold, tidy
 from codecurve.importing import words
 from codecurve.importing.layout.lists import listed_codes, separator_in
 from codecurve.importing.layout.mapping import Mapping

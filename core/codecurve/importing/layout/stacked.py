@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from codecurve.cells import NONE_COLUMN, fold
+from codecurve.conventions.cells import NONE_COLUMN, fold
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import READ_TWICE, Candidates, Roles, are_slots
 from codecurve.importing.layout.sample import Column, Sample, differing

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import Candidates, Roles, alike_columns, are_slots
 from codecurve.importing.layout.headers import Cut, coder_and_name

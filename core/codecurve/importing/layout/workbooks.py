@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from codecurve.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
+from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress
-from codecurve.errors import CodecurveError
+from codecurve.conventions.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.layout import reading
@@ -16,7 +17,6 @@ from codecurve.importing.receipt import Receipt
 from codecurve.study.batches import batches
 from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
-from codecurve.wording import count, listed
 
 _ROLES = {name: name for name in ("document", "text", "round", "coder", "note")} | {"sentence": ["sentence"]}
 

@@ -5,9 +5,10 @@ from shlex import quote
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold, name_in
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each, fold, name_in
+from codecurve.conventions.wording import count, count_that, listed
 from codecurve.importing import incoming, words
 from codecurve.importing.layout.identity import ROW_NUMBERS
 from codecurve.importing.layout.keys import SEVERAL, UNKNOWN, Documents
@@ -17,7 +18,6 @@ from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study import dates, values, writing
 from codecurve.study.model import Study
-from codecurve.wording import count, count_that, listed
 
 _SHOWN, _ROWS_SHOWN, _CONFLICTS_SHOWN = 10, 12, 1000
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.merging.matching import first_given
 from codecurve.importing.receipt import Receipt
 from codecurve.study import dates, values
 from codecurve.study.model import Study
-from codecurve.wording import count, listed
 
 
 def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: Receipt) -> dict[str, pd.Series]:

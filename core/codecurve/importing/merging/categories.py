@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from codecurve.cells import each, fold
+from codecurve.conventions.cells import each, fold
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.incoming import UNNAMED_VARIABLE, Incoming, code_uses
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import set_codebook
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, bare
-from codecurve.wording import listed
 
 
 def placed(entries: pd.DataFrame, uses: Iterable[tuple[str, str]], receipt: Receipt) -> pd.DataFrame:

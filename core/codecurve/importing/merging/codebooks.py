@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from codecurve.cells import REFERENCE_SHEET, each, fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import REFERENCE_SHEET, each, fold, tidy
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.merging.categories import placed, with_variable_in_front
 from codecurve.importing.merging.naming import check_limit
@@ -14,7 +15,6 @@ from codecurve.study import scales
 from codecurve.study.history import has_edited_codebook
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE, WORDING, bare, split_codes
-from codecurve.wording import count, listed
 
 _COLUMN_OF = {words.plain(column): column for column in COLUMNS["codebook"]} | {
     **dict.fromkeys(["codename", "name", "label", "category", "コード"], "code"),

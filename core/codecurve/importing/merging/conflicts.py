@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each
+from codecurve.conventions.wording import count
 from codecurve.importing.incoming import as_set
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
 from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
-from codecurve.wording import count
 
 READING = ["sentence", "variable", "round", "coder"]
 

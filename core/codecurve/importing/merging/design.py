@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each, fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import each, fold
+from codecurve.conventions.wording import listed
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.receipt import Receipt
 from codecurve.study import portable, writing
@@ -11,7 +12,6 @@ from codecurve.study.editing import left_out, set_codebook
 from codecurve.study.model import Study
 from codecurve.study.scales import in_order
 from codecurve.study.terms import DEFAULT_VARIABLE, split_codes
-from codecurve.wording import listed
 
 
 def with_design(before: Study, study: Study, incoming: Incoming, number: Array, receipt: Receipt) -> Study:

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import comparable
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import comparable
+from codecurve.conventions.wording import count
 from codecurve.importing.incoming import Incoming, text_key
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
 from codecurve.study.model import Study
 from codecurve.study.terms import table
-from codecurve.wording import count
 
 ID_ANSWERS = {
     "run-on": "Go by the ids: one id is one sentence",

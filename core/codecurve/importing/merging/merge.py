@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import each
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.incoming import Incoming, as_set, distinct, numbered
 from codecurve.importing.merging.attributes import attribute_values
@@ -34,7 +35,6 @@ from codecurve.study.terms import (
     split_codes,
     table,
 )
-from codecurve.wording import count, listed
 
 _PREVIEW_SENTENCES = 12
 

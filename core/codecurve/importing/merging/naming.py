@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from codecurve.cells import each, fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each, fold, tidy
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.merging.categories import same_variables
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, join_codes, split_codes
-from codecurve.wording import listed
 
 LIMITS = {"hand-coded sentences": 1_000_000, "uncoded sentences": 20_000_000, "codes": 2_000, "coders": 5_000}
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from codecurve.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.receipt import Receipt
 from codecurve.study import answers
 from codecurve.study.editing import set_codebook
@@ -10,7 +11,6 @@ from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.stages import within_parents
-from codecurve.wording import count, listed
 
 _LEAST_CASES = 5
 # Coders leave a cell blank now and then, and more rarely fill in one too many.

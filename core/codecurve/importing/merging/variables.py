@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.merging.categories import read_variables
 from codecurve.importing.receipt import Receipt
@@ -13,7 +14,6 @@ from codecurve.study import catalogue, scales
 from codecurve.study.editing import set_codebook
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, in_force, join_codes, natural_order, split_codes, table
-from codecurve.wording import count, listed
 
 
 def add_codes(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, pd.DataFrame]:

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from codecurve.cells import GUIDE_SHEET, fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import GUIDE_SHEET, fold
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.layout.mapping import Mapping, is_part_of
 from codecurve.importing.layout.workbooks import is_workbook
@@ -20,7 +21,6 @@ from codecurve.importing.readers.grids import Grid
 from codecurve.importing.readers.projects import Project
 from codecurve.importing.readers.raters import with_raters_apart
 from codecurve.importing.readers.sheets import Sheet, below_header
-from codecurve.wording import listed
 
 _ROWS, _FEWEST_IDS = 2_000, 20
 _DOCUMENTS = (".txt", ".md", ".docx", ".pdf")

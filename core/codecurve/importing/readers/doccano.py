@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from codecurve.arrays import digest
+from codecurve.basics.arrays import digest
+from codecurve.conventions.wording import count
 from codecurve.importing import words
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.offsets import Counting, best_counting
 from codecurve.importing.readers.projects import Coded, Document, Project, Record, attributes
-from codecurve.wording import count
 
 LABELS = ("label", "labels", "cats", "entities")
 

@@ -5,13 +5,13 @@ import re
 from collections import Counter, defaultdict
 from statistics import median
 
-from codecurve.cells import tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import tidy
+from codecurve.conventions.letters import as_typed
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.readers.files import File
 from codecurve.importing.readers.projects import Document, Project
 from codecurve.importing.readers.sentences import unwrapped
-from codecurve.letters import as_typed
-from codecurve.wording import count, listed
 
 _NARROWEST = 20  # characters to a full line
 _HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]"

@@ -12,8 +12,8 @@ from typing import Any
 
 import chardet
 
-from codecurve import files
-from codecurve.errors import CodecurveError
+from codecurve.basics import files
+from codecurve.basics.errors import CodecurveError
 
 LARGEST_FILE, LARGEST_UNPACKED = 500 * 10**6, 2 * 10**9
 # What spreadsheets save. With every other candidate in play, a file with few accents is too often misjudged.

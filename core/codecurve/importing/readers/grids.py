@@ -15,8 +15,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from codecurve.cells import unguard
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import unguard
 from codecurve.importing import words
 from codecurve.importing.readers.files import File
 from codecurve.study.terms import join_codes

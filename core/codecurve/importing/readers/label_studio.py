@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from codecurve.cells import each
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import each
+from codecurve.conventions.wording import count
 from codecurve.importing import words
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.offsets import place_of
 from codecurve.importing.readers.projects import OWN_TABLE, Coded, Document, Project, Reading, Record, attributes
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count
 
 _CODES = ("labels", "choices", "taxonomy", "rating")
 _LINK = re.compile(r"(\w+:/)?/\S+")

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 300
 

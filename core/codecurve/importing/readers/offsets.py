@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codecurve.cells import tidy
+from codecurve.conventions.cells import tidy
 
 
 @dataclass(frozen=True)

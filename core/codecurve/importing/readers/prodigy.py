@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from codecurve.cells import tidy
+from codecurve.conventions.cells import tidy
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.projects import Coded, Document, Project, Reading, Record, attributes
 from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
-from codecurve.wording import count, listed
 
 
 def read(source: str, files: list[tuple[str, list[Record]]]) -> Project:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold, tidy
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import incoming
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.sentences import sentence_spans
 from codecurve.importing.receipt import Receipt
 from codecurve.study.terms import join_codes, table
-from codecurve.wording import count, listed
 
 RULE = "A sentence gets a passage's code if at least half of it lies in the passage, or half of the passage in it."
 OWN_TABLE = (

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from defusedxml import DefusedXmlException, ElementTree
 
-from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold, tidy
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.readers.files import File
 from codecurve.importing.readers.offsets import Counting, best_counting
 from codecurve.importing.readers.projects import Coded, Document, Project
 from codecurve.study.terms import table
-from codecurve.wording import count, listed
 
 _LONG = 200  # two texts of this many characters are not the same by chance
 _KINDS = {"TextSource": "document", "Representation": "document", "Transcript": "transcript"}

@@ -9,11 +9,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import fold, tidy
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold, tidy
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.readers.grids import Grid
-from codecurve.wording import count, listed
 
 _HEAD_ROWS, _ROWS_SHOWN = 60, 7
 _SURVEY_FACTS = 5

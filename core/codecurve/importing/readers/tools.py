@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.readers import doccano, label_studio, prodigy, qdpx
 from codecurve.importing.readers.files import File
 from codecurve.importing.readers.projects import OWN_TABLE, Project, Record
 from codecurve.importing.readers.sheets import Sheet
-from codecurve.wording import listed
 
 JSON = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".qdpx", ".ann")  # that only these tools write

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from codecurve import files
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError
+from codecurve.basics import files
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.learning.encoder import Report
 from codecurve.learning.encoder.models import CONFIG, TOKENIZER, WEIGHTS, Model
 

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from codecurve import paths
-from codecurve.arrays import digest
-from codecurve.errors import CodecurveError, NeedsDownload
+from codecurve.basics import paths
+from codecurve.basics.arrays import digest
+from codecurve.basics.errors import CodecurveError, NeedsDownload
 from codecurve.learning.encoder import Report
 
 _DAY_IN_SECONDS = 24 * 3600

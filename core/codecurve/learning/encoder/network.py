@@ -8,8 +8,8 @@ import numpy as np
 from joblib import cpu_count
 from tokenizers import Tokenizer
 
-from codecurve.arrays import Array, sum_by
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array, sum_by
+from codecurve.basics.errors import CodecurveError
 from codecurve.learning.encoder.models import TOKENIZER
 
 _WINDOW = 126  # tokens, without the two that open and close each window

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import CodecurveError
 from codecurve.learning.encoder import Report
 from codecurve.learning.encoder.conversion import install
 from codecurve.learning.encoder.models import Model

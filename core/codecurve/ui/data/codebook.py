@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve.arrays import digest
+from codecurve.basics.arrays import digest
 from codecurve.coding import revisions
+from codecurve.conventions.wording import count, listed
 from codecurve.study import editing, scales
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
 from codecurve.ui import clicks, results, session, text
 from codecurve.ui.data import common
-from codecurve.wording import count, listed
 
 _KINDS: dict[Any, str] = {ANY: "any of several", ONE: "exactly one", ORDERED: "exactly one, ordered"}
 

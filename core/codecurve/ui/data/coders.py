@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve.errors import NotEnoughData
+from codecurve.basics.errors import NotEnoughData
+from codecurve.conventions.wording import count, listed
 from codecurve.study import editing
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, natural_order
 from codecurve.ui import controls, results, session, text
 from codecurve.ui.data import common
-from codecurve.wording import count, listed
 
 # A sentence with no document is its own.
 _DOCUMENT = "(document, if(document = '', sentence_id, -1))"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
 from codecurve.importing.readers.files import File
 from codecurve.ui import clicks, session
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from codecurve import exporting
+from codecurve.outputs import exporting
 from codecurve.study.library import SUFFIX, Library
 from codecurve.ui import results, session, text
 

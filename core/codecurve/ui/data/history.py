@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from codecurve.conventions.wording import count
 from codecurve.study import history
 from codecurve.study.model import Study
 from codecurve.study.record import DECISION
 from codecurve.ui import clicks, controls, results, session, text
-from codecurve.wording import count
 
 _OFFERED = 2000
 _KINDS = {"all": "Every change", "others": "All but decisions"}

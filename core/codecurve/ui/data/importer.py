@@ -12,7 +12,8 @@ import pandas as pd
 import streamlit as st
 
 from codecurve import importing
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.wording import listed
 from codecurve.importing import corpora
 from codecurve.importing.layout.guess import propose
 from codecurve.importing.layout.mapping import Mapping, with_answer
@@ -26,7 +27,6 @@ from codecurve.study.record import IMPORT
 from codecurve.ui import clicks, session, text
 from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
-from codecurve.wording import listed
 
 _CONFLICTS_SHOWN = 1000
 _DRAFT = "data-draft"

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from codecurve.conventions.wording import join_list, split_list
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.readers.contents import Contents
 from codecurve.importing.readers.files import ENCODINGS
@@ -15,7 +16,6 @@ from codecurve.study.editing import with_renaming
 from codecurve.ui import text
 from codecurve.ui.data import common
 from codecurve.ui.data.sheet_view import Correct
-from codecurve.wording import join_list, split_list
 
 _CODERS = {
     "column": "In a column",

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from codecurve import memory
-from codecurve.arrays import Array
-from codecurve.cells import header_for
+from codecurve.basics import memory
+from codecurve.basics.arrays import Array
 from codecurve.coding import search
+from codecurve.conventions.cells import header_for
+from codecurve.conventions.wording import count
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, split_codes
 from codecurve.ui import controls, session, text
 from codecurve.ui.data import common
-from codecurve.wording import count
 
 _PAGE = 100
 _WHICH = {"all": "All", "coded": "Coded", "uncoded": "Uncoded"}

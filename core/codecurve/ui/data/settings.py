@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from codecurve.arrays import Array
-from codecurve.errors import Conflict
+from codecurve.basics.arrays import Array
+from codecurve.basics.errors import Conflict
+from codecurve.conventions.wording import count
 from codecurve.importing.readers.files import File
 from codecurve.study import editing, origins
 from codecurve.study.library import Library
 from codecurve.study.model import Study
 from codecurve.ui import clicks, session, text
 from codecurve.ui.data import common
-from codecurve.wording import count
 
 _DOCUMENTS_OFFERED = 5000
 

@@ -5,8 +5,9 @@ from urllib.parse import urljoin, urlsplit
 
 import streamlit as st
 
-from codecurve import hosting, paths
-from codecurve.sharing import EDIT, VIEW, Keys
+from codecurve.access import hosting
+from codecurve.access.sharing import EDIT, VIEW, Keys
+from codecurve.basics import paths
 from codecurve.ui import clicks, gate, session, text
 
 _ABOUT = {

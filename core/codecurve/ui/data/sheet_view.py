@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import pandas as pd
 import streamlit as st
 
-from codecurve.cells import LONG_COLUMNS, fold
+from codecurve.conventions.cells import LONG_COLUMNS, fold
 from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.ui import text

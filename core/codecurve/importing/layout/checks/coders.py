@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import Array
-from codecurve.cells import fold
+from codecurve.basics.arrays import Array
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import listed
 from codecurve.importing.incoming import as_set
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.sample import CHANCE, CODERS_AGREE, ENOUGH, FEW, agreement
@@ -15,7 +16,6 @@ from codecurve.importing.merging.merge import Merged
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN
-from codecurve.wording import listed
 
 _SENTENCES, _CODERS = 5_000, 12
 _CELLS = 100_000  # sentences times variables, which is what the sample's memory grows with

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from itertools import combinations
 
-from codecurve.cells import each
+from codecurve.conventions.cells import each
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.incoming import code_uses, distinct
 from codecurve.importing.layout.sample import ENOUGH, FEW
@@ -11,7 +12,6 @@ from codecurve.importing.merging.merge import Merged
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
 from codecurve.study.terms import bare, split_codes
-from codecurve.wording import count, listed
 
 _SENTENCES = 1_000
 

@@ -6,8 +6,9 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import count
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.seen import Seen
@@ -20,7 +21,6 @@ from codecurve.importing.layout.sample import (
     never_together,
 )
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import count
 
 COLUMN_ANSWERS = {"attributes": "A fact about the sentence", "coding": "Coding", "ignore": "Neither: skip it"}
 _CODING_WORD = re.compile(

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.seen import Seen
@@ -16,7 +17,6 @@ from codecurve.importing.layout.sample import (
     together,
 )
 from codecurve.study.terms import ADJUDICATED
-from codecurve.wording import listed
 
 _SURELY_CODERS = 0.35
 _CODER_ANSWERS = {"headers": "Yes: the headers name the coders", "files": "No: no header names a coder"}

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.checks.coders import check_coders
 from codecurve.importing.layout.checks.codes import check_codes
 from codecurve.importing.layout.mapping import Mapping
@@ -13,7 +14,6 @@ from codecurve.importing.merging.merge import Merged
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
-from codecurve.wording import count, listed
 
 _SENTENCES, _CODERS = 5_000, 12
 

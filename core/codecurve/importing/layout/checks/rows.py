@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from codecurve.arrays import Array
+from codecurve.basics.arrays import Array
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import words
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.columns import COLUMN_ANSWERS
@@ -17,7 +18,6 @@ from codecurve.importing.layout.sample import (
     differing,
     together,
 )
-from codecurve.wording import count, listed
 
 _ID_ANSWERS = {"coder": "The coder", "sentence": "The sentence's id", "document": "Its document", "round": "The round"}
 _STACK_ANSWERS = {"round": "A round", "variable": "A variable", "sentence": "Another sentence: it is part of the id"}

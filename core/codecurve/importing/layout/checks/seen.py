@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
 from codecurve.importing import words
 from codecurve.importing.layout.sample import (
     CODERS_AGREE,

@@ -1,7 +1,8 @@
 """The checks of a mapping, in their order."""
 
-from codecurve.cells import fold
-from codecurve.errors import CodecurveError
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.checks import columns, names, rows, values
 from codecurve.importing.layout.checks.seen import Seen
 from codecurve.importing.layout.mapping import Mapping
@@ -11,7 +12,6 @@ from codecurve.importing.readers.contents import Contents
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.model import Study
-from codecurve.wording import count, listed
 
 
 def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:

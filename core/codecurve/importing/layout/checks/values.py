@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from codecurve.cells import fold
+from codecurve.conventions.cells import fold
+from codecurve.conventions.wording import listed
 from codecurve.importing import words
 from codecurve.importing.layout.checks.seen import Seen
 from codecurve.importing.layout.labels import MARK_ANSWERS
 from codecurve.importing.layout.mapping import Mapping
 from codecurve.importing.layout.sample import CODERS_AGREE, FEW, Column, agreement, differing
 from codecurve.study.terms import bare
-from codecurve.wording import listed
 
 
 def meanings(seen: Seen) -> None:

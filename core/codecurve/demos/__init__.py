@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from codecurve.errors import CodecurveError
-from codecurve.sharing import OWNER, Access
+from codecurve.access.sharing import OWNER, Access
+from codecurve.basics.errors import CodecurveError
 from codecurve.study.library import Library
 
 RECIPES = {"demo-testimony": "testimony", "demo-editorials": "editorials"}

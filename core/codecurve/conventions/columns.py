@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codecurve.wording import places_for
+from codecurve.conventions.wording import places_for
 
 _COLUMNS = {
     "adjudicated_coverage": ("Has an agreed label", "The share of sentences that have an agreed label."),

@@ -6,8 +6,8 @@ import socket
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from codecurve import files, paths
-from codecurve.sharing import Keys
+from codecurve.access.sharing import Keys
+from codecurve.basics import files, paths
 
 LOCAL, LINKS, PUBLIC = "local", "links", "public"
 MODE_VARIABLE = "CODECURVE_SHARE"

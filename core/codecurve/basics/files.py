@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from codecurve import interrupts
-from codecurve.errors import CodecurveError
+from codecurve.basics import interrupts
+from codecurve.basics.errors import CodecurveError
 
 IN_USE = "Another program has the file open. Close it there and try again."
 _ABANDONED_SECONDS = 24 * 3600

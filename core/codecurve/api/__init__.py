@@ -15,7 +15,7 @@ import pandas as pd
 from codecurve.analyses.base import Analysis
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.report import Report
-from codecurve.errors import NotAllowed
+from codecurve.basics.errors import NotAllowed
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
 from codecurve.outputs import REPORT, Output

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from codecurve import files
+from codecurve.basics import files
 
 VIEW, EDIT = ROLES = ("view", "edit")
 # A file named "view" may hold a secret that is in addresses copied from 0.1.0. That one must open nothing.

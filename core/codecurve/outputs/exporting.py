@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.arrays import MISSING
-from codecurve.cells import LONG_COLUMNS, each, guard, header_for
-from codecurve.errors import CodecurveError
+from codecurve.basics.arrays import MISSING
+from codecurve.basics.errors import CodecurveError
+from codecurve.conventions.cells import LONG_COLUMNS, each, guard, header_for
 from codecurve.study import portable
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding, dated_decisions

@@ -1,0 +1,1 @@
+"""Who may open which study, and at what address."""

@@ -1,0 +1,1 @@
+"""How text is written and read: figures, column names, cells and letters."""
