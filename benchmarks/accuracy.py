@@ -5,12 +5,12 @@ from itertools import product
 import pandas as pd
 
 import codecurve
-from benchmarks import decisions, intervals
 from benchmarks.draws import draws
-from benchmarks.studies import DOUBLE_WINS, SINGLE_WINS, corpus
 from benchmarks.timing import Rows
 from codecurve.analyses.base import MACRO, MICRO
 from codecurve.simulation import recipe, simulate
+from tests.support import decisions, intervals
+from tests.support.studies import DOUBLE_WINS, SINGLE_WINS, corpus
 
 CORPORA = "disapere-102", "disapere", "f1000rd", "claudette", "parlasent-120", "popbert", "app-emotions"
 

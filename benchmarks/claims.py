@@ -10,15 +10,15 @@ from joblib import Parallel, delayed
 from scipy.special import expit
 
 import codecurve
-from benchmarks.driving import Server, chromium, open_page, settle
-from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.pages import wait_for_change
-from benchmarks.studies import coded_part, corpus, rebuilt, sized
 from benchmarks.timing import Rows, process, seconds
 from codecurve import demos
 from codecurve.basics import paths
 from codecurve.basics.arrays import Array
 from codecurve.simulation import recipe, simulate
+from tests.support.driving import Server, chromium, open_page, settle
+from tests.support.labs import MACHINE_NAME, World
+from tests.support.studies import coded_part, corpus, rebuilt, sized
 
 SIMULATED = "simulated"
 CORPORA = SIMULATED, "disapere-102", "f1000rd", "claudette", "parlasent-120"

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 import codecurve
-from benchmarks.studies import SHARED, corpus, rebuilt, sized
 from benchmarks.timing import Rows, process, seconds
 from codecurve import demos
 from codecurve.analyses.base import MACRO
@@ -26,6 +25,7 @@ from codecurve.stats.forecast import first_reaching
 from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.terms import cells_of, table
+from tests.support.studies import SHARED, corpus, rebuilt, sized
 
 _LEAST_SIZE = 250
 

@@ -7,8 +7,6 @@ from itertools import product
 from pathlib import Path
 
 import codecurve
-from benchmarks.driving import Server, chromium, open_page, settle
-from benchmarks.studies import sized
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos, importing
 from codecurve.coding.drawing import Request, draw
@@ -16,6 +14,8 @@ from codecurve.coding.workbooks import workbooks
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study.batches import batches
+from tests.support.driving import Server, chromium, open_page, settle
+from tests.support.studies import sized
 
 # In this order, each finding in the cache the experiments of those before it, as in a lab meeting.
 PAGES = {

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 
 import codecurve
-from benchmarks.driving import Server, chromium, open_page, settle
-from benchmarks.studies import sized
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos
 from codecurve.simulation import simulate
@@ -15,6 +13,8 @@ from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE, cells_of, table
 from codecurve.study.writing import with_coders, with_readings
+from tests.support.driving import Server, chromium, open_page, settle
+from tests.support.studies import sized
 
 _ERRORS = {"good": 0.01, "fair": 0.03, "poor": 0.1}
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from benchmarks.studies import sized
 from benchmarks.timing import Rows, process
 from codecurve import demos
 from codecurve.simulation import simulate
+from tests.support.studies import sized
 
 _SENTENCES = 500
 _PREPARING = """from codecurve.machines import plan, request

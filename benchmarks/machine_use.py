@@ -10,7 +10,6 @@ from joblib import Parallel, delayed
 
 import codecurve
 from benchmarks.claims import CORPORA, Documents, world_of
-from benchmarks.labs import MACHINE_NAME, World
 from benchmarks.timing import Rows
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import NO_MACHINE
@@ -19,6 +18,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
 from codecurve.study import origins
 from codecurve.study.model import Study
+from tests.support.labs import MACHINE_NAME, World
 
 NOISE, BIASED, WILD, GOOD = "noise", "biased by group", "wild in some documents", "good"
 FIGURES = "estimate", "estimate --by", "compare"

@@ -9,11 +9,11 @@ from unittest import mock
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.driving import Server, chromium, open_page, settle
-from benchmarks.studies import sized
 from benchmarks.timing import Rows, fresh_home
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
+from tests.support.driving import Server, chromium, open_page, settle
+from tests.support.studies import sized
 
 # Resolves, with the milliseconds since the last key or click, at the first frame in which `selector` has changed.
 _WATCH = """selector => {

@@ -8,7 +8,6 @@ from joblib import Parallel, delayed
 
 import codecurve
 from benchmarks.claims import CORPORA, SIMULATED, Documents, world_of
-from benchmarks.labs import World
 from benchmarks.timing import Rows
 from codecurve.analyses.evidence import Correcting, per_code
 from codecurve.analyses.guiding import guide_for
@@ -21,6 +20,7 @@ from codecurve.study.labels import coding
 from codecurve.study.model import Study
 from codecurve.study.record import EDIT
 from codecurve.study.terms import RANDOM, WEIGHTED
+from tests.support.labs import World
 
 _PILOT, _BATCH = 300, 700
 

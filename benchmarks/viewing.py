@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import psutil
 
-from benchmarks.driving import Server, chromium, open_page, settle
-from benchmarks.studies import sized
 from benchmarks.timing import Rows
 from codecurve.basics import memory, paths
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
+from tests.support.driving import Server, chromium, open_page, settle
+from tests.support.studies import sized
 
 _STUDIES = 10
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.studies import SHARED, sized
 from benchmarks.timing import Rows, process
 from codecurve import demos
 from codecurve.basics import paths
 from codecurve.simulation import simulate
 from codecurve.study.labels import coding
+from tests.support.studies import SHARED, sized
 
 _EXPERIMENTS = {"curve": ("disapere-102", "en"), "advantage": ("parlasent-120", "none")}
 

@@ -14,8 +14,6 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import codecurve
-from benchmarks.labs import MACHINE_NAME, World
-from benchmarks.studies import coded_only, rebuilt
 from codecurve.analyses.compare import Compare
 from codecurve.analyses.data_table import scripts
 from codecurve.basics.errors import CodecurveError, NotEnoughData
@@ -24,6 +22,8 @@ from codecurve.outputs.exporting import csv_bytes
 from codecurve.reporting.methods import methods_section
 from codecurve.study.editing import rename_code
 from codecurve.study.terms import cells_of, table
+from tests.support.labs import MACHINE_NAME, World
+from tests.support.studies import coded_only, rebuilt
 
 CODES = ["Safety", "Wealth"]
 BY_MACHINE = {"machine": MACHINE_NAME}

@@ -11,13 +11,13 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
 import codecurve
-from benchmarks import intervals
-from benchmarks.studies import LAB, coded_only, rebuilt
 from codecurve.experiments import autocoding
 from codecurve.simulation import simulate
 from codecurve.study import writing
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import join_codes
+from tests.support import intervals
+from tests.support.studies import LAB, coded_only, rebuilt
 
 MADE = simulate(replace(LAB, documents=40, uncoded=80, sentences=20, years=(2001, 2002), random=True))
 STUDY = MADE.study

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import codecurve
-from benchmarks.studies import rebuilt
 from builders import study_of
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding.disagreements import confusions, queue
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import coding
+from tests.support.studies import rebuilt
 
 
 def pairs(*said, round=1, coders="ab", start=0):

@@ -11,8 +11,6 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import codecurve
-from benchmarks import intervals
-from benchmarks.studies import DOUBLE_WINS, LAB, SINGLE_WINS, rebuilt
 from codecurve.analyses import overview
 from codecurve.analyses.advantage import _verdicts
 from codecurve.basics.errors import CodecurveError, NotEnoughData
@@ -20,6 +18,8 @@ from codecurve.experiments.arms import ArmsExperiment
 from codecurve.simulation import simulate
 from codecurve.stats.paired import Replicates
 from codecurve.study.labels import coding
+from tests.support import intervals
+from tests.support.studies import DOUBLE_WINS, LAB, SINGLE_WINS, rebuilt
 
 SMALL = replace(LAB, documents=24, sentences=20)
 MADE = simulate(SMALL)

@@ -9,7 +9,6 @@ import pytest
 from typer.testing import CliRunner
 
 import codecurve
-from benchmarks.labs import World
 from codecurve.analyses import overview
 from codecurve.analyses.plan import Plan
 from codecurve.basics.errors import NotEnoughData
@@ -20,6 +19,7 @@ from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.batches import batches
 from codecurve.study.editing import change_setting
 from codecurve.study.library import Library
+from tests.support.labs import World
 
 WORLD = World.of(simulate(Recipe("lab", many_codes(2), documents=200, sentences=20)).study)
 WORLD = replace(WORLD, attributes=pd.DataFrame({"year": 2001 + np.arange(len(WORLD.agreed)) // 1700}))

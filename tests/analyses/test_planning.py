@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import codecurve
-from benchmarks.studies import LAB, read_once, rebuilt
 from codecurve.analyses.plan_for_f1 import batches_for
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding.drawing import draw
 from codecurve.simulation import simulate
 from codecurve.stats.strategies import SECOND
 from codecurve.study.batches import batches
+from tests.support.studies import LAB, read_once, rebuilt
 
 RECIPE = replace(LAB, documents=30, sentences=20, uncoded=12, rounds=1)
 STUDY = simulate(replace(RECIPE, codes=(*RECIPE.codes[:2], replace(RECIPE.codes[2], prevalence=0.01)))).study

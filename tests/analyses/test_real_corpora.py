@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import codecurve
-from benchmarks.studies import coded_only, corpus, rebuilt
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.study.labels import coding
+from tests.support.studies import coded_only, corpus, rebuilt
 
 pytestmark = pytest.mark.usefixtures("shared")
 FINAL_LABELS_ONLY = ["claudette", "disapere-102", "f1000rd"]

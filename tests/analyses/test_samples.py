@@ -8,9 +8,6 @@ import pandas as pd
 import pytest
 
 import codecurve
-from benchmarks import decisions, draws
-from benchmarks.labs import World, exported
-from benchmarks.studies import LAB, rebuilt
 from codecurve.basics.errors import NeedsSample
 from codecurve.coding.drawing import Request, draw
 from codecurve.outputs.exporting import csv_bytes, long_table
@@ -21,6 +18,9 @@ from codecurve.study.history import put_back, take_back
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
 from codecurve.study.record import IMPORT
+from tests.support import courses, decisions
+from tests.support.labs import World, exported
+from tests.support.studies import LAB, rebuilt
 
 WORLD = World.of(simulate(replace(LAB, documents=120, sentences=12).with_every_code(clustering=1)).study).drifting()
 HALF = 720
@@ -30,9 +30,9 @@ def first_row(study, **options):
     return codecurve.estimate(study, learner="nb", **options).iloc[0]
 
 
-@pytest.mark.parametrize("course", draws.COURSES.values(), ids=lambda course: course.__name__)
+@pytest.mark.parametrize("course", courses.COURSES.values(), ids=lambda course: course.__name__)
 def test_intervals_hold_the_truth_and_an_export_changes_none(course):
-    found = draws.trials(course, draws.SIMULATED, range(4))
+    found = courses.trials(course, courses.SIMULATED, range(4))
     direct, again = (found[found["reimported"] == own].set_index(["seed", "code"]) for own in (False, True))
     assert direct["held"].mean() >= 0.84
     figures = ["prevalence", "low", "high", "sentences"]
@@ -63,7 +63,7 @@ def test_the_top_of_a_list_is_the_sample_and_rows_picked_further_down_are_not():
 
 
 def test_what_a_search_found_is_no_sample_and_is_not_counted():
-    words = draws._telling_words(WORLD, 0)
+    words = courses.telling_words(WORLD, 0)
     with pytest.raises(NeedsSample):
         first_row(WORLD.coded(WORLD.blank(), sentences=100, matching=words))
     sampled = WORLD.coded(WORLD.blank(), sentences=300)
@@ -73,7 +73,7 @@ def test_what_a_search_found_is_no_sample_and_is_not_counted():
 
 
 def test_a_draw_after_a_hunt_gives_an_unbiased_share_of_the_hand_coding():
-    hunted = WORLD.coded(WORLD.blank(), sentences=200, matching=draws._telling_words(WORLD, 0))
+    hunted = WORLD.coded(WORLD.blank(), sentences=200, matching=courses.telling_words(WORLD, 0))
     found = pd.concat([codecurve.prevalence(WORLD.coded(hunted, sentences=400, seed=seed))[:1] for seed in range(12)])
     truth, rest = WORLD.agreed[:, 0].mean(), np.delete(WORLD.agreed[:, 0], batches(hunted)[0].sentences).mean()
     assert found["prevalence"].mean() == pytest.approx(truth, abs=0.012) != rest
@@ -94,7 +94,7 @@ def test_a_coder_who_leaves_rows_empty_where_no_code_applies_cannot_bias_an_inte
 
 
 def test_what_was_out_during_a_draw_can_be_drawn_as_the_rest_once_it_is_withdrawn():
-    hunt = draw(WORLD.blank(), Request(coders=("first",), sentences=50, matching=draws._telling_words(WORLD, 0)))
+    hunt = draw(WORLD.blank(), Request(coders=("first",), sentences=50, matching=courses.telling_words(WORLD, 0)))
     study = WORLD.coded(hunt, sentences=300)
     assert "import the batches that are out" in " ".join(codecurve.estimate(study, learner="nb").attrs["notes"])
     assert first_row(WORLD.coded(withdraw(study, 1), sentences=20, rest=True))["sentences"] == 2 * HALF

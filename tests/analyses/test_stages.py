@@ -8,12 +8,12 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score
 
 import codecurve
-from benchmarks.studies import LAB
 from codecurve.coding.disagreements import queue
 from codecurve.simulation import simulate
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import coding
 from importing.helpers import asked, imported, text_file
+from tests.support.studies import LAB
 
 MADE = simulate(replace(LAB, documents=100, sentences=12).with_every_code(prevalence=0.4, clarity=0.9))
 RELEVANT, HARSH = MADE.truth[:, 0], MADE.truth[:, 1]

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.driving import Server, chromium, open_page
+from tests.support.driving import Server, chromium, open_page
 
 
 @pytest.fixture(scope="module")

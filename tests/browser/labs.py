@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.library import Library
+from tests.support.driving import settle
 
 LAB = Recipe(
     "lab",

@@ -5,11 +5,11 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
 from browser.labs import see
 from builders import study_of, tones
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
+from tests.support.driving import settle
 
 # Notes each key with the question that was on the screen when it was pressed, before the page hears of it.
 WITNESS = """addEventListener("keydown", ({ key }) => {

@@ -8,14 +8,14 @@ import numpy as np
 import openpyxl
 from playwright.sync_api import expect
 
-from benchmarks.driving import nudge
-from benchmarks.studies import rebuilt
 from browser.labs import downloaded, downloaded_table, headline, part, press, see, stored
 from codecurve.study import editing
 from codecurve.study.batches import batches
 from codecurve.study.library import Library
 from coding.labs import texts, uncoded
 from importing.helpers import imported
+from tests.support.driving import nudge
+from tests.support.studies import rebuilt
 
 
 def with_none_ticked(workbook, rows):

@@ -7,7 +7,6 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
 from browser.labs import downloaded, part, pick, press, see
 from codecurve import demos
 from codecurve.access.sharing import EDIT, VIEW, Keys
@@ -16,6 +15,7 @@ from codecurve.study.adjudication import decide
 from codecurve.study.history import history
 from codecurve.study.library import Library
 from importing.helpers import imported, judged, nominal_alpha, text_file
+from tests.support.driving import settle
 
 LONG = """document,sentence,round,coder,text,codes
 d,1,1,ann,=安全が第一だ。,**安全**

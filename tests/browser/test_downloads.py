@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import nudge, settle
 from browser.labs import download, downloaded_table, stored
+from tests.support.driving import nudge, settle
 
 
 def test_a_click_that_arrives_after_redraws_gives_what_was_shown(server, visit):

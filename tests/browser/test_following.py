@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 import codecurve
-from benchmarks.driving import settle
 from browser.labs import LAB, downloaded_table, headline, pick, stored
 from codecurve.simulation import many_codes, simulate
 from codecurve.study import editing
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
+from tests.support.driving import settle
 
 LONG = {"documents": 120, "sentences": 120}  # its experiments outlast a test
 # Keeps all that the pulse has said, and every place that a slider has had meanwhile.

@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
 from browser.labs import press, see, stored
 from codecurve.study.history import history
 from codecurve.study.library import Library
 from codecurve.study.machines import machine_coder
+from tests.support.driving import settle
 
 
 def test_an_editor_agrees_to_a_run_that_outlives_its_tab_and_a_viewer_only_watches(model, serve, visit):

@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
 from browser.labs import headline, part, press, see, stored
 from codecurve.study.batches import batches
 from codecurve.study.library import Library
 from coding.labs import returned
+from tests.support.driving import settle
 
 
 def test_only_an_editor_downloads_the_encoder_which_then_chooses_a_batch(hub, serve, visit):

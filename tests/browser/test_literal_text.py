@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
-from benchmarks.studies import rebuilt
 from browser.labs import LAB, downloaded
 from codecurve.coding.drawing import Request, draw
 from codecurve.simulation import simulate
 from codecurve.study.editing import rename_code, rename_coder, revise_codebook
 from codecurve.study.library import Library
+from tests.support.driving import settle
+from tests.support.studies import rebuilt
 
 # Were this ever fetched, the request would only reach a closed port on this machine.
 IMAGE = "http://127.0.0.1:9/x.png"

@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import codecurve
-from benchmarks.driving import choose, nudge, settle
 from browser.labs import LAB, downloaded, downloaded_table, headline, see, stored
 from builders import tones
 from codecurve.cli import app
@@ -19,6 +18,7 @@ from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import many_codes, simulate
 from codecurve.study.editing import rename_code
 from codecurve.study.library import Library
+from tests.support.driving import choose, nudge, settle
 
 
 def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(serve, visit, tmp_path):

@@ -12,12 +12,12 @@ from typer.testing import CliRunner
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from benchmarks.driving import choose, settle
 from browser.labs import LAB, download, downloaded_table, headline, part, press, see, stored
 from codecurve.cli import app
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study.library import Library
+from tests.support.driving import choose, settle
 
 OTHER = "Embargoed"
 

@@ -11,8 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import codecurve
-from benchmarks.choosing import Trial
-from benchmarks.labs import World, exported
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.gains import _headline
 from codecurve.basics.errors import CodecurveError, NeedsSample
@@ -27,6 +25,8 @@ from codecurve.study import editing, history
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from coding.labs import drawn, uncoded
+from tests.support.choosing import Trial
+from tests.support.labs import World, exported
 
 RARE = Recipe("rare", many_codes(2), documents=300, sentences=20).with_every_code(
     prevalence=0.04, miss=0, false_alarm=0

@@ -9,7 +9,6 @@ from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
 import codecurve
-from benchmarks.labs import MACHINE_NAME, World, exported
 from codecurve.analyses.evidence import Correcting
 from codecurve.basics.errors import CodecurveError
 from codecurve.cli import app
@@ -23,6 +22,7 @@ from codecurve.study import history
 from codecurve.study.batches import batches
 from codecurve.study.labels import coding
 from codecurve.study.library import Library
+from tests.support.labs import MACHINE_NAME, World, exported
 
 CODES = tuple(replace(code, prevalence=0.06, false_alarm=0.01, clarity=0.95, focus=2) for code in many_codes(1))
 WORLD = World.of(simulate(Recipe("lab", CODES, documents=150, sentences=20)).study, two_coders=True)

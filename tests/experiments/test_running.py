@@ -9,7 +9,6 @@ import pytest
 from distributed import LocalCluster
 
 import codecurve
-from benchmarks.studies import rebuilt
 from codecurve.analyses.advantage import Advantage
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.curve import Curve
@@ -22,6 +21,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import coding
+from tests.support.studies import rebuilt
 
 STUDY = simulate(Recipe("small", many_codes(9), documents=24, sentences=15, uncoded=10, adjudicated=True)).study
 CODED = coding(STUDY)

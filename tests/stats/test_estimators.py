@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import intervals
 from codecurve.stats.accuracy import against_single_coders, f1_limits, with_averages
 from codecurve.stats.calibration import fit_sigmoids, probabilities
 from codecurve.stats.forecast import extend, first_reaching, three_models
@@ -14,6 +13,7 @@ from codecurve.stats.intervals import jackknife_groups, jackknife_variance
 from codecurve.stats.paired import Replicates, interpolation
 from codecurve.stats.prevalence import adjusted_count, share
 from codecurve.stats.strategies import SECOND, SINGLE, Holdings, purchases
+from tests.support import intervals
 
 # Paper 1's Tables IV and V: F1 at 10, 20, 30, 50 and 101 documents.
 PAPER = np.array(

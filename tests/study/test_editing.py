@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from benchmarks.studies import rebuilt
 from builders import study_of
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.adjudication import decide, reopen
 from codecurve.study.labels import coding
 from importing.helpers import judged
+from tests.support.studies import rebuilt
 
 
 @pytest.fixture

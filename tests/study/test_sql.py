@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given, settings
 
 import codecurve
-from benchmarks.studies import LAB
 from builders import study_of
 from codecurve.simulation import simulate
 from codecurve.study import editing
@@ -20,6 +19,7 @@ from codecurve.study.library import Library
 from codecurve.study.model import Study
 from importing.helpers import planned, text_file
 from study.edits import as_set, lives
+from tests.support.studies import LAB
 
 
 def test_another_librarys_alpha_from_a_backups_views_alone_is_ours(tmp_path):

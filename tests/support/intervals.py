@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import codecurve
-from benchmarks.studies import LAB, coded_only, corpus, shuffled_documents
 from codecurve.simulation import Recipe, many_codes, recipe, simulate
+from tests.support.studies import LAB, coded_only, corpus, shuffled_documents
 
 _PREVALENCES = 0.03, 0.1, 0.3, 0.6
 CLUSTERED = Recipe(

@@ -17,7 +17,7 @@ from codecurve.study.terms import HUMAN
 from codecurve.study.writing import assembled
 
 # Real corpora in the long format, and the plain scikit-learn yardstick. They are not part of the repository.
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
 LANGUAGES = {"parlasent-120": "none", "popbert": "de"}
 
 LAB = Recipe("lab", many_codes(4), documents=120, rounds=6, adjudicated=True)

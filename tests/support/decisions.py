@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 import codecurve
-from benchmarks.studies import coded_only, read_once, shuffled_documents
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.basics.arrays import Array, defined_mean
 from codecurve.experiments.base import Experiment, Progress, Sample, deal_folds, in_turn
@@ -16,6 +15,7 @@ from codecurve.stats.accuracy import decision_counts, f1, with_averages
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH
 from codecurve.study.labels import Coding, coding
 from codecurve.study.model import Study
+from tests.support.studies import coded_only, read_once, shuffled_documents
 
 
 def forecast(study: Study, draws: int) -> pd.DataFrame:

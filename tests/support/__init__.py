@@ -1,0 +1,1 @@
+"""What the tests share with the benchmarks: a server and a browser, studies, and simulated labs."""
