@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Rows
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from tests.support.choosing import Trial
 from tests.support.studies import corpus
 

@@ -22,9 +22,9 @@ from codecurve.learning.encoder.models import model_for
 from codecurve.learning.encoder.network import Network
 from codecurve.simulation import simulate
 from codecurve.stats.forecast import first_reaching
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.terms import cells_of, table
+from codecurve.study.view import Study
 from tests.support.studies import SHARED, corpus, rebuilt, sized
 
 _LEAST_SIZE = 250
@@ -57,7 +57,7 @@ def encoder() -> Rows:
 def soft_labels() -> Rows:
     for name in "popbert", "parlasent-120", "app-emotions", "disapere":
         study = corpus(name)
-        half = len(coding(study)) // 2
+        half = len(hand_labels(study)) // 2
         sizes = np.append(125 * 2 ** np.arange(int(np.log2(half / 125)) + 1), half)
         row: dict[str, object] = {"Corpus": name}
         for learner in "recommended", "encoder":
@@ -68,7 +68,7 @@ def soft_labels() -> Rows:
 
 def _with_final_labels_only(study: Study) -> Study:
     """One coder's readings say what the reference labels do."""
-    coded, parts = coding(study), []
+    coded, parts = hand_labels(study), []
     for variable, codes in study.codebook.groupby("variable"):
         labels, names = coded.reference()[:, codes.index], codes["code"].tolist()
         cells = {"codes": cells_of(labels == 1, names), "unread": cells_of(labels < 0, names)}

@@ -9,7 +9,7 @@ from pathlib import Path
 import codecurve
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos, importing
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.coding.workbooks import workbooks
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
@@ -78,7 +78,7 @@ def by_python(file: Path, learner: str) -> Times:
     codecurve.curve("demo-editorials", learner=learner, repeats=1)  # loads the solver
 
     def deal() -> bytes:
-        study = demos.library().edit("lab", lambda now: draw(now, Request(sentences=_DRAWN)))
+        study = demos.library().edit("lab", lambda now: draw(now, DrawRequest(sentences=_DRAWN)))
         return workbooks(study, batches(study)[-1])
 
     works: dict[str, Callable[[], object]] = {

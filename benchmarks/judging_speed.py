@@ -9,9 +9,9 @@ import codecurve
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos
 from codecurve.simulation import simulate
-from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE, cells_of, table
+from codecurve.study.view import Study
 from codecurve.study.writing import with_coders, with_readings
 from tests.support.driving import Server, chromium, open_page, settle
 from tests.support.studies import sized

@@ -16,12 +16,12 @@ from codecurve.simulation import simulate
 from tests.support.studies import sized
 
 _SENTENCES = 500
-_PREPARING = """from codecurve.machines import plan, request
+_PREPARING = """from codecurve.machines import proposal, request
 from codecurve.study.library import Library
-str(plan.prepare(Library(), "lab", request.Request(model="m", sentences="all")))"""
-_SAVING = """from codecurve.machines import coders, plan, request
+str(proposal.prepare(Library(), "lab", request.RunRequest(model="m", sentences="all")))"""
+_SAVING = """from codecurve.machines import coders, proposal, request
 from codecurve.study.library import Library
-made = plan.prepare(Library(), "lab", request.Request(model="m", sentences="all"))
+made = proposal.prepare(Library(), "lab", request.RunRequest(model="m", sentences="all"))
 outcomes = {sentence: (sentence % 6,) for sentence in made.study.ids.tolist()}
 Library().edit("lab", lambda study: coders.with_answers(study, made.coder, outcomes, "6")[0].closed("run", "Ran"))"""
 

@@ -17,7 +17,7 @@ from codecurve.basics.arrays import Array
 from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
 from codecurve.study import origins
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from tests.support.labs import MACHINE_NAME, World
 
 NOISE, BIASED, WILD, GOOD = "noise", "biased by group", "wild in some documents", "good"

@@ -13,13 +13,13 @@ from codecurve.analyses.evidence import Correcting, per_code
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
 from codecurve.basics.arrays import Array
-from codecurve.coding.drawing import Request
+from codecurve.coding.drawing import DrawRequest
 from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import EDIT
 from codecurve.study.terms import RANDOM, WEIGHTED
+from codecurve.study.view import Study
 from tests.support.labs import World
 
 _PILOT, _BATCH = 300, 700
@@ -42,7 +42,7 @@ def after_a_draw(name: str, choose: str, seeds: range) -> pd.DataFrame:
         # Weighting for one rare code tilts a batch the most.
         rarest = (study.codes[seen.agreed.mean(0).argmin()],) * (choose == WEIGHTED)
         study = world.coded(study, sentences=_BATCH, twice=_BATCH, choose=choose, codes=rarest, seed=seed)
-        codes, sample = study.codes, coding(study).sentences
+        codes, sample = study.codes, hand_labels(study).sentences
         said = codecurve.autocode(world.grown(study))["applied"].to_numpy().reshape(-1, len(codes))
         # With nothing adjudicated, the reference label of a split is one coder's.
         tests = [own[len(seen.agreed) :] for own in world.said]
@@ -83,7 +83,7 @@ def after_weighting() -> Rows:
 def variances(world: World, seed: int) -> dict[str, Array]:
     """[code]: each way's variance times its sentences, for a large corpus, with 1,000 other sentences to train on."""
     study, fit = world.coded(_with_encoder(world), sentences=1000, seed=seed), Runner()
-    guide, coded = guide_for(study, Request(sentences=1, choose=WEIGHTED), Correcting(), fit), coding(study)
+    guide, coded = guide_for(study, DrawRequest(sentences=1, choose=WEIGHTED), Correcting(), fit), hand_labels(study)
     assert guide and guide.weights is not None
     rest, weights = study.numbers(guide.ids), guide.weights / guide.weights.mean()
     chances = np.column_stack([expected for _, expected in per_code(coded, Correcting().predictions(coded, fit))])
@@ -106,7 +106,7 @@ def on_one_budget(world: World, seed: int) -> pd.DataFrame:
     ours = codecurve.estimate(world.coded(pilot, sentences=_BATCH, choose=WEIGHTED, seed=seed))
 
     # ppi-python takes a simple random sample. It gets the same classifier's probabilities, out of fold.
-    coded = coding(world.coded(pilot, sentences=_BATCH, seed=seed))
+    coded = hand_labels(world.coded(pilot, sentences=_BATCH, seed=seed))
     theirs = [
         ppi_mean_ci(hand.value, expected[coded.sentences], np.delete(expected, coded.sentences), alpha=0.05)
         for hand, expected in per_code(coded, Correcting().predictions(coded, Runner()))

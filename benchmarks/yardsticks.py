@@ -10,7 +10,7 @@ from benchmarks.timing import Rows, process
 from codecurve import demos
 from codecurve.basics import paths
 from codecurve.simulation import simulate
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from tests.support.studies import SHARED, sized
 
 _EXPERIMENTS = {"curve": ("disapere-102", "en"), "advantage": ("parlasent-120", "none")}
@@ -34,7 +34,7 @@ def million() -> Rows:
     """Train on 10,000 sentences, code 1,000,000, and write the codes to a CSV."""
     study = simulate(replace(sized(10_000), uncoded=10_000)).study
     demos.library().create(study)
-    coded, folder = coding(study), paths.home().parent
+    coded, folder = hand_labels(study), paths.home().parent
     pd.DataFrame(coded.reference(), columns=study.codes).assign(text=coded.texts).to_parquet(folder / "coded")
     study.sentences.drop(coded.sentences)[["document", "name", "text"]].to_parquet(folder / "uncoded")
     ours = process("-m", "codecurve", "autocode", "lab", "-o", folder / "ours.csv")

@@ -8,7 +8,7 @@ from codecurve.coding.disagreements import confusions, remaining
 from codecurve.ui import adjudicating, controls, results, session, text
 
 study = session.study()
-coded = Analysis(**session.scope()).coding(study)
+coded = Analysis(**session.scope()).hand_labels(study)
 if not (coded.readers >= 2).any() and not coded.questions.any():
     raise NotEnoughData(
         "No sentence was read by two coders, so there is nothing to adjudicate. Import a second coder's codes."

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from codecurve.study import store
-from codecurve.study.model import Study
 from codecurve.study.record import START
 from codecurve.study.terms import ADJUDICATED, split_codes, table
+from codecurve.study.view import Study
 from codecurve.study.writing import assembled
 
 

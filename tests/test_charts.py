@@ -19,7 +19,7 @@ from codecurve.charts import results as charts
 from codecurve.charts.style import PALETTE, svg
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.training import training
 
 LAB = Recipe(
@@ -90,7 +90,7 @@ def test_the_report_stands_alone_and_has_what_a_paper_needs(tmp_path):
         f"(Cohen, 1960) was {kappa:.2f}",
         "24 documents",
         "seed: 7",
-        training(coding(STUDY)).fingerprint[:12],
+        training(hand_labels(STUDY)).fingerprint[:12],
         __version__,
         "Simulated",
     ):

@@ -12,9 +12,9 @@ from codecurve import demos
 from codecurve.access.sharing import VIEW, Access
 from codecurve.basics.errors import NotAllowed
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 BOTH = ["demo-editorials", "demo-testimony"]
 
@@ -65,7 +65,7 @@ def test_a_later_start_does_not_load_the_simulator(added):
 
 
 def test_testimony_is_near_the_first_papers_table_2(added):
-    coded = coding(demos.library().open("demo-testimony"))
+    coded = hand_labels(demos.library().open("demo-testimony"))
     twice = coded.readers[:, 0] == 2
     assert (coded.documents, len(np.unique(coded.document[twice]))) == (102, 20)
     assert np.array_equal(coded.open, coded.disputed)
@@ -74,7 +74,7 @@ def test_testimony_is_near_the_first_papers_table_2(added):
 
 
 def test_editorials_are_near_the_second_papers_tables_3_and_4(added):
-    coded = coding(demos.library().open("demo-editorials"))
+    coded = hand_labels(demos.library().open("demo-editorials"))
     common = ~np.isin(coded.codes, ["Freedom", "Personal Welfare"])
     by_round = np.array([kappas(coded, coded.round == i)[common] for i in range(6)])
     assert by_round.mean(0) == pytest.approx([0.16, 0.42, 0.43, 0.57, 0.61, 0.40], abs=0.06)
@@ -88,7 +88,7 @@ def test_editorials_are_near_the_second_papers_tables_3_and_4(added):
 
 def test_editorials_have_work_left_to_do(added):
     study = demos.library().open("demo-editorials")
-    coded = coding(study)
+    coded = hand_labels(study)
     assert (coded.documents, study.document.max() + 1) == (120, 600)
     assert study.attributes.nunique().to_dict() == {"year": 6, "outlet": 3}
     (declared,) = batches(study)

@@ -15,7 +15,7 @@ from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.report import Report
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.conventions.wording import figure
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.runner import Runner
@@ -95,7 +95,7 @@ def test_batches_count_as_they_were_drawn_and_as_far_as_they_came_back():
     study = returned(drawn(study, sentences=8, twice=8))
     text = told(study)
     assert "a random sample of 8 sentences; and 5 sentences purposively chosen" in text
-    request = Request(coders=("ann",), sentences=9, choose="weighted")
+    request = DrawRequest(coders=("ann",), sentences=9, choose="weighted")
     study = returned(draw(study, request, guide_for(study, request, Correcting(learner="nb"), Runner())))
     assert "9 sentences, drawn with known probabilities" in told(study, by="year")
 

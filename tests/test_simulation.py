@@ -13,7 +13,7 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.basics.paths import DATA
 from codecurve.simulation import Code, Recipe, many_codes, recipe, simulate
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 
 SMALL = Recipe("small", many_codes(3), documents=12, sentences=10)
 LARGE = Recipe("large", (Code("a", prevalence=0.3),), documents=3000, sentences=20)
@@ -22,7 +22,7 @@ LARGE = Recipe("large", (Code("a", prevalence=0.3),), documents=3000, sentences=
 def large(**changes):
     """The truth, and both coders' labels, for one code on 60,000 sentences."""
     simulation = simulate(replace(LARGE, rounds=3).with_every_code(**changes), text=False)
-    first, second = coding(simulation.study).latest.labels.reshape(-1, 2).T == 1
+    first, second = hand_labels(simulation.study).latest.labels.reshape(-1, 2).T == 1
     return simulation.truth[:, 0], first, second
 
 
@@ -46,7 +46,7 @@ def test_leaving_out_the_text_changes_nothing_else():
 
 def test_only_the_coded_documents_are_read_and_declared_a_draw():
     simulation = simulate(replace(SMALL, uncoded=5, rounds=4, random=True))
-    coded = coding(simulation.study)
+    coded = hand_labels(simulation.study)
     assert simulation.truth.shape == (170, 3)
     assert (coded.documents, coded.rounds) == (12, ["1", "2", "3", "4"])
     assert np.bincount(coded.round).tolist() == [30] * 4
@@ -55,20 +55,20 @@ def test_only_the_coded_documents_are_read_and_declared_a_draw():
 
 def test_only_double_coded_sentences_are_adjudicated_and_they_get_the_truth():
     simulation = simulate(replace(SMALL, double_coded=5, adjudicated=True))
-    coded = coding(simulation.study)
+    coded = hand_labels(simulation.study)
     twice = coded.readers[:, 0] == 2
     assert twice.sum() == 50
     assert np.array_equal(coded.adjudicated, np.where(twice[:, None], simulation.truth, -1))
 
 
 def test_disagreements_are_left_open_in_the_first_round_only():
-    coded = coding(simulate(replace(SMALL, sentences=40, rounds=3, adjudicated=True, left_open=7)).study)
+    coded = hand_labels(simulate(replace(SMALL, sentences=40, rounds=3, adjudicated=True, left_open=7)).study)
     assert coded.round[coded.open.any(1)].tolist() == [0] * 7
 
 
 @pytest.mark.parametrize(("coders", "readers"), [(1, 2), (4, 2), (5, 5), (30, 3)])
 def test_every_coder_takes_an_equal_turn(coders, readers):
-    coded = coding(simulate(replace(SMALL, documents=60, coders=coders, readers=readers), text=False).study)
+    coded = hand_labels(simulate(replace(SMALL, documents=60, coders=coders, readers=readers), text=False).study)
     team = min(coders, readers)
     assert (coded.readers == team).all()
     assert np.bincount(coded.latest.coder).tolist() == [600 * team // coders] * coders
@@ -77,13 +77,13 @@ def test_every_coder_takes_an_equal_turn(coders, readers):
 def test_without_documents_each_sentence_stands_alone():
     study = simulate(replace(SMALL, has_documents=False, double_coded=3, uncoded=1)).study
     assert (study.sentences["document"] == "").all() and study.sentences["name"].is_unique
-    assert (len(study.sentences), coding(study).documents) == (130, 120)
-    assert (coding(study).readers[:, 0] == 2).sum() == 30
+    assert (len(study.sentences), hand_labels(study).documents) == (130, 120)
+    assert (hand_labels(study).readers[:, 0] == 2).sum() == 30
 
 
 def test_faultless_coders_give_the_truth_for_any_number_of_codes():
     simulation = simulate(replace(SMALL, codes=many_codes(70)).with_every_code(miss=0, false_alarm=0))
-    assert np.array_equal(coding(simulation.study).agreed, simulation.truth)
+    assert np.array_equal(hand_labels(simulation.study).agreed, simulation.truth)
 
 
 @pytest.mark.parametrize(("miss", "clarity"), [(0.1, 0.85), (0.6, 0.85), (0.2, 0), (0.2, 1)])

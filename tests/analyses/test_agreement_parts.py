@@ -19,7 +19,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.outputs.earlier import reason_to_keep
 from codecurve.reporting import report_html
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.ui.adjudicating import Filters
 from coding.labs import drawn
 from importing.helpers import imported, text_file
@@ -136,7 +136,7 @@ def test_chosen_sentences_stand_apart(by, hunted, sampled, tmp_path):
     result = Agreement(by=by).run(sampled, Runner())
     own, apart = (table.query("code == 'x'") for table in (result.table, result.tables["chosen"]))
     readings = 2 if by == "coder" else 1
-    put_back = 0 if by else int((for_reliability(coding(sampled)) & coding(sampled).chosen).sum())
+    put_back = 0 if by else int((for_reliability(hand_labels(sampled)) & hand_labels(sampled).chosen).sum())
     assert (own["sentences"].sum(), apart["sentences"].sum()) == (30 * readings + put_back, 10 * readings)
     assert own["missed" if by == "coder" else "disagreements"].sum() == put_back < 7  # the draw took a third
     assert "In round 1, two coders read only chosen sentences." in result.notes
@@ -158,8 +158,8 @@ def test_what_rests_on_reliability_leaves_them_out_and_the_queue_does_not(hunted
     reliability = Agreement().run(sampled, no_fitting).table["estimate"][0]
     assert Overview().run(sampled, no_fitting).table["reliability"].tolist() == [reliability]
     assert Overview().run(hunted, no_fitting).table["next_step"].tolist() == [CHECK]
-    assert to_settle(coding(hunted), ["x"])[REVISE] == []
-    assert coding(sampled).open.sum() == 10
+    assert to_settle(hand_labels(hunted), ["x"])[REVISE] == []
+    assert hand_labels(sampled).open.sum() == 10
     report = report_html(hunted, Overview(), no_fitting)
     assert "Reliability is undefined" in report
     assert "<caption>On chosen sentences" in report

@@ -9,7 +9,7 @@ from builders import study_of
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding.disagreements import confusions, queue
 from codecurve.study.adjudication import decide
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from tests.support.studies import rebuilt
 
 
@@ -126,7 +126,7 @@ def test_the_figures_of_the_shared_cases(shared):
         assert (row["scott_fleiss"], row["gwet_ac1"]) == pytest.approx((0.6, 0.6), abs=0.08)
 
     study = case("small")
-    coded, wealth = coding(study), study.codes.index("Wealth")
+    coded, wealth = hand_labels(study), study.codes.index("Wealth")
     disputed = coded.sentences[coded.open[:, wealth] & (coded.round == 1)]
     for i, sentence in enumerate(disputed):
         study = decide(study, sentence, "Wealth", i > 0)
@@ -152,7 +152,7 @@ def test_codes_together():
 
 def test_the_queue_filters_and_confusions():
     said = pairs(("x", "y"), ("x", "")) + pairs(("x", "y"), coders="bc", round=2, start=2)
-    coded = coding(decide(study_of(said), 0, "x", True))
+    coded = hand_labels(decide(study_of(said), 0, "x", True))
 
     def places(**filters):
         found = queue(coded, **filters)
@@ -162,4 +162,4 @@ def test_the_queue_filters_and_confusions():
     assert places(round=1) == places(coders=(2,)) == places(coders=(1, 2)) == [(2, 0, True), (2, 1, True)]
     assert places(coders=(0, 2)) == []
     assert confusions(coded, coded.latest).to_numpy().tolist() == [["x", "y", 2], ["x", "(no code)", 1]]
-    assert len(queue(coding(study_of(said, codebook={"code": ["x", "y"], "kind": "one"}))).sentence) == 2
+    assert len(queue(hand_labels(study_of(said, codebook={"code": ["x", "y"], "kind": "one"}))).sentence) == 2

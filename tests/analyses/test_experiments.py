@@ -17,7 +17,7 @@ from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.simulation import simulate
 from codecurve.stats.paired import Replicates
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from tests.support import intervals
 from tests.support.studies import DOUBLE_WINS, LAB, SINGLE_WINS, rebuilt
 
@@ -27,7 +27,7 @@ PIPELINE = make_pipeline(CountVectorizer(binary=True), MultinomialNB())
 
 
 def pool_of(study, **options):
-    return ArmsExperiment(learner="svm", language="en", c=1, seed=0, **options).pool(coding(study))
+    return ArmsExperiment(learner="svm", language="en", c=1, seed=0, **options).pool(hand_labels(study))
 
 
 def test_the_curve_at_its_full_size_is_the_protocol_done_by_hand():
@@ -103,7 +103,7 @@ def test_the_split_skips_the_first_round_and_evaluates_on_the_last():
     study = simulate(LAB).study
     (train, test), pool = pool_of(study).splits[0], pool_of(study)
     assert (set(pool.round[train]), set(pool.round[test]), pool.cost(0)) == ({1, 2, 3, 4}, {5}, 2)
-    assert pool.cost(3) == pytest.approx(2 + 3 * coding(study).disputed.any(1)[pool.training].mean())
+    assert pool.cost(3) == pytest.approx(2 + 3 * hand_labels(study).disputed.any(1)[pool.training].mean())
     chosen = pool_of(study, test_rounds=("3",), train_rounds=("1", "6"))
     assert [set(chosen.round[part]) for part in chosen.splits[0]] == [{0, 5}, {2}]
     folds = pool_of(MADE.study).splits

@@ -14,7 +14,7 @@ from codecurve.analyses.judge import Judge
 from codecurve.analyses.report import Report
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.charts import results as charts
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.conventions.columns import number_form
 from codecurve.experiments.runner import Runner
 from codecurve.reporting.methods import methods_section
@@ -287,7 +287,7 @@ def test_chosen_sentences_judge_nothing():
     said = noisy(400, a=0.03, b=0.03, m=0.03)
     texts = [f"Number {n}{' on tax' * (n >= 300)}." for n in range(400)]
     study = lab(said.assign(a=said["a"][:200], b=said["b"][:200]), texts=texts)
-    study = draw(study, Request(coders=("a", "b"), matching="tax", sentences=100, twice=100))
+    study = draw(study, DrawRequest(coders=("a", "b"), matching="tax", sentences=100, twice=100))
     back = pd.DataFrame({"sentence": np.arange(300, 400).repeat(2), "coder": ["a", "b"] * 100, "codes": "x"})
     study = with_readings(study, table("readings", back)).closed(EDIT, "Simulated")
     found = codecurve.judge(study, machine="m")

@@ -15,7 +15,7 @@ from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.experiments.runner import Runner
 from codecurve.study import catalogue, origins, writing
 from codecurve.study.batches import batches
@@ -62,7 +62,7 @@ class Lab:
         return self
 
     def code(self, machine="", **size):
-        request = Request(coders=("ann",), twice=0, seed=self.seed, **size)
+        request = DrawRequest(coders=("ann",), twice=0, seed=self.seed, **size)
         self.study = draw(self.study, request, guide_for(self.study, request, Correcting(machine=machine), Runner()))
         batch = batches(self.study)[-1]
         return self.add("ann", self.truth, np.isin(range(len(self.truth)), batch.sentences), round=batch.round)
@@ -266,7 +266,7 @@ def test_a_pair_is_judged_before_its_machine_has_read_the_rest_but_codes_nothing
     for analyse in codecurve.autocode, codecurve.estimate, codecurve.compare:
         with pytest.raises(CodecurveError, match="begun has read none of the 2,720 uncoded sentences"):
             analyse(texts.study, features="begun")
-    request = Request(coders=("ann",), sentences=10, choose="uncertain")
+    request = DrawRequest(coders=("ann",), sentences=10, choose="uncertain")
     with pytest.raises(CodecurveError, match="begun has read none"):
         guide_for(texts.study, request, Correcting(features="begun"), Runner())
 

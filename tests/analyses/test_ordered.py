@@ -17,7 +17,7 @@ from codecurve.conventions.wording import figure
 from codecurve.reporting import report_html
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.editing import revise_codebook
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import START
 from codecurve.study.writing import assembled
 
@@ -68,13 +68,13 @@ def test_overview_plan_and_advantage():
     assert table["reliability"].tolist() == pytest.approx([ALPHA] * 8)
     assert table["weighted_kappa"].tolist() == pytest.approx([WEIGHTED] * 8)
     assert not table["next_step"].isin([overview.REVISE, overview.CHECK]).any()
-    assert to_settle(coding(study), STEPS)[REVISE] == []
+    assert to_settle(hand_labels(study), STEPS)[REVISE] == []
     first_round = krippendorff.alpha([ANN[:60], BO[:60]], level_of_measurement="ordinal")
-    assert _mean_agreement(coding(study), np.arange(60)) == pytest.approx([first_round] * 8)
+    assert _mean_agreement(hand_labels(study), np.arange(60)) == pytest.approx([first_round] * 8)
 
     guessed = rated(BO[::-1])
     assert overview.Overview().run(guessed, fit).headline.endswith("the coders disagree on tone.")
-    assert to_settle(coding(guessed), STEPS[:2])[REVISE] == ["tone"]
+    assert to_settle(hand_labels(guessed), STEPS[:2])[REVISE] == ["tone"]
 
 
 def test_report():

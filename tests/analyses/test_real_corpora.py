@@ -8,7 +8,7 @@ import codecurve
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from tests.support.studies import coded_only, corpus, rebuilt
 
 pytestmark = pytest.mark.usefixtures("shared")
@@ -48,7 +48,7 @@ def test_advantage(shared):
 )
 def test_pools(name, documents, vote):
     # Sentences with no document and the same text are one document here.
-    pool = ArmsExperiment(learner="svm", language="en", c=1, seed=0).pool(coding(corpus(name)))
+    pool = ArmsExperiment(learner="svm", language="en", c=1, seed=0).pool(hand_labels(corpus(name)))
     assert (len(pool.round), pool.vote) == (documents, vote)
 
 

@@ -9,13 +9,13 @@ import pytest
 
 import codecurve
 from codecurve.basics.errors import NeedsSample
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import origins, writing
 from codecurve.study.batches import batches, withdraw
 from codecurve.study.history import put_back, take_back
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
 from codecurve.study.record import IMPORT
 from tests.support import courses, decisions
@@ -81,7 +81,7 @@ def test_a_draw_after_a_hunt_gives_an_unbiased_share_of_the_hand_coding():
 
 @pytest.mark.parametrize(("forgotten", "is_sample"), [(0.004, True), (0.1, False)])
 def test_a_coder_who_leaves_rows_empty_where_no_code_applies_cannot_bias_an_interval(forgotten, is_sample):
-    study = draw(WORLD.blank(), Request(coders=("first",), sentences=900))
+    study = draw(WORLD.blank(), DrawRequest(coders=("first",), sentences=900))
     dealt = batches(study)[0].dealt
     applies = WORLD.agreed[dealt["sentence"], 0]
     rows = dealt.assign(codes=np.where(applies, "Code 1", ""))[
@@ -94,7 +94,7 @@ def test_a_coder_who_leaves_rows_empty_where_no_code_applies_cannot_bias_an_inte
 
 
 def test_what_was_out_during_a_draw_can_be_drawn_as_the_rest_once_it_is_withdrawn():
-    hunt = draw(WORLD.blank(), Request(coders=("first",), sentences=50, matching=courses.telling_words(WORLD, 0)))
+    hunt = draw(WORLD.blank(), DrawRequest(coders=("first",), sentences=50, matching=courses.telling_words(WORLD, 0)))
     study = WORLD.coded(hunt, sentences=300)
     assert "import the batches that are out" in " ".join(codecurve.estimate(study, learner="nb").attrs["notes"])
     assert first_row(WORLD.coded(withdraw(study, 1), sentences=20, rest=True))["sentences"] == 2 * HALF
@@ -106,7 +106,7 @@ def test_a_code_that_one_batch_went_out_without_is_not_taken_for_a_selected_part
     rows["unread"] = np.where(rows["sentence"].isin(batches(study)[0].sentences), "Code 4", "")
     rows["codes"] = ""
     drawn = take_back(take_back(study, study.record.next_change - 1), study.record.next_change - 3)
-    assert not coding(writing.with_readings(drawn, rows).closed(IMPORT, "Both batches")).selective.any()
+    assert not hand_labels(writing.with_readings(drawn, rows).closed(IMPORT, "Both batches")).selective.any()
 
 
 def test_a_mark_of_random_needs_one_answer_which_is_kept():

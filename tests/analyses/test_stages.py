@@ -11,7 +11,7 @@ import codecurve
 from codecurve.coding.disagreements import queue
 from codecurve.simulation import simulate
 from codecurve.study.adjudication import decide
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from importing.helpers import asked, imported, text_file
 from tests.support.studies import LAB
 
@@ -94,7 +94,7 @@ def test_a_parent_is_settled_first_and_a_no_closes_what_lies_within_it():
     study = three_stages((ALL, ""), (ALL, VALUE))
 
     def still_open(study):
-        found = queue(coding(study))
+        found = queue(hand_labels(study))
         return [
             (row, study.codes[code])
             for row, code in zip(found.sentence[found.open], found.code[found.open], strict=True)
@@ -102,5 +102,5 @@ def test_a_parent_is_settled_first_and_a_no_closes_what_lies_within_it():
 
     assert still_open(study) == [(0, "Topic"), (1, "Safety")]
     ruled_out = decide(decide(study, 0, "Topic", False), 1, "Topic", False)
-    assert (still_open(ruled_out), coding(ruled_out).agreed.tolist()) == ([], [[0, 0, 0]] * 2)
-    assert coding(decide(study, 0, "Topic", True)).reference()[0].tolist() == [1, 1, 1]
+    assert (still_open(ruled_out), hand_labels(ruled_out).agreed.tolist()) == ([], [[0, 0, 0]] * 2)
+    assert hand_labels(decide(study, 0, "Topic", True)).reference()[0].tolist() == [1, 1, 1]

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from browser.labs import see
 from builders import study_of, tones
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
 from tests.support.driving import settle
 
@@ -35,7 +35,7 @@ def type_keys(page, keys):
 
 
 def labels(study="small"):
-    return coding(Library().open(study)).adjudicated.T.tolist()
+    return hand_labels(Library().open(study)).adjudicated.T.tolist()
 
 
 def test_quick_keys_act_once_and_in_order(server, visit):

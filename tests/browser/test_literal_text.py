@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from browser.labs import LAB, downloaded
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.simulation import simulate
 from codecurve.study.editing import rename_code, rename_coder, revise_codebook
 from codecurve.study.library import Library
@@ -35,7 +35,7 @@ def test_markup_in_names_and_sentences_is_shown_literally(serve, visit):
         study, sentences=sentences, attributes=attributes, codebook=study.codebook.assign(definition=MARKUP)
     )
     study = revise_codebook(study, study.codebook.assign(examples=MARKUP))
-    Library().create(draw(study, Request(coders=(CODER,), documents=2, among=f"{CODER}={CODES[0]}")))
+    Library().create(draw(study, DrawRequest(coders=(CODER,), documents=2, among=f"{CODER}={CODES[0]}")))
 
     def address(path, **controls):
         return f"{server.url}/{path}?{urlencode({'study': NAME, **controls})}"

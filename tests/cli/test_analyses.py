@@ -14,7 +14,7 @@ from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
 from codecurve.cli import app
 from codecurve.cli.output import show
-from codecurve.coding.drawing import Guide, Request, draw
+from codecurve.coding.drawing import DrawRequest, Guide, draw
 from codecurve.experiments.runner import Runner
 from codecurve.outputs import Output
 from codecurve.outputs.exporting import csv_bytes, long_table
@@ -45,7 +45,7 @@ FIT = cache(Runner())
 
 
 def with_a_chosen_batch(study):
-    chosen = draw(study, Request(sentences=30, choose="uncertain"), Guide(study.ids[-30:]))
+    chosen = draw(study, DrawRequest(sentences=30, choose="uncertain"), Guide(study.ids[-30:]))
     return returned(chosen, codes=study.codes[0])
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.study.batches import batches
 from importing.helpers import imported, text_file
 
@@ -28,7 +28,7 @@ def uncoded(**shape):
 
 
 def drawn(study, **request):
-    return draw(study, Request(**{"coders": ("ann", "bo")} | request))
+    return draw(study, DrawRequest(**{"coders": ("ann", "bo")} | request))
 
 
 def lists(study, batch=-1):

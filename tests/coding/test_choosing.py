@@ -15,7 +15,7 @@ from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.gains import _headline
 from codecurve.basics.errors import CodecurveError, NeedsSample
 from codecurve.coding import samples
-from codecurve.coding.drawing import Guide, Request, draw
+from codecurve.coding.drawing import DrawRequest, Guide, draw
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.learning.picking import pick
@@ -23,7 +23,7 @@ from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats.thresholds import best_cut
 from codecurve.study import editing, history
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from coding.labs import drawn, uncoded
 from tests.support.choosing import Trial
 from tests.support.labs import World, exported
@@ -52,8 +52,10 @@ def chosen(trial, pilot):
 
 
 def choice(study, learner="", **request):
-    experiment = ChoiceExperiment(**Trained(learner=learner).training(study), request=Request(coders=("a",), **request))
-    return study.numbers(Runner(cache=False)(experiment, coding(study))["ids"])
+    experiment = ChoiceExperiment(
+        **Trained(learner=learner).training(study), request=DrawRequest(coders=("a",), **request)
+    )
+    return study.numbers(Runner(cache=False)(experiment, hand_labels(study))["ids"])
 
 
 def test_codes_take_turns_by_their_shares_and_pass_over_near_copies():
@@ -86,7 +88,7 @@ def test_chosen_sentences_teach_more_than_random_ones_and_need_no_true_rate(tria
 
 @pytest.mark.parametrize("learner", ["encoder", "svm", "nb"])
 def test_every_learner_finds_more_of_a_rare_code_than_chance(learner, trial, chosen, tiny_encoder):
-    left = np.delete(trial.world.agreed[: trial.seen, 0], coding(chosen).sentences).mean()
+    left = np.delete(trial.world.agreed[: trial.seen, 0], hand_labels(chosen).sentences).mean()
     found = choice(chosen, learner, sentences=30, choose="likely", codes=(chosen.codes[0],))
     assert trial.world.agreed[found, 0].mean() > 2 * left
 
@@ -102,14 +104,14 @@ def test_a_hunt_starts_from_the_definition_and_examples():
     with pytest.raises(CodecurveError, match="drawn at random"):
         choice(study, sentences=3, choose="uncertain")
     with pytest.raises(CodecurveError, match="single sentences"):
-        Request(documents=3, choose="uncertain")
+        DrawRequest(documents=3, choose="uncertain")
 
 
 def test_what_someone_else_dealt_in_the_meantime_is_not_dealt_again():
     study = drawn(uncoded(), sentences=20)
     out = batches(study)[0].sentences
     free = np.setdiff1d(np.arange(48), out)[[5, 2]]
-    again = draw(study, Request(sentences=3, choose="likely"), Guide(study.ids[[free[0], out[0], free[1]]]))
+    again = draw(study, DrawRequest(sentences=3, choose="likely"), Guide(study.ids[[free[0], out[0], free[1]]]))
     assert batches(again)[-1].sentences.tolist() == free.tolist()
 
 
@@ -117,8 +119,8 @@ def test_they_move_no_curve_or_prevalence_and_test_no_classifier(pilot, chosen):
     for analysis, settings in (codecurve.prevalence, {}), (codecurve.curve, {"repeats": 1}):
         pd.testing.assert_frame_equal(analysis(chosen, **settings), analysis(pilot, **settings))
     assert codecurve.autocode(chosen, table="quality")["sentences"][0] == 125
-    assert samples.is_outgrown(coding(chosen))
-    assert coding(exported(chosen)).chosen.sum() == 275
+    assert samples.is_outgrown(hand_labels(chosen))
+    assert hand_labels(exported(chosen)).chosen.sum() == 275
 
 
 def test_with_nothing_but_chosen_sentences_the_figures_ask_for_a_draw(chosen):
@@ -134,7 +136,7 @@ def test_with_nothing_but_chosen_sentences_the_figures_ask_for_a_draw(chosen):
 def test_a_later_draw_gets_back_the_chosen_sentences_that_it_lacks(size, trial, chosen):
     truth, shares = trial.world.agreed[: trial.seen].mean(), []
     for seed in range(6):
-        coded = coding(trial.world.coded(chosen, **size, seed=seed))
+        coded = hand_labels(trial.world.coded(chosen, **size, seed=seed))
         labels = coded.reference().mean(1)
         shares.append([labels[samples.as_if_random(coded)].mean(), labels[coded.typical].mean()])
     whole, without = np.mean(shares, 0)
@@ -214,7 +216,7 @@ def test_decisions_on_chosen_sentences_set_no_rate_and_their_readings_give_no_re
     settled = replace(world, agreed=world.said[0] | world.said[1]).adjudicated(hunted, 1, 0)
     assert len(settled.decisions)
     assert codecurve.prevalence(settled)["prevalence"].equals(codecurve.prevalence(pilot)["prevalence"])
-    everything = world.coded(settled, sentences=400 - len(coding(settled)))
+    everything = world.coded(settled, sentences=400 - len(hand_labels(settled)))
     assert "no reliability to publish" in codecurve.agreement(everything).attrs["headline"]
     with pytest.raises(NeedsSample):
         codecurve.advantage(everything)

@@ -7,7 +7,7 @@ from codecurve.coding import screens
 from codecurve.coding.disagreements import queue
 from codecurve.coding.meeting import DECIDE, REOPEN, UNDO, Action, act, decided
 from codecurve.study import editing
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 
 STUDY = study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "")])
 YES = Action(DECIDE, "first", STUDY.token, seen="", sentence=0, code=0, note="Clear.")
@@ -16,7 +16,7 @@ NO = replace(YES, token="second", applies=False, note="")
 
 def outcome(*actions, study=STUDY):
     study, refusals = act(study, actions)
-    return coding(study).agreed[0, 0], list(refusals)
+    return hand_labels(study).agreed[0, 0], list(refusals)
 
 
 def test_nobody_replaces_reopens_or_undoes_a_decision_that_they_have_not_seen():
@@ -32,7 +32,7 @@ def test_an_action_that_is_sent_again_does_nothing():
     actions = [YES, replace(YES, kind=UNDO, seen="first"), NO]
     once, _ = act(STUDY, actions)
     assert act(once, actions) == (once, {})
-    assert coding(once).agreed[0, 0] == 0
+    assert hand_labels(once).agreed[0, 0] == 0
 
 
 def test_undoing_a_refused_key_leaves_the_decision_that_stood():
@@ -59,7 +59,7 @@ def test_a_key_follows_a_renamed_code_but_never_lands_on_another_code_or_study()
 
 
 def test_a_screen_holds_all_that_its_sentence_needs():
-    coded = coding(tones(4))
+    coded = hand_labels(tones(4))
     near, asked = screens.around(coded, queue(coded), only_open=True, at=2)
     third = near[2]
     assert (third.before, third.text, third.after) == ("Text 1. Text 2.", "Text 3.", "Text 4.")
@@ -75,8 +75,8 @@ def test_a_screen_holds_all_that_its_sentence_needs():
 @pytest.mark.parametrize("rounds", [(), ("1",), ("2",)])
 def test_deciding_what_is_shown_empties_the_queue_of_any_scope(rounds):
     study = study_of([("d", i, round, coder, "x" * (coder == "a")) for i in (1, 2) for round in "12" for coder in "ab"])
-    coded = coding(study, rounds)
+    coded = hand_labels(study, rounds)
     near, _ = screens.around(coded, queue(coded), only_open=True, at=None)
     keys = [replace(YES, token=own.where, study=study.token, sentence=own.sentence, round=own.round) for own in near]
     assert len(keys) == 2
-    assert not queue(coding(act(study, keys)[0], rounds)).open.any()
+    assert not queue(hand_labels(act(study, keys)[0], rounds)).open.any()

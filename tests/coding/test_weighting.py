@@ -13,14 +13,14 @@ from codecurve.analyses.evidence import Correcting
 from codecurve.basics.errors import CodecurveError
 from codecurve.cli import app
 from codecurve.coding import samples
-from codecurve.coding.drawing import Request
+from codecurve.coding.drawing import DrawRequest
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats import weighting
 from codecurve.stats.agreement import coefficients
 from codecurve.study import history
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
 from tests.support.labs import MACHINE_NAME, World, exported
 
@@ -70,7 +70,7 @@ def test_two_weighted_draws_one_half_finished_bias_neither_prevalence_nor_agreem
     for seed in range(24):
         study = WORLD.coded(PILOT, sentences=400, twice=400, seed=seed, **WEIGHTED)
         study = WORLD.coded(study, 0.5, sentences=600, twice=600, seed=seed, **WEIGHTED)
-        coded, estimate = coding(study), codecurve.estimate(study, machine=MACHINE_NAME).iloc[0]
+        coded, estimate = hand_labels(study), codecurve.estimate(study, machine=MACHINE_NAME).iloc[0]
         agreement, means = codecurve.agreement(study).iloc[0], coded.yes[:, 0] / 2
         rows.append(
             {
@@ -94,12 +94,12 @@ def test_two_weighted_draws_one_half_finished_bias_neither_prevalence_nor_agreem
 def test_the_classifier_is_calibrated_thresholded_and_scored_for_the_corpus():
     study = WORLD.coded(PILOT, sentences=700, by="side", **WEIGHTED)
     quality = codecurve.autocode(study, table="quality").iloc[0]
-    share = np.average(coding(study).reference()[:, 0], weights=samples.weights(coding(study)))
+    share = np.average(hand_labels(study).reference()[:, 0], weights=samples.weights(hand_labels(study)))
     assert quality["always_yes"] == pytest.approx(2 * share / (1 + share))
     assert codecurve.estimate(study)["raw_count"][0] == pytest.approx(WORLD.agreed.mean(), rel=0.3)
     chances = codecurve.compare(study, by="side", table="data")["machine_Code 1"]
     assert chances.mean() == pytest.approx(share, rel=0.15)
-    assert coding(study).reference().mean() > 1.5 * share
+    assert hand_labels(study).reference().mean() > 1.5 * share
 
 
 def test_it_is_spread_evenly_and_survives_an_export():
@@ -112,7 +112,7 @@ def test_it_is_spread_evenly_and_survives_an_export():
 def test_a_weighted_batch_that_was_taken_back_and_coded_anyway_is_no_sample():
     study = WORLD.coded(PILOT, sentences=300, **WEIGHTED)
     study = history.take_back(study, batches(study)[-1].change)
-    assert coding(study).chosen.sum() == 300
+    assert hand_labels(study).chosen.sum() == 300
     assert codecurve.prevalence(study)["prevalence"][0] == codecurve.prevalence(PILOT)["prevalence"][0]
 
 
@@ -144,14 +144,14 @@ def test_sentences_are_weighted_by_default_once_a_machine_makes_that_cheaper():
 )
 def test_what_cannot_be_weighted_is_refused(request_, message):
     with pytest.raises(CodecurveError, match=message):
-        WORLD.carried_out(WORLD.blank(), Request(**request_))
+        WORLD.carried_out(WORLD.blank(), DrawRequest(**request_))
 
 
 def test_a_draw_from_one_group_does_not_tilt_hand_coded_prevalence():
     labels = (WORLD.attributes["side"] == "few").to_numpy()[:, None]
     world = replace(WORLD, said=(labels, labels), agreed=labels)
     study = world.coded(world.coded(world.blank(), sentences=600), sentences=200, among="side=few")
-    assert coding(study).reference().mean() > 0.3
+    assert hand_labels(study).reference().mean() > 0.3
     assert codecurve.prevalence(study)["prevalence"][0] == pytest.approx(labels.mean(), abs=0.015)
 
 
@@ -162,7 +162,7 @@ def test_an_uncoded_sentence_is_predicted_without_its_documents_labels():
     words = ["".join(own) for own in np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (60, 9))]
     sentences = WORLD.sentences[:1200].assign(document=document.astype(str), text=np.array(words)[document])
     world = replace(WORLD, attributes=None, sentences=sentences, said=(labels, labels), agreed=labels)
-    coded = coding(world.coded(world.blank(), sentences=400))
+    coded = hand_labels(world.coded(world.blank(), sentences=400))
     found = Runner()(Correcting().autocoding(coded.study), coded)
     out_of_fold = pd.Series(found["probability"][:, 0]).groupby(document[coded.sentences]).mean()
     assert found["rest_decisions"][labels[found["rest"], 0]].mean() > 0.9

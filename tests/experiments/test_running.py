@@ -20,11 +20,11 @@ from codecurve.experiments.curve import CurveExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.adjudication import decide
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from tests.support.studies import rebuilt
 
 STUDY = simulate(Recipe("small", many_codes(9), documents=24, sentences=15, uncoded=10, adjudicated=True)).study
-CODED = coding(STUDY)
+CODED = hand_labels(STUDY)
 SETTINGS = {"learner": "svm", "language": "en", "c": 1.0, "seed": 0}
 CURVE = CurveExperiment(**SETTINGS, repeats=2)
 ANALYSES = [Curve(repeats=3), Advantage(repeats=10, learner="svm"), Autocode()]
@@ -59,10 +59,13 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_lost():
 
 def test_the_key_follows_content_and_settings_and_not_names():
     key = key_of(CURVE, CODED)
-    assert key == key_of(CURVE, coding(replace(STUDY, name="copy")))
+    assert key == key_of(CURVE, hand_labels(replace(STUDY, name="copy")))
     edited = decide(STUDY, 0, "Code 1", not CODED.agreed[0, 0])
     retyped = rebuilt(STUDY, sentences=STUDY.sentences.assign(text=STUDY.sentences["text"] + "!"))
-    others = [key_of(replace(CURVE, seed=1), CODED), *(key_of(CURVE, coding(study)) for study in (edited, retyped))]
+    others = [
+        key_of(replace(CURVE, seed=1), CODED),
+        *(key_of(CURVE, hand_labels(study)) for study in (edited, retyped)),
+    ]
     assert len({key, *others}) == 4
 
 

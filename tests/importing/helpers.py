@@ -9,12 +9,12 @@ from collections import Counter
 import openpyxl
 
 from codecurve.importing.layout.guess import propose
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.pipeline import plan
+from codecurve.importing.mapping import Mapping
+from codecurve.importing.pipeline import prepare_import
 from codecurve.importing.readers.contents import open_files
 from codecurve.importing.readers.files import File
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
+from codecurve.study.view import Study
 
 
 def text_file(name, text):
@@ -53,7 +53,7 @@ def archive(name, members):
 def planned(*files, into=None, language="en", **given):
     """The study after an import and its receipt, which may have open questions."""
     study, contents = into or Study("test"), open_files(files, Mapping().updated(given))
-    return plan(study, contents, propose(study, contents, given), language)
+    return prepare_import(study, contents, propose(study, contents, given), language)
 
 
 def imported(*files, **options):
@@ -74,7 +74,7 @@ def _written(codes, labels):
 
 def judged(study, key="name"):
     """What the analyses see, as {(sentence, coder): "+yes -no"}. A code that is missing is not listed."""
-    coded = coding(study)
+    coded = hand_labels(study)
     names, rows = study.sentences[key].take(coded.sentences).tolist(), coded.latest
     found = {
         (names[sentence], coded.coders[coder]): _written(study.codes, labels)

@@ -3,7 +3,7 @@
 import pytest
 
 from codecurve.basics.errors import CodecurveError
-from codecurve.importing.layout.mapping import with_answer
+from codecurve.importing.mapping import with_answer
 from importing.any_layout import TEXTS
 from importing.helpers import csv_file, imported, judged, planned, text_file, workbook
 from importing.test_doubts import stacked

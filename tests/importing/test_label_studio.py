@@ -8,7 +8,7 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.basics.arrays import MISSING
 from codecurve.basics.errors import CodecurveError
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from importing.helpers import csv_file, imported, judged, planned, text_file
 
 
@@ -77,7 +77,7 @@ def test_a_code_on_a_whole_task_is_judged_once():
     shares = Prevalence().run(study, None).table.set_index("code")["prevalence"]
     assert shares[["A", "place"]].tolist() == pytest.approx([5 / 12, 6 / 13])
     # It says nothing of the first sentence itself, to a classifier or beside that sentence's codes.
-    assert (coding(study).for_training(0) == MISSING).all(0).tolist() == [True, True, False]
+    assert (hand_labels(study).for_training(0) == MISSING).all(0).tolist() == [True, True, False]
     assert "place" not in Prevalence(together=True).run(study, None).table["with_code"].tolist()
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from codecurve.basics.errors import CodecurveError
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from importing.helpers import imported, judged, planned, qdpx, selection
 
 CODES = (
@@ -122,7 +122,7 @@ def test_a_code_on_a_whole_document_is_judged_once():
     texts = {"one.txt": f"{TEXT} So it goes."}
     study = imported(qdpx(source("a", selection(9, 14, "B", "U1"), whole("A", "U1")), CODES, texts))
     assert judged(study) == {("1", "ann"): "+Safety -Wealth", ("2", "ann"): "+Wealth", ("3", "ann"): "-Wealth"}
-    assert coding(study).of_documents.tolist() == [True, False]
+    assert hand_labels(study).of_documents.tolist() == [True, False]
     assert judged(imported(qdpx(source("a", whole("A", "U1")), CODES, texts))) == {("a", "ann"): "+Safety -Wealth"}
 
 

@@ -16,7 +16,7 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.importing.merging import naming
 from codecurve.importing.readers import files
 from codecurve.importing.readers.files import File
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from importing.helpers import archive, csv_file, imported, json_lines, planned, qdpx, selection, text_file, workbook
 
 HEADER = "sentence,coder,text,codes\n"
@@ -100,7 +100,7 @@ def survives(*sources, **options):
     """A refusal is fine. A study must be one that the analyses can read."""
     with contextlib.suppress(CodecurveError):
         study, _ = planned(*sources, **options)
-        assert coding(study).latest.labels.shape[1] == len(set(study.codes))
+        assert hand_labels(study).latest.labels.shape[1] == len(set(study.codes))
         assert not study.sentences.duplicated(["document", "name"]).any()
         assert not study.readings.duplicated(["sentence", "variable", "round", "coder"]).any()
 

@@ -15,7 +15,7 @@ from codecurve.experiments.base import in_context
 from codecurve.learning.learners import class_counts, prepare
 from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
 from codecurve.simulation import Recipe, many_codes, simulate
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 
 MADE = simulate(Recipe("small", many_codes(3), documents=30))
 SENTENCES = in_context(MADE.study, np.arange(len(MADE.truth)))
@@ -68,7 +68,7 @@ def test_a_soft_label_is_half_the_reference_and_half_the_coders_share():
     rows = [
         ("d", name, 1, who, code.strip()) for name, own in said.items() for who, code in zip(coders, own, strict=False)
     ]
-    coded = coding(study_of(rows))
+    coded = hand_labels(study_of(rows))
     assert coded.softened(0)[:, 0] == pytest.approx([1, 5 / 6, 1 / 6, 0, 2 / 3, 1 / 2], abs=0.002)
     assert class_counts(coded.softened(0), np.array([6]))[0, :, 0].tolist() == [2, 4]
 

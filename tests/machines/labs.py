@@ -5,8 +5,8 @@ import time
 import codecurve
 from builders import study_of
 from codecurve.machines import run
-from codecurve.machines.plan import prepare
-from codecurve.machines.request import Request
+from codecurve.machines.proposal import prepare
+from codecurve.machines.request import RunRequest
 from codecurve.study.labels import machine_labels
 from codecurve.study.library import Library
 
@@ -33,7 +33,7 @@ def coded_by(model="m", study="lab", **settings):
 
 
 def started(study="lab", **settings):
-    return run.start(prepare(Library(), study, Request(**{"model": "m"} | settings)))
+    return run.start(prepare(Library(), study, RunRequest(**{"model": "m"} | settings)))
 
 
 def ended(running):

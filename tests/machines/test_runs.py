@@ -15,8 +15,8 @@ from codecurve.access.sharing import VIEW, Access
 from codecurve.basics.errors import CodecurveError, Conflict, NotAllowed
 from codecurve.cli import app
 from codecurve.machines import run
-from codecurve.machines.plan import prepare, standings
-from codecurve.machines.request import Request
+from codecurve.machines.proposal import coder_states, prepare
+from codecurve.machines.request import RunRequest
 from codecurve.study import editing, history
 from codecurve.study.library import Library
 from codecurve.study.machines import machine_coder
@@ -68,7 +68,7 @@ def test_nothing_is_sent_without_a_yes_or_by_someone_who_could_not_save_it(model
     with pytest.raises(CodecurveError, match="add yes=True"):
         codecurve.llm("lab", model="m")
     with pytest.raises(NotAllowed, match="view link"):
-        prepare(Library(access=Access(VIEW)), "lab", Request(model="m"))
+        prepare(Library(access=Access(VIEW)), "lab", RunRequest(model="m"))
     Library().freeze("lab", "frozen")
     with pytest.raises(NotAllowed, match="frozen"):
         coded_by(study="frozen")
@@ -87,7 +87,7 @@ def test_nothing_is_sent_without_a_yes_or_by_someone_who_could_not_save_it(model
 
 def test_the_tokens_that_are_announced_are_about_those_that_are_sent(model):
     stored()
-    announced = prepare(Library(), "lab", Request(model="m")).tokens
+    announced = prepare(Library(), "lab", RunRequest(model="m")).tokens
     assert announced == pytest.approx(coded_by().tokens_in, rel=0.1)
 
 
@@ -188,7 +188,7 @@ def test_a_coder_keeps_its_making_through_a_new_name_a_backup_and_a_freeze(model
 
 def test_a_cancelled_run_keeps_the_answers_on_their_way_and_a_second_cannot_start_beside_it(model):
     stored(coded=12)
-    waiting = prepare(Library(), "lab", Request(model="m"))
+    waiting = prepare(Library(), "lab", RunRequest(model="m"))
     held_after(model, 1)
     running = started(parallel=3)
     wait_for(lambda: len(model.asked) == 4)
@@ -228,7 +228,7 @@ def test_a_run_stops_when_its_study_is_deleted_and_its_answers_wait_for_that_stu
     wait_for(lambda: running.progress.is_stopping)
     model.released.set()
     assert "Recover it" in ended(running).problem
-    assert standings(Library(), stored()) == []
+    assert coder_states(Library(), stored()) == []
     Library().recover("lab", new_name="back")
     assert coded_by(study="back").read == len(model.asked) == 6
 
@@ -252,7 +252,7 @@ def test_a_run_that_is_killed_goes_on_without_paying_twice(model, home, tmp_path
     journal.write_bytes(left_over := journal.read_bytes() + b"\n[29, [0")
     Library().back_up("lab", tmp_path / "copy.duckdb")
     Library().restore(tmp_path / "copy.duckdb", "copy")
-    of = partial(standings, Library())
+    of = partial(coder_states, Library())
     assert of(Library().open("copy")) == [] and of(Library().open("lab"))[0].read.sum() == 10
 
     assert "read 25 sentences" in command(*arguments).stdout

@@ -7,10 +7,10 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.study import checks, editing, history
 from codecurve.study.adjudication import decide, reopen
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from importing.helpers import planned, text_file
 
 BOOK = "code,variable,kind,within\nA,codes,any,\nB,codes,any,\nC,inner,any,A\nlow,tone,one,\nhigh,tone,one,\n"
@@ -59,7 +59,7 @@ edits = st.one_of(
         in_codebook, names, st.sampled_from(["definition", "first_round", "last_round"]), st.sampled_from(ROUNDS)
     ),
     st.builds(in_codebook, names, st.just("variable"), st.sampled_from(["codes", "other"])),
-    doing(draw, st.just(Request(coders=("ann",), again="all"))),
+    doing(draw, st.just(DrawRequest(coders=("ann",), again="all"))),
     doing(history.take_back, st.integers(1, 6)),
     doing(history.put_back, st.integers(1, 6)),
 )

@@ -6,7 +6,7 @@ from builders import study_of
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import editing
 from codecurve.study.adjudication import decide, reopen
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from importing.helpers import judged
 from tests.support.studies import rebuilt
 
@@ -69,8 +69,8 @@ def test_coders_merge_unless_they_contradict_each_other(study):
 
 
 def test_machines_and_left_out_coders_and_rounds_leave_the_coding(study):
-    assert coding(editing.mark_machines(study, ["bo"])).coders == ["ann", "Ann B"]
-    assert coding(editing.leave_out(study, ["ann"], ["2"])).coders == ["bo"]
+    assert hand_labels(editing.mark_machines(study, ["bo"])).coders == ["ann", "Ann B"]
+    assert hand_labels(editing.leave_out(study, ["ann"], ["2"])).coders == ["bo"]
 
 
 def test_labels_follow_codes_into_other_variables_and_back(study):
@@ -91,7 +91,7 @@ def test_merging_a_later_code_into_an_older_one_loses_no_reading_and_no_definiti
     rows = [("d", 1, 1, "a", "old"), ("d", 2, 1, "a", ""), ("e", 3, 2, "a", "late"), ("e", 4, 2, "a", "")]
     for old, new in ("late", "old"), ("old", "late"):
         merged = editing.rename_code(study_of(rows, codebook=book), old, new)
-        assert coding(merged).reference().ravel().tolist() == [1, 0, 1, 0]
+        assert hand_labels(merged).reference().ravel().tolist() == [1, 0, 1, 0]
         assert {"The first.", "The second."} <= set(re.findall(r"The \w+\.", merged.codebook["definition"][0]))
 
 

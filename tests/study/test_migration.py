@@ -13,7 +13,7 @@ from codecurve.access.sharing import VIEW, Access
 from codecurve.basics.errors import NotAllowed
 from codecurve.study.adjudication import decide
 from codecurve.study.history import history, last_import, put_back, take_back
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
 from codecurve.study.terms import Settings
 from importing.helpers import judged
@@ -53,12 +53,12 @@ def assert_whole(study, frozen=False):
     ]
     assert study.readings["note"].tolist() == ["unsure", "", "", "", ""]
     assert study.decisions[["note", "time"]].to_numpy().tolist() == [["talked", "2027-01-02T10:00:00Z"]]
-    assert coding(study).latest.labels.tolist() == [[1, 1, 0, 1], [0, 0, -1, -1]]
-    assert coding(study).reference().tolist() == [[1, 0, 0, 1]]
+    assert hand_labels(study).latest.labels.tolist() == [[1, 1, 0, 1], [0, 0, -1, -1]]
+    assert hand_labels(study).reference().tolist() == [[1, 0, 0, 1]]
     assert len(take_back(study, last_import(study)).readings) == 4
     gone = history(study).query("taken_back != ''")
     assert gone[["time", "taken_back"]].to_numpy().tolist() == [["2027-01-02T10:01:00Z", "2027-01-02T10:02:00Z"]]
-    assert coding(put_back(study, gone["change"].item())).reference().tolist() == [[0, 0, 0, 1]]
+    assert hand_labels(put_back(study, gone["change"].item())).reference().tolist() == [[0, 0, 0, 1]]
 
 
 def test_one_in_the_home_opens_whole_and_takes_changes(path):

@@ -206,7 +206,7 @@ def test_ctrl_c_inside_duckdb_takes_the_whole_change_back(library):
         file.db.execute("SELECT sum(hash(range)) FROM range(1e8::BIGINT)")
 
     usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    with mock.patch.object(store.File, "append", interrupted), pytest.raises(KeyboardInterrupt):
+    with mock.patch.object(store.StudyFile, "append", interrupted), pytest.raises(KeyboardInterrupt):
         library.edit("small", lambda study: decide(study, 0, "x", False))
     signal.signal(signal.SIGVTALRM, usual)
     assert len(from_disk(library, "small").readings) == 2

@@ -14,9 +14,9 @@ import codecurve
 from builders import study_of
 from codecurve.simulation import simulate
 from codecurve.study import editing
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from importing.helpers import planned, text_file
 from study.edits import as_set, lives
 from tests.support.studies import LAB
@@ -53,7 +53,7 @@ def test_another_librarys_alpha_from_a_backups_views_alone_is_ours(tmp_path):
 def test_the_views_agree_with_the_analyses_whatever_was_done(states, tmp_path_factory):
     library, study = Library(tmp_path_factory.mktemp("home")), states[-1]
     library.create(study)
-    coded = coding(study)
+    coded = hand_labels(study)
     ids, codes = study.ids[coded.sentences], study.codes
 
     def view(query):
@@ -92,7 +92,7 @@ def test_a_no_that_was_not_applicable_does_not_hide_a_later_stage_in_sql():
         study = planned(file, into=study, language="none")[0]
     library = Library()
     library.create(study)
-    assert coding(study).latest.labels.tolist() == [[1, -1, 1]]
+    assert hand_labels(study).latest.labels.tolist() == [[1, -1, 1]]
     assert as_set(library.query("lab", "SELECT code, label FROM labels")) == {("Topic", 1), ("Safety", 1)}
 
 

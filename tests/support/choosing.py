@@ -11,8 +11,8 @@ from codecurve.analyses.base import MACRO
 from codecurve.basics.arrays import Array
 from codecurve.stats.accuracy import decision_counts, with_averages
 from codecurve.study.editing import change_setting
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
+from codecurve.study.view import Study
 from tests.support.labs import World
 from tests.support.studies import shuffled_documents
 
@@ -28,7 +28,7 @@ class Trial:
 
     @classmethod
     def of(cls, study: Study, learner: str, seed: int) -> "Trial":
-        document = study.document[coding(study).sentences]
+        document = study.document[hand_labels(study).sentences]
         is_seen = np.isin(document, shuffled_documents(study, seed)[::2])
         return cls(World.of(study).take(np.argsort(~is_seen, kind="stable")), int(is_seen.sum()), learner, seed)
 
@@ -38,10 +38,10 @@ class Trial:
 
     def chosen(self, size: int, first: int = _FIRST) -> Study:
         study = self.at_random(first)
-        while (have := len(coding(study))) < size:
+        while (have := len(hand_labels(study))) < size:
             more = min(int(have * _GROWTH), size - have)
             study = self.world.coded(study, sentences=more, choose="uncertain", seed=self.seed)
-            if len(coding(study)) == have:
+            if len(hand_labels(study)) == have:
                 break
         return study
 

@@ -10,7 +10,7 @@ import pandas as pd
 import codecurve
 from codecurve.learning.words import rough_words
 from codecurve.simulation import recipe, simulate
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from tests.support.labs import World, exported
 from tests.support.studies import corpus
 

@@ -6,21 +6,21 @@ import pandas as pd
 import codecurve
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.basics.arrays import Array, defined_mean
-from codecurve.experiments.base import Experiment, Progress, Sample, deal_folds, in_turn
+from codecurve.experiments.base import Experiment, LabelledSentences, Progress, deal_folds, in_turn
 from codecurve.experiments.units import Labelling
 from codecurve.learning import blocks
 from codecurve.learning.learners import Learner, class_counts
 from codecurve.learning.scoring import thresholds_at_rate
 from codecurve.stats.accuracy import decision_counts, f1, with_averages
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH
-from codecurve.study.labels import Coding, coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, hand_labels
+from codecurve.study.view import Study
 from tests.support.studies import coded_only, read_once, shuffled_documents
 
 
 def forecast(study: Study, draws: int) -> pd.DataFrame:
     """Forecast from two fifths of the documents. Then add two more fifths and test on the last, each in turn."""
-    coded, found = coding(study), []
+    coded, found = hand_labels(study), []
     learner, soft, labels = _learner(coded), coded.softened(0), coded.reference()
     for seed in range(draws):
         fifths = np.array_split(shuffled_documents(study, seed), 5)
@@ -38,7 +38,7 @@ def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFr
 
     `once` is the share of the first half that only one coder has read.
     """
-    coded, found = coding(study), []
+    coded, found = hand_labels(study), []
     learner, agreed = _learner(coded), coded.reference()
     first, readers = np.unique(coded.latest.sentence, return_index=True, return_counts=True)[1:]
     labelling = Labelling(agreed, agreed, coded.parents, coded.latest.labels, first, readers)
@@ -50,7 +50,7 @@ def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFr
         budget = min(len(in_turn(coded.document, rest[fold != i])[0]) for i in range(5))
         single = own[: round(once * len(own))]
         lab, had = read_once(coded_only(study, own), single), agreed.copy()
-        had[np.sort(have)] = coding(lab).reference()
+        had[np.sort(have)] = hand_labels(lab).reference()
         table = codecurve.plan(lab, hours=budget / 180, minutes_per_disagreement=minutes, goal="f1", cache=False)
         bought: dict[str, dict[str, float]] = {
             SINGLE: {"hybrid": budget},
@@ -86,7 +86,7 @@ def plan(study: Study, draws: int, minutes: float, once: float = 0) -> pd.DataFr
 
 def autocode(study: Study, draws: int) -> pd.DataFrame:
     """Hide half of the documents, auto-code them, and compare their macro-F1 with the one promised."""
-    coded, found = coding(study), []
+    coded, found = hand_labels(study), []
     for seed in range(draws):
         own = np.array_split(shuffled_documents(study, seed), 2)[0]
         lab, hidden = coded_only(study, own), ~np.isin(study.document[coded.sentences], own)
@@ -100,9 +100,11 @@ def autocode(study: Study, draws: int) -> pd.DataFrame:
     return table.assign(error=abs(table["measured"] - table["promised"]))
 
 
-def _learner(coded: Coding) -> Learner:
+def _learner(coded: HandLabels) -> Learner:
     """With its rows in the coding's order. An experiment's own sample moves repeated texts together."""
-    return Experiment(**Trained().training(coded.study)).prepare(Sample(coded, np.arange(len(coded))), Progress())
+    return Experiment(**Trained().training(coded.study)).prepare(
+        LabelledSentences(coded, np.arange(len(coded))), Progress()
+    )
 
 
 def _counts(learner: Learner, rows: Array, labels: Array, test: Array, truth: Array) -> Array:

@@ -11,16 +11,16 @@ import pandas as pd
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.basics.arrays import Array
-from codecurve.coding.drawing import Request, draw
+from codecurve.coding.drawing import DrawRequest, draw
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.study import writing
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import MACHINE, cells_of, table
+from codecurve.study.view import Study
 
 CODERS = "first", "second"
 MACHINE_NAME = "model"
@@ -40,7 +40,7 @@ class World:
     @classmethod
     def of(cls, study: Study, two_coders: bool = False) -> "World":
         """Unless `two_coders`, both say what the reference labels do."""
-        coded = coding(study)
+        coded = hand_labels(study)
         agreed = coded.reference() == 1
         said = agreed, agreed
         if two_coders:
@@ -95,9 +95,9 @@ class World:
     def coded(self, study: Study, part: float = 1, twice: int = 0, **request: Any) -> Study:
         """Draw a batch, and have each coder finish this top part of their list."""
         machine = request.pop("machine", "")
-        return self.carried_out(study, Request(twice=twice, **request), part, machine)
+        return self.carried_out(study, DrawRequest(twice=twice, **request), part, machine)
 
-    def carried_out(self, study: Study, request: Request, part: float = 1, machine: str = "") -> Study:
+    def carried_out(self, study: Study, request: DrawRequest, part: float = 1, machine: str = "") -> Study:
         asked, settings = replace(request, coders=CODERS), Correcting(seed=request.seed, machine=machine)
         study = draw(study, asked, guide_for(study, asked, settings, Runner(cache=False)))
         batch, rows = batches(study)[-1], []
@@ -113,7 +113,7 @@ class World:
 
     def adjudicated(self, study: Study, part: float, seed: int) -> Study:
         """Settle the disagreements of this part of the coded documents."""
-        coded = coding(study)
+        coded = hand_labels(study)
         chosen = np.random.default_rng(seed).random(coded.documents) < part
         row, code = np.nonzero(coded.disputed & chosen[coded.document, None])
         sentence, names = coded.sentences[row], np.array(coded.codes)[code]

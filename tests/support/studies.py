@@ -10,10 +10,10 @@ import pandas as pd
 from codecurve.basics.arrays import Array
 from codecurve.importing import read
 from codecurve.simulation import Recipe, many_codes
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import START
 from codecurve.study.terms import HUMAN
+from codecurve.study.view import Study
 from codecurve.study.writing import assembled
 
 # Real corpora in the long format, and the plain scikit-learn yardstick. They are not part of the repository.
@@ -58,7 +58,7 @@ def coded_only(study: Study, documents: Array) -> Study:
 
 def coded_part(study: Study) -> Study:
     """A study of just the sentences that a human read."""
-    kept, humans = np.sort(coding(study).sentences), study.coders[study.coders["kind"] == HUMAN]
+    kept, humans = np.sort(hand_labels(study).sentences), study.coders[study.coders["kind"] == HUMAN]
     readings = study.readings[study.readings["coder"].isin(humans["coder"])]
     return rebuilt(
         study,

@@ -16,9 +16,9 @@ from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.experiments.pool import Pool
 from codecurve.stats.paired import SMALLEST_EFFECT, Replicates, interpolation
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import ADJUDICATED
+from codecurve.study.view import Study
 
 LEAST_POSITIVES = 50
 METRICS = {"f1": "F1", "equal-rates": "F1 at equal predicted rates", "average-precision": "average precision"}
@@ -41,7 +41,7 @@ class Advantage(Trained):
     full_shuffle: bool = option(False, "Shuffle documents across rounds, and not only within each.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         design = "repeats", "metric", "full_shuffle", "folds", "train_rounds", "test_rounds"
         experiment = ArmsExperiment(**self.training(study), **{name: getattr(self, name) for name in design})
         pool = experiment.pool(coded)
@@ -79,7 +79,7 @@ class Advantage(Trained):
             method=self._method(coded, pool),
         )
 
-    def _method(self, coded: Coding, pool: Pool) -> str:
+    def _method(self, coded: HandLabels, pool: Pool) -> str:
         return (
             f"The comparison follows Ishita et al. (2020). {_split(coded, pool)} In each of {self.repeats} shuffles of "
             f"the training documents{'' if self.full_shuffle else ' within rounds'}, one classifier learnt from the "
@@ -123,7 +123,7 @@ def _verdicts(gap: Replicates, net: Replicates, budgets: Array, positives: Array
     }
 
 
-def _mean_agreement(coded: Coding, train: Array) -> Array:
+def _mean_agreement(coded: HandLabels, train: Array) -> Array:
     """Kappa (alpha, with more than two coders) on the training sentences, averaged over their rounds.
 
     An ordered variable's categories all have its ordinal alpha.
@@ -135,7 +135,7 @@ def _mean_agreement(coded: Coding, train: Array) -> Array:
     return defined_mean(np.array([own[judged_as(coded.study).tolist()] for own in estimates]), 0)
 
 
-def _curves(coded: Coding, found: Arrays, cost: float) -> pd.DataFrame:
+def _curves(coded: HandLabels, found: Arrays, cost: float) -> pd.DataFrame:
     """Figure 2: each arm's curve against the annotations spent."""
     parts = []
     for arm, price in ("adjudicated", cost), ("hybrid", 1):
@@ -149,7 +149,7 @@ def _curves(coded: Coding, found: Arrays, cost: float) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _positives(coded: Coding, agreed: Array, train: Array, test: Array) -> pd.DataFrame:
+def _positives(coded: HandLabels, agreed: Array, train: Array, test: Array) -> pd.DataFrame:
     """Table 4: positives per coder, in training and in evaluation."""
     rows, parts = coded.latest, []
     for part, sentences in ("training", train), ("evaluation", test):
@@ -163,7 +163,7 @@ def _positives(coded: Coding, agreed: Array, train: Array, test: Array) -> pd.Da
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _split(coded: Coding, pool: Pool) -> str:
+def _split(coded: HandLabels, pool: Pool) -> str:
     if pool.rotates:
         return f"Five folds of the pool's {len(pool.round):,} documents took turns as the evaluation set."
     train, test = (
@@ -174,7 +174,7 @@ def _split(coded: Coding, pool: Pool) -> str:
     return f"Training used {train} and evaluation {test}."
 
 
-def _notes(coded: Coding, pool: Pool, cost: float) -> list[str]:
+def _notes(coded: HandLabels, pool: Pool, cost: float) -> list[str]:
     notes = [
         f"The pool is {count(len(pool.round), 'document')} ({count(len(pool.rows), 'sentence')}). "
         f"{_split(coded, pool)}",

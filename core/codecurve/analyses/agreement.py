@@ -29,8 +29,8 @@ from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, figure, listed, reaches
 from codecurve.experiments.base import Fit
 from codecurve.study import scales
-from codecurve.study.labels import Coding, Readings
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.view import Study
 
 _MOST_PAIRS = 2000
 _METHOD = (
@@ -62,7 +62,7 @@ class Agreement(Analysis):
     threshold: float | None = option(None, "The least reliability to accept. By default, the study's.", within=(0, 1))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         if not (coded.readers >= 2).any():
             raise NotEnoughData("No sentence was read by two coders. Import a second coder's codes for some documents.")
         bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
@@ -93,7 +93,7 @@ class Agreement(Analysis):
         )
 
 
-def _view(coded: Coding, by: str, chosen: bool = False) -> View:
+def _view(coded: HandLabels, by: str, chosen: bool = False) -> View:
     def make() -> View:
         sentences = read_twice(coded, chosen)
         rows = among(coded.latest, sentences)
@@ -113,7 +113,7 @@ def _view(coded: Coding, by: str, chosen: bool = False) -> View:
     return memory.recall((View, coded, kind, attribute, chosen), make, coded.study)
 
 
-def _pairs(coded: Coding, rows: Readings) -> Iterator[tuple[str, Readings]]:
+def _pairs(coded: HandLabels, rows: Readings) -> Iterator[tuple[str, Readings]]:
     by_coder = [np.flatnonzero(rows.coder == coder) for coder in range(len(coded.coders))]
     read = pd.DataFrame({"sentence": rows.sentence, "coder": rows.coder})
     met = read.merge(read, on="sentence").query("coder_x < coder_y")[["coder_x", "coder_y"]].drop_duplicates()
@@ -125,7 +125,7 @@ def _pairs(coded: Coding, rows: Readings) -> Iterator[tuple[str, Readings]]:
         yield f"{coded.coders[one]} & {coded.coders[other]}", rows.take(np.union1d(by_coder[one], by_coder[other]))
 
 
-def _notes(coded: Coding) -> list[str]:
+def _notes(coded: HandLabels) -> list[str]:
     study, notes = coded.study, []
     if machines := study.coders_of_kind("machine"):
         notes.append(f"Machine coders never count toward reliability: {listed(machines)}.")

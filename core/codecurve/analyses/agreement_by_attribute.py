@@ -7,11 +7,11 @@ from codecurve.analyses.breakdowns import WORDS, View
 from codecurve.analyses.groups import attribute_groups, with_group
 from codecurve.analyses.reliability import agreement_table, margins, order_warning, verdict_rows
 from codecurve.conventions.wording import figure
-from codecurve.study.labels import Coding, Readings
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.view import Study
 
 
-def per_attribute(coded: Coding, rows: Readings, attribute: str, overall: pd.DataFrame) -> View:
+def per_attribute(coded: HandLabels, rows: Readings, attribute: str, overall: pd.DataFrame) -> View:
     groups = attribute_groups(coded.study, attribute, coded.sentences[rows.sentence])
     tables = {value: agreement_table(coded, rows.take(own)) for value, own in groups.items()}
     table = with_group(tables, f"by {attribute}" if attribute in WORDS else attribute, 7)

@@ -11,7 +11,7 @@ from codecurve.conventions.wording import listed, percent
 from codecurve.stats.coder_errors import TIMES_THE_OTHERS, ErrorRates, Team, error_rates
 from codecurve.stats.yardsticks import DECISIONS_PER_CODER, Votes, by_decisions, by_the_others, has_enough_decisions
 from codecurve.study import stages
-from codecurve.study.labels import Coding, Readings
+from codecurve.study.labels import HandLabels, Readings
 from codecurve.study.terms import ORDERED
 
 RATES = "missed", "false_alarms"
@@ -32,7 +32,7 @@ _METHOD = (
 )
 
 
-def per_coder(coded: Coding, rows: Readings) -> View:
+def per_coder(coded: HandLabels, rows: Readings) -> View:
     """From the latest readings of sentences that two or more read."""
     readers = np.bincount(rows.sentence)[rows.sentence]
     # A lone other reader is a harsher yardstick than a majority, and a pilot is harder than a later round.
@@ -137,11 +137,11 @@ def _names(names: list[str], positions: pd.Series) -> pd.Series:
     return pd.Series(pd.array(names, "str").take(positions.to_numpy()), positions.index)
 
 
-def _named(coded: Coding, table: pd.DataFrame) -> pd.DataFrame:
+def _named(coded: HandLabels, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(code=_names(coded.codes, table["code"]), coder=_names(coded.coders, table["coder"]))
 
 
-def _with_text(coded: Coding, examples: pd.DataFrame) -> pd.DataFrame:
+def _with_text(coded: HandLabels, examples: pd.DataFrame) -> pd.DataFrame:
     sentences = coded.study.sentences.take(coded.sentences[examples.pop("sentence")])
     for place, (column, own) in enumerate({"document": "document", "sentence": "name", "text": "text"}.items(), 3):
         examples.insert(place, column, sentences[own].array)
@@ -169,7 +169,7 @@ def _headline(table: pd.DataFrame) -> str:
     return f"Talk to {row['coder']} about {row['code']}: {does}, against {others} for the others."
 
 
-def _notes(coded: Coding, table: pd.DataFrame, too_few_settled: list[str]) -> list[str]:
+def _notes(coded: HandLabels, table: pd.DataFrame, too_few_settled: list[str]) -> list[str]:
     named = by_concern(table[table["stands_out"] != ""]).groupby("coder", sort=False)
     findings = [f"{coder} on {listed(own['code'].tolist())}" for coder, own in named]
     notes = {

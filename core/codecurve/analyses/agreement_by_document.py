@@ -8,7 +8,7 @@ from codecurve.analyses.ratings import ratings
 from codecurve.basics.arrays import Array, ratio
 from codecurve.conventions.wording import count, figure
 from codecurve.stats.agreement import coefficients_within
-from codecurve.study.labels import Coding, Readings, exclusive_variables
+from codecurve.study.labels import HandLabels, Readings, exclusive_variables
 
 _MOST_ROWS = 200_000
 _METHOD = (
@@ -19,19 +19,19 @@ _METHOD = (
 )
 
 
-def per_document(coded: Coding, rows: Readings, sentences: Array) -> View:
+def per_document(coded: HandLabels, rows: Readings, sentences: Array) -> View:
     table, notes = _coefficients_table(coded, rows)
     ranked = _ranking(coded, sentences)
     return View(table, {"documents": ranked}, notes, _headline(ranked), _METHOD)
 
 
-def document_names(coded: Coding) -> pd.Series:
+def document_names(coded: HandLabels) -> pd.Series:
     """For each of the coding's documents. A sentence with no document is its own, under its name."""
     firsts = coded.study.sentences.take(coded.sentences[np.flatnonzero(np.diff(coded.document, prepend=-1))])
     return firsts["document"].mask(firsts["document"] == "", firsts["name"]).reset_index(drop=True)
 
 
-def _coefficients_table(coded: Coding, rows: Readings) -> tuple[pd.DataFrame, list[str]]:
+def _coefficients_table(coded: HandLabels, rows: Readings) -> tuple[pd.DataFrame, list[str]]:
     """A row per document and code, and any notes. All documents are scored at once, as there may be thousands."""
     documents, place = np.unique(coded.document[rows.sentence], return_inverse=True)
     is_long = len(documents) * len(coded.codes) > _MOST_ROWS
@@ -60,7 +60,7 @@ def _coefficients_table(coded: Coding, rows: Readings) -> tuple[pd.DataFrame, li
     return table, ["There are many documents, so a code has no row where nobody applied it."] * is_long
 
 
-def _ranking(coded: Coding, sentences: Array) -> pd.DataFrame:
+def _ranking(coded: HandLabels, sentences: Array) -> pd.DataFrame:
     """A row per document with any of these sentences, from that with most disagreements beyond the usual."""
     disputed = coded.disputed[sentences]
     for columns in exclusive_variables(coded.study).values():  # one question, however many categories it involves

@@ -11,10 +11,10 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import revisions
 from codecurve.conventions.wording import listed, round_named
-from codecurve.study.labels import Coding, Readings
+from codecurve.study.labels import HandLabels, Readings
 
 
-def per_round(coded: Coding, sentences: Array) -> View:
+def per_round(coded: HandLabels, sentences: Array) -> View:
     study, table = coded.study, _rounds_table(coded, among(coded.by_round, sentences))
     changed = revisions.first_rounds(study)
     marked = pd.concat([changed, changed.assign(code=changed["code"].map(judged_as(study)))]).drop_duplicates()
@@ -23,7 +23,7 @@ def per_round(coded: Coding, sentences: Array) -> View:
     return View(table, {"heat-map": _with_mean(without_steps(study, table))}, drift + _changed_definitions(changed))
 
 
-def _rounds_table(coded: Coding, rows: Readings) -> pd.DataFrame:
+def _rounds_table(coded: HandLabels, rows: Readings) -> pd.DataFrame:
     tables = {coded.rounds[i]: agreement_table(coded, rows.take(rows.round == i)) for i in np.unique(rows.round)}
     tables = {name: table for name, table in tables.items() if table["sentences"].any()}
     if not any(coded.rounds) or not tables:

@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses import judge_words
+from codecurve.analyses import judge_summary
 from codecurve.analyses.base import SELECTIVE_ADVICE, WEIGHTED_NOTE, Result, option
 from codecurve.analyses.curve import repeated_texts
 from codecurve.analyses.f1_scores import f1_scores
 from codecurve.analyses.fitness import Judging, standing
-from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine
+from codecurve.analyses.panels import Candidate, classifier_as_machine, coder_as_machine
 from codecurve.basics.arrays import MISSING, Array
 from codecurve.coding import samples
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count_that, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.machines import machine_coders
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 _LAST = ["kappa", "human_kappa", "verdict", "more_sentences"]  # of the columns
 _DOUBTS_SHOWN = 200
@@ -54,7 +54,7 @@ class Autocode(Judging):
         return AutocodeExperiment(**self.training(study))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, experiment = self.coding(study), self.experiment(study)
+        coded, experiment = self.hand_labels(study), self.experiment(study)
         rows = experiment.sample(coded).rows
         found = fit(experiment, coded)
         labels, standard = coded.reference(self.seed), self.standard(study)
@@ -111,7 +111,7 @@ class Quality(Autocode):
         return super().experiment(study).in_short()
 
 
-def _quality(coded: Coding, machine: Machine, verdicts: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _quality(coded: HandLabels, machine: Candidate, verdicts: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Its F1 scores with its `standing`. An average is fit to use when every code is."""
     table, verdicts = f1_scores(coded, machine, seed), verdicts[: len(coded.codes)]
     is_read = verdicts["sentences"] > 0
@@ -126,7 +126,7 @@ def _may_be_made_up(ids: pd.Series) -> bool:
     return bool(ids.str.fullmatch(r"s\d+\+*").any())
 
 
-def _stage_notes(coded: Coding) -> list[str]:
+def _stage_notes(coded: HandLabels) -> list[str]:
     notes = []
     if (coded.parents >= 0).any():
         notes.append("A staged code is learnt and applied only within its parent. Its F1 includes the parent's errors.")
@@ -136,7 +136,7 @@ def _stage_notes(coded: Coding) -> list[str]:
 
 
 def _machine_codes(
-    coded: Coding, labels: Array, found: Arrays, usable: Array, ids_only: bool
+    coded: HandLabels, labels: Array, found: Arrays, usable: Array, ids_only: bool
 ) -> Iterator[pd.DataFrame]:
     """A row per sentence and code that has no human label. A code read on a selected part is not extended."""
     rest, names = found["rest"], coded.study.sentences
@@ -160,7 +160,7 @@ def _machine_codes(
         yield codes.drop(columns="text") if ids_only else codes
 
 
-def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd.DataFrame:
+def _doubts(coded: HandLabels, rows: Array, labels: Array, probability: Array) -> pd.DataFrame:
     """The hand labels that a model which never saw them finds least likely."""
     doubt = np.where(labels == MISSING, 0, abs(labels - probability)).ravel()
     most = np.argpartition(-doubt, min(_DOUBTS_SHOWN, len(doubt) - 1))[:_DOUBTS_SHOWN]
@@ -179,8 +179,8 @@ def _doubts(coded: Coding, rows: Array, labels: Array, probability: Array) -> pd
     )
 
 
-def _headline(coded: Coding, verdicts: pd.DataFrame) -> str:
+def _headline(coded: HandLabels, verdicts: pd.DataFrame) -> str:
     if not verdicts["fit_to_use"].any() and samples.is_outgrown(coded):
         return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
-    found, step = judge_words.fitness(coded.study, verdicts), judge_words.next_step(coded.study, verdicts)
+    found, step = judge_summary.fitness(coded.study, verdicts), judge_summary.next_step(coded.study, verdicts)
     return f"The classifier {found}. {step}".strip()

@@ -9,15 +9,15 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import Request
+from codecurve.coding.drawing import DrawRequest
 from codecurve.conventions.wording import count, join_list, listed, rounds_named
 from codecurve.experiments.base import Fit
 from codecurve.learning.encoder.models import model_for
 from codecurve.learning.kinds import BAYES, KINDS, kind_of
-from codecurve.study.labels import Coding, coding
+from codecurve.study.labels import HandLabels, hand_labels
 from codecurve.study.machines import machine_coder
-from codecurve.study.model import Study
 from codecurve.study.training import training
+from codecurve.study.view import Study
 
 ANY_CODE, MICRO, MACRO = "(any code)", "(micro)", "(macro)"
 SELECTIVE_ADVICE = (
@@ -49,7 +49,7 @@ class Result:
     # Output too long to hold as one table, which then takes the place of `table` in commands and Python.
     pieces: Callable[[], Iterator[pd.DataFrame]] | None = None
     long_tables: dict[str, Callable[[], Iterator[pd.DataFrame]]] = field(default_factory=dict)  # made when asked for
-    requests: list[Request] = field(default_factory=list)  # the draws that it recommends
+    requests: list[DrawRequest] = field(default_factory=list)  # the draws that it recommends
 
     @property
     def further(self) -> list[str]:
@@ -100,15 +100,15 @@ class Analysis:
         """The study with any answer that these settings give to a question of its own, which it should keep."""
         return study
 
-    def coding(self, study: Study) -> Coding:
-        found = coding(study, self.rounds, self.coders)
+    def hand_labels(self, study: Study) -> HandLabels:
+        found = hand_labels(study, self.rounds, self.coders)
         if not len(found) or not found.codes:
             raise NotEnoughData(
                 "Nothing has been coded by hand here yet. Import coded sentences, or draw a first batch."
             )
         return found
 
-    def result(self, coded: Coding, **parts: Any) -> Result:
+    def result(self, coded: HandLabels, **parts: Any) -> Result:
         return Result(self, coded.study, scope=scope(coded), fingerprint=training(coded).fingerprint[:12], **parts)
 
     def command_line(self, study: str, table: str = "") -> str:
@@ -189,12 +189,12 @@ class Trained(Analysis):
                 f" For each code, the label of the machine coder {self.features} was a further feature: its weight "
                 "beside that score, and the threshold, were fitted on folds within the training sentences."
             )
-        if kind.soft_labels and not hard_labels and self.coding(study).disputed.any():
+        if kind.soft_labels and not hard_labels and self.hand_labels(study).disputed.any():
             text += " Where coders differed, it learnt from the mean of the reference label and their share of yeses."
         return text
 
 
-def scope(coded: Coding) -> str:
+def scope(coded: HandLabels) -> str:
     parts = [count(len(coded), "hand-coded sentence")]
     if coded.documents < len(coded):
         parts[0] += f" in {count(coded.documents, 'document')}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from codecurve.conventions.cells import name_in
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 ROUND, PAIR, CODER, DOCUMENT = WORDS = "round", "pair", "coder", "document"
 ATTRIBUTE = "attribute"

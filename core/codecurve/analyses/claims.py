@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from codecurve.analyses.model import Model
 from codecurve.analyses.outcomes import COUNTED, NO_SAMPLE, SAMPLED, UNREAD
+from codecurve.analyses.regression_model import RegressionModel
 from codecurve.analyses.reliability import judged_as, overall_table
 from codecurve.basics.arrays import Array
 from codecurve.coding import samples
@@ -18,7 +18,7 @@ _STRONG_TIE = 0.3  # Cramér's V
 _DRAW = "Draw a random batch on the Batches page, and code it."
 
 
-def headline(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) -> str:
+def headline(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[str]]) -> str:
     """The clearest difference or, with none, the nearest to one and how large it could still be."""
     tested, by = table.dropna(subset="p"), model.by
     if tested.empty:
@@ -55,7 +55,7 @@ def headline(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) 
     return f"{row['code']} {claim}{held} (95% interval {_points(near)} to {_points(far)}).{more}{part}{but}"
 
 
-def cautions(model: Model, table: pd.DataFrame) -> dict[str, list[str]]:
+def cautions(model: RegressionModel, table: pd.DataFrame) -> dict[str, list[str]]:
     """What could make a difference that is not in the texts, or hide one, and for which codes."""
     coded, study, found = model.coded, model.coded.study, {}
     if (coded.readers >= 2).any():
@@ -79,7 +79,7 @@ def cautions(model: Model, table: pd.DataFrame) -> dict[str, list[str]]:
     return found | {what: coded.codes for what, columns in ties.items() if _go_together(*columns)}
 
 
-def notes(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) -> list[str]:
+def notes(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[str]]) -> list[str]:
     coded, by, basis = model.coded, model.by, table.groupby("basis")["code"].unique()
     found = [
         f"Take care: {what}, so a difference may be one in the coding."
@@ -118,7 +118,7 @@ def notes(model: Model, table: pd.DataFrame, cautions: dict[str, list[str]]) -> 
     return found + samples.gaps(coded)
 
 
-def _why_untested(model: Model, table: pd.DataFrame) -> str:
+def _why_untested(model: RegressionModel, table: pd.DataFrame) -> str:
     if not (table["basis"] == NO_SAMPLE).any():
         return "too few documents are coded. Each group needs two or more, and each control takes more."
     if origins.marked_random(model.drawn.study).any():

@@ -11,9 +11,9 @@ from codecurve.analyses.base import Analysis, Result, option
 from codecurve.analyses.data_table import DOCUMENT, SENTENCE, data_table
 from codecurve.analyses.evidence import Correcting, Machine, is_of_use
 from codecurve.analyses.groups import MOST_GROUPS, NO_VALUE
-from codecurve.analyses.model import Model
-from codecurve.analyses.outcomes import UNREAD, Outcome, is_counted, outcomes
+from codecurve.analyses.outcomes import UNREAD, CodeOutcome, is_counted, outcomes
 from codecurve.analyses.predictors import EACH, Predictor
+from codecurve.analyses.regression_model import RegressionModel
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
@@ -21,8 +21,8 @@ from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Fit
 from codecurve.stats.regression import Fitted, holm, is_identified
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
+from codecurve.study.view import Study
 
 LINEAR, LOGISTIC = "linear", "logistic"
 _NO_ATTRIBUTE = (
@@ -52,7 +52,7 @@ class Compare(Correcting, Comparison):
     per: str = option(SENTENCE, "What a row of the table data is.", choices=(SENTENCE, DOCUMENT))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         samples.require_some(coded, "A comparison")
         model = self.laid_out(coded)
         has_sample = self.has_sample(study)
@@ -60,7 +60,7 @@ class Compare(Correcting, Comparison):
         groups = None if model.by.is_line else (model.by.level + 1, [NO_VALUE, *model.by.levels])
         machine = None if counted and not self.machine else self.predictions_if_any(coded, fit, groups)
 
-        def each_code() -> Iterator[Outcome]:
+        def each_code() -> Iterator[CodeOutcome]:
             return outcomes(model, machine, None if counted else self.draws(study, model.first), has_sample)
 
         differences, coefficients = [], []
@@ -104,14 +104,16 @@ class Compare(Correcting, Comparison):
             raise NotEnoughData(f'"{by.name}" has fewer than two values here, so there is nothing to compare.')
         return by
 
-    def laid_out(self, coded: Coding) -> Model:
+    def laid_out(self, coded: HandLabels) -> RegressionModel:
         study, by = coded.study, self.compared(coded.study)
         if not by.is_line:
             by = by.starting_with(by.position(self.baseline) if self.baseline else _first_with_coding(coded, by))
         controls = {own.name: own for own in (predictors.predictor(study, name) for name in self.control)}
         if by.name in controls:
             raise CodecurveError(f'"{by.name}" is what is compared, so it cannot be held fixed too.')
-        model = Model(coded, [by, *map(self._as_control, controls.values())], self.coding(self.drawn(study)))
+        model = RegressionModel(
+            coded, [by, *map(self._as_control, controls.values())], self.hand_labels(self.drawn(study))
+        )
         sentences = np.bincount(model.cell, model.size)
         if controls and not is_identified(model.design, sentences, model.contrasts[model.compared]).any():
             raise CodecurveError(
@@ -125,7 +127,7 @@ class Compare(Correcting, Comparison):
             return own
         return predictors.binned(own, predictors.YEAR if own.is_line and own.is_date else EACH)
 
-    def _method(self, model: Model, machine: Machine | None, counted: bool) -> str:
+    def _method(self, model: RegressionModel, machine: Machine | None, counted: bool) -> str:
         labels = hand_values.DESCRIPTIONS[hand_values.source(model.coded)]
         outcome = (
             f"The outcome was {labels}."
@@ -148,18 +150,18 @@ class Compare(Correcting, Comparison):
         )
 
 
-def _first_with_coding(coded: Coding, by: Predictor) -> int:
+def _first_with_coding(coded: HandLabels, by: Predictor) -> int:
     """A baseline with under two coded documents would leave every difference without an interval."""
     return int(np.argmax(_documents(coded, by.level[coded.sentences], len(by.levels)) >= 2))
 
 
-def _documents(coded: Coding, group: Array, groups: int) -> Array:
+def _documents(coded: HandLabels, group: Array, groups: int) -> Array:
     """How many documents each group has, from the group of each hand-coded sentence, or -1."""
     pairs = pd.unique((coded.document * groups + group)[group >= 0])
     return np.bincount(pairs % groups, minlength=groups)
 
 
-def _differences(outcome: Outcome, fitted: Fitted) -> dict[str, object]:
+def _differences(outcome: CodeOutcome, fitted: Fitted) -> dict[str, object]:
     model, by = outcome.model, outcome.model.by
     step, words = by.step() if by.is_line else (1.0, "")
     estimate, margin = step * fitted.estimate[model.compared], step * fitted.margin[model.compared]
@@ -189,7 +191,7 @@ def _differences(outcome: Outcome, fitted: Fitted) -> dict[str, object]:
     }
 
 
-def _coefficients(outcome: Outcome, fitted: Fitted, linear: Fitted) -> dict[str, object]:
+def _coefficients(outcome: CodeOutcome, fitted: Fitted, linear: Fitted) -> dict[str, object]:
     reasons = {
         "The code was not read throughout": np.full(len(fitted.estimate), outcome.basis == UNREAD),
         "The data cannot tell this term from the others": np.isnan(linear.estimate),

@@ -11,19 +11,19 @@ from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.coding import samples
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import amount, count, count_that, figure, percent, reaches
-from codecurve.experiments.base import Arrays, Fit, Sample
+from codecurve.experiments.base import Arrays, Fit, LabelledSentences
 from codecurve.experiments.curve import CurveExperiment
 from codecurve.stats.accuracy import against_single_coders, decision_counts, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True)
 class Points:
     """A measured curve. Arrays are [size, row], where the rows are the codes and then micro and macro."""
 
-    sample: Sample
+    sample: LabelledSentences
     names: list[str]
     sizes: Array  # the last is the reference point's, once it is there
     f1: Array
@@ -54,7 +54,7 @@ class Curved(Trained):
         design: dict[str, Any] = {"repeats": self.repeats, "sizes": self.sizes, "paper_filter": self.paper_filter}
         return CurveExperiment(**self.training(study), **design)
 
-    def points(self, coded: Coding, fit: Fit) -> Points:
+    def points(self, coded: HandLabels, fit: Fit) -> Points:
         return measure(self.experiment(coded.study), coded, fit)
 
 
@@ -67,7 +67,7 @@ class Curve(Curved):
     share: float = option(0.9, "The share of the best F1 that counts as enough.", within=(0.5, 1))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         points = self.points(coded, fit)
         sample, names, sizes = points.sample, points.names, points.sizes
         margin = t_quantile(len(points.found["positives"])) * np.hypot(points.error, points.spread)
@@ -147,7 +147,7 @@ class Curve(Curved):
         )
 
 
-def measure(experiment: CurveExperiment, coded: Coding, fit: Fit) -> Points:
+def measure(experiment: CurveExperiment, coded: HandLabels, fit: Fit) -> Points:
     sample = experiment.sample(coded)
     experiment.training_sizes(sample)  # say at once what is missing
     found = fit(experiment, coded)
@@ -184,11 +184,11 @@ def long_table(names: list[str], step: str, steps: Array, **columns: Array | int
     return pd.DataFrame({"code": np.repeat(names, len(steps)), step: np.tile(steps, len(names)), **flat})
 
 
-def unit_of(sample: Sample) -> str:
+def unit_of(sample: LabelledSentences) -> str:
     return "document" if sample.coded.documents < len(sample.coded) else "sentence"
 
 
-def partly_coded(sample: Sample) -> str:
+def partly_coded(sample: LabelledSentences) -> str:
     """A sentence to follow a number of documents, if those are mostly a few sentences of each."""
     study = sample.coded.study
     if 2 * len(sample.rows) >= np.isin(study.document, study.document[sample.numbers]).sum():
@@ -207,7 +207,7 @@ def _paper_table(points: Points, shares: Array, enough: float) -> pd.DataFrame:
     return judged(table, **{name: [enough] for name in columns if name.startswith("share")})
 
 
-def without_chosen(coded: Coding) -> list[str]:
+def without_chosen(coded: HandLabels) -> list[str]:
     left_out = ~samples.as_if_random(coded)
     kinds = {"chosen sentence": left_out & coded.chosen, "sentence": left_out & ~coded.chosen}
     chosen, surplus = (count(own.sum(), kind) if own.any() else "" for kind, own in kinds.items())
@@ -231,7 +231,7 @@ def _notes(points: Points) -> list[str]:
     return notes + repeated_texts(sample)
 
 
-def repeated_texts(sample: Sample) -> list[str]:
+def repeated_texts(sample: LabelledSentences) -> list[str]:
     notes, unit = [], unit_of(sample)
     if copies := len(np.unique(sample.coded.document[sample.rows])) - sample.documents:
         notes.append(

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.model import Model
-from codecurve.analyses.outcomes import COUNTED, Outcome
+from codecurve.analyses.outcomes import COUNTED, CodeOutcome
 from codecurve.analyses.predictors import Predictor
+from codecurve.analyses.regression_model import RegressionModel
 from codecurve.basics.arrays import Array, first_seen, ratio
 from codecurve.coding import samples
 
@@ -18,7 +18,9 @@ _ROWS_AT_ONCE = 100_000
 _OURS = re.compile(r"(document|sentences?|cluster|drawn|probability)$|(hand|machine|corrected|sentences|x\d+)_")
 
 
-def data_table(model: Model, found: Iterable[Outcome], per: str, has_machine: bool) -> Iterator[pd.DataFrame]:
+def data_table(
+    model: RegressionModel, found: Iterable[CodeOutcome], per: str, has_machine: bool
+) -> Iterator[pd.DataFrame]:
     """A row per sentence or per document, in pieces. A document whose sentences differ in a predictor has several."""
     study, coded = model.coded.study, model.coded
     drawn, probability = samples.chances(model.drawn)
@@ -82,7 +84,7 @@ def scripts(attributes: Iterable[str], per: str, logistic: bool, file: str = "da
     return {"R": "\n".join(r), "Python": "\n".join(python)}
 
 
-def _labels(model: Model, sentences: Array, per: str) -> dict[str, object]:
+def _labels(model: RegressionModel, sentences: Array, per: str) -> dict[str, object]:
     study = model.coded.study
     names = {DOCUMENT: "document"} if per == DOCUMENT else {DOCUMENT: "document", SENTENCE: "name"}
     columns = {ours: study.sentences[theirs].array.take(sentences) for ours, theirs in names.items()}
@@ -103,7 +105,7 @@ def _as_modelled(predictor: Predictor, level: Array) -> object:
     return pd.array([*names, ""], "str").take(level)
 
 
-def _by_document(model: Model, figures: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
+def _by_document(model: RegressionModel, figures: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
     """The first sentence of each row, and the means. Each code's mean is followed by the sentences that it is of."""
     document = model.coded.study.document
     pattern = np.zeros(len(document), np.int64)

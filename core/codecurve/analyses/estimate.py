@@ -21,8 +21,8 @@ from codecurve.stats.hand_values import HandValues
 from codecurve.stats.prevalence import adjusted_count
 from codecurve.study import origins
 from codecurve.study.batches import batches
-from codecurve.study.model import Study
 from codecurve.study.terms import DRAWN, SENTENCES
+from codecurve.study.view import Study
 
 # What a row rests on.
 COUNTED, SAMPLED, PART = "all hand-coded", "random sample", "random sample of a part"
@@ -60,7 +60,7 @@ class Estimate(Correcting):
     by: str = option("", "A row per value of an attribute such as year.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, everything = self.coding(study), np.arange(len(study.ids))
+        coded, everything = self.hand_labels(study), np.arange(len(study.ids))
         samples.require_some(coded, "Prevalence")
         groups = attribute_groups(study, self.by, everything) if self.by else {}
         # A random sample speaks for the corpus even with no machine.

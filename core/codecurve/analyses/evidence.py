@@ -18,9 +18,9 @@ from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.stats.corrected import Draw
 from codecurve.stats.hand_values import HandValues
 from codecurve.study import origins
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import MACHINE
+from codecurve.study.view import Study
 
 NO_MACHINE = "none"
 
@@ -34,7 +34,7 @@ class Expecting(Protocol):
 class ByClassifier:
     found: Arrays
     sample: Array  # the numbers of the sentences that it was trained on
-    coded: Coding
+    coded: HandLabels
     features: Labelled | None = None
 
     def expected(self, code: int, hand: HandValues) -> Array:
@@ -86,11 +86,11 @@ class Correcting(Trained):
         return memory.recall((Correcting, study), lambda: [origins.declare(study, origins.to_declare(study))], study)[0]
 
     def has_sample(self, study: Study) -> bool:
-        return self.sample != "other" and samples.has_sample(self.coding(self.drawn(study)))
+        return self.sample != "other" and samples.has_sample(self.hand_labels(self.drawn(study)))
 
     def draws(self, study: Study, rows: Array | None = None) -> Iterator[list[Draw]]:
         """For each code, the draws that have a sample of it: over these sentences, or all."""
-        for draws in samples.draws(self.coding(self.drawn(study)), rows):
+        for draws in samples.draws(self.hand_labels(self.drawn(study)), rows):
             yield [] if self.sample == "other" else draws
 
     def autocoding(self, study: Study) -> AutocodeExperiment:
@@ -99,13 +99,13 @@ class Correcting(Trained):
     def has_no_machine(self, study: Study) -> bool:
         return self.machine == NO_MACHINE and NO_MACHINE not in study.coders_of_kind(MACHINE)
 
-    def goes_without_a_machine(self, coded: Coding) -> bool:
+    def goes_without_a_machine(self, coded: HandLabels) -> bool:
         """None is wanted, or the machine coder has yet to read enough to be used."""
         if self.has_no_machine(coded.study):
             return True
         return bool(self.machine) and ByLabels.of(coded, self.machine, self.seed).is_silent
 
-    def predictions(self, coded: Coding, fit: Fit) -> Machine | None:
+    def predictions(self, coded: HandLabels, fit: Fit) -> Machine | None:
         """None if no machine is wanted."""
         study = coded.study
         if self.has_no_machine(study):
@@ -118,7 +118,7 @@ class Correcting(Trained):
         features = Labelled.as_read(coded, self.features) if self.features else None
         return ByClassifier(fit(experiment, coded), sample, coded, features)
 
-    def predictions_if_any(self, coded: Coding, fit: Fit, groups: Groups | None = None) -> Machine | None:
+    def predictions_if_any(self, coded: HandLabels, fit: Fit, groups: Groups | None = None) -> Machine | None:
         """None too where there is too little text to train a classifier. It is for figures within any `groups`."""
         try:
             if not self.machine:
@@ -142,13 +142,13 @@ def is_of_use(machine: Machine | None) -> bool:
     return not machine.is_silent if isinstance(machine, ByLabels) else machine is not None
 
 
-def per_code(coded: Coding, machine: Expecting | None) -> Iterator[tuple[HandValues, Array]]:
+def per_code(coded: HandLabels, machine: Expecting | None) -> Iterator[tuple[HandValues, Array]]:
     """Each code's hand values, and a probability for every sentence of the study."""
     for code, hand in enumerate(hand_values.per_code([coded])):
         yield hand, expected_by(machine, coded, code, hand)
 
 
-def expected_by(machine: Expecting | None, coded: Coding, code: int, hand: HandValues) -> Array:
+def expected_by(machine: Expecting | None, coded: HandLabels, code: int, hand: HandValues) -> Array:
     # Where the machine is silent, any constant keeps an estimate unbiased.
     level = smoothed_mean(hand.value, coded.tilt)
     expected = machine.expected(code, hand) if machine else np.full(len(coded.study.ids), level)
@@ -156,7 +156,7 @@ def expected_by(machine: Expecting | None, coded: Coding, code: int, hand: HandV
     return expected
 
 
-def rows_in(coded: Coding) -> Array:
+def rows_in(coded: HandLabels) -> Array:
     """For each sentence of the study, its position in the coding, or -1."""
     row = np.full(len(coded.study.ids), -1)
     row[coded.sentences] = np.arange(len(coded))

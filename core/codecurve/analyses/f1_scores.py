@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import MACRO, MICRO
-from codecurve.analyses.panels import Machine
+from codecurve.analyses.panels import Candidate
 from codecurve.basics.arrays import MISSING, sum_by
 from codecurve.coding import samples
 from codecurve.stats.accuracy import against_single_coders, decision_counts, f1_limits, with_averages
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.training import training
 
 
-def f1_scores(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
+def f1_scores(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     """A row per code, then the micro and macro averages: against the reference labels, and against single coders."""
     rows = np.flatnonzero((machine.labels != MISSING).any(1))
     says_yes, weights = machine.labels[rows] == 1, samples.weights(coded)[rows, None]

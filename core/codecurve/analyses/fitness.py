@@ -9,7 +9,7 @@ import pandas as pd
 
 from codecurve.analyses.base import Trained, option
 from codecurve.analyses.f1_scores import f1_scores
-from codecurve.analyses.panels import Machine, Trial, trials
+from codecurve.analyses.panels import Candidate, Trial, trials
 from codecurve.analyses.reliability import judged_as, overall_table
 from codecurve.analyses.reliability_first import CHECK, REVISE, reliability_step
 from codecurve.basics import memory
@@ -18,9 +18,9 @@ from codecurve.conventions.wording import reaches
 from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import TOLERANCE, kappas, margins, times_as_many, times_for_a_match
 from codecurve.study import stages
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.training import training
+from codecurve.study.view import Study
 
 MATCHES, WORSE, UNCLEAR = "matches", "worse", "unclear"
 HUMANS_DISAGREE = "the humans do not agree"
@@ -86,13 +86,13 @@ def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
     }
 
 
-def kept(make: Callable[..., pd.DataFrame], coded: Coding, machine: Machine, *settings: Hashable) -> pd.DataFrame:
+def kept(make: Callable[..., pd.DataFrame], coded: HandLabels, machine: Candidate, *settings: Hashable) -> pd.DataFrame:
     """`make(coded, machine, *settings)`, made once for all pages and all thresholds."""
     key = make, coded, machine.fingerprint, *settings
     return memory.recall(key, lambda: make(coded, machine, *settings), coded.study)
 
 
-def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
+def measured(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     """A row per code, and then per exactly-one variable, with all that no threshold changes."""
     everything, rows = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1), []
     for trial in trials(coded, machine, seed):
@@ -106,7 +106,7 @@ def measured(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"verdict": "str", "more_sentences": "Int64"})
 
 
-def standing(coded: Coding, machine: Machine, standard: Standard) -> pd.DataFrame:
+def standing(coded: HandLabels, machine: Candidate, standard: Standard) -> pd.DataFrame:
     """What is `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
     table = kept(measured, coded, machine, standard.seed)
     bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
@@ -155,13 +155,13 @@ def _add_reason(why: Array, rows: Array, reason: str) -> None:
     why[rows & (why == "")] = reason
 
 
-def _rows_of(coded: Coding, table: pd.DataFrame, codes: Array) -> Array:
+def _rows_of(coded: HandLabels, table: pd.DataFrame, codes: Array) -> Array:
     """Marks on the table's rows for these codes, and for their variables."""
     variables = coded.study.codebook["variable"]
     return np.append(codes, variables.isin(variables[codes]).to_numpy()[table["column"][len(codes) :]])
 
 
-def _reliability(coded: Coding) -> pd.DataFrame:
+def _reliability(coded: HandLabels) -> pd.DataFrame:
     """By code, as on the Agreement page."""
     if not (coded.readers >= 2).any():
         return pd.DataFrame(columns=["estimate", "high"], dtype=float)

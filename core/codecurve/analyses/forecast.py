@@ -12,7 +12,7 @@ from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.conventions.wording import count, figure
 from codecurve.experiments.base import Fit, Pending
 from codecurve.stats.forecast import HORIZON, Extension, extend, first_reaching
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 LEAST_POSITIVES = 30
 _LEAST_SIZES = 4
@@ -34,7 +34,7 @@ class Forecast(Curved):
     target: float | None = option(None, "Also say how many documents this F1 would take.", within=(0, 1))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         points = forecastable(self.points(coded, fit))
         now, unit, names = points.sample.documents, unit_of(points.sample), points.names
         wanted = 2 * now if self.documents is None else self.documents

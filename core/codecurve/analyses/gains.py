@@ -12,9 +12,9 @@ from codecurve.conventions.wording import change, count
 from codecurve.experiments.base import Fit
 from codecurve.experiments.gains import GainsExperiment
 from codecurve.study.batches import numbered
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import CHOSEN
+from codecurve.study.view import Study
 
 # One batch's gain is mostly noise. A verdict waits until the coding has grown by this much.
 _LEAST_GROWTH = 1.5
@@ -34,7 +34,7 @@ class Gains(Trained):
     command = "gains"
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         experiment = GainsExperiment(**self.training(study))
         numbers, step = experiment.steps(coded)
         experiment.sample(coded)  # say at once what is missing
@@ -70,7 +70,7 @@ class Gains(Trained):
         )
 
 
-def is_mostly_chosen(coded: Coding) -> bool:
+def is_mostly_chosen(coded: HandLabels) -> bool:
     """Whether enough was chosen that what choosing gains says more than the curve of random coding does."""
     return bool(coded.typical.sum() * _LEAST_GROWTH <= len(coded))
 

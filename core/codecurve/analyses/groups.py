@@ -8,8 +8,8 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.conventions.wording import listed
 from codecurve.study import dates
-from codecurve.study.model import Study
 from codecurve.study.values import named
+from codecurve.study.view import Study
 
 MOST_GROUPS = 200
 _MOST_SORTED = 80_000  # more than that can only be numbers on a line

@@ -7,13 +7,13 @@ import numpy as np
 from codecurve.analyses.evidence import Correcting, is_of_use, per_code
 from codecurve.analyses.groups import grouped
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import Guide, Request, choosable, next_round
+from codecurve.coding.drawing import DrawRequest, Guide, choosable, next_round
 from codecurve.experiments.base import Fit
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.stats import weighting
-from codecurve.study.labels import Coding, coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, hand_labels
 from codecurve.study.terms import RANDOM, WEIGHTED, in_force
+from codecurve.study.view import Study
 
 _NO_MACHINE = (
     "A weighted draw needs a machine, and a classifier needs five or more coded documents. Start with about 125 "
@@ -21,11 +21,11 @@ _NO_MACHINE = (
 )
 
 
-def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) -> Guide | None:
+def guide_for(study: Study, request: DrawRequest, settings: Correcting, fit: Fit) -> Guide | None:
     """It may take long, so it comes before the edit, for which others would have to wait."""
     if request.choose == RANDOM:
         return None
-    coded = coding(study)
+    coded = hand_labels(study)
     if request.choose != WEIGHTED:
         if settings.machine and not settings.has_no_machine(study):
             raise CodecurveError("Only the classifier can choose sentences. A machine coder can weight a draw.")
@@ -43,7 +43,7 @@ def guide_for(study: Study, request: Request, settings: Correcting, fit: Fit) ->
     return Guide(study.ids[numbers], weights, group)
 
 
-def codes_that_count(coded: Coding, named: tuple[str, ...]) -> list[bool]:
+def codes_that_count(coded: HandLabels, named: tuple[str, ...]) -> list[bool]:
     """For each code, whether it is named. By default, whether the next batch will be read for it throughout."""
     if named:
         return [code in named for code in coded.codes]

@@ -7,7 +7,7 @@ import numpy as np
 from codecurve.basics.arrays import MISSING, Array
 from codecurve.stats.hand_values import HandValues, hand_values, of_all_sentences
 from codecurve.study import stages
-from codecurve.study.labels import Coding, any_code
+from codecurve.study.labels import HandLabels, any_code
 
 AGREED, READINGS, PARTLY = "agreed labels", "mean of coders", "partly adjudicated"
 DESCRIPTIONS = {
@@ -17,13 +17,13 @@ DESCRIPTIONS = {
 }
 
 
-def source(coded: Coding) -> str:
+def source(coded: HandLabels) -> str:
     if ((coded.agreed != MISSING) | (coded.readers == 0)).all():
         return AGREED
     return READINGS if (coded.adjudicated == MISSING).all() else PARTLY
 
 
-def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
+def per_code(codings: Sequence[HandLabels]) -> Iterator[HandValues]:
     """For each code in turn, among all sentences. The codings' sentences follow one another."""
     yes, readers, decided = (
         np.asfortranarray(np.concatenate([getattr(coded, name) for coded in codings]))  # to be read by column
@@ -38,7 +38,7 @@ def per_code(codings: Sequence[Coding]) -> Iterator[HandValues]:
         yield found
 
 
-def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
+def of_any_code(codings: Sequence[HandLabels]) -> HandValues | None:
     parts = []
     for coded in codings:
         if (said := any_code(coded, coded.latest.labels)) is None:
@@ -50,17 +50,17 @@ def of_any_code(codings: Sequence[Coding]) -> HandValues | None:
     return hand_values(yes, readers, decided, *_setting(codings))
 
 
-def with_any(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array:
+def with_any(coded: HandLabels, labels: Array, open_questions: Array | None = None) -> Array:
     """labels[row, code], with a last column for any code at all where the study has such a row."""
     found = any_code(coded, labels, open_questions)
     return labels if found is None else np.column_stack([labels, found])
 
 
-def agreed_with_any(coded: Coding) -> Array:
+def agreed_with_any(coded: HandLabels) -> Array:
     return with_any(coded, coded.agreed, (coded.agreed == MISSING) & (coded.readers > 0))
 
 
-def _setting(codings: Sequence[Coding]) -> tuple[Array, bool, Array]:
+def _setting(codings: Sequence[HandLabels]) -> tuple[Array, bool, Array]:
     """Each sentence's document, whether the lab adjudicates, and what each weighs in its rates."""
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
     adjudicating = any((coded.disputed & (coded.adjudicated != MISSING))[~coded.chosen].any() for coded in codings)

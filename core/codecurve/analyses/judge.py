@@ -6,21 +6,21 @@ from functools import partial
 
 import pandas as pd
 
-from codecurve.analyses import judge_details, judge_words
+from codecurve.analyses import judge_details, judge_summary
 from codecurve.analyses.base import Result, option
 from codecurve.analyses.fitness import Judging, kept, measured, standing
 from codecurve.analyses.groups import spelling
 from codecurve.analyses.machine_codes import codes_of
-from codecurve.analyses.panels import Machine, classifier_as_machine, coder_as_machine, on_common_ground
+from codecurve.analyses.panels import Candidate, classifier_as_machine, coder_as_machine, on_common_ground
 from codecurve.basics.errors import NotEnoughData
 from codecurve.conventions.columns import judged
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
 from codecurve.stats.judging import TOLERANCE
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.machines import machine_coders
-from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
+from codecurve.study.view import Study
 
 ALT_TEST, BEST, CODES, DIFFERENCES = "alt-test", "best", "codes", "differences"
 _OUT_OF_FOLD = " The classifier was judged out of fold, on documents that it was not trained on."
@@ -42,11 +42,11 @@ class Judge(Judging):
     by: str = option("", "A row per value of an attribute, to see whether a machine errs more in one group.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, standard = self.coding(study), self.standard(study)
+        coded, standard = self.hand_labels(study), self.standard(study)
         attribute = self.by and spelling(study, self.by)
         machines, notes = self._machines(coded, fit)
 
-        def rows(make: Callable[[Machine], pd.DataFrame]) -> pd.DataFrame:
+        def rows(make: Callable[[Candidate], pd.DataFrame]) -> pd.DataFrame:
             return _stacked({machine.name: make(machine) for machine in machines})
 
         overall = rows(lambda machine: standing(coded, machine, standard))
@@ -54,20 +54,20 @@ class Judge(Judging):
         overall = overall.assign(kappa_in_common=common["kappa"], sentences_in_common=common["sentences"])
         overall = overall[overall["sentences"] > 0].reset_index(drop=True)
         if overall.empty:
-            raise judge_words.nothing_shared(coded, machines)
+            raise judge_summary.nothing_shared(coded, machines)
         alt_test = rows(lambda machine: judge_details.alt_test(coded, machine, self.seed, self.epsilon))
         table, tables = overall, {ALT_TEST: alt_test, BEST: _best(overall)}
-        headline = judge_words.headline(study, overall, standard)
+        headline = judge_summary.headline(study, overall, standard)
         if attribute:
             by_group = rows(lambda machine: kept(judge_details.by_group, coded, machine, self.seed, attribute))
             table = judge_details.with_tests(by_group)
-            tables["overall"], headline = overall, judge_words.group_headline(table, attribute)
+            tables["overall"], headline = overall, judge_summary.group_headline(table, attribute)
         for own in table, overall:
             judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
         found = rows(lambda machine: kept(measured, coded, machine, self.seed))
         unpaired = found.query("sentences > 0 and not has_pairs")["code"].unique().tolist()
         coders = self.machine_coders(study)
-        method = judge_words.method(coded, standard, self.epsilon, attribute)
+        method = judge_summary.method(coded, standard, self.epsilon, attribute)
         return self.result(
             coded,
             headline=headline,
@@ -77,7 +77,7 @@ class Judge(Judging):
                 DIFFERENCES: partial(_differences, coded, machines, self.seed, attribute),
                 **({CODES: partial(_codes, study, coders, overall)} if coders else {}),
             },
-            notes=[*judge_words.notes(coded, machines, overall, unpaired, alt_test), *notes],
+            notes=[*judge_summary.notes(coded, machines, overall, unpaired, alt_test), *notes],
             method=method + _OUT_OF_FOLD * (len(machines) > len(coders)),
         )
 
@@ -93,7 +93,7 @@ class Judge(Judging):
         """The names that ask for it."""
         return {"classifier", self.classifier_name(study)} - set(study.coders_of_kind(MACHINE))
 
-    def _machines(self, coded: Coding, fit: Fit) -> tuple[list[Machine], list[str]]:
+    def _machines(self, coded: HandLabels, fit: Fit) -> tuple[list[Candidate], list[str]]:
         """Those to judge, and a note if the classifier cannot be among them."""
         study = coded.study
         machines = [coder_as_machine(coded, name) for name in self.machine_coders(study)]
@@ -117,8 +117,8 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _best(table: pd.DataFrame) -> pd.DataFrame:
     """For each code that any machine is fit for, the row of the best of those."""
-    fit = table.assign(reach=judge_words.reach(table))[table["fit_to_use"]]
-    fit = fit.sort_values(["reach", "kappa"], ascending=False, kind="stable").drop(columns="reach")
+    fit = table.assign(coverage=judge_summary.coverage(table))[table["fit_to_use"]]
+    fit = fit.sort_values(["coverage", "kappa"], ascending=False, kind="stable").drop(columns="reach")
     return fit.drop_duplicates("code").sort_index().reset_index(drop=True)
 
 
@@ -127,5 +127,5 @@ def _codes(study: Study, coders: tuple[str, ...], table: pd.DataFrame) -> Iterat
         yield from codes_of(study, name, table["code"][(table["machine"] == name) & table["fit_to_use"]].tolist())
 
 
-def _differences(coded: Coding, machines: list[Machine], seed: int, attribute: str) -> Iterator[pd.DataFrame]:
+def _differences(coded: HandLabels, machines: list[Candidate], seed: int, attribute: str) -> Iterator[pd.DataFrame]:
     yield _stacked({own.name: judge_details.differences(coded, own, seed, attribute) for own in machines})

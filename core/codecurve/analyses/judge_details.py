@@ -5,13 +5,13 @@ import pandas as pd
 
 from codecurve.analyses.fitness import against_humans, kept
 from codecurve.analyses.groups import grouped
-from codecurve.analyses.panels import Machine, Trial, trials
+from codecurve.analyses.panels import Candidate, Trial, trials
 from codecurve.basics.arrays import Array
 from codecurve.stats import alt_test as test
 from codecurve.stats.intervals import Clusters
 from codecurve.stats.judging import error_rate
 from codecurve.stats.regression import holm
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.training import training
 
 MISSES, FALSE_ALARMS = "misses", "false alarms"
@@ -21,7 +21,7 @@ _LEVEL = 0.05
 _MOST_CONSTANTS = 5  # of a variable's categories, the commonest are tried
 
 
-def _contests(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
+def _contests(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     """A row per code and variable that two humans read: the machine's `contests`, and those of constant answers."""
     rows = []
     for trial in trials(coded, machine, seed):
@@ -33,7 +33,7 @@ def _contests(coded: Coding, machine: Machine, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["code", "contests", "constants"])
 
 
-def alt_test(coded: Coding, machine: Machine, seed: int, epsilon: float) -> pd.DataFrame:
+def alt_test(coded: HandLabels, machine: Candidate, seed: int, epsilon: float) -> pd.DataFrame:
     """Where no human has enough sentences, the figures are missing and nothing passes."""
     found = kept(_contests, coded, machine, seed)
     rates = np.array([own.winning_rate(epsilon) for own in found["contests"]])
@@ -50,7 +50,7 @@ def alt_test(coded: Coding, machine: Machine, seed: int, epsilon: float) -> pd.D
     )
 
 
-def by_group(coded: Coding, machine: Machine, seed: int, attribute: str) -> pd.DataFrame:
+def by_group(coded: HandLabels, machine: Candidate, seed: int, attribute: str) -> pd.DataFrame:
     """A row per code or variable and group. Each kind of error has its rate, its rate elsewhere and a p-value."""
     group, names = grouped(coded.study, attribute, coded.sentences)
     clusters, parts = Clusters.of(training(coded).twins, group, len(names)), []
@@ -73,7 +73,7 @@ def with_tests(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=columns).assign(errs_more=np.where(least < _LEVEL, kind, ""), adjusted_p=least)
 
 
-def differences(coded: Coding, machine: Machine, seed: int, attribute: str = "") -> pd.DataFrame:
+def differences(coded: HandLabels, machine: Candidate, seed: int, attribute: str = "") -> pd.DataFrame:
     """The sentences that the machine was judged on, and where no human gave its answer."""
     table = pd.concat([_alone(coded, trial) for trial in trials(coded, machine, seed)], ignore_index=True)
     rows = table.pop("row").to_numpy()
@@ -86,7 +86,7 @@ def differences(coded: Coding, machine: Machine, seed: int, attribute: str = "")
     return table.assign(text=sentences["text"])
 
 
-def _alone(coded: Coding, trial: Trial) -> pd.DataFrame:
+def _alone(coded: HandLabels, trial: Trial) -> pd.DataFrame:
     rows = np.flatnonzero(trial.panel.judges(trial.said))
     rows = rows[trial.panel.counts[rows, trial.said[rows]] == 0]
     names: Array = np.array(coded.codes)[trial.columns] if trial.is_whole_variable else np.array(["no", "yes"])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from codecurve.basics.arrays import MISSING
 from codecurve.study.labels import machine_labels
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 _ROWS_AT_ONCE = 100_000
 

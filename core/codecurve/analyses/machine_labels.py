@@ -12,7 +12,7 @@ from codecurve.experiments.base import deal_folds
 from codecurve.stats import label_rates
 from codecurve.stats.hand_values import HandValues
 from codecurve.study.batches import batches
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import SENTENCES
 
 Groups = tuple[Array, list[str]]  # the group of each of the study's sentences, and the groups' names
@@ -23,14 +23,14 @@ _FOLDS = 10
 class Labelled:
     """A machine coder's labels, and the groups in which a sample says nothing of how it does on the rest."""
 
-    coded: Coding
+    coded: HandLabels
     reach: Reach
     labels: Array  # [sentence of the study, code]
     group: Array
     names: list[str]
 
     @classmethod
-    def as_read(cls, coded: Coding, name: str) -> "Labelled":
+    def as_read(cls, coded: HandLabels, name: str) -> "Labelled":
         found = reach(coded.study, name)
         return cls(coded, found, found.labels, np.zeros(len(found.labels), np.intp), [""])
 
@@ -74,7 +74,7 @@ class ByLabels:
     seed: int
 
     @classmethod
-    def of(cls, coded: Coding, name: str, seed: int) -> "ByLabels":
+    def of(cls, coded: HandLabels, name: str, seed: int) -> "ByLabels":
         read = Labelled.as_read(coded, name)
         labels = read.reach.up_to_its_stop()
         labels[:, read.reach.is_uneven(coded, labels)[0]] = MISSING
@@ -102,7 +102,7 @@ class ByLabels:
     def expected(self, code: int, hand: HandValues) -> Array:
         coded, group = self.read.coded, self.read.group
         labels = np.where(self.read.is_aside(code), MISSING, self.read.labels[:, code])
-        corpus = label_rates.Corpus(labels, coded.study.document, group, self._fold)
+        corpus = label_rates.MachineLabelled(labels, coded.study.document, group, self._fold)
         weights = coded.typical * coded.tilt
         rows = (labels[coded.sentences] != MISSING) & (weights > 0) & ~np.isnan(hand.value)
         checked = label_rates.Checked(coded.sentences, hand.value, weights, self._is_lone).take(rows)

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from codecurve.analyses.evidence import Machine, per_code
-from codecurve.analyses.model import Model
+from codecurve.analyses.regression_model import RegressionModel
 from codecurve.basics.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
 from codecurve.stats import regression
 from codecurve.stats.corrected import Draw, Expansion, expansion, stand_in
 from codecurve.stats.hand_values import HandValues
 from codecurve.study import origins
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 # What a code's figures rest on.
 COUNTED, SAMPLED, NO_SAMPLE, UNREAD = "hand coding", "random sample", "no random sample", "not read throughout"
@@ -23,8 +23,8 @@ _NEARLY_ALL, _NEARLY_ALL_OR_SAMPLE = 0.9, 0.98
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    model: Model
+class CodeOutcome:
+    model: RegressionModel
     hand: HandValues
     expected: Array  # [sentence of the study]: the machine's probability
     by_hand: Array  # [row]; NaN where it was not read
@@ -106,7 +106,7 @@ class Outcome:
         return (self.sentences + sampling * unexplained * np.nan_to_num(favour)) * np.clip(own, 0.25, 1)
 
 
-def is_counted(coded: Coding, has_sample: bool) -> bool:
+def is_counted(coded: HandLabels, has_sample: bool) -> bool:
     """Whether so little is uncoded that the hand coding is compared as it is, with no machine."""
     least, sentences = _NEARLY_ALL_OR_SAMPLE if has_sample else _NEARLY_ALL, len(coded.study.ids)
     if len(coded) >= _NEARLY_ALL_OR_SAMPLE * sentences:
@@ -116,8 +116,8 @@ def is_counted(coded: Coding, has_sample: bool) -> bool:
 
 
 def outcomes(
-    model: Model, machine: Machine | None, draws: Iterator[list[Draw]] | None, is_sample: bool
-) -> Iterator[Outcome]:
+    model: RegressionModel, machine: Machine | None, draws: Iterator[list[Draw]] | None, is_sample: bool
+) -> Iterator[CodeOutcome]:
     """For each code in turn. `draws` are over the model's rows; with none, the hand coding is counted."""
     coded, position = model.coded, model.position
     stands_for = np.where(position >= 0, coded.stands_for[position], 0)
@@ -134,4 +134,4 @@ def outcomes(
             parts, basis = expansion(own, read, model.group, model.size), SAMPLED
             if not own and not (parts.known > 0).all():
                 parts, basis = expansion([stand_in(read * stands_for)], read, model.group, model.size), NO_SAMPLE
-        yield Outcome(model, hand, expected, by_hand, parts, basis)
+        yield CodeOutcome(model, hand, expected, by_hand, parts, basis)

@@ -27,9 +27,9 @@ from codecurve.coding.drawing import free_sentences
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, listed
 from codecurve.experiments.base import Fit, Pending
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import ORDERED
+from codecurve.study.view import Study
 
 _LEAST_FOR_EVERYWHERE = 10
 # Where a part has a further table with its row per code.
@@ -73,7 +73,7 @@ class Overview(Trained):
     def bar(self, study: Study) -> float:
         return study.settings.reliability_threshold if self.threshold is None else self.threshold
 
-    def parts(self, coded: Coding) -> dict[str, tuple[Analysis, dict[str, str]]]:
+    def parts(self, coded: HandLabels) -> dict[str, tuple[Analysis, dict[str, str]]]:
         """The analyses behind the table, cheapest first, each with the columns that it gives."""
         scope, training = self.shared(Analysis), self.shared(Trained)
         reliability = {"estimate": "reliability", "coefficient": "coefficient", "low": "low", "high": "high"}
@@ -98,7 +98,7 @@ class Overview(Trained):
         return self.gather(study, lambda part: part.run(study, fit))
 
     def gather(self, study: Study, result_of: Callable[[Analysis], Result]) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         bar = self.bar(study)
         table, notes, waiting = pd.DataFrame({"code": coded.codes}), [], []
         weighted: pd.Series | float = np.nan
@@ -201,7 +201,7 @@ def _fit_machines(table: pd.DataFrame) -> list[str]:
     return [" ".join(notes) + " The other figures are the classifier's. Plan says what a machine coder would save."]
 
 
-def _everywhere(coded: Coding) -> Array:
+def _everywhere(coded: HandLabels) -> Array:
     """For each code, whether all who judged it said yes. No further reading would make its reliability defined."""
     yes = (coded.yes > 0) | (coded.adjudicated == 1)
     no = (coded.yes < coded.readers) | (coded.adjudicated == 0)

@@ -11,13 +11,13 @@ from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.coding import samples
 from codecurve.stats.judging import Panel
 from codecurve.study import stages
-from codecurve.study.labels import Coding, exclusive_variables
+from codecurve.study.labels import HandLabels, exclusive_variables
 from codecurve.study.machines import examples, failures, unprompted_labels
 from codecurve.study.terms import ORDERED
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Candidate:
     name: str
     labels: Array  # [hand-coded sentence, code]: missing where it did not read one, and no outside a code's parent
     failed: Array  # [hand-coded sentence]: it gave no readable answer
@@ -40,28 +40,28 @@ class Trial:
     has_pairs: bool  # if not, the panel holds the hand labels, as one reader's
 
 
-def coder_as_machine(coded: Coding, name: str) -> Machine:
+def coder_as_machine(coded: HandLabels, name: str) -> Candidate:
     study, labels = coded.study, unprompted_labels(coded.study, name)[coded.sentences]
     is_blank = (labels == MISSING).all(1) & ~np.isin(coded.sentences, examples(study, name))
     failed = is_blank & np.isin(coded.sentences, failures(study, name))
-    return Machine(name, labels, failed, is_blank & ~failed)
+    return Candidate(name, labels, failed, is_blank & ~failed)
 
 
-def classifier_as_machine(name: str, coded: Coding, rows: Array, decisions: Array) -> Machine:
+def classifier_as_machine(name: str, coded: HandLabels, rows: Array, decisions: Array) -> Candidate:
     """From its out-of-fold `decisions` on those `rows` of the coding that have text."""
     labels = np.full(coded.yes.shape, MISSING, np.int8)
     labels[rows] = np.where(coded.of_documents, MISSING, decisions)
-    return Machine(name, labels, failed=np.zeros(len(coded), bool), waiting=np.zeros(len(coded), bool))
+    return Candidate(name, labels, failed=np.zeros(len(coded), bool), waiting=np.zeros(len(coded), bool))
 
 
-def on_common_ground(machines: list[Machine]) -> list[Machine]:
+def on_common_ground(machines: list[Candidate]) -> list[Candidate]:
     """Each with its labels only where all the others that read the code have one too."""
     reads = [machine.labels != MISSING for machine in machines]
     common = np.all([own | ~own.any(0) for own in reads], 0)
     return [replace(machine, labels=np.where(common, machine.labels, np.int8(MISSING))) for machine in machines]
 
 
-def trials(coded: Coding, machine: Machine, seed: int) -> Iterator[Trial]:
+def trials(coded: HandLabels, machine: Candidate, seed: int) -> Iterator[Trial]:
     """Each code, and then each exactly-one variable. The machine meets pairs of humans wherever it can."""
     theirs = stages.within_parents(machine.labels, coded.parents)
     readings, weights = among(coded.latest, samples.for_reliability(coded)), samples.reliability_weights(coded)
@@ -80,7 +80,7 @@ def trials(coded: Coding, machine: Machine, seed: int) -> Iterator[Trial]:
         yield Trial(name, columns, is_whole, panel, said, has_pairs)
 
 
-def _asked(coded: Coding) -> Iterator[tuple[str, Array, bool]]:
+def _asked(coded: HandLabels) -> Iterator[tuple[str, Array, bool]]:
     for column, code in enumerate(coded.codes):
         yield code, np.array([column]), False
     for variable, columns in exclusive_variables(coded.study).items():
@@ -91,5 +91,5 @@ def _given(labels: Array, columns: Array, is_whole_variable: bool) -> Array:
     return category_given(labels[:, columns]) if is_whole_variable else labels[:, columns[0]]
 
 
-def _hand_labels(coded: Coding, seed: int) -> tuple[Array, Array]:
+def _hand_labels(coded: HandLabels, seed: int) -> tuple[Array, Array]:
     return stages.within_parents(coded.reference(seed), coded.parents), samples.weights(coded)

@@ -18,16 +18,16 @@ from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.basics import memory
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import progress
-from codecurve.coding.drawing import Request, free_sentences, units_left, working_coders
+from codecurve.coding.drawing import DrawRequest, free_sentences, units_left, working_coders
 from codecurve.conventions.wording import amount, count, join_list, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit
 from codecurve.stats import margins
 from codecurve.stats.budgets import Market
 from codecurve.study import origins
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import RANDOM, SENTENCES
+from codecurve.study.view import Study
 
 MARGIN, F1 = "margin", "f1"
 _WORTH_WEIGHTING = 0.95  # of the cost of the same variance
@@ -61,7 +61,7 @@ class Plan(Correcting, ForF1):
     def run(self, study: Study, fit: Fit) -> Result:
         if self.goal == F1 and (self.margin is not None or self.by):
             raise CodecurveError("A plan for F1 takes hours. Leave out the margin and the attribute, or the goal.")
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         if self.goal == MARGIN or self.margin is not None or self.by:
             return self._for_margin(coded, fit)
         if not free_sentences(study).any():
@@ -79,7 +79,7 @@ class Plan(Correcting, ForF1):
         machine to tell, the first.
         """
         try:
-            found = self._outlook(self.coding(study), fit, focused=False)
+            found = self._outlook(self.hand_labels(study), fit, focused=False)
         except NotEnoughData:
             return among[0]
         if not found.has_machine or not found.prospects.units(margins.SENTENCES):
@@ -94,12 +94,12 @@ class Plan(Correcting, ForF1):
     def is_weighting_cheaper(self, study: Study, fit: Fit) -> bool:
         return self.cheapest_way(study, fit, (margins.SENTENCES, margins.WEIGHTED)) == margins.WEIGHTED
 
-    def _for_f1(self, coded: Coding, fit: Fit) -> Result:
+    def _for_f1(self, coded: HandLabels, fit: Fit) -> Result:
         found = self.for_f1(coded, fit)
         table = found.table.assign(margin=np.nan)
         return replace(found, table=table, requests=batches_for(coded.study, table))
 
-    def _with_margins(self, coded: Coding, fit: Fit, for_f1: Result) -> Result:
+    def _with_margins(self, coded: HandLabels, fit: Fit, for_f1: Result) -> Result:
         """A plan for F1, with the margin that each strategy's documents would give."""
         prospects, table = self._outlook(coded, fit).prospects, for_f1.table
         sizes = table["new_documents"].clip(upper=prospects.units(margins.DOCUMENTS))
@@ -118,7 +118,7 @@ class Plan(Correcting, ForF1):
             notes=[f"For the narrowest margin, see the table ways, or add --goal {MARGIN}.", *found.notes],
         )
 
-    def _for_margin(self, coded: Coding, fit: Fit) -> Result:
+    def _for_margin(self, coded: HandLabels, fit: Fit) -> Result:
         study, held = coded.study, int(progress.held(coded.study).sum())
         if not free_sentences(study).any():
             raise NotEnoughData(
@@ -165,7 +165,7 @@ class Plan(Correcting, ForF1):
         )
         return self._with_advice(coded, result, found.codes)
 
-    def _with_advice(self, coded: Coding, plan: Result, codes: list[str] | None = None) -> Result:
+    def _with_advice(self, coded: HandLabels, plan: Result, codes: list[str] | None = None) -> Result:
         """What must come first, and how to deal what the plan recommends."""
         headline, unsettled = plan.headline, to_settle(coded, codes or list(self.codes) or coded.codes, self.threshold)
         second_readings = any(request.twice or request.again for request in plan.requests)
@@ -181,7 +181,7 @@ class Plan(Correcting, ForF1):
         notes = [*plan.notes, *[f"On the command line, deal it with {commands}."] * bool(commands)]
         return replace(plan, headline=headline, notes=notes)
 
-    def _draw_command(self, request: Request) -> str:
+    def _draw_command(self, request: DrawRequest) -> str:
         is_weighted = request.choose != RANDOM
         options = {
             "documents": request.documents,
@@ -202,7 +202,7 @@ class Plan(Correcting, ForF1):
             return 1  # they have no context
         return self.lone_sentence_cost or study.settings.lone_sentence_cost
 
-    def _outlook(self, coded: Coding, fit: Fit, focused: bool = True, rest: bool = False) -> Outlook:
+    def _outlook(self, coded: HandLabels, fit: Fit, focused: bool = True, rest: bool = False) -> Outlook:
         self.require_known(coded.codes)
         wanted = [
             own and not part for own, part in zip(codes_that_count(coded, self.codes), coded.selective, strict=True)

@@ -11,7 +11,7 @@ from codecurve.analyses.curve import Curved, Points, unit_of, without_chosen
 from codecurve.analyses.forecast import LEAST_POSITIVES, extended, forecastable
 from codecurve.basics.arrays import MISSING, Array, defined_mean
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import READ_ONCE, Request, free_sentences, units_left
+from codecurve.coding.drawing import READ_ONCE, DrawRequest, free_sentences, units_left
 from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending
@@ -19,9 +19,9 @@ from codecurve.stats.forecast import HORIZON, extend
 from codecurve.stats.intervals import jackknife_variance
 from codecurve.stats.paired import Replicates
 from codecurve.stats.strategies import DOUBLE, EITHER, SECOND, SINGLE, SWITCH, Holdings, purchases
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import ANY, DOCUMENTS
+from codecurve.study.view import Study
 
 STRATEGIES = {
     SINGLE: "Code once",
@@ -65,7 +65,7 @@ class ForF1(Curved):
         if unknown := [code for code in self.codes if code not in codes]:
             raise CodecurveError(f'There is no code "{unknown[0]}". The codes are: {listed(codes, most=20)}.')
 
-    def for_f1(self, coded: Coding, fit: Fit) -> Result:
+    def for_f1(self, coded: HandLabels, fit: Fit) -> Result:
         study = coded.study
         self.require_known(coded.codes)
         points = forecastable(self.points(coded, fit))
@@ -138,7 +138,7 @@ class ForF1(Curved):
             raise NotEnoughData(f"Too rare to plan for: {listed(self.codes or codes)}. {_TOO_RARE}")
         return chosen
 
-    def _losses(self, coded: Coding, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
+    def _losses(self, coded: HandLabels, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
         """The F1 lost by (single, either) labels against adjudicated ones, or why that cannot be measured."""
         experiment = LabelQualityExperiment(
             **self.training(coded.study), paper_filter=self.paper_filter, repeats=50, folds=True, full_shuffle=True
@@ -160,16 +160,16 @@ class ForF1(Curved):
         return Replicates(*(np.nan_to_num(np.concatenate(parts, 1)) for parts in zip(*gaps, strict=True))), ""
 
 
-def batches_for(study: Study, table: pd.DataFrame) -> list[Request]:
+def batches_for(study: Study, table: pd.DataFrame) -> list[DrawRequest]:
     """The draws that carry out a plan's recommendation, as far as the study has text left."""
     pick = table[table["recommended"]].iloc[0]
-    requests = [Request(again=READ_ONCE, documents=int(pick["second_coded"]))] if pick["second_coded"] else []
+    requests = [DrawRequest(again=READ_ONCE, documents=int(pick["second_coded"]))] if pick["second_coded"] else []
     if size := min(int(pick["new_documents"]), units_left(study, DOCUMENTS)):
-        requests.append(Request(documents=size, twice=ceil(pick["coded_twice"] * size / pick["new_documents"])))
+        requests.append(DrawRequest(documents=size, twice=ceil(pick["coded_twice"] * size / pick["new_documents"])))
     return requests
 
 
-def pair_disputes(coded: Coding, rows: Array) -> float:
+def pair_disputes(coded: HandLabels, rows: Array) -> float:
     """How often two coders of a sentence differ on some code."""
     first = np.searchsorted(coded.latest.sentence, rows)
     one, other = coded.latest.labels[first], coded.latest.labels[first + 1]

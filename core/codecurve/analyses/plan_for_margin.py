@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.prospects import Outlook
-from codecurve.coding.drawing import Request
+from codecurve.coding.drawing import DrawRequest
 from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.stats.budgets import Market, Purchase
 from codecurve.stats.margins import DOCUMENTS, EVERYTHING, SENTENCES, WAYS, WEIGHTED
@@ -97,14 +97,14 @@ class MarginPlan:
     def margin_now(self) -> float:
         return float(self.outlook.prospects.now.margin.max())
 
-    def request(self, pick: Purchase) -> Request | None:
+    def request(self, pick: Purchase) -> DrawRequest | None:
         if not pick.size:
             return None
         prospects = self.outlook.prospects
         if pick.way == EVERYTHING:  # in whole documents, which are quicker to read
             documents = prospects.units(DOCUMENTS)
-            return Request(documents=documents, twice=ceil(pick.twice * documents / pick.size))
-        plain = Request(sentences=pick.size, twice=pick.twice, rest=pick.is_rest)
+            return DrawRequest(documents=documents, twice=ceil(pick.twice * documents / pick.size))
+        plain = DrawRequest(sentences=pick.size, twice=pick.twice, rest=pick.is_rest)
         if pick.way == DOCUMENTS:
             return replace(plain, documents=pick.size, sentences=None)
         if pick.way == SENTENCES:

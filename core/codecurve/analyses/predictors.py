@@ -11,7 +11,7 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.conventions.wording import amount, listed
 from codecurve.study import dates, values
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 EACH, YEAR, MONTH = "each", "year", "month"
 _NOT_GIVEN = "", "n/a", "#n/a", "nan", "null"  # NA may well be North America

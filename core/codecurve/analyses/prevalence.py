@@ -22,9 +22,9 @@ from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.prevalence import share, share_of_counts
 from codecurve.study import stages
-from codecurve.study.labels import Coding, Readings, coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, Readings, hand_labels
 from codecurve.study.terms import ADJUDICATED
+from codecurve.study.view import Study
 
 Group = tuple[Array, Array]  # the positions of its sentences, and the weight of every sentence
 _ROWS_AT_ONCE = 100_000
@@ -49,7 +49,7 @@ class Prevalence(Analysis):
     together: bool = option(False, "Show which codes occur in the same sentence.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded = self.coding(study)
+        coded = self.hand_labels(study)
         samples.require_some(coded, "Prevalence")
         source, weights = hand_values.source(coded), samples.weights(coded)
         typical = np.flatnonzero(weights)
@@ -82,11 +82,11 @@ class Prevalence(Analysis):
             pieces=partial(_pieces, table) if len(table) > _ROWS_AT_ONCE else None,
         )
 
-    def _by_round(self, coded: Coding, with_mean: bool) -> dict[str, pd.DataFrame]:
+    def _by_round(self, coded: HandLabels, with_mean: bool) -> dict[str, pd.DataFrame]:
         """Each round from its own readings. All share the rates of adjudication, or it would look like a trend."""
         if not any(coded.rounds):
             raise NotEnoughData("This study has no rounds. Import the files with a round for each.")
-        rounds = [coding(coded.study, (name,), self.coders) for name in coded.rounds]
+        rounds = [hand_labels(coded.study, (name,), self.coders) for name in coded.rounds]
         round_of = np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
         numbers = np.concatenate([own.sentences for own in rounds])
         plain = np.concatenate([~own.chosen & own.plain for own in rounds])
@@ -103,7 +103,7 @@ def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
 
 
-def _lacks(coded: Coding) -> str:
+def _lacks(coded: HandLabels) -> str:
     if not (lacking := samples.lacking(coded)):
         return ""
     return (
@@ -112,7 +112,7 @@ def _lacks(coded: Coding) -> str:
     )
 
 
-def _notes(coded: Coding, source: str) -> list[str]:
+def _notes(coded: HandLabels, source: str) -> list[str]:
     notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
     if chosen := int((~coded.typical).sum()):
         notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
@@ -132,7 +132,7 @@ def _notes(coded: Coding, source: str) -> list[str]:
     return notes
 
 
-def _tables(codings: Sequence[Coding], groups: Sequence[Group], with_mean: bool) -> list[pd.DataFrame]:
+def _tables(codings: Sequence[HandLabels], groups: Sequence[Group], with_mean: bool) -> list[pd.DataFrame]:
     """A table for each group of the codings' sentences, which follow one another."""
     values = chain(hand_values.per_code(codings), filter(None, [hand_values.of_any_code(codings)]))
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
@@ -147,7 +147,7 @@ def _tables(codings: Sequence[Coding], groups: Sequence[Group], with_mean: bool)
     return tables
 
 
-def _side_by_side(codings: Sequence[Coding]) -> Readings:
+def _side_by_side(codings: Sequence[HandLabels]) -> Readings:
     """The settled readings of each coding in turn, with the column for any code."""
     starts = np.cumsum([0, *map(len, codings)])
     parts = [
@@ -158,7 +158,7 @@ def _side_by_side(codings: Sequence[Coding]) -> Readings:
     return Readings(sentence, coder, round, labels, labels)
 
 
-def _by_coder(coded: Coding) -> dict[str, pd.DataFrame]:
+def _by_coder(coded: HandLabels) -> dict[str, pd.DataFrame]:
     own = {name: coded.latest.take(coded.latest.coder == i) for i, name in enumerate(coded.coders)}
     tables = {name: _own_table(coded, rows, with_any(coded, rows.overall)) for name, rows in own.items()}
     if (coded.adjudicated != MISSING).any():
@@ -166,7 +166,7 @@ def _by_coder(coded: Coding) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _own_table(coded: Coding, rows: Readings, labels: Array) -> pd.DataFrame:
+def _own_table(coded: HandLabels, rows: Readings, labels: Array) -> pd.DataFrame:
     """From one label per sentence, as it is."""
     document = coded.document[rows.sentence]
     values = (HandValues.exactly(np.where(column == MISSING, np.nan, column), document) for column in labels.T)
@@ -225,7 +225,7 @@ def _marks(labels: Array) -> Iterator[Array]:
     yield labels != MISSING
 
 
-def _coders_counts(coded: Coding) -> list[Array]:
+def _coders_counts(coded: HandLabels) -> list[Array]:
     """[sentence, code] twice: how many coders applied it, and how many judged it."""
     return [coded.latest.per_sentence(marks, len(coded)) for marks in _marks(with_any(coded, coded.latest.overall))]
 
@@ -244,7 +244,7 @@ def _as_readings(labels: Array) -> Readings:
     return Readings(np.arange(len(labels)), nobody, nobody, labels, labels)
 
 
-def _as_settled(coded: Coding) -> Readings:
+def _as_settled(coded: HandLabels) -> Readings:
     """Each coder's labels, with every decision in the place of what they had said."""
     rows, unread = coded.latest, np.setdiff1d(np.arange(len(coded)), coded.latest.sentence)
     sentence, coder = np.append(rows.sentence, unread), np.append(rows.coder, np.zeros(len(unread), int))
@@ -255,7 +255,7 @@ def _as_settled(coded: Coding) -> Readings:
     return Readings(sentence, coder, coder, labels, labels).take(np.argsort(sentence, kind="stable"))
 
 
-def _together(coded: Coding) -> pd.DataFrame:
+def _together(coded: HandLabels) -> pd.DataFrame:
     """For each code, the share of its sentences that carry each other code too."""
     rows = _as_settled(coded)
     weights = samples.weights(coded)

@@ -14,8 +14,8 @@ from codecurve.coding.drawing import beyond_every_draw, free_sentences
 from codecurve.stats import weighting
 from codecurve.stats.corrected import Draw, corrected
 from codecurve.stats.hand_values import HandValues
-from codecurve.stats.margins import Frame, Prospects, Standing
-from codecurve.study.labels import Coding
+from codecurve.stats.margins import Frame, Prospects, SoFar
+from codecurve.study.labels import HandLabels
 
 _BINS = 24
 _USUAL_SENTENCES = 50  # a group's errors start from so many sentences with the errors of all
@@ -36,7 +36,13 @@ class Outlook:
 
 
 def outlook(
-    settings: Correcting, coded: Coding, machine: Machine | None, wanted: list[bool], by: str, focused: bool, rest: bool
+    settings: Correcting,
+    coded: HandLabels,
+    machine: Machine | None,
+    wanted: list[bool],
+    by: str,
+    focused: bool,
+    rest: bool,
 ) -> Outlook:
     """For the `wanted` codes. A `focused` weighted draw goes only by those that set the margin. With `rest`, all
     draws are from the text that no earlier one speaks for.
@@ -69,7 +75,7 @@ def outlook(
     errors = np.reshape(expected_errors, (len(codes), *frame.in_bin.shape)) * columns.pop("surprise")[..., None]
     twice = int((coded.readers.max(1) >= 2).sum())
     trained_on = len(machine.sample) if isinstance(machine, ByClassifier) else np.inf
-    prospects = Prospects(frame, Standing(**columns, errors=errors), trained_on, len(coded) - twice, twice, rest)
+    prospects = Prospects(frame, SoFar(**columns, errors=errors), trained_on, len(coded) - twice, twice, rest)
     is_default = leading.all() and len(codes) == len(coded.codes)
     weighted_for = () if is_default else tuple(compress(codes, leading))
     return Outlook(prospects, codes, groups, weighted_for, is_of_use(machine), machine.notes if machine else [])
@@ -106,7 +112,7 @@ def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw], fr
     }
 
 
-def _errors(coded: Coding, hand: HandValues, expected: Array, group: Array, length: float) -> dict[str, Array]:
+def _errors(coded: HandLabels, hand: HandValues, expected: Array, group: Array, length: float) -> dict[str, Array]:
     """How the machine has erred on the hand-coded sentences that stand for others. `length` is a usual document's."""
     weights = samples.weights(coded) * ~np.isnan(hand.value)
     chance, own, groups = expected[coded.sentences], group[coded.sentences], group.max() + 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from codecurve.analyses.base import ANY_CODE
 from codecurve.basics.arrays import MISSING, Array
-from codecurve.study.labels import Coding, Readings, any_code, exclusive_variables
+from codecurve.study.labels import HandLabels, Readings, any_code, exclusive_variables
 from codecurve.study.terms import ORDERED
 
 
@@ -20,7 +20,7 @@ class Ratings:
     is_whole_variable: bool = False
 
 
-def ratings(coded: Coding, rows: Readings) -> Iterator[Ratings]:
+def ratings(coded: HandLabels, rows: Readings) -> Iterator[Ratings]:
     """The codes with any code at all, and then each exactly-one variable across its categories."""
     if (any_at_all := any_code(coded, rows.labels)) is None:
         yield Ratings(coded.codes, rows.labels)
@@ -37,7 +37,7 @@ def category_given(labels: Array) -> Array:
     return np.where(labels.max(1) == 1, labels.argmax(1), MISSING)
 
 
-def read_twice(coded: Coding, chosen: bool = False) -> Array:
+def read_twice(coded: HandLabels, chosen: bool = False) -> Array:
     """Whether two humans read each sentence, of the typical ones or else of the chosen ones."""
     twice = (coded.readers >= 2).any(1)
     return twice & ((~coded.typical if twice.all() else coded.chosen) == chosen)

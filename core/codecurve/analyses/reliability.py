@@ -10,12 +10,12 @@ from codecurve.coding.samples import for_reliability, reliability_weights
 from codecurve.conventions.wording import count, listed, rounds_named
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
-from codecurve.study.labels import Coding, Readings
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels, Readings
 from codecurve.study.terms import ORDERED
+from codecurve.study.view import Study
 
 
-def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
+def overall_table(coded: HandLabels, chosen: bool = False) -> pd.DataFrame:
     """Kept with the coding, since every view, every threshold and the plan need it."""
 
     def make() -> pd.DataFrame:
@@ -29,7 +29,7 @@ def overall_table(coded: Coding, chosen: bool = False) -> pd.DataFrame:
     return memory.recall((overall_table, coded, chosen), make, coded.study).copy()
 
 
-def agreement_table(coded: Coding, rows: Readings, weights: Array | None = None) -> pd.DataFrame:
+def agreement_table(coded: HandLabels, rows: Readings, weights: Array | None = None) -> pd.DataFrame:
     """A row per code, then for any code at all, then per exactly-one variable across its categories.
 
     `weights` are for the coding's sentences. By default each has that of its own batch.
@@ -87,7 +87,7 @@ def order_warning(study: Study) -> str:
     return f" Check the order of {listed(odd)} in the codebook: reliability depends on it." if odd else ""
 
 
-def chosen_notes(coded: Coding) -> list[str]:
+def chosen_notes(coded: HandLabels) -> list[str]:
     """What is set apart, if two coders read any chosen sentence."""
     chosen, rows = read_twice(coded, chosen=True), coded.by_round
     if not chosen.any():

@@ -2,7 +2,7 @@
 
 from codecurve.analyses.reliability import judged_as, overall_table, verdict_rows
 from codecurve.conventions.wording import reaches
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 REVISE = "The coders disagree: revise the definition before coding more"
 CHECK = "Cannot tell yet how reliable it is: have two coders read more"
@@ -15,7 +15,7 @@ def reliability_step(reliability: float, high: float, threshold: float, final_on
     return "" if final_only or reaches(reliability, threshold) else CHECK
 
 
-def to_settle(coded: Coding, codes: list[str], threshold: float | None = None) -> dict[str, list[str]]:
+def to_settle(coded: HandLabels, codes: list[str], threshold: float | None = None) -> dict[str, list[str]]:
     """Under REVISE and CHECK, those of these codes, or of their ordered variables, that are at that step."""
     rows = verdict_rows(coded.study, overall_table(coded)).drop_duplicates("code")
     rows = rows[rows["code"].isin(judged_as(coded.study)[codes])]

@@ -11,7 +11,7 @@ from codecurve.conventions.wording import count, figure
 from codecurve.experiments.base import Fit
 from codecurve.learning.kinds import KINDS, RECOMMENDED, kind_of
 from codecurve.stats.forecast import first_reaching
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class Saving(Curved):
     command = "saving"
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, name, c = self.coding(study), self.learner_of(study), self.c
+        coded, name, c = self.hand_labels(study), self.learner_of(study), self.c
         if not kind_of(name).improves_on:
             name, c = RECOMMENDED, None
         other = KINDS[name].improves_on

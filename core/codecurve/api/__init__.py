@@ -19,10 +19,10 @@ from codecurve.basics.errors import NotAllowed
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
 from codecurve.outputs import REPORT, Output
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 if TYPE_CHECKING:
-    from codecurve.machines.receipt import Receipt
+    from codecurve.machines.receipt import RunReceipt
 
 Source = Study | str | os.PathLike[str]
 
@@ -48,7 +48,7 @@ def report(
     return output.path
 
 
-def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "Receipt":
+def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "RunReceipt":
     """Have a language model code a stored study, at the server in OPENAI_BASE_URL, and return the run's receipt.
 
     It says what would be sent where, and sends nothing without `yes` or an answer at the terminal. A run that has to
@@ -64,15 +64,15 @@ def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "Receipt":
     from codecurve import demos
     from codecurve.experiments.waiting import Lines
     from codecurve.machines import attending
-    from codecurve.machines.plan import prepare
-    from codecurve.machines.request import Request
+    from codecurve.machines.proposal import prepare
+    from codecurve.machines.request import RunRequest
 
-    plan = prepare(demos.library(), study if isinstance(study, str) else study.name, Request(**settings))
+    proposal = prepare(demos.library(), study if isinstance(study, str) else study.name, RunRequest(**settings))
     if isinstance(study, Study):
-        plan.study.as_seen(study.token)
+        proposal.study.as_seen(study.token)
     say = partial(print, file=sys.stderr)
-    attending.ask_first(plan, yes, "yes=True", say)
-    return attending.see_through(plan, Lines(), say)
+    attending.ask_first(proposal, yes, "yes=True", say)
+    return attending.see_through(proposal, Lines(), say)
 
 
 def resolve(source: Source, language: str | None = None) -> Study:

@@ -25,7 +25,7 @@ def start(
     context: typer.Context,
     port: serving.Port = None,
     address: serving.Address = None,
-    share: serving.Share = False,
+    share: serving.ShareOption = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Agreement, prevalence, learning curves and the cost of adjudication. With no command, open the app."""

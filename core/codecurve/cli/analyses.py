@@ -24,7 +24,7 @@ from codecurve.learning.kinds import KINDS
 from codecurve.outputs import REPORT, Output
 from codecurve.study.editing import change_setting
 
-Source = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
+SourceArgument = Annotated[str, typer.Argument(help="A study's name, or a file to analyse without storing it.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute afresh, and keep no result.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
@@ -38,7 +38,7 @@ def register(app: typer.Typer) -> None:
 
 def _command(kind: type[Analysis]) -> Callable[..., None]:
     def run(
-        source: Source,
+        source: SourceArgument,
         output: TableFile = None,
         table: Annotated[str, typer.Option(metavar="NAME", help="Give one of the further tables instead.")] = "",
         no_cache: NoCache = False,
@@ -65,7 +65,7 @@ def _command(kind: type[Analysis]) -> Callable[..., None]:
 
 
 def _report(
-    source: Source,
+    source: SourceArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("report.html"),
     no_cache: NoCache = False,
     scheduler: Scheduler = None,

@@ -17,7 +17,7 @@ from codecurve.outputs import BATCH, Output
 
 if TYPE_CHECKING:
     from codecurve.study.batches import Batch
-    from codecurve.study.model import Study
+    from codecurve.study.view import Study
 
 BatchFile = Annotated[
     Path | None,
@@ -77,7 +77,7 @@ def draw(
     from codecurve.study.batches import batches as all_batches
 
     target = output_to(output, BATCH)
-    request = drawing.Request(
+    request = drawing.DrawRequest(
         coders=_names(coders),
         documents=documents,
         sentences=sentences,

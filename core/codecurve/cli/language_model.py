@@ -10,7 +10,7 @@ from codecurve.basics import files
 from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import note, printable, progress_bar
 from codecurve.cli.studies import StudyName, library
-from codecurve.machines.request import Request
+from codecurve.machines.request import RunRequest
 
 
 def register(app: typer.Typer) -> None:
@@ -30,17 +30,17 @@ def llm(
     yes: Annotated[bool, Option("--yes", help="Send the text without asking.")] = False,
     prompt: Annotated[Path | None, Option(metavar="FILE", help="Use this prompt, and not the codebook's.")] = None,
     show_prompt: Annotated[bool, Option("--show-prompt", help="Print the prompt, and send nothing.")] = False,
-    neighbours: Annotated[int, Option(help="Sentences of context on each side.")] = Request.neighbours,
-    temperature: Annotated[float, Option(help="How much the answers may vary.")] = Request.temperature,
-    max_tokens: Annotated[int, Option(help="The longest answer, with any reasoning.")] = Request.max_tokens,
-    parallel: Annotated[int, Option(help="The most requests at once.")] = Request.parallel,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="How long to wait for an answer.")] = Request.timeout,
+    neighbours: Annotated[int, Option(help="Sentences of context on each side.")] = RunRequest.neighbours,
+    temperature: Annotated[float, Option(help="How much the answers may vary.")] = RunRequest.temperature,
+    max_tokens: Annotated[int, Option(help="The longest answer, with any reasoning.")] = RunRequest.max_tokens,
+    parallel: Annotated[int, Option(help="The most requests at once.")] = RunRequest.parallel,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="How long to wait for an answer.")] = RunRequest.timeout,
 ) -> None:
     """Have a language model code a study. The server and its key come from OPENAI_BASE_URL and OPENAI_API_KEY."""
     from codecurve.experiments.waiting import Lines
-    from codecurve.machines import attending, plan
+    from codecurve.machines import attending, proposal
 
-    request = Request(
+    request = RunRequest(
         model=model,
         name=name,
         sentences=sentences,
@@ -54,10 +54,12 @@ def llm(
     )
     if show_prompt:
         found = library().open(study)
-        recipe = plan.standing_for(library(), found, request).coder.recipe if name else plan.recipe_for(found, request)
+        recipe = (
+            proposal.state_for(library(), found, request).coder.recipe if name else proposal.recipe_for(found, request)
+        )
         typer.echo(printable(recipe.prompt).encode())  # as UTF-8 on every system, which is how --prompt reads it
         return
-    planned = plan.prepare(library(), study, request)
+    planned = proposal.prepare(library(), study, request)
     attending.ask_first(planned, yes, "--yes", note)
     with progress_bar() as report:
         receipt = attending.see_through(planned, report or Lines(), note)

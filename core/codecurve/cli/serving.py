@@ -19,7 +19,7 @@ Port = Annotated[
     int | None, typer.Option(help="The port to listen on. By default, the first free from 8501.", min=1, max=65535)
 ]
 Address = Annotated[str | None, typer.Option(help="The address to listen on. Any but loopback needs the links.")]
-Share = Annotated[bool, typer.Option("--share", help="Let others in, by a view link or an edit link.")]
+ShareOption = Annotated[bool, typer.Option("--share", help="Let others in, by a view link or an edit link.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -30,7 +30,7 @@ def register(app: typer.Typer) -> None:
 def serve(
     port: Port = None,
     address: Address = None,
-    share: Share = False,
+    share: ShareOption = False,
     public: Annotated[bool, typer.Option("--public", help="Let anyone view the frozen studies.")] = False,
 ) -> None:
     """Open the app. Unless it is shared, only your account on this machine can connect."""

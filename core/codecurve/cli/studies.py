@@ -18,7 +18,7 @@ from codecurve.outputs.exporting import workbook_bytes
 if TYPE_CHECKING:
     from codecurve.importing.receipt import Receipt
     from codecurve.study.library import Library
-    from codecurve.study.model import Study
+    from codecurve.study.view import Study
 
 StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
 Change = Annotated[int | None, Option(metavar="N", help="Its number, from `codecurve history`.")]
@@ -81,8 +81,8 @@ def import_files(
     """Add files to a study, all or nothing."""
     from codecurve import importing
     from codecurve.importing.layout.guess import propose
-    from codecurve.importing.layout.mapping import with_answer
-    from codecurve.study.model import Study
+    from codecurve.importing.mapping import with_answer
+    from codecurve.study.view import Study
 
     flags: dict[str, Any] = {
         "coder_name": coder,

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from codecurve.basics.arrays import MISSING, Array
-from codecurve.study.labels import Coding, Readings, exclusive_variables
+from codecurve.study.labels import HandLabels, Readings, exclusive_variables
 from codecurve.study.stages import lineage
 
 NOTHING = "(no code)"
@@ -24,7 +24,7 @@ class Queue:
 
 
 def queue(
-    coded: Coding, codes: ArrayLike | None = None, round: int | None = None, coders: tuple[int, ...] = ()
+    coded: HandLabels, codes: ArrayLike | None = None, round: int | None = None, coders: tuple[int, ...] = ()
 ) -> Queue:
     """One coder selects the disagreements that they are part of; several, those among themselves."""
     rows = coded.latest if round is None else coded.by_round.take(coded.by_round.round == round)
@@ -50,12 +50,12 @@ def queue(
     return Queue(sentence, first_code, still_open[sentence, first_code], rows)
 
 
-def remaining(coded: Coding) -> pd.DataFrame:
+def remaining(coded: HandLabels) -> pd.DataFrame:
     disputed, still_open = coded.questions.sum(0), coded.open.sum(0)
     return pd.DataFrame({"code": coded.codes, "open": still_open, "settled": disputed - still_open})
 
 
-def confusions(coded: Coding, rows: Readings) -> pd.DataFrame:
+def confusions(coded: HandLabels, rows: Readings) -> pd.DataFrame:
     """How often one coder chose a code that another did not, while that other chose a second code in its place."""
     names = np.array([*coded.codes, NOTHING], object)
     counts = np.zeros((len(names), len(names)))

@@ -15,8 +15,7 @@ from codecurve.conventions.wording import count, listed, round_named
 from codecurve.stats import weighting
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
-from codecurve.study.labels import coding, human_readings
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels, human_readings
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
 from codecurve.study.terms import (
@@ -33,6 +32,7 @@ from codecurve.study.terms import (
     WEIGHTED,
 )
 from codecurve.study.values import matching
+from codecurve.study.view import Study
 
 EVERY_ROUND, READ_ONCE = "all", "once"
 # What a weighted batch says of itself.
@@ -41,7 +41,7 @@ _WAYS = RANDOM, WEIGHTED, UNCERTAIN, LIKELY
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class DrawRequest:
     """What to draw, and for whom."""
 
     coders: tuple[str, ...] = ()  # by default, every human who is not left out
@@ -105,8 +105,8 @@ def free_sentences(study: Study) -> Array:
 
 
 def units_left(study: Study, unit: str, **part: Any) -> int:
-    """How many documents or sentences a random draw can choose from. `part` is a Request's `among` or `rest`."""
-    free = free_sentences(study) & _part(study, Request(sentences=1, **part))[0]
+    """How many documents or sentences a random draw can choose from. `part` is a DrawRequest's `among` or `rest`."""
+    free = free_sentences(study) & _part(study, DrawRequest(sentences=1, **part))[0]
     return len(np.unique(study.document[free])) if unit == DOCUMENTS else int(free.sum())
 
 
@@ -131,7 +131,7 @@ def next_round(study: Study) -> str:
     return re.sub(r"\d*$", lambda number: str(int(number[0] or 1) + 1), study.rounds[-1], count=1)
 
 
-def choosable(study: Study, request: Request) -> Array:
+def choosable(study: Study, request: DrawRequest) -> Array:
     """Whether a machine may pick each sentence. Refuses at once a request that could not be dealt."""
     _team(study, request)
     free = _part(study, request)[0] & free_sentences(study)
@@ -141,7 +141,7 @@ def choosable(study: Study, request: Request) -> Array:
     return free
 
 
-def draw(study: Study, request: Request, guide: Guide | None = None) -> Study:
+def draw(study: Study, request: DrawRequest, guide: Guide | None = None) -> Study:
     """The study with one more batch, which is its last. Any but a plain random one takes a guide."""
     is_weighted = bool(guide and guide.weights is not None and np.ptp(guide.weights) > 1e-9)
     team, part, about = _team(study, request), *_part(study, request, is_weighted)
@@ -187,17 +187,17 @@ def draw(study: Study, request: Request, guide: Guide | None = None) -> Study:
     return study.closed(BATCH, what + left)
 
 
-def _how_chosen(request: Request) -> str:
+def _how_chosen(request: DrawRequest) -> str:
     if request.choose != RANDOM:
         return request.choose
     return AGAIN if request.again else MATCHING if request.matching else RANDOM
 
 
-def _matches(study: Study, request: Request, among: Array) -> Array:
+def _matches(study: Study, request: DrawRequest, among: Array) -> Array:
     return among & search.matches(study.sentences["text"], request.matching) if request.matching else among
 
 
-def _team(study: Study, request: Request) -> list[str]:
+def _team(study: Study, request: DrawRequest) -> list[str]:
     spelling = {fold(name): name for name in study.coders["coder"]}
     working = working_coders(study)
     team = [spelling.get(fold(name), tidy(name)) for name in request.coders] or working
@@ -210,7 +210,7 @@ def _team(study: Study, request: Request) -> list[str]:
     return team
 
 
-def _part(study: Study, request: Request, is_weighted: bool = False) -> tuple[Array, str]:
+def _part(study: Study, request: DrawRequest, is_weighted: bool = False) -> tuple[Array, str]:
     """The sentences that the draw is about, and the words for them and for its search."""
     part, words = np.ones(len(study.ids), bool), []
     if request.again == READ_ONCE:
@@ -242,7 +242,7 @@ def _part(study: Study, request: Request, is_weighted: bool = False) -> tuple[Ar
     return part, " ".join(filter(None, words))
 
 
-def _due(study: Study, request: Request, team: list[str]) -> Array:
+def _due(study: Study, request: DrawRequest, team: list[str]) -> Array:
     """Whether each sentence lacks what this kind of batch would give it."""
     if request.again != READ_ONCE:
         return _to_send_again(study, request) if request.again else ~hand_coded(study)
@@ -257,7 +257,7 @@ def _due(study: Study, request: Request, team: list[str]) -> Array:
 
 def _only_reader(study: Study) -> Array:
     """Who read each sentence, if just one coder did and nothing is decided about it. Otherwise blank."""
-    coded, reader = coding(study), np.full(len(study.ids), "", object)
+    coded, reader = hand_labels(study), np.full(len(study.ids), "", object)
     rows = coded.latest
     once = (np.bincount(rows.sentence, minlength=len(coded)) == 1) & (coded.adjudicated == MISSING).all(1)
     own = once[rows.sentence]
@@ -265,7 +265,7 @@ def _only_reader(study: Study) -> Array:
     return reader
 
 
-def _to_send_again(study: Study, request: Request) -> Array:
+def _to_send_again(study: Study, request: DrawRequest) -> Array:
     """The round's sentences that were coded under an older definition or, if none was, all of them."""
     read = human_readings(study)
     rounds = [i for i, name in enumerate(read.rounds) if fold(name) == fold(request.again)]
@@ -280,7 +280,7 @@ def _to_send_again(study: Study, request: Request) -> Array:
     return coded & outdated if (coded & outdated).any() else coded
 
 
-def _size(request: Request, available: int, unit: str, waiting: int) -> int:
+def _size(request: DrawRequest, available: int, unit: str, waiting: int) -> int:
     asked = request.documents or request.sentences or available
     if not available:
         if request.matching:
@@ -295,7 +295,7 @@ def _size(request: Request, available: int, unit: str, waiting: int) -> int:
     return min(asked, available)
 
 
-def _dealt(study: Study, request: Request, drawn: pd.DataFrame, team: list[str]) -> pd.DataFrame:
+def _dealt(study: Study, request: DrawRequest, drawn: pd.DataFrame, team: list[str]) -> pd.DataFrame:
     """A row per sentence and coder, in the order to be coded. Units go round the team, and the first to two each."""
     names, place = np.array(team, object), drawn["place"].to_numpy()
     parts = [drawn.assign(coder=names[place % len(team)])]

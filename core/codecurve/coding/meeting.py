@@ -10,7 +10,7 @@ from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import answers, catalogue
 from codecurve.study.adjudication import decide, reopen, settled_with
 from codecurve.study.history import take_back
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 DECIDE, REOPEN, UNDO = "decide", "reopen", "undo"
 

@@ -7,8 +7,8 @@ from codecurve.basics.arrays import Array
 from codecurve.conventions.wording import count, listed
 from codecurve.study.batches import Batch, batches
 from codecurve.study.labels import human_readings
-from codecurve.study.model import Study
 from codecurve.study.terms import AGAIN, natural_order
+from codecurve.study.view import Study
 
 COLUMNS = ["batch", "chosen", "coder", "sentences", "read", "documents", "round", "status", "about"]
 

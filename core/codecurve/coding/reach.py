@@ -13,8 +13,8 @@ from codecurve.basics.arrays import MISSING, Array, first_seen, ratio
 from codecurve.coding import samples
 from codecurve.conventions.wording import count
 from codecurve.study import machines, origins
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
+from codecurve.study.view import Study
 
 _HARMLESS = 0.25  # over the root of the sample's size: a gap that cannot move a share by much of its standard error
 _BY_CHANCE = 2  # standard errors
@@ -51,7 +51,7 @@ class Reach:
                 own[stop:] = MISSING
         return labels
 
-    def is_uneven(self, coded: Coding, labels: Array, group: Array | None = None) -> Array:
+    def is_uneven(self, coded: HandLabels, labels: Array, group: Array | None = None) -> Array:
         """[group, code]: whether other shares of the hand coding and of the rest have a label, beyond chance."""
         group = np.zeros(len(labels), np.intp) if group is None else group
         groups, own = int(group.max()) + 1, group[coded.sentences]

@@ -9,8 +9,8 @@ from codecurve.study import catalogue
 from codecurve.study.batches import batches
 from codecurve.study.history import history
 from codecurve.study.labels import human_readings
-from codecurve.study.model import Study
 from codecurve.study.terms import WORDING
+from codecurve.study.view import Study
 
 
 def versions(study: Study) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from codecurve.conventions.wording import count, listed
 from codecurve.stats.corrected import Draw
 from codecurve.study import stages
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import CHOSEN, DECLARED, DOCUMENTS, DRAWN, SENTENCES, WEIGHTED
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class _Pooled:
     sampled: Array  # [dealt sentence, code]
 
 
-def draws(coded: Coding, rows: Array | None = None) -> Iterator[list[Draw]]:
+def draws(coded: HandLabels, rows: Array | None = None) -> Iterator[list[Draw]]:
     """For each code in turn, the draws that have a sample of it: over these sentences of the study, or all."""
     study, pooled = coded.study, _pooled(coded)
     rows = np.arange(len(study.ids)) if rows is None else rows
@@ -47,11 +47,11 @@ def draws(coded: Coding, rows: Array | None = None) -> Iterator[list[Draw]]:
         yield found
 
 
-def has_sample(coded: Coding) -> bool:
+def has_sample(coded: HandLabels) -> bool:
     return any(part.sampled.any() for part in _pooled(coded))
 
 
-def frame_kinds(coded: Coding) -> Array:
+def frame_kinds(coded: HandLabels) -> Array:
     """For each of the study's sentences, a number that it shares with those that every draw treated alike."""
 
     def make() -> Array:
@@ -63,7 +63,7 @@ def frame_kinds(coded: Coding) -> Array:
     return memory.recall((frame_kinds, coded), make, coded.study)
 
 
-def chances(coded: Coding) -> tuple[Array, Array]:
+def chances(coded: HandLabels) -> tuple[Array, Array]:
     """For each of the study's sentences, whether it is in a sample, and its probability in the draw that took it.
 
     For any other it is that in the last draw that could have, unless that was weighted: it keeps only its own.
@@ -86,7 +86,7 @@ def _probabilities(study: Study, part: _Pooled, sampled: Array) -> Array:
     return (stored * finished / dealt["place"].nunique()).clip(max=1)
 
 
-def weights(coded: Coding) -> Array:
+def weights(coded: HandLabels) -> Array:
     """What each hand-coded sentence weighs in a share of them. A chosen one stands for no other, and one of a
     weighted draw for as many as its probability says.
 
@@ -99,7 +99,7 @@ def weights(coded: Coding) -> Array:
     return found * evening_out(coded)
 
 
-def evening_out(coded: Coding) -> Array:
+def evening_out(coded: HandLabels) -> Array:
     """Weights that undo sampling one part more thickly than another, as by a draw from one group or from later text."""
     pooled, found = _pooled(coded), np.ones(len(coded))
     if len(pooled) < 2 or len(coded) == len(coded.study.ids):
@@ -114,7 +114,7 @@ def evening_out(coded: Coding) -> Array:
     return found
 
 
-def reliability_weights(coded: Coding) -> Array:
+def reliability_weights(coded: HandLabels) -> Array:
     """The same among the sentences that two coders read. Chosen ones are put back by `for_reliability` instead."""
     twice, found = coded.readers.max(1) >= 2, coded.tilt.copy()
     for part in _pooled(coded) if (coded.tilt != 1).any() else []:
@@ -124,13 +124,13 @@ def reliability_weights(coded: Coding) -> Array:
     return found
 
 
-def _fraction(coded: Coding, part: _Pooled, among: Array) -> float:
+def _fraction(coded: HandLabels, part: _Pooled, among: Array) -> float:
     """The share of its frame that a draw has sampled, counting only these sentences of the coding."""
     sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
     return len(sample) / max(int((part.frame == DRAWABLE).sum()), 1)
 
 
-def passed_over_at(coded: Coding, sentences: Array) -> Array:
+def passed_over_at(coded: HandLabels, sentences: Array) -> Array:
     """For each of these sentences, the chance that this coding's draws would have had it, but that it was not free."""
     found = np.zeros(len(sentences))
     for part in _pooled(coded):
@@ -138,7 +138,7 @@ def passed_over_at(coded: Coding, sentences: Array) -> Array:
     return found.clip(max=1)
 
 
-def lacking(coded: Coding) -> int:
+def lacking(coded: HandLabels) -> int:
     """How many chosen sentences its draws passed over that are not in it: out, withdrawn or outside its scope."""
     chosen = [batch.sentences for batch in batches(coded.study) if batch.chosen in CHOSEN]
     if not chosen:
@@ -146,7 +146,7 @@ def lacking(coded: Coding) -> int:
     return int(np.count_nonzero(passed_over_at(coded, np.setdiff1d(np.concatenate(chosen), coded.sentences))))
 
 
-def as_if_random(coded: Coding) -> Array:
+def as_if_random(coded: HandLabels) -> Array:
     """Whether each hand-coded sentence belongs to a plain random sample of the coding, for what cannot be weighted.
 
     Weighted draws are thinned, each sentence by its weight, until all had the same chance.
@@ -158,12 +158,12 @@ def as_if_random(coded: Coding) -> Array:
     return kept
 
 
-def for_reliability(coded: Coding) -> Array:
+def for_reliability(coded: HandLabels) -> Array:
     """The sentences that two coders read, as if nothing had been chosen."""
     return _unchosen(coded, coded.readers.max(1) >= 2)
 
 
-def _unchosen(coded: Coding, among: Array) -> Array:
+def _unchosen(coded: HandLabels, among: Array) -> Array:
     """Of these sentences, the typical ones, and the chosen ones that a later draw would have drawn."""
     study = coded.study
     kept = coded.typical.copy() if among.all() else ~coded.chosen
@@ -178,17 +178,17 @@ def _unchosen(coded: Coding, among: Array) -> Array:
     return kept & among
 
 
-def require_some(coded: Coding, figure: str) -> None:
+def require_some(coded: HandLabels, figure: str) -> None:
     if not coded.typical.any():
         raise NeedsSample(f"All that is coded here was chosen, so none of it is typical. {figure} takes a random draw.")
 
 
-def is_outgrown(coded: Coding) -> bool:
+def is_outgrown(coded: HandLabels) -> bool:
     """Whether sentences have been chosen since the last random draw that is back."""
     return not weights(coded).all()
 
 
-def gaps(coded: Coding) -> list[str]:
+def gaps(coded: HandLabels) -> list[str]:
     """A sentence about the coding that came back below empty rows, if there is any."""
     study, below = coded.study, {}
     for batch in batches(study):
@@ -210,7 +210,7 @@ def gaps(coded: Coding) -> list[str]:
     ]
 
 
-def in_sample(coded: Coding, batch: Batch) -> Array:
+def in_sample(coded: HandLabels, batch: Batch) -> Array:
     """[sentence of the batch, code]: it lies in the finished top part of a coder's list, and was read for the code."""
     position = pd.Index(coded.sentences).get_indexer(batch.sentences)
 
@@ -244,12 +244,12 @@ def _top_part(read: Array, place: Array) -> Array:
     return place[:, None] < np.append(place, place[-1] + 1)[stop]
 
 
-def _pooled(coded: Coding) -> list[_Pooled]:
+def _pooled(coded: HandLabels) -> list[_Pooled]:
     """Kept with the coding, since every weight, and so every coder's and round's table, asks for it."""
     return list(memory.recall((_Pooled, coded), lambda: tuple(_pool(coded)), coded.study))
 
 
-def _pool(coded: Coding) -> list[_Pooled]:
+def _pool(coded: HandLabels) -> list[_Pooled]:
     pooled: list[_Pooled] = []
     for batch in batches(coded.study):
         if not batch.is_sample:

@@ -11,10 +11,10 @@ from codecurve.coding.disagreements import Queue
 from codecurve.coding.meeting import answer_in, decided
 from codecurve.study import catalogue
 from codecurve.study.adjudication import settled_with
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.stages import lineage
 from codecurve.study.terms import ANY
+from codecurve.study.view import Study
 
 _CONTEXT = 2
 # Sent with the one that is asked for, so that the next screen is there before the next key.
@@ -65,7 +65,7 @@ class Screen:
 
 
 def around(
-    coded: Coding, found: Queue, only_open: bool, at: int | None, done: Sequence[int] = ()
+    coded: HandLabels, found: Queue, only_open: bool, at: int | None, done: Sequence[int] = ()
 ) -> tuple[list[Screen], dict[int, Asked]]:
     """The screens near the sentence with this id, or else the first ones, and those of the last sentences `done`.
 
@@ -101,7 +101,7 @@ def around(
     return screens, {code_ids[code]: _asked(study, book, code) for code in np.unique(found.code[shown])}
 
 
-def _questions(coded: Coding, found: Queue, shown: Array) -> dict[int, list[Question]]:
+def _questions(coded: HandLabels, found: Queue, shown: Array) -> dict[int, list[Question]]:
     """By the sentence's position in the coding."""
     study, rows, code_ids = coded.study, found.readings, catalogue.codes(coded.study.record).ids
     named = [(int(study.ids[coded.sentences[found.sentence[i]]]), code_ids[found.code[i]]) for i in shown]
@@ -140,7 +140,7 @@ def _wording(entry: dict[Any, Any]) -> list[str]:
     return [lead + entry[name] for name, lead in leads.items() if entry[name]]
 
 
-def _coders_notes(coded: Coding, found: Queue, rows: Array) -> dict[int, list[tuple[str, str]]]:
+def _coders_notes(coded: HandLabels, found: Queue, rows: Array) -> dict[int, list[tuple[str, str]]]:
     """By the sentence's number, for the rounds and coders that are shown."""
     shown = found.readings.take(np.isin(found.readings.sentence, rows))
     readings = coded.study.readings_of(coded.sentences[rows])

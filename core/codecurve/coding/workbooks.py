@@ -13,9 +13,9 @@ from codecurve.conventions.cells import BATCH_COLUMN, GUIDE_SHEET, NONE_COLUMN, 
 from codecurve.conventions.wording import file_stem
 from codecurve.outputs.exporting import new_workbook, write_sheet
 from codecurve.study.batches import Batch
-from codecurve.study.model import Study
 from codecurve.study.stages import lineage
 from codecurve.study.terms import ANY, in_force
+from codecurve.study.view import Study
 
 _LONGEST_HINT, _LONGEST_COMMENT, _LONGEST_NEIGHBOUR = 255, 8000, 2000
 _WIDTHS = {"order": 7, "before": 34, "text": 58, "after": 34, "note": 30}

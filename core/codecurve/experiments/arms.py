@@ -11,7 +11,7 @@ from codecurve.experiments.blocks import blocks_of
 from codecurve.experiments.pool import FOLDS, Pool, find_pool
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.paired import Replicates
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 BUDGETS = 20
 _BOOTSTRAP_RUNS = 30
@@ -34,7 +34,7 @@ class ArmsExperiment(Experiment):
     train_rounds: tuple[str, ...] = ()
     test_rounds: tuple[str, ...] = ()
 
-    def pool(self, coded: Coding) -> Pool:
+    def pool(self, coded: HandLabels) -> Pool:
         return find_pool(self.sample(coded), self.seed, self.folds, self.train_rounds, self.test_rounds)
 
     def arms(self, pool: Pool) -> dict[str, tuple[Array, int]]:
@@ -48,7 +48,7 @@ class ArmsExperiment(Experiment):
         hybrid = _sizes(steps * pool.size)
         return {"adjudicated": (np.union1d(affordable, tail), len(affordable)), "hybrid": (hybrid, len(hybrid))}
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         from codecurve.experiments.units import Labelling, arms_shuffle
 
         sample, pool = self.sample(coded), self.pool(coded)

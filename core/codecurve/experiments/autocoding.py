@@ -8,11 +8,11 @@ import pandas as pd
 
 from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.basics.errors import NotEnoughData
-from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
+from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, Task, deal_folds
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
-from codecurve.study.labels import Coding, exclusive_variables
+from codecurve.study.labels import HandLabels, exclusive_variables
 from codecurve.study.training import training, twins_among
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ class CheckedExperiment(Experiment):
 
     learns_from_chosen = True
 
-    def data_fingerprint(self, coded: Coding) -> str:
+    def data_fingerprint(self, coded: HandLabels) -> str:
         return digest(training(coded).fingerprint, coded.sentences, coded.study.corpus_fingerprint)
 
-    def sample(self, coded: Coding) -> Sample:
+    def sample(self, coded: HandLabels) -> LabelledSentences:
         sample = super().sample(coded)
         if sample.documents < FOLDS:
             raise NotEnoughData(
@@ -44,14 +44,14 @@ class CheckedExperiment(Experiment):
             self.require_the_rest_read(coded)
         return sample
 
-    def speaks_for_the_rest(self, coded: Coding) -> bool:
+    def speaks_for_the_rest(self, coded: HandLabels) -> bool:
         return True
 
-    def tests(self, sample: Sample, folds: int = FOLDS) -> list[Array]:
+    def tests(self, sample: LabelledSentences, folds: int = FOLDS) -> list[Array]:
         fold = deal_folds(sample.documents, folds, self.seed)[sample.document]
         return [np.flatnonzero(fold == i) for i in range(folds)]
 
-    def uncoded_part(self, coded: Coding) -> tuple[Array, float]:
+    def uncoded_part(self, coded: HandLabels) -> tuple[Array, float]:
         """Some uncoded sentences to stand for the corpus that was chosen from, and for how many each stands.
 
         Text that was imported after all that is coded takes no part, so it moves no threshold.
@@ -84,15 +84,15 @@ class AutocodeExperiment(CheckedExperiment):
         """
         return replace(self, most_of_the_rest=_ENOUGH_TO_PLAN) if self.encoder or self.features else self
 
-    def speaks_for_the_rest(self, coded: Coding) -> bool:
+    def speaks_for_the_rest(self, coded: HandLabels) -> bool:
         """After choosing, even the thresholds are set on uncoded sentences."""
         return self.most_of_the_rest is None or not coded.typical.all()
 
-    def folds(self, coded: Coding) -> int:
+    def folds(self, coded: HandLabels) -> int:
         """Each hard sentence teaches something of its own, so to hold out a fifth of them would understate F1."""
         return FOLDS if coded.plain.all() else min(2 * FOLDS, self.sample(coded).documents)
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         rest = _rest(coded, self.seed)
         if self.most_of_the_rest is not None:
             luck = np.random.default_rng(self.seed).random(len(coded.study.ids))[rest]
@@ -104,7 +104,7 @@ class AutocodeExperiment(CheckedExperiment):
         classifier, found = self._train(coded, training)
         return found | self._code(coded, classifier, rest, coding)
 
-    def _train(self, coded: Coding, progress: Progress) -> tuple["Classifier", Arrays]:
+    def _train(self, coded: HandLabels, progress: Progress) -> tuple["Classifier", Arrays]:
         from codecurve.experiments.units import Classifier, cuts_for_corpus, pool_folds, train_without
 
         sample = self.sample(coded)
@@ -128,7 +128,7 @@ class AutocodeExperiment(CheckedExperiment):
             "words": _heaviest_words(final, sample.texts, hard),
         }
 
-    def _code(self, coded: Coding, classifier: "Classifier", rest: Array, progress: Progress) -> Arrays:
+    def _code(self, coded: HandLabels, classifier: "Classifier", rest: Array, progress: Progress) -> Arrays:
         from codecurve.experiments.units import code_sentences
 
         shape, starts = (len(rest), len(coded.codes)), range(0, len(rest), _AT_ONCE)
@@ -146,7 +146,7 @@ class AutocodeExperiment(CheckedExperiment):
                 whole[piece] = part
         return {"rest": rest} | dict(zip(["rest_probability", "rest_decisions", "rest_expected"], kept, strict=True))
 
-    def _folds_of(self, coded: Coding, rest: Array) -> Array:
+    def _folds_of(self, coded: HandLabels, rest: Array) -> Array:
         """The fold that holds out each sentence's document, or -1 if none of it is coded."""
         sample = self.sample(coded)
         twins = twins_among(coded.study, np.append(sample.numbers, rest))
@@ -156,7 +156,7 @@ class AutocodeExperiment(CheckedExperiment):
         return fold[twins[len(sample.rows) :]]
 
 
-def _rest(coded: Coding, seed: int) -> Array:
+def _rest(coded: HandLabels, seed: int) -> Array:
     """The sentences with text, in order, of every document in which some label is still missing."""
     study = coded.study
     wanted = np.ones(len(study.sentences), bool)

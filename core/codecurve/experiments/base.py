@@ -15,14 +15,14 @@ from codecurve.basics.arrays import Array, digest
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
 from codecurve.coding.reach import reach
-from codecurve.learning.encoder import Report, vectors
-from codecurve.learning.encoder.models import Model
+from codecurve.learning.encoder import OnProgress, vectors
+from codecurve.learning.encoder.models import PretrainedModel
 from codecurve.learning.features import Sentences
 from codecurve.learning.kinds import kind_of
 from codecurve.learning.words import passes_paper_filter
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.training import training
+from codecurve.study.view import Study
 
 if TYPE_CHECKING:
     from codecurve.learning.learners import Learner
@@ -49,7 +49,7 @@ class Progress:
     cancelled: threading.Event = field(default_factory=threading.Event)
     wait_for_turn: Callable[[], None] = lambda: None  # holds back the next unit while others go first
     threads: int = -1
-    preparing: Report = lambda title, share: None  # for the download and the encoding, which come before the units
+    preparing: OnProgress = lambda title, share: None  # for the download and the encoding, which come before the units
 
     def step(self, title: str, share: float) -> None:
         """Report on preparing, which gives way and stops as the units do."""
@@ -82,10 +82,10 @@ class Progress:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LabelledSentences:
     """The hand-coded sentences that a classifier can use."""
 
-    coded: Coding
+    coded: HandLabels
     rows: Array  # positions in the coding. Documents with the same text stand together, and count as one
 
     @cached_property
@@ -120,14 +120,14 @@ class Experiment:
     language: str
     c: float
     seed: int
-    encoder: Model | None = None
+    encoder: PretrainedModel | None = None
     paper_filter: bool = False
     features: str = ""  # the machine coder whose labels the learner has beside the text
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         raise NotImplementedError
 
-    def data_fingerprint(self, coded: Coding) -> str:
+    def data_fingerprint(self, coded: HandLabels) -> str:
         return digest(training(coded).fingerprint, self.sample(coded).rows)
 
     def features_fingerprint(self, study: Study) -> str:
@@ -136,7 +136,7 @@ class Experiment:
 
         return self.features and memory.recall((digest, study, self.features), make, study)
 
-    def require_the_rest_read(self, coded: Coding) -> None:
+    def require_the_rest_read(self, coded: HandLabels) -> None:
         """Before it scores uncoded sentences. Without the labels that it learnt with, it is not what was tested."""
         if not self.features:
             return
@@ -147,10 +147,10 @@ class Experiment:
                 "the hand coding. Let it read them all, or do without it as a feature."
             )
 
-    def sample(self, coded: Coding) -> Sample:
+    def sample(self, coded: HandLabels) -> LabelledSentences:
         everything = self.learns_from_chosen or bool(coded.plain.all())
 
-        def select() -> Sample:
+        def select() -> LabelledSentences:
             usable = (coded.texts != "").to_numpy()
             if self.paper_filter:
                 usable = usable & passes_paper_filter(coded.texts, self.language)
@@ -160,17 +160,19 @@ class Experiment:
             if not usable.any():
                 raise NotEnoughData("A classifier needs the text of the coded sentences. Import it with the codes.")
             rows = np.flatnonzero(usable)
-            return Sample(coded, rows[np.argsort(training(coded).twins[rows], kind="stable")])
+            return LabelledSentences(coded, rows[np.argsort(training(coded).twins[rows], kind="stable")])
 
-        return memory.recall((Sample, coded, everything, self.paper_filter and self.language), select, coded.study)
+        return memory.recall(
+            (LabelledSentences, coded, everything, self.paper_filter and self.language), select, coded.study
+        )
 
-    def labels(self, coded: Coding) -> Array:
+    def labels(self, coded: HandLabels) -> Array:
         """[sentence, code], as this learner learns them."""
         return coded.softened(self.seed) if kind_of(self.learner).soft_labels else coded.for_training(self.seed)
 
-    def prepare(self, sample: Sample, progress: Progress) -> "Learner":
+    def prepare(self, sample: LabelledSentences, progress: Progress) -> "Learner":
         from codecurve.learning.learners import prepare  # numba is slow to load, and a cached result needs none
-        from codecurve.learning.paired import Paired
+        from codecurve.learning.with_machine import Paired
 
         def read() -> Sentences:
             self.encode(study, sample.numbers, progress)
@@ -196,7 +198,7 @@ class Experiment:
         return replace(found, vectors=vectors.vectors_of(self.encoder, found.wanted_texts)) if self.encoder else found
 
 
-Fit = Callable[[Experiment, Coding], Arrays]
+Fit = Callable[[Experiment, HandLabels], Arrays]
 
 
 def in_context(study: Study, numbers: Array) -> Sentences:

@@ -14,12 +14,12 @@ import numpy as np
 from codecurve.basics import files, memory, paths
 from codecurve.basics.arrays import digest
 from codecurve.experiments.base import Arrays, Experiment
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 _DEFAULT_MEGABYTES = 2000
 
 
-def key_of(experiment: Experiment, coded: Coding) -> str:
+def key_of(experiment: Experiment, coded: HandLabels) -> str:
     data = experiment.data_fingerprint(coded), experiment.features_fingerprint(coded.study)
     return digest(_engine(), experiment, *data)
 

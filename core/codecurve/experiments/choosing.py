@@ -7,16 +7,16 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array, digest, ratio
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import Request, choosable, next_round
+from codecurve.coding.drawing import DrawRequest, choosable, next_round
 from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.learning.features import Sentences, WordsAndLetters
 from codecurve.learning.picking import pick
 from codecurve.study import stages
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import LIKELY, in_force
 from codecurve.study.training import training
+from codecurve.study.view import Study
 
 MOST_CANDIDATES = 30_000
 _WORDING_IS_WORTH = 3  # positive sentences
@@ -31,9 +31,9 @@ class ChoiceExperiment(Experiment):
     title = "Choosing sentences"
     learns_from_chosen = True
 
-    request: Request
+    request: DrawRequest
 
-    def data_fingerprint(self, coded: Coding) -> str:
+    def data_fingerprint(self, coded: HandLabels) -> str:
         study = coded.study
         held = study.corpus_fingerprint, study.ids, self.candidates(study), self.codes(coded)
         return digest(training(coded).fingerprint, coded.sentences, *held, _wordings(study))
@@ -44,7 +44,7 @@ class ChoiceExperiment(Experiment):
         luck = np.random.default_rng(self.seed).random(len(study.ids))[numbers]
         return np.sort(numbers[np.argsort(luck)[:MOST_CANDIDATES]])
 
-    def codes(self, coded: Coding) -> Array:
+    def codes(self, coded: HandLabels) -> Array:
         """The positions of the codes to choose for."""
         study, named = coded.study, self.request.codes
         positives = (coded.for_training(self.seed) == 1).sum(0)
@@ -67,7 +67,7 @@ class ChoiceExperiment(Experiment):
         able = np.flatnonzero(wanted & has_a_start)
         return able if named else able[[positives[able].argmin()]]
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         study, numbers, codes = coded.study, self.candidates(coded.study), self.codes(coded)
         texts, positives = study.sentences["text"].take(numbers), (coded.for_training(self.seed) == 1).sum(0)[codes]
         scores = self._scores(coded, numbers, progress)[:, codes] if positives.any() else np.zeros((1, len(codes)))
@@ -87,7 +87,7 @@ class ChoiceExperiment(Experiment):
             raise NotEnoughData("All that is left are near-copies of coded sentences, which would teach little.")
         return {"ids": study.ids[numbers[picked]]}
 
-    def _scores(self, coded: Coding, numbers: Array, progress: Progress) -> Array:
+    def _scores(self, coded: HandLabels, numbers: Array, progress: Progress) -> Array:
         """[sentence, code]. A staged code is no likelier than its parent."""
         sample = self.sample(coded)
         self.require_the_rest_read(coded)

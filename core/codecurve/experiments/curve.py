@@ -7,12 +7,12 @@ import numpy as np
 
 from codecurve.basics.arrays import Array, sum_by
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.experiments.base import Arrays, Experiment, Progress, Sample, Task, deal_folds
+from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, Task, deal_folds
 from codecurve.experiments.blocks import blocks_of
 from codecurve.learning.kinds import kind_of
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.study import stages
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 _EVERY_SIZE_UP_TO = 60
 _LEAVE_ONE_OUT_UP_TO = 120
@@ -33,7 +33,7 @@ class CurveExperiment(Experiment):
     sizes: tuple[int, ...] = ()
     reference: bool = True
 
-    def training_sizes(self, sample: Sample) -> Array:
+    def training_sizes(self, sample: LabelledSentences) -> Array:
         half = sample.documents // 2
         if half < 2:
             raise NotEnoughData(
@@ -49,7 +49,7 @@ class CurveExperiment(Experiment):
         smallest = max(1, min(10 * sample.documents // len(sample.rows), half // 10))  # about ten sentences
         return np.unique(np.geomspace(smallest, half, 25).round().astype(int))
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         from codecurve.experiments.units import curve_half, held_out_scores, pool_folds
 
         sample = self.sample(coded)
@@ -98,10 +98,10 @@ class CurveExperiment(Experiment):
             found |= {"decisions": decisions, "reference_size": np.array(self._reference_size(sample))}
         return found
 
-    def _folds(self, sample: Sample) -> Array:
+    def _folds(self, sample: LabelledSentences) -> Array:
         # A threshold set by rate needs more than one document's scores, and gains nothing from so many fits.
         one_each = sample.documents <= _LEAVE_ONE_OUT_UP_TO and not kind_of(self.learner).by_rate
         return deal_folds(sample.documents, sample.documents if one_each else 10, self.seed)
 
-    def _reference_size(self, sample: Sample) -> int:
+    def _reference_size(self, sample: LabelledSentences) -> int:
         return round(sample.documents * (1 - 1 / len(np.unique(self._folds(sample)))))

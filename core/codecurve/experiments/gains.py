@@ -13,7 +13,7 @@ from codecurve.stats.accuracy import f1
 from codecurve.stats.thresholds import chances
 from codecurve.study import stages
 from codecurve.study.batches import batches
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.terms import AGAIN, CHOSEN
 
 
@@ -27,10 +27,10 @@ class GainsExperiment(CheckedExperiment):
 
     title = "What each batch gained"
 
-    def data_fingerprint(self, coded: Coding) -> str:
+    def data_fingerprint(self, coded: HandLabels) -> str:
         return digest(super().data_fingerprint(coded), self.steps(coded)[1])
 
-    def steps(self, coded: Coding) -> tuple[list[int], Array]:
+    def steps(self, coded: HandLabels) -> tuple[list[int], Array]:
         """The numbers of the batches with coding, from the first chosen one on, and each sentence's step.
 
         Step 0 is all that came before them, or in no batch.
@@ -47,7 +47,7 @@ class GainsExperiment(CheckedExperiment):
         present, step = np.unique(np.append(0, step[coded.sentences]), return_inverse=True)
         return [numbers[i - 1] for i in present[1:]], step[1:]
 
-    def run(self, coded: Coding, progress: Progress) -> Arrays:
+    def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         from codecurve.experiments.units import cuts_for_corpus, in_row_order, train_without
 
         sample, (others, weight) = self.sample(coded), self.uncoded_part(coded)

@@ -13,7 +13,7 @@ from typing import Protocol
 from codecurve.experiments.base import Arrays, Cancelled, Experiment, Progress
 from codecurve.experiments.cache import Cache
 from codecurve.experiments.waiting import Step
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 _AT_ONCE = 2  # each uses every core
 _PAUSE_SECONDS = 0.1
@@ -50,7 +50,7 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
-    def join(self, key: str, owner: Owner, experiment: Experiment, coded: Coding) -> Job:
+    def join(self, key: str, owner: Owner, experiment: Experiment, coded: HandLabels) -> Job:
         """Wait for the job with this key, starting it if nobody has."""
         with self._lock:
             if (job := self._jobs.get(key)) is None:
@@ -80,7 +80,7 @@ class Jobs:
             job.cancelled.wait(_PAUSE_SECONDS)
             job.started += time.monotonic() - paused
 
-    def _run(self, job: Job, coded: Coding) -> None:
+    def _run(self, job: Job, coded: HandLabels) -> None:
         def report(share: float) -> None:
             job.share = share
 

@@ -8,7 +8,7 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError, NeedsSample, NotEnoughData
 from codecurve.coding.samples import for_reliability
 from codecurve.conventions.wording import count
-from codecurve.experiments.base import Sample, deal_folds
+from codecurve.experiments.base import LabelledSentences, deal_folds
 
 FOLDS = 5
 _FAIR_SHARE_OF_DISPUTES = 0.8
@@ -53,7 +53,7 @@ class Pool:
 
 
 def find_pool(
-    sample: Sample,
+    sample: LabelledSentences,
     seed: int,
     folds: bool = False,
     train_rounds: tuple[str, ...] = (),

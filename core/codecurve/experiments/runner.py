@@ -9,8 +9,8 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.waiting import Lines
-from codecurve.learning.encoder import Report
-from codecurve.study.labels import Coding
+from codecurve.learning.encoder import OnProgress
+from codecurve.study.labels import HandLabels
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class Runner:
     cache: bool = True
     scheduler: str | None = None  # the address of a Dask cluster
     threads: int = -1
-    report: Report | None = None  # of all the work. With none, only a long download or encoding is told of
+    report: OnProgress | None = None  # of all the work. With none, only a long download or encoding is told of
     may_download: bool = True
 
-    def __call__(self, experiment: Experiment, coded: Coding) -> Arrays:
+    def __call__(self, experiment: Experiment, coded: HandLabels) -> Arrays:
         # A pipeline can hold functions, whose content cannot be hashed.
         key = key_of(experiment, coded) if self.cache and isinstance(experiment.learner, str) else None
         if key and (found := Cache().get(key)):

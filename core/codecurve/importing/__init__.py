@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from codecurve.basics.errors import CodecurveError, Unanswered
 from codecurve.importing.layout.guess import propose
-from codecurve.importing.layout.mapping import Mapping, parse
-from codecurve.importing.pipeline import plan
+from codecurve.importing.mapping import Mapping, parse
+from codecurve.importing.pipeline import prepare_import
 from codecurve.importing.readers.contents import Contents, open_files
 from codecurve.importing.readers.files import File
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 if TYPE_CHECKING:  # reading a file without storing it need not load the database
     from codecurve.study.library import Library
@@ -57,7 +57,7 @@ def open_paths(paths: Sequence[str | Path], given: dict[str, Any]) -> Contents:
 
 
 def _imported(study: Study, contents: Contents, given: dict[str, Any], language: str | None) -> tuple[Study, Receipt]:
-    study, receipt = plan(study, contents, propose(study, contents, given), language)
+    study, receipt = prepare_import(study, contents, propose(study, contents, given), language)
     if receipt.unanswered:
         found = [f"Found {receipt.summary}."] if receipt.sentences or receipt.described else []
         questions = [question.for_a_terminal() for question in receipt.unanswered]

@@ -13,19 +13,19 @@ from urllib.request import urlopen
 from codecurve.basics import paths
 from codecurve.basics.errors import CodecurveError
 from codecurve.importing.layout.guess import propose
-from codecurve.importing.pipeline import plan
+from codecurve.importing.pipeline import prepare_import
 from codecurve.importing.readers.contents import open_files
 from codecurve.importing.readers.files import LARGEST_FILE, File
 from codecurve.importing.receipt import Receipt
 from codecurve.study.library import Library
-from codecurve.study.model import Study
 from codecurve.study.record import START
+from codecurve.study.view import Study
 
 _PATIENCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Corpus:
+class PublicCorpus:
     name: str
     title: str
     about: str
@@ -39,12 +39,12 @@ class Corpus:
     nested: dict[str, str] = field(default_factory=dict)
 
 
-def corpora() -> dict[str, Corpus]:
+def corpora() -> dict[str, PublicCorpus]:
     entries = tomllib.loads((paths.DATA / "corpora.toml").read_text("utf-8"))
-    return {name: Corpus(name, **entry) for name, entry in entries.items()}
+    return {name: PublicCorpus(name, **entry) for name, entry in entries.items()}
 
 
-def download(corpus: Corpus, library: Library, name: str) -> Receipt:
+def download(corpus: PublicCorpus, library: Library, name: str) -> Receipt:
     """Fetch a corpus, check it, and store it as a new study."""
     if name in library.names():
         raise CodecurveError(f'A study named "{name}" exists already. Rename or delete it first.')
@@ -52,12 +52,12 @@ def download(corpus: Corpus, library: Library, name: str) -> Receipt:
     contents = open_files([_flat(file, **corpus.nested) if corpus.nested else file])
     study = Study(name).with_settings(credit=f"{corpus.credit} {corpus.licence}.")
     study = study.closed(START, f"Downloaded {corpus.title}")
-    study, receipt = plan(study, contents, propose(study, contents, corpus.mapping), corpus.language)
+    study, receipt = prepare_import(study, contents, propose(study, contents, corpus.mapping), corpus.language)
     library.create(study)
     return receipt
 
 
-def _fetch(corpus: Corpus) -> File:
+def _fetch(corpus: PublicCorpus) -> File:
     failed = f"{corpus.title} could not be downloaded:"
     try:
         with urlopen(corpus.url, timeout=_PATIENCE_SECONDS) as response:

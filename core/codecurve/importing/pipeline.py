@@ -10,7 +10,7 @@ from codecurve.importing.layout import reading, workbooks
 from codecurve.importing.layout.checks.outcome import check_outcome
 from codecurve.importing.layout.checks.sheets import check_sheets
 from codecurve.importing.layout.guess import remembered
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.merging.attribute_tables import add_attribute_table
 from codecurve.importing.merging.codebooks import apply_codebooks
 from codecurve.importing.merging.merge import merge
@@ -22,11 +22,13 @@ from codecurve.importing.readers.projects import Document, Project
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.history import kind_of
-from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
+from codecurve.study.view import Study
 
 
-def plan(study: Study, contents: Contents, mapping: Mapping, language: str | None = None) -> tuple[Study, Receipt]:
+def prepare_import(
+    study: Study, contents: Contents, mapping: Mapping, language: str | None = None
+) -> tuple[Study, Receipt]:
     """The study as it would be after the import. It is provisional while the receipt has unanswered questions."""
     contents = contents.with_attribute_tables(mapping.sheets)
     receipt = Receipt(mapping, notes=list(contents.notes))
@@ -40,7 +42,7 @@ def plan(study: Study, contents: Contents, mapping: Mapping, language: str | Non
         raise
     if answered == receipt.mapping:
         return after, receipt
-    after, again = plan(study, contents, answered, language)
+    after, again = prepare_import(study, contents, answered, language)
     again.questions |= {key: asked for key, asked in receipt.questions.items() if asked not in receipt.open}
     return after, again
 

@@ -6,7 +6,7 @@ from shlex import quote
 import pandas as pd
 
 from codecurve.conventions.wording import count, listed
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.mapping import Mapping
 
 # Another answer may well make these needless, so they wait for those about the files' structure.
 _LATER = ("repeats", "conflicts", "new_codes", "blank_agreed", "within", "joined", "checks", "referee")
@@ -14,7 +14,7 @@ _STRUCTURE = ("columns", "text", "coders", "sheets", "names", "same", "values", 
 
 
 @dataclass(frozen=True)
-class Question:
+class ImportQuestion:
     field: str  # the mapping's field that answers it
     about: str  # the column, sheet or value, in a field that has an answer for each
     text: str
@@ -33,7 +33,7 @@ class Receipt:
     mapping: Mapping
     sources: list[str] = field(default_factory=list)  # a line per file or sheet
     notes: list[str] = field(default_factory=list)
-    questions: dict[str, Question] = field(default_factory=dict)
+    questions: dict[str, ImportQuestion] = field(default_factory=dict)
     # What the files hold, whether or not the study had it already. A reading is one coder, sentence and round.
     sentences: int = 0
     bad_rows: int = 0
@@ -66,17 +66,17 @@ class Receipt:
         return self.ask_about(field, "", text, answers, required)
 
     def ask_about(self, field: str, about: str, text: str, options: dict[str, str], required: bool = True) -> str:
-        self.questions.setdefault(f"{field} {about}".strip(), Question(field, about, text, options, required))
+        self.questions.setdefault(f"{field} {about}".strip(), ImportQuestion(field, about, text, options, required))
         return self.mapping.answer(field, about) or next(iter(options))
 
     @property
-    def open(self) -> list[Question]:
+    def open(self) -> list[ImportQuestion]:
         found = [asked for asked in self.questions.values() if not self.mapping.answer(asked.field, asked.about)]
         unsettled = any(asked.required and asked.field in _STRUCTURE for asked in found)
         return [asked for asked in found if not (unsettled and asked.field in _LATER)]
 
     @property
-    def unanswered(self) -> list[Question]:
+    def unanswered(self) -> list[ImportQuestion]:
         """The open questions that stop the import."""
         return [question for question in self.open if question.required]
 

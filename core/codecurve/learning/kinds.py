@@ -46,3 +46,8 @@ _PIPELINE = Kind("a scikit-learn pipeline")
 def kind_of(learner: Any) -> Kind:
     """`learner` is a name, or a scikit-learn pipeline."""
     return KINDS[learner] if isinstance(learner, str) else _PIPELINE
+
+
+def lacks_only_the_encoder(learner: Any) -> bool:
+    """Whether the encoder is the next step up from this learner."""
+    return learner == RECOMMENDED

@@ -1,1 +1,1 @@
-"""A language model as a coder: a `Request` becomes a `Plan`, which someone agrees to, and then a `Run`."""
+"""A language model as a coder: a `RunRequest` becomes a `Proposal`, which someone agrees to, and then a `Run`."""

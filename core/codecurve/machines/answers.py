@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from codecurve.conventions.cells import fold
-from codecurve.machines.form import Form, Question
+from codecurve.machines.form import Form, FormQuestion
 from codecurve.study.record import NONE
 from codecurve.study.terms import bare
 
@@ -87,7 +87,7 @@ def _by_folded_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _applied(question: Question, answer: dict[str, Any], applies: bool) -> list[int]:
+def _applied(question: FormQuestion, answer: dict[str, Any], applies: bool) -> list[int]:
     """As for a human, what is said within a parent that does not apply does not count."""
     value = answer.get(fold(question.variable))
     if value is None and not applies:
@@ -101,7 +101,7 @@ def _applied(question: Question, answer: dict[str, Any], applies: bool) -> list[
     return ids if applies else []
 
 
-def _id_of(name: str, question: Question) -> int:
+def _id_of(name: str, question: FormQuestion) -> int:
     """In any letter case, and with or without its variable in front."""
     if name in question.codes:
         return question.codes[name]

@@ -12,9 +12,9 @@ from codecurve.machines.answers import MALFORMED, TIMED_OUT, TOO_LONG, UNKNOWN_C
 from codecurve.machines.client import (
     Client,
     Failure,
+    Parameters,
     Passing,
     Rejected,
-    Settings,
     Stop,
     Unreachable,
     first_settings,
@@ -22,8 +22,8 @@ from codecurve.machines.client import (
 )
 from codecurve.machines.context import Context
 from codecurve.machines.journal import Journal
-from codecurve.machines.plan import Plan
-from codecurve.machines.progress import Progress
+from codecurve.machines.progress import RunProgress
+from codecurve.machines.proposal import Proposal
 
 FIRST_WAIT_SECONDS = 0.5  # it doubles with each try
 GRACE_SECONDS = 15.0  # for the answers that are on their way when a run stops, and have been paid for
@@ -35,9 +35,9 @@ _TICK_SECONDS = 0.05
 
 @dataclass
 class Asking:
-    plan: Plan
+    proposal: Proposal
     journal: Journal
-    progress: Progress
+    progress: RunProgress
     _at_once: int = 1  # until an answer has shown that the key, the model and the settings are good
     _sending: int = 0
     _has_answered: bool = False
@@ -47,7 +47,7 @@ class Asking:
 
     async def ask(self, messages: Iterable[tuple[int, str]]) -> None:
         """About these sentences, each given as its id and its message."""
-        client = Client(self.plan.server, self.plan.coder.recipe, self.plan.request.timeout)
+        client = Client(self.proposal.server, self.proposal.coder.recipe, self.proposal.request.timeout)
         waiting, under_way = iter(messages), set[asyncio.Task[None]]()
         try:
             while not self.progress.is_stopping:
@@ -74,10 +74,10 @@ class Asking:
         except Stop as stop:
             self.progress.stop(str(stop))
 
-    async def _reply(self, client: Client, message: str) -> tuple[Reply, Settings, float] | None:
+    async def _reply(self, client: Client, message: str) -> tuple[Reply, Parameters, float] | None:
         """With the settings that got it, and the seconds that it took. None if the run is stopping."""
         known = self.journal.coder.sent
-        settings, tries = first_settings(self.plan.coder.recipe) if known is None else known, 0
+        settings, tries = first_settings(self.proposal.coder.recipe) if known is None else known, 0
         due = 0.0
         while await self._take_turn(due):
             began = time.monotonic()
@@ -124,20 +124,20 @@ class Asking:
 
     def _set_pace(self, seconds: float) -> None:
         """A local server queues what it cannot take at once. Keep that queue well short of the time-out."""
-        patience, most = self.plan.request.timeout / 4, self.plan.request.parallel
+        patience, most = self.proposal.request.timeout / 4, self.proposal.request.parallel
         wanted = (
             self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience // max(seconds, 1e-3)
         )
         self._at_once, self._has_answered = int(min(max(wanted, 1), most)), True
 
-    def _take(self, sentence: int, message: str, reply: Reply, settings: Settings, seconds: float) -> None:
-        coder, recipe = self.journal.coder, self.plan.coder.recipe
+    def _take(self, sentence: int, message: str, reply: Reply, settings: Parameters, seconds: float) -> None:
+        coder, recipe = self.journal.coder, self.proposal.coder.recipe
         model = reply.model or coder.model or recipe.model
         if coder.sent is None:
             self.journal.settle(model, settings)
         elif model != coder.model:
             raise Stop(
-                f'The server now answers as "{self.plan.server.quoted(model)}", and "{coder.name}" is '
+                f'The server now answers as "{self.proposal.server.quoted(model)}", and "{coder.name}" is '
                 f'"{coder.model}". Load that model again, or start a new coder under another name.'
             )
         self.progress.spend(reply.tokens_in, reply.tokens_out)
@@ -146,7 +146,7 @@ class Asking:
             self._note(sentence, TOO_LONG, said)
         else:
             self._set_pace(seconds)
-            self._note(sentence, answers.outcome(reply, recipe.form), self.plan.server.quoted(reply.text))
+            self._note(sentence, answers.outcome(reply, recipe.form), self.proposal.server.quoted(reply.text))
 
     def _note(self, sentence: int, outcome: Outcome, said: str) -> None:
         self.journal.add(sentence, outcome)
@@ -157,7 +157,7 @@ class Asking:
             self.progress.examples.setdefault(str(outcome), said)
         has_only_failed = self._failures == self.progress.done
         # Failures end later than answers do, so all that were sent together may end in a row.
-        most = _FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW + self.plan.request.parallel
+        most = _FAILURES_AT_FIRST if has_only_failed else _FAILURES_IN_A_ROW + self.proposal.request.parallel
         if self._failures >= min(most, self.progress.total):
             self.progress.stop(f"{count(self._failures, 'sentence')} in a row got no answer.")
         elif self._unread >= _UNREAD_IN_A_ROW:

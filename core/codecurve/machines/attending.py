@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from codecurve.basics import interrupts
 from codecurve.basics.errors import CodecurveError
-from codecurve.machines.plan import Plan
-from codecurve.machines.receipt import Receipt
+from codecurve.machines.proposal import Proposal
+from codecurve.machines.receipt import RunReceipt
 from codecurve.machines.run import start
 
 Say = Callable[[str], None]
 
 
-def ask_first(plan: Plan, yes: bool, option: str, say: Say) -> None:
+def ask_first(proposal: Proposal, yes: bool, option: str, say: Say) -> None:
     """Say what would be sent, and raise unless it is agreed to. `option` is the caller's way of saying yes."""
-    if not len(plan.sentences):
+    if not len(proposal.sentences):
         return
-    say(str(plan))
+    say(str(proposal))
     if yes:
         return
     if not (sys.stdin and sys.stdin.isatty()):
@@ -27,9 +27,9 @@ def ask_first(plan: Plan, yes: bool, option: str, say: Say) -> None:
         raise CodecurveError("Nothing was sent.")
 
 
-def see_through(plan: Plan, report: Callable[[str, float], None] | None, say: Say) -> Receipt:
+def see_through(proposal: Proposal, report: Callable[[str, float], None] | None, say: Say) -> RunReceipt:
     """Ctrl-C cancels the run, which saves its answers. A second leaves at once, and they stay in its journal."""
-    run = start(plan)
+    run = start(proposal)
     try:
         while not run.finished.wait(0.1):
             if report:

@@ -13,10 +13,10 @@ import openai
 from codecurve.basics.errors import CodecurveError
 from codecurve.machines.answers import FAILED, REFUSED, TIMED_OUT, TOO_LONG, Reply, reply_in
 from codecurve.machines.form import schema
-from codecurve.machines.recipe import Recipe
+from codecurve.machines.recipe import ModelRecipe
 from codecurve.machines.server import ADDRESS, KEY, Server
 
-Settings = dict[str, Any]  # a request's parameters; `response_format` is only its type
+Parameters = dict[str, Any]  # a request's parameters; `response_format` is only its type
 
 _CONNECT_SECONDS = 10
 _NO_CREDIT = r"insufficient_quota|insufficient (credit|balance)|credit balance"
@@ -53,14 +53,14 @@ class Rejected(Failure):
     """It may get one with other settings."""
 
 
-def first_settings(recipe: Recipe) -> Settings:
+def first_settings(recipe: ModelRecipe) -> Parameters:
     return {"temperature": recipe.temperature, "max_tokens": recipe.max_tokens, "response_format": "json_schema"}
 
 
-def plainer(settings: Settings, said: str) -> Settings | None:
+def plainer(settings: Parameters, said: str) -> Parameters | None:
     """The settings to try after a rejection, or None if there are no others."""
 
-    def without(name: str) -> Settings:
+    def without(name: str) -> Parameters:
         return {other: value for other, value in settings.items() if other != name}
 
     if "max_tokens" in said and "max_tokens" in settings:
@@ -75,7 +75,7 @@ def plainer(settings: Settings, said: str) -> Settings | None:
 
 
 class Client:
-    def __init__(self, server: Server, recipe: Recipe, timeout: float) -> None:
+    def __init__(self, server: Server, recipe: ModelRecipe, timeout: float) -> None:
         self._server, self._recipe, self._timeout = server, recipe, timeout
         self._schema = {"name": "coding", "strict": True, "schema": schema(recipe.form)}
         # The text goes to the address that was agreed to: no redirect, and no proxy that could read it.
@@ -91,7 +91,7 @@ class Client:
     async def close(self) -> None:
         await self._client.close()
 
-    async def ask(self, message: str, settings: Settings) -> Reply:
+    async def ask(self, message: str, settings: Parameters) -> Reply:
         """Raises a Failure or a Stop."""
         if kind := settings.get("response_format"):
             held_to = {"json_schema": self._schema} if kind == "json_schema" else {}

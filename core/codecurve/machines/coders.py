@@ -13,18 +13,18 @@ from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import fold
 from codecurve.machines.answers import Outcome
 from codecurve.machines.form import Form
-from codecurve.machines.recipe import Recipe
+from codecurve.machines.recipe import ModelRecipe
 from codecurve.study import catalogue, writing
 from codecurve.study.machines import NOTES, machine_coders
-from codecurve.study.model import Study
 from codecurve.study.record import NONE
 from codecurve.study.terms import MACHINE, join_codes
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True)
 class ModelCoder:
     name: str
-    recipe: Recipe
+    recipe: ModelRecipe
     id: int = NONE  # until its first run is saved
     # Its first answer fixes these: the model that the server named, and the parameters that it accepted.
     model: str = ""
@@ -42,7 +42,7 @@ def stored(study: Study) -> list[ModelCoder]:
     ids, found = catalogue.coders(study.record).id_of, []
     for machine in machine_coders(study):
         if notes := machine.notes:
-            recipe = Recipe.of(notes["recipe"] | {"prompt": machine.prompt})
+            recipe = ModelRecipe.of(notes["recipe"] | {"prompt": machine.prompt})
             own = machine.model, notes["sent"], machine.settings["dates"], notes["unread"]
             found.append(ModelCoder(machine.name, recipe, ids[machine.name], *own))
     return found

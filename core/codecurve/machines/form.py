@@ -9,14 +9,14 @@ import numpy as np
 
 from codecurve.basics.errors import NotEnoughData
 from codecurve.study import catalogue, stages
-from codecurve.study.labels import coding, human_readings
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels, human_readings
 from codecurve.study.record import NONE
 from codecurve.study.terms import ANY, in_force
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True)
-class Question:
+class FormQuestion:
     variable: str
     kind: str
     codes: dict[str, int]  # each one's id, in the codebook's order
@@ -27,7 +27,7 @@ class Question:
         return self.kind != ANY
 
 
-Form = tuple[Question, ...]  # a stage comes after its parent
+Form = tuple[FormQuestion, ...]  # a stage comes after its parent
 
 
 def latest_round(study: Study) -> str:
@@ -39,7 +39,7 @@ def latest_round(study: Study) -> str:
 def form_of(study: Study) -> Form:
     """It leaves out codes that are not in force, those of whole documents, and any stage within either."""
     book, ids = study.codebook, catalogue.codes(study.record).ids
-    wanted = in_force(book, latest_round(study)) & ~coding(study).of_documents
+    wanted = in_force(book, latest_round(study)) & ~hand_labels(study).of_documents
     lines = [stages.lineage(study.parents, code) for code in range(len(book))]
     asked = [code for code in np.argsort(list(map(len, lines)), kind="stable") if wanted[lines[code]].all()]
     if not asked:
@@ -51,7 +51,7 @@ def form_of(study: Study) -> Form:
     for variable, rows in book.take(asked).groupby("variable", sort=False):
         parent = study.parents[rows.index[0]]
         codes = {name: ids[row] for row, name in rows["code"].items()}
-        questions.append(Question(variable, rows["kind"].iat[0], codes, ids[parent] if parent >= 0 else NONE))
+        questions.append(FormQuestion(variable, rows["kind"].iat[0], codes, ids[parent] if parent >= 0 else NONE))
     return tuple(questions)
 
 
@@ -62,7 +62,7 @@ def names_in(form: Form) -> dict[int, str]:
 def schema(form: Form) -> dict[str, Any]:
     """Within what strict servers accept: every field is required, none may be added, and `uniqueItems` is not used."""
 
-    def field(question: Question) -> dict[str, Any]:
+    def field(question: FormQuestion) -> dict[str, Any]:
         code = {"type": "string", "enum": list(question.codes)}
         if not question.takes_one:
             # Without a bound, a weak model repeats a code until it is cut off.

@@ -22,10 +22,10 @@ from codecurve.basics import files
 from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.machines.answers import Outcome
 from codecurve.machines.coders import ModelCoder
-from codecurve.machines.recipe import Recipe
+from codecurve.machines.recipe import ModelRecipe
 from codecurve.study.library import Library
-from codecurve.study.model import Study
 from codecurve.study.record import now
+from codecurve.study.view import Study
 
 _SYNC_SECONDS = 2.0  # the most that a power cut can lose; a killed process loses no line
 
@@ -107,7 +107,7 @@ def unsaved(library: Library, study: Study) -> list[Journal]:
     for path in sorted(_folder(library.home, study).glob("*.jsonl")):
         with suppress(FileNotFoundError, ValueError), path.open("rb") as file:
             about = json.loads(file.readline())
-            coder = ModelCoder(**about["coder"] | {"recipe": Recipe.of(about["coder"]["recipe"])})
+            coder = ModelCoder(**about["coder"] | {"recipe": ModelRecipe.of(about["coder"]["recipe"])})
             journal = Journal(path, **about | {"coder": coder})
             if not study.follows(journal.token) and is_of(library, study, journal.study, journal.study_token):
                 found.append(journal)

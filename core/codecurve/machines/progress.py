@@ -8,7 +8,7 @@ from codecurve.experiments.waiting import Step
 
 
 @dataclass(eq=False)
-class Progress:
+class RunProgress:
     total: int
     done: int = 0
     replies: int = 0

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codecurve.basics.arrays import Array
-from codecurve.machines.form import Form, Question, names_in
-from codecurve.study.model import Study
+from codecurve.machines.form import Form, FormQuestion, names_in
 from codecurve.study.record import NONE
 from codecurve.study.terms import ORDERED
+from codecurve.study.view import Study
 
 BYTES_PER_TOKEN = 4
 _LONGEST_NEIGHBOUR = 1000  # characters
@@ -105,7 +105,7 @@ class Passages:
             yield (sentences := way[sentences])
 
 
-def _rule(question: Question, names: dict[int, str]) -> str:
+def _rule(question: FormQuestion, names: dict[int, str]) -> str:
     rule = "Choose exactly one of these." if question.takes_one else "Any number of these may apply, or none."
     scale = " They form a scale, in this order." if question.kind == ORDERED else ""
     stage = "" if question.within == NONE else f"Only for a sentence where {_quoted(names[question.within])} applies. "

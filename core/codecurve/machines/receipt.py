@@ -14,7 +14,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Receipt:
+class RunReceipt:
     coder: str
     model: str = ""  # as the server names it
     read: int = 0

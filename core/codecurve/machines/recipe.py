@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from codecurve.machines.form import Form, Question
+from codecurve.machines.form import Form, FormQuestion
 
 _NAMED = {"form": "codebook", "max_tokens": "longest answer", "neighbours": "number of neighbours"}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelRecipe:
     model: str  # as it is asked for
     prompt: str
     form: Form
@@ -17,10 +17,10 @@ class Recipe:
     max_tokens: int
     neighbours: int
 
-    def differences(self, other: "Recipe") -> list[str]:
+    def differences(self, other: "ModelRecipe") -> list[str]:
         return [_NAMED.get(name, name) for name, value in vars(self).items() if value != getattr(other, name)]
 
     @classmethod
-    def of(cls, plain: dict[str, Any]) -> "Recipe":
+    def of(cls, plain: dict[str, Any]) -> "ModelRecipe":
         """From JSON."""
-        return replace(cls(**plain), form=tuple(Question(**question) for question in plain["form"]))
+        return replace(cls(**plain), form=tuple(FormQuestion(**question) for question in plain["form"]))

@@ -16,7 +16,7 @@ RANGES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class RunRequest:
     model: str = ""  # without one, the coder `name` goes on as it was made
     name: str = ""  # by default the model's
     sentences: str = CODED

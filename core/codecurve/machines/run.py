@@ -17,12 +17,12 @@ from codecurve.conventions.wording import count
 from codecurve.machines import coders, journal, receipt
 from codecurve.machines.form import latest_round
 from codecurve.machines.journal import Journal
-from codecurve.machines.plan import Plan, prepare
-from codecurve.machines.progress import Progress
-from codecurve.machines.receipt import Receipt
+from codecurve.machines.progress import RunProgress
+from codecurve.machines.proposal import Proposal, prepare
+from codecurve.machines.receipt import RunReceipt
 from codecurve.study.library import Library
-from codecurve.study.model import Study
 from codecurve.study.record import RUN
+from codecurve.study.view import Study
 
 _NOT_KEPT = "The answers could not be kept."
 _WAITING = "The answers so far are kept. Going on saves them, and sends none of them again."
@@ -32,13 +32,17 @@ _runs: list["Run"] = []  # each study's latest, in this process
 
 
 class Run:
-    def __init__(self, plan: Plan) -> None:
-        self.coder, self.progress = plan.coder.name, Progress(len(plan.sentences))
-        self.receipt = Receipt(coder=self.coder)
+    def __init__(self, proposal: Proposal) -> None:
+        self.coder, self.progress = proposal.coder.name, RunProgress(len(proposal.sentences))
+        self.receipt = RunReceipt(coder=self.coder)
         self.finished, self.ended = threading.Event(), math.inf
-        self.study_token = plan.study.token  # of the state that it left the study in
+        self.study_token = proposal.study.token  # of the state that it left the study in
         # Whoever started it could edit the study, under whatever name that has by the end.
-        self._library, self._study, self._token = Library(plan.library.home), plan.study.name, plan.study.token
+        self._library, self._study, self._token = (
+            Library(proposal.library.home),
+            proposal.study.name,
+            proposal.study.token,
+        )
 
     def is_of(self, study: Study) -> bool:
         return journal.is_of(self._library, study, self._study, self._token)
@@ -48,19 +52,19 @@ class Run:
             raise NotAllowed("This is a view link, which cannot cancel a run. Ask for the edit link.")
         self.progress.stop()
 
-    def _work(self, plan: Plan, log: Journal, lock: FileLock) -> None:
+    def _work(self, proposal: Proposal, log: Journal, lock: FileLock) -> None:
         try:
-            self._ask(plan, log)
-            self.receipt = self._saved(plan, log)
+            self._ask(proposal, log)
+            self.receipt = self._saved(proposal, log)
         except Exception:
             logging.getLogger(__name__).exception("A run failed")
-            self.receipt = Receipt(coder=self.coder, problem=f"Something went wrong. {_WAITING}")
+            self.receipt = RunReceipt(coder=self.coder, problem=f"Something went wrong. {_WAITING}")
         finally:
             lock.release()
             self.ended = time.monotonic()
             self.finished.set()
 
-    def _ask(self, plan: Plan, log: Journal) -> None:
+    def _ask(self, proposal: Proposal, log: Journal) -> None:
         async def watch() -> None:
             """Nobody should pay for a study that has been deleted."""
             while True:
@@ -73,13 +77,15 @@ class Run:
             from codecurve.machines.asking import Asking  # loading `openai` takes a second
 
             watching = asyncio.create_task(watch())
-            messages = ((int(plan.study.ids[number]), plan.passages.message(number)) for number in plan.sentences)
-            await Asking(plan, log, self.progress).ask(messages)
+            messages = (
+                (int(proposal.study.ids[number]), proposal.passages.message(number)) for number in proposal.sentences
+            )
+            await Asking(proposal, log, self.progress).ask(messages)
             watching.cancel()
 
         try:
             with files.explained(_NOT_KEPT), log.writing():
-                if len(plan.sentences):
+                if len(proposal.sentences):
                     asyncio.run(ask())
         except CodecurveError as error:
             self.progress.stop(str(error))
@@ -93,7 +99,7 @@ class Run:
                     return True
         return False
 
-    def _saved(self, plan: Plan, log: Journal) -> Receipt:
+    def _saved(self, proposal: Proposal, log: Journal) -> RunReceipt:
         progress, (read, unread) = self.progress, receipt.tally(log.outcomes.values())
         problem, change = progress.problem, None
 
@@ -113,7 +119,7 @@ class Run:
             problem = f"{error} {_WAITING}"
         if unread and change is None:
             problem = problem or "No sentence got an answer, so nothing was saved."
-        return Receipt(
+        return RunReceipt(
             coder=self.coder,
             model=log.coder.model,
             read=read,
@@ -123,28 +129,33 @@ class Run:
             tokens_out=progress.tokens_out,
             change=change,
             problem=problem,
-            notes=_notes(plan, log, progress),
+            notes=_notes(proposal, log, progress),
         )
 
 
-def start(agreed: Plan) -> Run:
+def start(agreed: Proposal) -> Run:
     """Send what was agreed to, less whatever has been answered since."""
     library, seen = agreed.library, agreed.study
     with files.explained(_NOT_KEPT):
         lock = journal.sole_run(library.home, seen)
     try:
-        plan = prepare(library, seen.name, agreed.request)
-        plan.study.as_seen(seen.token)
-        if (plan.coder.recipe, plan.server) != (agreed.coder.recipe, agreed.server):
+        proposal = prepare(library, seen.name, agreed.request)
+        proposal.study.as_seen(seen.token)
+        if (proposal.coder.recipe, proposal.server) != (agreed.coder.recipe, agreed.server):
             raise Conflict("The prompt has changed since you saw it, so nothing was sent. Look at it again.")
-        plan = replace(
-            plan, sentences=plan.sentences[np.isin(plan.study.ids[plan.sentences], seen.ids[agreed.sentences])]
+        proposal = replace(
+            proposal,
+            sentences=proposal.sentences[np.isin(proposal.study.ids[proposal.sentences], seen.ids[agreed.sentences])],
         )
-        asked = {"sentences": plan.request.sentences, "limit": plan.request.limit, "round": latest_round(plan.study)}
-        log = plan.standing.journal or Journal.new(library.home, plan.study, coder=plan.coder, **asked)
-        run = Run(plan)
-        _runs[:] = [*(other for other in _runs if not other.is_of(plan.study)), run]
-        threading.Thread(target=run._work, args=(plan, log, lock), daemon=True).start()
+        asked = {
+            "sentences": proposal.request.sentences,
+            "limit": proposal.request.limit,
+            "round": latest_round(proposal.study),
+        }
+        log = proposal.state.journal or Journal.new(library.home, proposal.study, coder=proposal.coder, **asked)
+        run = Run(proposal)
+        _runs[:] = [*(other for other in _runs if not other.is_of(proposal.study)), run]
+        threading.Thread(target=run._work, args=(proposal, log, lock), daemon=True).start()
     except BaseException:
         lock.release()
         raise
@@ -156,13 +167,13 @@ def latest(library: Library, study: Study) -> Run | None:
     return next((run for run in _runs if run._library.home == library.home and run.is_of(study)), None)
 
 
-def _notes(plan: Plan, log: Journal, progress: Progress) -> tuple[str, ...]:
+def _notes(proposal: Proposal, log: Journal, progress: RunProgress) -> tuple[str, ...]:
     notes = [f"One such ({cause}): {said}" for cause, said in progress.examples.items()]
     if (sent := log.coder.sent) is not None and progress.done:
         if sent.get("response_format") != "json_schema":
             notes.append("The server takes no schema, so the format was only asked for. Every answer was checked.")
         if "temperature" not in sent:
             notes.append("The server takes no temperature for this model, so it used its own.")
-    if progress.tokens_in and progress.tokens_in / progress.replies < plan.tokens / progress.total / 3:
+    if progress.tokens_in and progress.tokens_in / progress.replies < proposal.tokens / progress.total / 3:
         notes.append("The server counted far fewer tokens than were sent. Check that its context holds the prompt.")
     return tuple(notes)

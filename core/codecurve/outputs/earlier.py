@@ -22,8 +22,8 @@ from codecurve.basics import files, paths
 from codecurve.basics.arrays import digest
 from codecurve.conventions.cells import DESIGN_COLUMNS, LONG_COLUMNS, header_for, unguard
 from codecurve.outputs import exporting
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
+from codecurve.study.view import Study
 
 _HEAD_BYTES = 2**16
 _REPORT = re.compile(r"<!doctype html>.*?<title>[^<]* · codecurve report</title>", re.DOTALL)

@@ -13,8 +13,7 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import LONG_COLUMNS, each, guard, header_for
 from codecurve.study import portable
 from codecurve.study.batches import batches
-from codecurve.study.labels import coding, dated_decisions
-from codecurve.study.model import Study
+from codecurve.study.labels import dated_decisions, hand_labels
 from codecurve.study.terms import (
     ADJUDICATED,
     ANY,
@@ -28,6 +27,7 @@ from codecurve.study.terms import (
     join_codes,
     split_codes,
 )
+from codecurve.study.view import Study
 
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 _WIDTHS = {"text": 70, "definition": 70, "examples": 45, "exclusions": 45}
@@ -101,7 +101,7 @@ def _decisions(study: Study) -> pd.DataFrame:
     if decisions.empty:
         return decisions
     round = pd.Series(np.array(dated.rounds, object)[dated.round], dated.stored["decision"].to_numpy())[decisions.index]
-    coded = coding(study, tuple(study.rounds), (*study.coders_of_kind(HUMAN), ADJUDICATED))
+    coded = hand_labels(study, tuple(study.rounds), (*study.coders_of_kind(HUMAN), ADJUDICATED))
     row = pd.Index(coded.sentences).get_indexer(decisions["sentence"])
     in_last_round = round.to_numpy() == np.array(coded.rounds, object)[coded.round[row]]
     unseated = in_last_round & (coded.contradicted != MISSING).any(1)[row] & (decisions["time"] != "").to_numpy()

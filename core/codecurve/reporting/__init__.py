@@ -31,7 +31,7 @@ from codecurve.outputs import WORD
 from codecurve.reporting.facts import ResultOf, comparison_for, estimate_for
 from codecurve.reporting.methods import methods_section
 from codecurve.reporting.word import word_bytes
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 _CAPTIONS = {
     "chosen": "On chosen sentences, which are not typical",
@@ -89,7 +89,7 @@ def report_html(study: Study, overview: Overview, fit: Fit, source: str | None =
         study=study,
         sections=sections,
         methods=methods,
-        scope=scope(overview.coding(study)),
+        scope=scope(overview.hand_labels(study)),
         today=date.today(),
         version=__version__,
     )
@@ -107,7 +107,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     by_round = _Section(
         "Agreement per round", Agreement(**within, by="round", threshold=overview.threshold), reliability, ("heat-map",)
     )
-    agreement, coded = Agreement(**within, threshold=overview.threshold), overview.coding(study)
+    agreement, coded = Agreement(**within, threshold=overview.threshold), overview.hand_labels(study)
     has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
     compare, judge = comparison_for(overview), Judge(**training, threshold=overview.threshold)
     working = "kappa", "human_kappa", "verdict", "more_sentences"

@@ -41,22 +41,22 @@ _HOW = {
 
 
 @dataclass(frozen=True)
-class Table:
+class AppendixTable:
     title: str
     head: list[str]
     rows: list[tuple[str, ...]]
     note: str = ""
 
 
-def tables(facts: Facts) -> list[Table]:
-    settings = Table(SETTINGS, ["Setting", "Value"], [row for row in _settings(facts) if row[1]])
+def tables(facts: Facts) -> list[AppendixTable]:
+    settings = AppendixTable(SETTINGS, ["Setting", "Value"], [row for row in _settings(facts) if row[1]])
     return [_codebook(facts), *_reliability(facts), *_validation(facts), *_judging(facts), *_models(facts), settings]
 
 
-def _table(title: str, columns: dict[str, list[str]], note: str = "") -> Table:
+def _table(title: str, columns: dict[str, list[str]], note: str = "") -> AppendixTable:
     """Without the columns that are empty."""
     kept = {name: cells for name, cells in columns.items() if any(cells)}
-    return Table(title, list(kept), list(zip(*kept.values(), strict=True)), note)
+    return AppendixTable(title, list(kept), list(zip(*kept.values(), strict=True)), note)
 
 
 def coefficient(value: float, *thresholds: float) -> str:
@@ -73,7 +73,7 @@ def _intervals(rows: pd.DataFrame, for_low: Sequence[float] = (), for_high: Sequ
     return [low and f"{low} to {high}" for low, high in ends]
 
 
-def _codebook(facts: Facts) -> Table:
+def _codebook(facts: Facts) -> AppendixTable:
     book = facts.study.codebook
     is_plain = book["variable"].nunique() == 1 and (book["kind"] == ANY).all()
     spans = zip(book["first_round"], book["last_round"], strict=True)
@@ -91,7 +91,7 @@ def _codebook(facts: Facts) -> Table:
     )
 
 
-def _reliability(facts: Facts) -> Iterator[Table]:
+def _reliability(facts: Facts) -> Iterator[AppendixTable]:
     if not facts.agreement or not facts.agreement.table["sentences"].any():
         return
     rows = without_steps(facts.study, facts.agreement.table)
@@ -113,7 +113,7 @@ def _reliability(facts: Facts) -> Iterator[Table]:
     yield _table(RELIABILITY, columns, facts.agreement.method + _weighting(facts) + derived)
 
 
-def _validation(facts: Facts) -> Iterator[Table]:
+def _validation(facts: Facts) -> Iterator[AppendixTable]:
     if (rows := facts.validation) is None:
         return
     columns = {
@@ -131,7 +131,7 @@ def _validation(facts: Facts) -> Iterator[Table]:
     yield _table(VALIDATION, columns, note + _weighting(facts))
 
 
-def _judging(facts: Facts) -> Iterator[Table]:
+def _judging(facts: Facts) -> Iterator[AppendixTable]:
     if not facts.judging:
         return
     rows = without_steps(facts.study, facts.judging.table).merge(facts.judging.tables[ALT_TEST], "left")
@@ -151,14 +151,14 @@ def _judging(facts: Facts) -> Iterator[Table]:
     yield _table(JUDGING, columns, facts.judging.method + _weighting(facts) + starred)
 
 
-def _models(facts: Facts) -> Iterator[Table]:
+def _models(facts: Facts) -> Iterator[AppendixTable]:
     rows = [row for model in facts.language_models for row in _model(facts, model) if row[1]]
     if rows:
         note = (
             "Each sentence was sent by itself, as data, after the prompt. An answer that could not be read counts as "
             "missing, and never as a no. Sentences that a prompt quotes were left out of its judging."
         )
-        yield Table(LANGUAGE_MODELS, ["Item", "Value"], list(rows), note)
+        yield AppendixTable(LANGUAGE_MODELS, ["Item", "Value"], list(rows), note)
 
 
 def _model(facts: Facts, model: MachineCoder) -> Iterator[tuple[str, str]]:

@@ -23,10 +23,10 @@ from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import samples
 from codecurve.study import origins
 from codecurve.study.batches import OUTSIDE, Batch, batches
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.machines import MachineCoder, machine_coders
-from codecurve.study.model import Study
 from codecurve.study.terms import DRAWN, RANDOM
+from codecurve.study.view import Study
 
 ResultOf = Callable[[Analysis], Result]
 # How a sentence came to be coded, beside a random batch's unit and the other kinds of sample.
@@ -38,7 +38,7 @@ class Facts:
     """A result is None where the study cannot feed it, or has no use for it."""
 
     settings: Estimate  # the scope, the machine and what is claimed of the sample
-    coded: Coding
+    coded: HandLabels
     bar: float
     origin: Array  # [hand-coded sentence]
     samples: list[Batch]  # those of which something counts
@@ -95,7 +95,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
             return None
 
     settings, scope, threshold = estimate_for(analysis), analysis.shared(Analysis), getattr(analysis, "threshold", None)
-    coded, compare = settings.coding(settings.drawn(study)), comparison_for(analysis)
+    coded, compare = settings.hand_labels(settings.drawn(study)), comparison_for(analysis)
     comparison = attempt(compare) if compare else None
     estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
     validation, method = None, ""
@@ -128,7 +128,7 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     )
 
 
-def _origins(coded: Coding, claims_samples: bool) -> tuple[Array, list[Batch]]:
+def _origins(coded: HandLabels, claims_samples: bool) -> tuple[Array, list[Batch]]:
     origin, counting = np.full(len(coded.study.ids), UNKNOWN, object), []
     for batch in batches(coded.study):
         if batch.is_sample and claims_samples:

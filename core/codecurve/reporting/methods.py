@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from codecurve.analyses.base import Trained
 from codecurve.reporting import appendix
-from codecurve.reporting.appendix import Table
+from codecurve.reporting.appendix import AppendixTable
 from codecurve.reporting.facts import ResultOf, gather
 from codecurve.reporting.paragraph import paragraph
 from codecurve.reporting.references import Reference, cited_in
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Methods:
 
     paragraph: str
     references: list[Reference]
-    tables: dict[str, Table]  # by the label that the paragraph uses, such as "Table A1"
+    tables: dict[str, AppendixTable]  # by the label that the paragraph uses, such as "Table A1"
 
 
 def methods_section(study: Study, analysis: Trained, result_of: ResultOf) -> Methods:

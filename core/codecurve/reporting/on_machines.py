@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codecurve.analyses import judge_words
+from codecurve.analyses import judge_summary
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Trained
 from codecurve.conventions.wording import figure, listed
@@ -14,19 +14,19 @@ from codecurve.reporting.appendix import (
     VALIDATION,
 )
 from codecurve.reporting.facts import Facts
-from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Labels, Statement, spelt
+from codecurve.reporting.statements import MOST_WORDS, SPARE, WANTED, Statement, TableLabels, spelt
 from codecurve.study.machines import MachineCoder
-from codecurve.study.model import Study
 from codecurve.study.terms import MACHINE
+from codecurve.study.view import Study
 
 
-def about_machines(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def about_machines(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     yield from _language_models(facts, labels)
     yield from _validation(facts, labels)
     yield from _judging(facts, labels)
 
 
-def _language_models(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def _language_models(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     if not (models := facts.language_models):
         return
     where = f"({labels[LANGUAGE_MODELS]} gives the {'prompt' if len(models) == 1 else 'prompts'} and settings)"
@@ -35,7 +35,7 @@ def _language_models(facts: Facts, labels: Labels) -> Iterator[Statement]:
         f"The language model {names}" if len({model.model for model in models}) == 1 else f"The language models {names}"
     )
     yield Statement(f"{lead} coded sentences {_when(models)} {where}.")
-    if (tried := judge_words.prompts_tried(facts.study)) > 1:
+    if (tried := judge_summary.prompts_tried(facts.study)) > 1:
         yield Statement(f"In all, {spelt(tried)} prompts or models were tried on the hand-coded sentences.")
 
 
@@ -44,7 +44,7 @@ def _when(models: list[MachineCoder]) -> str:
     return f"from {days[0]} to {days[-1]}" if len(days) > 1 else f"on {days[0]}" if days else "on an unknown date"
 
 
-def _validation(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def _validation(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     study, settings = facts.study, facts.settings
     if facts.validation is None:
         if not (study.sentences["text"] != "").any():
@@ -84,16 +84,16 @@ def _validation(facts: Facts, labels: Labels) -> Iterator[Statement]:
         )
 
 
-def _judging(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def _judging(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     """Of the machine that was asked for, or else of the classifier in use and of the best language model."""
     if not facts.judging:
         return
     study, table = facts.study, facts.judging.table
     names = [facts.settings.machine or facts.in_use]
     if not facts.settings.machine and len(models := table[table["machine"] != facts.in_use]):
-        names.append(judge_words.best_machine(study, models))
+        names.append(judge_summary.best_machine(study, models))
     verdicts = [
-        f"{_named(study, name)} {judge_words.fitness(study, rows, 'was')}"
+        f"{_named(study, name)} {judge_summary.fitness(study, rows, 'was')}"
         for name in names
         if len(rows := table[table["machine"] == name])
     ]
@@ -105,5 +105,5 @@ def _named(study: Study, machine: str) -> str:
     return (
         f"the machine coder “{machine}”"
         if machine in study.coders_of_kind(MACHINE)
-        else judge_words.named(study, machine)
+        else judge_summary.named(study, machine)
     )

@@ -19,7 +19,17 @@ from codecurve.reporting.appendix import CODEBOOK, RELIABILITY, SETTINGS, coeffi
 from codecurve.reporting.facts import PICKED, STRAY, UNKNOWN, Facts
 from codecurve.reporting.on_machines import about_machines
 from codecurve.reporting.references import cite
-from codecurve.reporting.statements import LACKING, MOST_WORDS, SPARE, USEFUL, WANTED, Labels, Statement, fitted, spelt
+from codecurve.reporting.statements import (
+    LACKING,
+    MOST_WORDS,
+    SPARE,
+    USEFUL,
+    WANTED,
+    Statement,
+    TableLabels,
+    fitted,
+    spelt,
+)
 from codecurve.study.labels import human_readings
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
 
@@ -27,7 +37,7 @@ _MOST_NAMED = 3
 _AS_GIVEN = Statement("", "The labels are thus taken as given, and their accuracy is not known.", LACKING)
 
 
-def paragraph(facts: Facts, labels: Labels) -> str:
+def paragraph(facts: Facts, labels: TableLabels) -> str:
     statements = [
         *_corpus(facts),
         *_sample(facts),
@@ -65,7 +75,7 @@ def _corpus(facts: Facts) -> Iterator[Statement]:
     yield Statement(f"The unit of analysis was the sentence, and the corpus held {size}.")
 
 
-def _codebook(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def _codebook(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     book, coded = facts.study.codebook, facts.coded
     free, kinds = int((book["kind"] == ANY).sum()), []
     if free:
@@ -187,7 +197,7 @@ def _coders(facts: Facts) -> Iterator[Statement]:
         yield Statement("", "Where a coder read a sentence again, the later reading counts.")
 
 
-def _reliability(facts: Facts, labels: Labels) -> Iterator[Statement]:
+def _reliability(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     if not facts.agreement:
         return
     coded, rows = facts.coded, verdict_rows(facts.study, facts.agreement.table)

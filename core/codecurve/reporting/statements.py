@@ -8,7 +8,7 @@ MOST_WORDS = 240
 WANTED, USEFUL, SPARE, LACKING = 215, 200, 185, 180
 _NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 
-Labels = Mapping[str, str]  # each table's label, such as "Table A2"
+TableLabels = Mapping[str, str]  # each table's label, such as "Table A2"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from docx.document import Document
 from docx.oxml import OxmlElement
 from docx.shared import Emu, Inches, Pt, RGBColor
 
-from codecurve.reporting.appendix import Table
+from codecurve.reporting.appendix import AppendixTable
 from codecurve.reporting.methods import Methods
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -63,7 +63,7 @@ def _blank() -> Document:
     return document
 
 
-def _add_table(document: Document, table: Table) -> None:
+def _add_table(document: Document, table: AppendixTable) -> None:
     grid = document.add_table(0, len(table.head), "Table Grid")
     grid.autofit = False
     for column, width in zip(grid.columns, _widths(table), strict=True):
@@ -87,7 +87,7 @@ def _unbroken(text: str) -> int:
     return len(text) if len(text) <= _SHORT else max(map(len, text.split()), default=0)
 
 
-def _widths(table: Table) -> list[Emu]:
+def _widths(table: AppendixTable) -> list[Emu]:
     """A column has room for what should not be broken, and the rest goes to those with the most text."""
     columns = list(zip(table.head, *table.rows, strict=True))
     letters = [max(_BOLD * _unbroken(heading), *map(_unbroken, cells)) for heading, *cells in columns]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecurve.basics.arrays import Array
-from codecurve.simulation.corpus import Corpus, decoy_rate
+from codecurve.simulation.corpus import SimulatedCorpus, decoy_rate
 from codecurve.simulation.recipes import Recipe
 
 
@@ -19,7 +19,7 @@ class Marks:
     applied: Array  # [row, code]
 
 
-def draw_marks(recipe: Recipe, corpus: Corpus, rng: np.random.Generator) -> Marks:
+def draw_marks(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Generator) -> Marks:
     team = min(recipe.readers, recipe.coders)
     readers = np.ones(recipe.documents, int)
     readers[rng.permutation(recipe.documents)[: recipe.double_coded]] = team

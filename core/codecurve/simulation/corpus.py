@@ -12,7 +12,7 @@ _THEME_STRENGTH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class SimulatedCorpus:
     """All documents are drawn alike, so the first ones, which get coded, are a random sample."""
 
     document: Array  # [sentence]
@@ -23,7 +23,7 @@ class Corpus:
     wording: Array  # [sentence, code]: which one, as a quantile of their use
 
 
-def draw_corpus(recipe: Recipe, rng: np.random.Generator) -> Corpus:
+def draw_corpus(recipe: Recipe, rng: np.random.Generator) -> SimulatedCorpus:
     documents = recipe.documents + recipe.uncoded
     lengths = recipe.sentences * rng.lognormal(-(recipe.length_spread**2) / 2, recipe.length_spread, documents)
     document = np.repeat(np.arange(documents), np.maximum(lengths.round().astype(int), 1))
@@ -43,7 +43,7 @@ def draw_corpus(recipe: Recipe, rng: np.random.Generator) -> Corpus:
             variance += _THEME_STRENGTH**2
         truth[:, column] = tendency > -ndtri(code.prevalence) * variance**0.5
         mentioned[:, column] = own.random(len(document)) < np.where(truth[:, column], code.clarity, decoy_rate(code))
-    return Corpus(document, year, outlet, truth, mentioned, rng.random(shape, np.float32))
+    return SimulatedCorpus(document, year, outlet, truth, mentioned, rng.random(shape, np.float32))
 
 
 def decoy_rate(code: Code) -> float:

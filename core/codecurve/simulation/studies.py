@@ -8,13 +8,13 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array
 from codecurve.simulation.coders import Marks, draw_marks
-from codecurve.simulation.corpus import Corpus, draw_corpus
+from codecurve.simulation.corpus import SimulatedCorpus, draw_corpus
 from codecurve.simulation.recipes import Recipe
 from codecurve.simulation.text import write_sentences
-from codecurve.study.model import Study
 from codecurve.study.origins import declare
 from codecurve.study.record import START
 from codecurve.study.terms import Settings, cells_of, table
+from codecurve.study.view import Study
 from codecurve.study.writing import assembled
 
 
@@ -60,7 +60,7 @@ def _one_sentence_each(recipe: Recipe) -> Recipe:
     )
 
 
-def _sentences(recipe: Recipe, corpus: Corpus, text: list[str] | str) -> pd.DataFrame:
+def _sentences(recipe: Recipe, corpus: SimulatedCorpus, text: list[str] | str) -> pd.DataFrame:
     number = np.arange(len(corpus.document))
     columns: dict[str, object] = {"text": text}
     if recipe.has_documents:
@@ -71,7 +71,7 @@ def _sentences(recipe: Recipe, corpus: Corpus, text: list[str] | str) -> pd.Data
     return table("sentences", columns | {"name": _take([str(i + 1) for i in range(number.max() + 1)], number)})
 
 
-def _attributes(recipe: Recipe, corpus: Corpus) -> pd.DataFrame:
+def _attributes(recipe: Recipe, corpus: SimulatedCorpus) -> pd.DataFrame:
     attributes = pd.DataFrame(index=pd.RangeIndex(len(corpus.document)))
     for name, values, drawn in ("year", recipe.years, corpus.year), ("outlet", recipe.outlets, corpus.outlet):
         if values:
@@ -79,7 +79,7 @@ def _attributes(recipe: Recipe, corpus: Corpus) -> pd.DataFrame:
     return attributes
 
 
-def _decisions(recipe: Recipe, corpus: Corpus, marks: Marks) -> pd.DataFrame:
+def _decisions(recipe: Recipe, corpus: SimulatedCorpus, marks: Marks) -> pd.DataFrame:
     sentence, first, readers = np.unique(marks.sentence, return_index=True, return_counts=True)
     differs = (marks.applied != marks.applied[first.repeat(readers)]).any(1)
     disputed = np.unique(marks.sentence[differs & (marks.round == 0)])

@@ -11,10 +11,10 @@ import numpy as np
 
 from codecurve.basics.arrays import Array
 from codecurve.basics.paths import DATA
-from codecurve.simulation.corpus import Corpus
+from codecurve.simulation.corpus import SimulatedCorpus
 from codecurve.simulation.recipes import Code, Recipe
 
-_BATCH = 512
+_CHUNK = 512
 _ASIDE_RATE = 0.45  # the share of sentences that also bring up something that belongs to no code
 _COINED_PHRASES = 40
 _PLACE_ZIPF = 1.12  # a tail this long makes the vocabulary keep growing with the corpus
@@ -25,11 +25,11 @@ class _Slots:
 
     def __init__(self, choices: dict[str, list[str]], rng: np.random.Generator) -> None:
         def pick(options: Array) -> list[str]:
-            return options[rng.integers(len(options), size=_BATCH)].tolist()
+            return options[rng.integers(len(options), size=_CHUNK)].tolist()
 
         self._streams = {slot: _endless(partial(pick, np.array(options, object))) for slot, options in choices.items()}
-        self._streams["place"] = _endless(lambda: _places(rng.zipf(_PLACE_ZIPF, _BATCH)))
-        self._streams["number"] = _endless(lambda: [f"{n:,.0f}" for n in 12 + rng.lognormal(5, 1.5, _BATCH)])
+        self._streams["place"] = _endless(lambda: _places(rng.zipf(_PLACE_ZIPF, _CHUNK)))
+        self._streams["number"] = _endless(lambda: [f"{n:,.0f}" for n in 12 + rng.lognormal(5, 1.5, _CHUNK)])
 
     def draw(self, slot: str) -> str:
         return next(self._streams[slot])
@@ -39,7 +39,7 @@ class _Slots:
         return choice.format_map(self) if "{" in choice else choice
 
 
-def write_sentences(recipe: Recipe, corpus: Corpus, rng: np.random.Generator) -> list[str]:
+def write_sentences(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Generator) -> list[str]:
     book = _read(recipe.phrases)
     slots = _Slots(book["slots"], rng)
     sentence, column = np.nonzero(corpus.mentioned)

@@ -69,7 +69,7 @@ class Expansion:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Contribution:
     """What one draw adds to the values, and to the variance of their total."""
 
     values: Array
@@ -157,7 +157,7 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
     return Corrected(values, share, low, high, sampled, sampling, freedom, labels)
 
 
-def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: Stake) -> _Part:
+def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: Stake) -> _Contribution:
     draw, share, sample = stake.draw, stake.share, stake.sample
     probability, unit = draw.probability[sample], np.unique(draw.unit[sample], return_inverse=True)[1]
     in_frame = share * draw.drawable
@@ -182,7 +182,7 @@ def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: 
     alone = hand.rate_variance(row[sample], weight, unit, 0 * deviation)
     weights = share * draw.passed_over
     weights[sample] = weight
-    return _Part(values, weights, max(variance + covarying - alone, floor), int(units))
+    return _Contribution(values, weights, max(variance + covarying - alone, floor), int(units))
 
 
 def unsampled_per_sampled(probability: Array, weights: Array) -> float:

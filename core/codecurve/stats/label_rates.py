@@ -16,7 +16,7 @@ _POOLED = 2  # a group's slope starts from that of all, which weighs about as mu
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class MachineLabelled:
     """Arrays are [sentence]."""
 
     label: Array
@@ -61,13 +61,13 @@ class Checked:
     def take(self, rows: Array) -> "Checked":
         return Checked(**{name: values[rows] for name, values in vars(self).items()})
 
-    def means(self, corpus: Corpus, values: Array) -> Array:
+    def means(self, corpus: MachineLabelled, values: Array) -> Array:
         """[group]; NaN for one that has none of these sentences."""
         group = corpus.group[self.sentence]
         return ratio(*(np.bincount(group, self.weight * own, corpus.groups) for own in (values, 1)))
 
 
-def chances(corpus: Corpus, checked: Checked, level: float) -> Array:
+def chances(corpus: MachineLabelled, checked: Checked, level: float) -> Array:
     """For each sentence, with the slope that was fitted without its fold, or else with the mean of those.
 
     With no slope, every chance is `level`.
@@ -86,7 +86,7 @@ def chances(corpus: Corpus, checked: Checked, level: float) -> Array:
     return found.clip(least, 1 - least)
 
 
-def _slopes(corpus: Corpus, checked: Checked) -> Array:
+def _slopes(corpus: MachineLabelled, checked: Checked) -> Array:
     """[group]: the lesser of the slopes over sentences and over the units that were drawn.
 
     A machine that is off by different amounts in different documents has the first, and yet would spoil a sample of

@@ -35,7 +35,7 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class SoFar:
     """What the coding so far says. Arrays are [code, group], or [code, 1]."""
 
     share: Array
@@ -55,7 +55,7 @@ class Standing:
 @dataclass(frozen=True, eq=False)
 class Prospects:
     frame: Frame
-    now: Standing
+    now: SoFar
     trained_on: float  # sentences; infinite for a machine that does not learn
     read_once: int
     read_twice: int

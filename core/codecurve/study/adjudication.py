@@ -5,9 +5,9 @@ import numpy as np
 from codecurve.basics.arrays import MISSING
 from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study import answers, catalogue, writing
-from codecurve.study.model import Study
 from codecurve.study.record import DECISION, NONE, now
 from codecurve.study.terms import ANY, join_codes, natural_order
+from codecurve.study.view import Study
 
 
 def decide(

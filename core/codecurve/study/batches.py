@@ -9,9 +9,9 @@ import pandas as pd
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import catalogue, corpus
-from codecurve.study.model import Study
 from codecurve.study.record import BATCH, NONE, Record, derived
 from codecurve.study.terms import CHOSEN, DECLARED, SAMPLES, UNCERTAIN, WEIGHTED
+from codecurve.study.view import Study
 
 # What a random draw has to do with a sentence. It speaks for those that it could have drawn, and for those that it
 # passed over only because they were coded or out already.

@@ -9,9 +9,9 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold
 from codecurve.study import answers, catalogue, stages
-from codecurve.study.model import Study
-from codecurve.study.record import NONE, TABLES, Record, Rows
+from codecurve.study.record import NONE, TABLES, Record, RowsByTable
 from codecurve.study.terms import ADJUDICATED, ANY, HUMAN, MACHINE, ONE, ORDERED, join_codes, natural_order
+from codecurve.study.view import Study
 
 MOST_STAGES = 8
 # The table that each column of ids refers to.
@@ -61,7 +61,7 @@ def check_entries(book: pd.DataFrame) -> None:
             raise CodecurveError(f'The code "{code}" has its first round, {first}, after its last, {last}.')
 
 
-def _check_rows(record: Record, added: Rows) -> None:
+def _check_rows(record: Record, added: RowsByTable) -> None:
     for name, rows in added.items():
         if _repeats(rows.select(TABLES[name].key)):
             raise CodecurveError(f"The change holds one of its {name} twice.")

@@ -7,9 +7,9 @@ import pandas as pd
 
 from codecurve.basics.errors import Conflict
 from codecurve.study import catalogue, editing
-from codecurve.study.model import Study
 from codecurve.study.scales import scales
 from codecurve.study.terms import ONE, ORDERED
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True, eq=False)

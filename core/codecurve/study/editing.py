@@ -12,8 +12,7 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each, fold, tidy
 from codecurve.conventions.wording import count, listed, round_named
 from codecurve.study import answers, catalogue, checks, writing
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import EDIT
 from codecurve.study.terms import (
     ADJUDICATED,
@@ -27,6 +26,7 @@ from codecurve.study.terms import (
     natural_order,
     table,
 )
+from codecurve.study.view import Study
 
 _SETTINGS = {
     "language": "language",
@@ -199,7 +199,7 @@ def _merged(study: Study, old: str, new: str) -> Study:
 def _with_decisions_on_both(study: Study, merged: Study, old: str, new: str) -> Study:
     """A no to one of two merged codes is not a no to both, and settles nothing while the other is in dispute."""
     scope = tuple(study.rounds), (*study.coders_of_kind(HUMAN), ADJUDICATED)
-    was, now = coding(study, *scope), coding(merged, *scope)
+    was, now = hand_labels(study, *scope), hand_labels(merged, *scope)
     parts, column = [study.codes.index(old), study.codes.index(new)], merged.codes.index(new)
     alone = np.where(was.readers[:, parts] == 1, was.yes[:, parts], MISSING)
     agreed = np.where(was.agreed[:, parts] == MISSING, alone, was.agreed[:, parts])

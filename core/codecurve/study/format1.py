@@ -11,10 +11,10 @@ import pyarrow as pa
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import each
 from codecurve.study import writing
-from codecurve.study.model import Study
 from codecurve.study.origins import declare, marked_random
 from codecurve.study.record import DECISION, EDIT, IMPORT, START, Record
 from codecurve.study.terms import WORDING, join_codes, split_codes, table
+from codecurve.study.view import Study
 
 Query = Callable[[str], pa.Table]
 _UNDO = "before_import"

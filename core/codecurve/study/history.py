@@ -4,8 +4,8 @@ import pandas as pd
 
 from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.study.checks import check
-from codecurve.study.model import Study
 from codecurve.study.record import EDIT, IMPORT
+from codecurve.study.view import Study
 
 
 def history(study: Study) -> pd.DataFrame:

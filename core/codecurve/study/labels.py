@@ -12,9 +12,9 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.study import answers, stages
 from codecurve.study.answers import Answers
 from codecurve.study.batches import batches
-from codecurve.study.model import Study
 from codecurve.study.record import Record, derived
 from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, DRAWN, HUMAN, in_force
+from codecurve.study.view import Study
 
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
 _NEARLY_ALL = 0.9
@@ -22,7 +22,7 @@ _NEARLY_ALL = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """Rows of labels sorted by sentence. `sentence`, `coder` and `round` are positions in a Coding's lists."""
+    """Rows of labels sorted by sentence. `sentence`, `coder` and `round` are positions in HandLabels's lists."""
 
     sentence: Array
     coder: Array
@@ -46,7 +46,7 @@ class Readings:
 
 @dataclass(frozen=True, eq=False)
 class _Read:
-    """The part of a Coding that a decision does not change."""
+    """The part of HandLabels that a decision does not change."""
 
     sentences: Array  # their numbers in the study
     document: Array  # numbered from 0 in coding order; a document's sentences are adjacent
@@ -62,7 +62,7 @@ class _Read:
 
 
 @dataclass(frozen=True, eq=False)
-class Coding(_Read):
+class HandLabels(_Read):
     """The sentences that a human read or adjudicated, in coding order. Machines are not in it."""
 
     study: Study
@@ -230,7 +230,7 @@ def exclusive_variables(study: Study) -> dict[str, Array]:
     return {name: np.flatnonzero(book["variable"] == name) for name in book["variable"][book["kind"] != ANY].unique()}
 
 
-def any_code(coded: Coding, labels: Array, open_questions: Array | None = None) -> Array | None:
+def any_code(coded: HandLabels, labels: Array, open_questions: Array | None = None) -> Array | None:
     """[row]: whether any code of the any-of-several variables applies; None if there is no such code.
 
     With none that does, a question that is still open leaves it unknown.
@@ -242,9 +242,9 @@ def any_code(coded: Coding, labels: Array, open_questions: Array | None = None) 
     return found if open_questions is None else np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)
 
 
-def coding(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, ...] = ()) -> Coding:
+def hand_labels(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, ...] = ()) -> HandLabels:
     """Select rounds and human coders. With none named, take all that the study has not left out."""
-    return memory.recall((Coding, study, rounds, coders), lambda: _build(study, rounds, coders), study)
+    return memory.recall((HandLabels, study, rounds, coders), lambda: _build(study, rounds, coders), study)
 
 
 def machine_labels(study: Study, coder: str) -> Array:
@@ -294,7 +294,7 @@ def _counted(study: Study, rows: Answers) -> Answers:
     return rows if active.all() else replace(rows, labels=np.where(active[rows.round], labels, np.int8(MISSING)))
 
 
-def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> Coding:
+def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> HandLabels:
     humans = study.coders["kind"] == HUMAN
     for what, asked, known in ("round", rounds, study.rounds), ("human coder", coders, study.coders_of_kind(HUMAN)):
         if unknown := [name for name in asked if name not in known and name != ADJUDICATED]:
@@ -321,7 +321,7 @@ def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> Co
     key = _state_of_readings(study.record), digest(study.rounds, round_counts, coder_counts, *unread)
     part = memory.recall(key, lambda: _read_part(study, read, counts, *unread))
     adjudicated, contradicted = _standing(study, part, read, counts, decided, in_scope, made_here)
-    return Coding(**vars(part), study=study, adjudicated=adjudicated, contradicted=contradicted)
+    return HandLabels(**vars(part), study=study, adjudicated=adjudicated, contradicted=contradicted)
 
 
 @derived(*answers.READING_TABLES)

@@ -16,10 +16,10 @@ from codecurve.basics.errors import CodecurveError, NotAllowed
 from codecurve.study import store
 from codecurve.study.checks import check
 from codecurve.study.history import has_former_coder_names, history
-from codecurve.study.model import Study
 from codecurve.study.record import EDIT, IMPORT, START, Record
 from codecurve.study.shelf import SUFFIX as SUFFIX
 from codecurve.study.shelf import Shelf, moved, spelling
+from codecurve.study.view import Study
 
 _NOT_SAVED = "The change could not be saved, and the study is as it was."
 _NOT_MADE = "The new study could not be saved."

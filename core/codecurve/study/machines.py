@@ -12,9 +12,9 @@ from codecurve.basics.arrays import MISSING, Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import catalogue
 from codecurve.study.labels import machine_labels
-from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.terms import MACHINE
+from codecurve.study.view import Study
 
 NOTES = "notes"  # the key, in a coder's stored settings, of what its next run needs to know
 _SHORTEST_WITHIN_A_LINE = 20  # characters: a shorter sentence may be part of the prompt's own words by chance

@@ -8,9 +8,9 @@ from codecurve.conventions.wording import count
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
 from codecurve.study.labels import dated_decisions, human_readings
-from codecurve.study.model import Study
 from codecurve.study.record import BATCH, EDIT
 from codecurve.study.terms import AGAIN, DECLARED, DOCUMENTS
+from codecurve.study.view import Study
 
 _NEVER = np.iinfo(np.int64).max
 

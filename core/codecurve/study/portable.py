@@ -12,8 +12,8 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
-from codecurve.study.model import Study
 from codecurve.study.terms import AGAIN, CHOSEN, DOCUMENTS, SAMPLES, SENTENCES, cells_of
+from codecurve.study.view import Study
 
 _FRAMES = {"in_frames": DRAWABLE, "passed_over_in": PASSED_OVER}
 _ABOUT = {"key": str, "chosen": str, "unit": str, "round": str, "seed": int, "about": str, "withdrawn": bool}

@@ -23,12 +23,12 @@ IMPORT, DECISION, EDIT, BATCH, RUN, START = "import", "decision", "edit", "batch
 _MOST_CHUNKS = 64
 _ID, _IDS, _TEXT, _FLAG, _SHARE = pa.int32(), pa.list_(pa.int32()), pa.large_string(), pa.bool_(), pa.float64()
 
-Rows = dict[str, pa.Table]
+RowsByTable = dict[str, pa.Table]
 Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     schema: pa.Schema
     key: tuple[str, ...]
     # Whether its rows are versions of a thing, each with only the values that its change set.
@@ -37,8 +37,8 @@ class Table:
     bulk: bool = False
 
 
-def _table(key: str, /, *, versioned: bool = False, bulk: bool = False, **columns: pa.DataType) -> Table:
-    return Table(pa.schema({"change": _ID, **columns}), tuple(key.split()), versioned, bulk)
+def _table(key: str, /, *, versioned: bool = False, bulk: bool = False, **columns: pa.DataType) -> TableSpec:
+    return TableSpec(pa.schema({"change": _ID, **columns}), tuple(key.split()), versioned, bulk)
 
 
 TABLES = {
@@ -156,7 +156,7 @@ def derived(*tables: str) -> Callable[[Callable[["Record"], Derived]], Callable[
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    tables: Rows = field(default_factory=lambda: {name: TABLES[name].schema.empty_table() for name in TABLES})
+    tables: RowsByTable = field(default_factory=lambda: {name: TABLES[name].schema.empty_table() for name in TABLES})
     # Whether there are rows of a change that is still under way, and so is not in the log.
     under_way: bool = False
     kept: dict[tuple[object, tuple[str, ...]], Any] = field(default_factory=dict, repr=False)
@@ -234,18 +234,18 @@ class Record:
         line |= {"step": steps, "token": token or secrets.token_hex(8), "time": now() if time is None else time}
         return self.extended({"log": rows_of("log", line)})
 
-    def extended(self, rows: Rows) -> "Record":
+    def extended(self, rows: RowsByTable) -> "Record":
         """With the rows of whole changes, as the store reads them."""
         reverses = "log" in rows and rows["log"]["kind"].null_count > 0
         grown = {name: _joined(self.tables[name], new) for name, new in rows.items()}
         return Record(self.tables | grown) if reverses else self._with(grown, under_way=False)
 
-    def since(self, earlier: "Record") -> Rows:
+    def since(self, earlier: "Record") -> RowsByTable:
         """The rows that have been added to an earlier state of this record."""
         added = {name: rows.slice(len(earlier[name])) for name, rows in self.tables.items()}
         return {name: rows for name, rows in added.items() if len(rows)}
 
-    def _with(self, grown: Rows, under_way: bool) -> "Record":
+    def _with(self, grown: RowsByTable, under_way: bool) -> "Record":
         kept = {key: value for key, value in list(self.kept.items()) if grown.keys().isdisjoint(key[1])}
         return Record(self.tables | grown, under_way, kept)
 

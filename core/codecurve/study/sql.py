@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from codecurve.study.record import TABLES, Table
+from codecurve.study.record import TABLES, TableSpec
 
 _STANDING = "CREATE VIEW record.standing AS SELECT change FROM record.log GROUP BY 1 HAVING arg_max(stands, step)"
 _TYPES = {
@@ -29,13 +29,13 @@ def schema(version: int, bind_views: bool) -> str:
     return text if bind_views else re.sub(r"(CREATE VIEW \S+)", r"\1 WITH (defer_binding)", text)
 
 
-def _table(name: str, table: Table) -> str:
+def _table(name: str, table: TableSpec) -> str:
     columns = [f'"{column.name}" {_TYPES[column.type]}' for column in table.schema]
     key = [] if table.bulk else [f"PRIMARY KEY ({', '.join(table.key)})"]
     return f"CREATE TABLE record.{name} ({', '.join(columns + key)})"
 
 
-def _current(name: str, table: Table) -> str:
+def _current(name: str, table: TableSpec) -> str:
     """Record.current, as a view."""
     key = table.key[0]
     values = [f'arg_max("{column}", change) AS "{column}"' for column in table.schema.names if column not in table.key]

@@ -18,7 +18,7 @@ import pyarrow as pa
 from codecurve.basics import files, interrupts
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import format1, sql
-from codecurve.study.record import TABLES, Record, Rows
+from codecurve.study.record import TABLES, Record, RowsByTable
 
 FORMAT = 2
 _HEADER_BYTES = 3 * 4096
@@ -39,7 +39,7 @@ class Damaged(CodecurveError):
 
 
 @dataclass(frozen=True)
-class File:
+class StudyFile:
     """A study's file while it is open."""
 
     db: Connection
@@ -71,7 +71,7 @@ class File:
             new |= {name: self._rows(name, f"change >= {known.next_change}") for name in TABLES if name != "log"}
         return known.extended({name: rows for name, rows in new.items() if len(rows)})
 
-    def append(self, rows: Rows, saving: str = "") -> None:
+    def append(self, rows: RowsByTable, saving: str = "") -> None:
         """All of them or none. `saving` is their name in the message for Ctrl-C."""
         self.db.begin()
         for name, new_rows in rows.items():  # noqa: B007, for DuckDB finds the variable by its name
@@ -87,7 +87,7 @@ class File:
 
 
 @contextmanager
-def opened(path: Path, write: bool = False, failure: str = "", options: str = "") -> Iterator[File]:
+def opened(path: Path, write: bool = False, failure: str = "", options: str = "") -> Iterator[StudyFile]:
     """`failure` says what it means if DuckDB cannot go on. By default, that the file is damaged."""
     try:
         db = _idle.pop()
@@ -99,7 +99,7 @@ def opened(path: Path, write: bool = False, failure: str = "", options: str = ""
     try:
         name = str(path).replace("'", "''")
         db.execute(f"ATTACH '{name}' AS study (TYPE duckdb, READ_ONLY {not write}{options}); USE study")
-        yield File(db, path)
+        yield StudyFile(db, path)
     except BaseException as error:
         with interrupts.held():
             db.interrupt()  # after Ctrl-C, DuckDB's own threads are still at work
@@ -118,7 +118,7 @@ def opened(path: Path, write: bool = False, failure: str = "", options: str = ""
 
 
 @contextmanager
-def in_memory(record: Record) -> Iterator[File]:
+def in_memory(record: Record) -> Iterator[StudyFile]:
     """A record with its views, and no file."""
     with opened(Path(":memory:"), write=True, failure="The study could not be queried.") as file:
         _fill(file, record)
@@ -189,7 +189,7 @@ def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 
-def _fill(file: File, record: Record, bind_views: bool = False) -> None:
+def _fill(file: StudyFile, record: Record, bind_views: bool = False) -> None:
     file.db.execute(f"BEGIN; {sql.schema(FORMAT, bind_views)}; COMMIT")
     file.append({name: rows for name, rows in record.tables.items() if len(rows)})
 

@@ -1,4 +1,4 @@
-"""What training a classifier on a Coding depends on beyond its labels, and a hash of it all."""
+"""What training a classifier on HandLabels depends on beyond its labels, and a hash of it all."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,8 @@ import pandas as pd
 from codecurve.basics import memory
 from codecurve.basics.arrays import Array, digest
 from codecurve.conventions.cells import comparable
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
+from codecurve.study.view import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Training:
     fingerprint: str  # a hash of all that training and testing on these sentences can depend on
 
 
-def training(coded: Coding) -> Training:
+def training(coded: HandLabels) -> Training:
     def build() -> Training:
         twins, neighbours = twins_among(coded.study, coded.sentences), _neighbours(coded)
         return Training(twins, neighbours, _fingerprint(coded, twins, neighbours))
@@ -42,14 +42,14 @@ def twins_among(study: Study, sentences: Array) -> Array:
     return pd.factorize(content[study.document[sentences]])[0]
 
 
-def _neighbours(coded: Coding) -> Array:
+def _neighbours(coded: HandLabels) -> Array:
     is_coded, previous = np.zeros(len(coded.study.ids), bool), coded.study.previous
     is_coded[coded.sentences] = True
     edges = np.flatnonzero((previous >= 0) & (is_coded != is_coded[previous]))
     return np.unique(np.where(is_coded[edges], previous[edges], edges))
 
 
-def _fingerprint(coded: Coding, twins: Array, neighbours: Array) -> str:
+def _fingerprint(coded: HandLabels, twins: Array, neighbours: Array) -> str:
     study, rows = coded.study, coded.latest
     follows = study.previous[coded.sentences[1:]] == coded.sentences[:-1]
     variables = study.codebook[["code", "variable", "kind", "within"]].to_numpy().tolist()

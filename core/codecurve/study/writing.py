@@ -13,9 +13,9 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold
 from codecurve.study import answers, catalogue
 from codecurve.study.catalogue import Catalogue
-from codecurve.study.model import Study
 from codecurve.study.record import NONE, Record, derived
 from codecurve.study.terms import ANY, COLUMNS, DATE, NUMBER, TEXT, WORDING, Settings, split_codes, table
+from codecurve.study.view import Study
 
 Columns = dict[str, list[Any]]
 _FORMS = {NUMBER: r"[-+]?\d+(\.\d+)?", DATE: r"\d{4}-\d\d(-\d\d)?([T ].+)?"}

@@ -26,10 +26,10 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.coding import meeting, screens
 from codecurve.coding.disagreements import Queue, queue
 from codecurve.conventions.wording import count
-from codecurve.study.labels import Coding, coding, exclusive_variables
+from codecurve.study.labels import HandLabels, exclusive_variables, hand_labels
 from codecurve.study.library import Library
-from codecurve.study.model import Study
 from codecurve.study.terms import ANY
+from codecurve.study.view import Study
 from codecurve.ui import gate, session, text
 
 _SCRIPT = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("desk.js", "adjudicating.js"))
@@ -52,8 +52,8 @@ class Filters:
     attribute: str = ""
     value: str = ""
 
-    def apply(self, study: Study) -> tuple[Coding, Queue]:
-        coded, groups = coding(study, tuple(self.rounds), tuple(self.coders)), code_groups(study)
+    def apply(self, study: Study) -> tuple[HandLabels, Queue]:
+        coded, groups = hand_labels(study, tuple(self.rounds), tuple(self.coders)), code_groups(study)
         known = {*groups, *coded.rounds, *coded.coders}
         if gone := [name for name in (self.code, self.round, *self.between) if name and name not in known]:
             raise CodecurveError(f'"{gone[0]}" has been renamed or removed.')
@@ -66,7 +66,7 @@ class Filters:
             found = Queue(found.sentence[kept], found.code[kept], found.open[kept], among(found.readings, inside))
         return coded, found
 
-    def _part(self, coded: Coding) -> Array:
+    def _part(self, coded: HandLabels) -> Array:
         if self.document:
             return (document_names(coded) == self.document).to_numpy()[coded.document]
         return has_value(coded.study, self.attribute, self.value)[coded.sentences]

@@ -8,8 +8,8 @@ from codecurve.analyses.base import Result
 from codecurve.analyses.breakdowns import CODER
 from codecurve.coding import drawing
 from codecurve.conventions.wording import sentence_named
-from codecurve.study.model import Study
 from codecurve.study.terms import DOCUMENTS, SENTENCES
+from codecurve.study.view import Study
 from codecurve.ui import adjudicating, batches, controls, links, results, session, text
 
 _COEFFICIENTS = ["sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
@@ -83,4 +83,4 @@ def offer_random_draw(study: Study) -> None:
     elif st.button("Draw a random batch for two coders", type="primary"):
         are_sentences = left == drawing.units_left(study, SENTENCES)
         size = min(_SENTENCES_TO_DRAW if are_sentences else _DOCUMENTS_TO_DRAW, left)
-        links.switch("batches", **batches.controls_for(study, drawing.Request(documents=size, twice=size)))
+        links.switch("batches", **batches.controls_for(study, drawing.DrawRequest(documents=size, twice=size)))

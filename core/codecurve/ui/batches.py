@@ -16,10 +16,10 @@ from codecurve.outputs.exporting import csv_bytes
 from codecurve.stats import margins
 from codecurve.study import history
 from codecurve.study.batches import batches, next_number, withdraw
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.terms import DOCUMENTS, LIKELY, RANDOM, SENTENCES, UNCERTAIN, WEIGHTED
 from codecurve.study.values import named
+from codecurve.study.view import Study
 from codecurve.ui import choosing, clicks, controls, learners, links, results, session, text
 
 _BOUND: dict[str, Any] = {"bind": "query-params"}
@@ -115,7 +115,7 @@ def show_drawing(study: Study) -> None:
             controls.select("Evenly over", "evenly", list(study.attributes), "Nothing", width=220)
     left = drawing.units_left(study, unit, **part)
     # The classifier chooses better for what it has just learnt, so its batches are small and grow by a quarter.
-    usual = max(len(coding(study)) // 4, _LEAST_CHOSEN) if how in _BY_CLASSIFIER else _USUAL[unit]
+    usual = max(len(hand_labels(study)) // 4, _LEAST_CHOSEN) if how in _BY_CLASSIFIER else _USUAL[unit]
     size = None if how in (AGAIN, SECOND) else max(min(usual, left), 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input("How many", 1, value=None, placeholder=str(size or "All"), key="size", width=150, **_BOUND)
@@ -169,7 +169,7 @@ def offer_planned(result: Result, machine: str = "") -> None:
                 links.switch("batches", **controls_for(result.study, request, machine))
 
 
-def controls_for(study: Study, request: drawing.Request, machine: str = "") -> dict[str, Any]:
+def controls_for(study: Study, request: drawing.DrawRequest, machine: str = "") -> dict[str, Any]:
     """The values that fill in the page for a draw. A lone coder is listed, for another to be added."""
     humans, is_weighted = drawing.working_coders(study), request.choose == WEIGHTED
     way = margins.WEIGHTED if is_weighted else margins.SENTENCES if request.sentences else margins.DOCUMENTS
@@ -228,7 +228,7 @@ def _ask(how: str, unit: str, usual: int | None, is_weighted: bool, machine: str
     else:
         settings |= {"matching": state["matching"]} if how == SEARCH else {"again": state["again"]}
     try:
-        request = drawing.Request(**settings, seed=session.training()["seed"])
+        request = drawing.DrawRequest(**settings, seed=session.training()["seed"])
     except CodecurveError as error:
         session.flash(str(error), "error")
         return None
@@ -238,7 +238,7 @@ def _ask(how: str, unit: str, usual: int | None, is_weighted: bool, machine: str
     return _draw(request)
 
 
-def _draw(request: drawing.Request, guide: drawing.Guide | None = None) -> Study | None:
+def _draw(request: drawing.DrawRequest, guide: drawing.Guide | None = None) -> Study | None:
     if drawn := session.edit(lambda now: drawing.draw(now, request, guide)):
         session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")
     return drawn

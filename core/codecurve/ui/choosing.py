@@ -9,17 +9,17 @@ from codecurve.analyses.gains import Gains
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
 from codecurve.basics.errors import CodecurveError, NeedsDownload, NotEnoughData
-from codecurve.coding.drawing import Guide, Request
+from codecurve.coding.drawing import DrawRequest, Guide
 from codecurve.experiments.base import Pending
 from codecurve.stats import margins
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
+from codecurve.study.view import Study
 from codecurve.ui import computing, learners, results, session, text
 
 _ASKED = "_choosing"
 
 
-def start(study: Study, request: Request, machine: str = "") -> None:
+def start(study: Study, request: DrawRequest, machine: str = "") -> None:
     st.session_state[_ASKED] = study.name, request, machine
 
 
@@ -37,7 +37,7 @@ def is_under_way(study: Study) -> bool:
     return st.session_state.get(_ASKED, ("",))[0] == study.name
 
 
-def finish(study: Study) -> tuple[Request, Guide | None] | None:
+def finish(study: Study) -> tuple[DrawRequest, Guide | None] | None:
     """The request and what the machine says about it, once and only when it has."""
     _, request, machine = st.session_state[_ASKED]
     try:
@@ -58,7 +58,7 @@ def finish(study: Study) -> tuple[Request, Guide | None] | None:
 
 
 def show_gains(study: Study) -> None:
-    if not coding(study).chosen.any():
+    if not hand_labels(study).chosen.any():
         return
     with session.reporting_errors(), suppress(NotEnoughData, NeedsDownload):
         if gains := computing.result_if_ready(Gains(**session.training())):

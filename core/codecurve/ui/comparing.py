@@ -14,7 +14,7 @@ from codecurve.analyses.outcomes import NO_SAMPLE, SAMPLED
 from codecurve.basics.errors import NotEnoughData
 from codecurve.conventions.wording import split_list
 from codecurve.outputs.exporting import csv_pieces
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from codecurve.ui import computing, controls, learners, links, results, sampling, session, text
 
 _TREND, _CUT, _BINS = "Trend", "Before and after", "Bins"

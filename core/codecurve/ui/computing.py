@@ -9,8 +9,8 @@ from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.base import Arrays, Experiment, Pending
 from codecurve.experiments.cache import Cache, key_of
 from codecurve.experiments.jobs import Job
-from codecurve.study.labels import Coding
-from codecurve.study.model import Study
+from codecurve.study.labels import HandLabels
+from codecurve.study.view import Study
 from codecurve.ui import session
 
 _FIRST_PICTURE_SECONDS = 0.7
@@ -53,7 +53,7 @@ def _can_stand_in(earlier: Study, study: Study) -> bool:
     return earlier.name == study.name and study.follows(earlier.token) and earlier.codes == study.codes
 
 
-def arrays(experiment: Experiment, coded: Coding, previews: bool = False) -> Arrays:
+def arrays(experiment: Experiment, coded: HandLabels, previews: bool = False) -> Arrays:
     """From the cache or from a job, which is never let download. Raises Pending while there is nothing to show."""
     if (found := Cache().get(key := key_of(experiment, coded))) is not None:
         return found
@@ -62,14 +62,14 @@ def arrays(experiment: Experiment, coded: Coding, previews: bool = False) -> Arr
     return awaited(key, experiment, coded, previews)
 
 
-def unless_cancelled(experiment: Experiment, coded: Coding) -> Arrays:
+def unless_cancelled(experiment: Experiment, coded: HandLabels) -> Arrays:
     """A Fit for what gives no Result to show meanwhile."""
     if experiment in session.visitor().cancelled:
         raise NotEnoughData("You cancelled the classifier's work, so nothing was drawn.")
     return arrays(experiment, coded)
 
 
-def awaited(key: str, experiment: Experiment, coded: Coding, previews: bool = False) -> Arrays:
+def awaited(key: str, experiment: Experiment, coded: HandLabels, previews: bool = False) -> Arrays:
     visitor = session.visitor()
     if experiment in visitor.cancelled:
         visitor.run.refused.add(experiment)
@@ -93,7 +93,7 @@ def _computed(analysis: Analysis, study: Study, previews: bool) -> tuple[Result,
         return found, True
     run, is_complete = session.visitor().run, True
 
-    def fit(experiment: Experiment, coded: Coding) -> Arrays:
+    def fit(experiment: Experiment, coded: HandLabels) -> Arrays:
         nonlocal is_complete
         fitted = arrays(experiment, coded, previews)
         is_complete &= not any(fitted is preview for preview in run.previews.values())

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from codecurve.analyses import judge_words
+from codecurve.analyses import judge_summary
 from codecurve.analyses.base import Result
 from codecurve.analyses.judge import ALT_TEST, CODES, DIFFERENCES, Judge
 from codecurve.basics import memory
@@ -17,7 +17,7 @@ from codecurve.coding import drawing
 from codecurve.conventions.wording import count, sentence_named
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from codecurve.ui import batches, computing, controls, links, results, session, text
 
 _LEADING = ["code", "machine", "group"]
@@ -45,18 +45,18 @@ def show(study: Study) -> None:
     settings = {"machine": machines, "by": by or "", "epsilon": epsilon, "threshold": threshold, "bar": bar}
     result = _answer(top, Judge(**session.training(), **settings), study)
     with top:
-        if warning := next((note for note in result.notes if note == judge_words.many_prompts(study)), ""):
+        if warning := next((note for note in result.notes if note == judge_summary.many_prompts(study)), ""):
             text.alert(warning, "warning")
         overall = result.tables.get("overall", result.table)
         if not by:
-            offer_more_reading(study, overall[overall["machine"] == judge_words.best_machine(study, overall)])
+            offer_more_reading(study, overall[overall["machine"] == judge_summary.best_machine(study, overall)])
 
     has_humans = result.table["human_kappa"].notna().any()
     text.small(f"{_HOW_TO_READ if has_humans else _NO_PAIRS} Click a row to see the machine's errors.")
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
     columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
-    if not by and judge_words.differ_in_sentences(overall):
+    if not by and judge_summary.differ_in_sentences(overall):
         columns.insert(columns.index("more_sentences"), "kappa_in_common")
     results.table(result.table, "judge", "Each machine against the humans", columns)
     if len(result.tables[ALT_TEST]):
@@ -74,15 +74,15 @@ def show(study: Study) -> None:
 
 def offer_more_reading(study: Study, rows: pd.DataFrame) -> None:
     """For one machine's rows. What has been read once needs only one more reading, so that comes first."""
-    more = judge_words.more_to_read(judge_words.deciding_rows(study, rows))
+    more = judge_summary.more_to_read(judge_summary.deciding_rows(study, rows))
     if not more or not session.can_edit() or not st.button("Send more to two coders", type="primary"):
         return
-    coded = Judge(**session.scope()).coding(study)
+    coded = Judge(**session.scope()).hand_labels(study)
     documents = -(-more * coded.documents // len(coded))
     if (coded.readers.max(1) == 1).any():
-        request = drawing.Request(again=drawing.READ_ONCE, documents=documents)
+        request = drawing.DrawRequest(again=drawing.READ_ONCE, documents=documents)
     else:
-        request = drawing.Request(documents=documents, twice=documents)
+        request = drawing.DrawRequest(documents=documents, twice=documents)
     links.switch("batches", **batches.controls_for(study, request))
 
 
@@ -104,7 +104,7 @@ def _show_differences(result: Result, clicked: dict[str, str]) -> None:
         table, where = table[table["group"] == clicked["group"]], f" in {clicked['group']}"
     with st.container(border=True, key="differences"):
         results.table_heading(table, "judge-differences", "Where it differs from every coder")
-        who = judge_words.named(study, machine, capital=True)
+        who = judge_summary.named(study, machine, capital=True)
         text.plain(f"{who} stands alone on {code}{where} in {count(len(table), 'sentence')}.")
         for said, rows in table.groupby("machine_said", sort=False):
             some = f" (the first {_QUOTED} of {len(rows):,})" * (len(rows) > _QUOTED)

@@ -10,12 +10,12 @@ from codecurve.basics.errors import CodecurveError, Conflict
 from codecurve.conventions.wording import count, count_that, listed
 from codecurve.machines import journal, run, server
 from codecurve.machines.answers import WORTH_RETRYING
-from codecurve.machines.plan import Plan, Standing, prepare, standings
+from codecurve.machines.proposal import CoderState, Proposal, coder_states, prepare
 from codecurve.machines.receipt import by_cause
-from codecurve.machines.recipe import Recipe
-from codecurve.machines.request import ALL, CODED, Request
-from codecurve.study.model import Study
+from codecurve.machines.recipe import ModelRecipe
+from codecurve.machines.request import ALL, CODED, RunRequest
 from codecurve.study.origins import hand_coded
+from codecurve.study.view import Study
 from codecurve.ui import clicks, new_coder, session, text
 
 _NEW = ""  # no coder has this name
@@ -59,12 +59,12 @@ def _follow(running: run.Run) -> None:
 def _show_only(study: Study) -> None:
     who = "A frozen study cannot be coded." if study.settings.frozen else "Only an editor can start a run."
     text.small(who)
-    if known := {own.coder.name: own for own in standings(session.library(), study) if not own.journal}:
+    if known := {own.coder.name: own for own in coder_states(session.library(), study) if not own.journal}:
         _describe(known[st.selectbox("Coder", list(known), len(known) - 1)])
 
 
 def _offer(study: Study, latest: run.Run | None) -> None:
-    state, known = st.session_state, {own.coder.name: own for own in standings(session.library(), study)}
+    state, known = st.session_state, {own.coder.name: own for own in coder_states(session.library(), study)}
     if latest:
         receipt = latest.receipt
         if receipt.problem or study.token == latest.study_token:
@@ -76,32 +76,32 @@ def _offer(study: Study, latest: run.Run | None) -> None:
         state[_CHOSEN] = [_NEW, *known, *(name for name, own in known.items() if own.journal)][-1]
     if known:
         st.selectbox("Coder", [*known, _NEW], format_func=lambda name: name or "A new coder…", key=_CHOSEN)
-    if standing := known.get(state[_CHOSEN]):
-        _describe(standing)
+    if coder_state := known.get(state[_CHOSEN]):
+        _describe(coder_state)
     try:
         address = server.from_environment()
     except server.NoServer as error:
         text.alert(str(error))
-        if not standing:
+        if not coder_state:
             new_coder.show_prompt(study)
         return
-    if standing:
-        _offer_more(standing)
+    if coder_state:
+        _offer_more(coder_state)
     else:
         text.small(f"The server is {address}. Nothing is sent until you have seen what would be, and agreed.")
         first = {"Run it on the hand-coded sentences…": CODED}
         _offer_buttons(study, new_coder.form(study), first if hand_coded(study).any() else {"Run it on all…": ALL})
 
 
-def _describe(standing: Standing) -> None:
-    coder, coded = standing.coder, hand_coded(standing.study)
+def _describe(coder_state: CoderState) -> None:
+    coder, coded = coder_state.coder, hand_coded(coder_state.study)
     parts = [
-        f"{int(standing.read[own].sum()):,} of {count(int(own.sum()), noun)}"
+        f"{int(coder_state.read[own].sum()):,} of {count(int(own.sum()), noun)}"
         for own, noun in ((coded, "hand-coded sentence"), (~coded, "other sentence"))
         if own.any()
     ]
     text.plain(f"It has read {listed(parts)}.")
-    unread = {cause: int(own.sum()) for cause, own in standing.unread.items() if own.any()}
+    unread = {cause: int(own.sum()) for cause, own in coder_state.unread.items() if own.any()}
     settings = ", ".join(f"{name} {value}" for name, value in (coder.sent or {}).items())
     text.small(
         *[f"Unread, and not counted as a no: {by_cause(unread)}."] * bool(unread),
@@ -110,24 +110,24 @@ def _describe(standing: Standing) -> None:
     with st.expander("Its prompt"):
         st.code(coder.recipe.prompt, language=None, wrap_lines=True, height=320)
         if session.can_edit():
-            st.button("Make a new coder from it", on_click=_copy, args=(standing.study.name, coder.recipe))
+            st.button("Make a new coder from it", on_click=_copy, args=(coder_state.study.name, coder.recipe))
 
 
-def _copy(study: str, recipe: Recipe) -> None:
+def _copy(study: str, recipe: ModelRecipe) -> None:
     st.session_state[_CHOSEN] = _NEW
     new_coder.fill_from(study, recipe)
 
 
-def _offer_more(standing: Standing) -> None:
-    study, coded, killed = standing.study, hand_coded(standing.study), standing.journal
-    steps, first, left = {}, int((standing.left & coded).sum()), int(standing.left.sum())
+def _offer_more(coder_state: CoderState) -> None:
+    study, coded, killed = coder_state.study, hand_coded(coder_state.study), coder_state.journal
+    steps, first, left = {}, int((coder_state.left & coded).sum()), int(coder_state.left.sum())
     if first:
         steps[f"Go on with {count(first, 'hand-coded sentence')}…"] = CODED
     if left > first:
         steps[f"Run it on the rest: {count(left, 'sentence')}…"] = ALL
     if not (steps or killed):
         return
-    request = Request(name=standing.coder.name, **new_coder.settings(study, new_coder.PACE))
+    request = RunRequest(name=coder_state.coder.name, **new_coder.settings(study, new_coder.PACE))
     if killed:
         kept = sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
         text.alert(f"Its last run was cut short. {count_that(kept, 'answer', 'is', 'are')} kept.", "warning")
@@ -139,7 +139,7 @@ def _offer_more(standing: Standing) -> None:
         _offer_buttons(study, request, steps)
 
 
-def _offer_buttons(study: Study, request: Request, steps: dict[str, str]) -> None:
+def _offer_buttons(study: Study, request: RunRequest, steps: dict[str, str]) -> None:
     """`steps` gives each button's sentences."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         why = "Those that two coders read come first, in a random order that is the same for every model."
@@ -149,7 +149,7 @@ def _offer_buttons(study: Study, request: Request, steps: dict[str, str]) -> Non
     _ask_if_pressed(study, replace(request, limit=limit))
 
 
-def _ask_if_pressed(study: Study, request: Request) -> None:
+def _ask_if_pressed(study: Study, request: RunRequest) -> None:
     """About the fields as they are at the press. Changing one takes the question away."""
     state = st.session_state
     if sentences := state.pop(_PRESSED, None):
@@ -162,27 +162,29 @@ def _ask_if_pressed(study: Study, request: Request) -> None:
         _ask(prepare(session.library(), *state[_ASKING]))
 
 
-def _ask(plan: Plan) -> None:
-    if not (len(plan.sentences) or plan.standing.journal):
-        text.alert(f'The coder "{plan.coder.name}" has this model, prompt and settings, and has read these sentences.')
+def _ask(proposal: Proposal) -> None:
+    if not (len(proposal.sentences) or proposal.state.journal):
+        text.alert(
+            f'The coder "{proposal.coder.name}" has this model, prompt and settings, and has read these sentences.'
+        )
         return
     with st.container(border=True):
-        text.plain(str(plan))
+        text.plain(str(proposal))
         with st.container(horizontal=True):
-            label = f"Send {count(len(plan.sentences), 'sentence')}"
+            label = f"Send {count(len(proposal.sentences), 'sentence')}"
             # Streamlit keeps a button's action while its tab is open, and that must not keep the study.
-            agreed = partial(_start, plan.study.name, plan.request, plan.fingerprint)
-            clicks.once(label, agreed, plan.fingerprint, type="primary")
+            agreed = partial(_start, proposal.study.name, proposal.request, proposal.fingerprint)
+            clicks.once(label, agreed, proposal.fingerprint, type="primary")
             st.button("Not now", on_click=st.session_state.pop, args=(_ASKING, None))
 
 
-def _start(study: str, request: Request, agreed_to: str | None) -> bool:
+def _start(study: str, request: RunRequest, agreed_to: str | None) -> bool:
     """With nothing agreed to, it only saves the answers of a run that was cut short."""
     try:
-        plan = prepare(session.library(), study, request if agreed_to else replace(request, sentences=ALL))
-        if agreed_to not in (None, plan.fingerprint):
+        proposal = prepare(session.library(), study, request if agreed_to else replace(request, sentences=ALL))
+        if agreed_to not in (None, proposal.fingerprint):
             raise Conflict("The study has changed, so nothing was sent. Look again at what would be.")
-        run.start(plan if agreed_to else replace(plan, sentences=plan.sentences[:0]))
+        run.start(proposal if agreed_to else replace(proposal, sentences=proposal.sentences[:0]))
     except CodecurveError as error:
         st.session_state[_REFUSAL] = str(error)
         return False

@@ -15,11 +15,11 @@ from codecurve.basics.errors import CodecurveError, NeedsDownload, NotEnoughData
 from codecurve.experiments.base import Pending
 from codecurve.experiments.fetching import FetchExperiment
 from codecurve.learning.encoder.models import model_for
-from codecurve.learning.kinds import ENCODER, RECOMMENDED, kind_of
+from codecurve.learning.kinds import ENCODER, RECOMMENDED, kind_of, lacks_only_the_encoder
 from codecurve.study.editing import change_setting
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.terms import MACHINE
+from codecurve.study.view import Study
 from codecurve.ui import computing, controls, session, text
 
 _FETCHING = "_fetching"
@@ -70,7 +70,7 @@ def show_saving(design: dict[str, Any]) -> Result | None:
 
 
 def offer_encoder(study: Study) -> None:
-    if in_use(study) != RECOMMENDED or not session.can_edit() or _FETCHING in st.session_state:
+    if not lacks_only_the_encoder(in_use(study)) or not session.can_edit() or _FETCHING in st.session_state:
         return
     with session.reporting_errors(), st.container(horizontal=True, vertical_alignment="center"):
         model = model_for(study.settings.language)
@@ -101,7 +101,7 @@ def follow_download(study: Study) -> None:
         if asked.study != study.name or experiment in session.visitor().cancelled:
             del st.session_state[_FETCHING]
             return
-        computing.awaited(asked.key, experiment, coding(study))
+        computing.awaited(asked.key, experiment, hand_labels(study))
         if asked.then_keep:
             _keep(ENCODER)
     except Pending:

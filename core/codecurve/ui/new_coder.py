@@ -7,9 +7,9 @@ import streamlit as st
 from codecurve.basics.arrays import digest
 from codecurve.machines import prompt
 from codecurve.machines.form import form_of
-from codecurve.machines.recipe import Recipe
-from codecurve.machines.request import RANGES, Request
-from codecurve.study.model import Study
+from codecurve.machines.recipe import ModelRecipe
+from codecurve.machines.request import RANGES, RunRequest
+from codecurve.study.view import Study
 from codecurve.ui import text
 
 _SETTINGS = {
@@ -24,7 +24,7 @@ _KEPT: dict[str, Any] = {"persist_state": "session"}
 _GIVEN = "given"  # the instructions that the codebook gave when the prompt was last drawn
 
 
-def form(study: Study) -> Request:
+def form(study: Study) -> RunRequest:
     state, key, asked = st.session_state, _keys(study.name), form_of(study)
     given = prompt.instructions(study, asked)
     if state.get(key["prompt"]) in (None, state.get(key[_GIVEN])):  # until it is edited, it follows the codebook
@@ -41,7 +41,7 @@ def form(study: Study) -> Request:
         text.plain("Every prompt ends with this, and each sentence follows in a message of its own.")
         st.code(prompt.ending(asked), language=None, wrap_lines=True)
     own = edited if edited.strip() else None
-    return Request(model=model.strip(), name=name, prompt=own, **settings(study, tuple(_SETTINGS)))
+    return RunRequest(model=model.strip(), name=name, prompt=own, **settings(study, tuple(_SETTINGS)))
 
 
 def settings(study: Study, names: tuple[str, ...]) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def settings(study: Study, names: tuple[str, ...]) -> dict[str, Any]:
     with st.expander("Settings"), st.container(horizontal=True, vertical_alignment="bottom"):
         for name in names:
             label, step, why = _SETTINGS[name]
-            st.session_state.setdefault(key[name], getattr(Request, name))
+            st.session_state.setdefault(key[name], getattr(RunRequest, name))
             least, most = map(type(step), RANGES[name])
             found[name] = st.number_input(
                 label,
@@ -70,7 +70,7 @@ def show_prompt(study: Study) -> None:
         st.code(prompt.whole(prompt.instructions(study, asked), asked), language=None, wrap_lines=True, height=320)
 
 
-def fill_from(study: str, recipe: Recipe) -> None:
+def fill_from(study: str, recipe: ModelRecipe) -> None:
     values = {"name": "", "prompt": prompt.without_ending(recipe.prompt, recipe.form)}
     own = {name: getattr(recipe, name) for name in ("model", "neighbours", "max_tokens")}
     own["temperature"] = float(recipe.temperature)

@@ -17,7 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.wording import percent
-from codecurve.ui.visitor import GRACE_SECONDS, Run, Visitor
+from codecurve.ui.visitor import GRACE_SECONDS, PageRun, Visitor
 
 _TICK_SECONDS = 0.1
 _TICKS_PER_LOOK = 7  # at the study's file
@@ -97,7 +97,7 @@ async def _tell(socket: WebSocket, visitor: Visitor) -> None:
             tick += 1
 
 
-def _number_if_changed(run: Run) -> int | None:
+def _number_if_changed(run: PageRun) -> int | None:
     with suppress(CodecurveError, OSError):  # busy, or being moved: look again later
         return run.number if run.stamp_now() != run.stamp else None
     return None

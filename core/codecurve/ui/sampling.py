@@ -11,8 +11,8 @@ from codecurve.analyses.groups import NO_VALUE
 from codecurve.coding import samples
 from codecurve.conventions.wording import count, listed
 from codecurve.study import origins
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
+from codecurve.study.view import Study
 from codecurve.ui import batches, clicks, controls, links, session, text
 
 _UNTESTED = "Chosen sentences cannot test the classifier. A random batch after them makes its F1 surer."
@@ -51,7 +51,7 @@ def offer_the_rest() -> None:
 
 
 def offer_draw_after_choosing(study: Study, why: str = _UNTESTED) -> None:
-    if samples.is_outgrown(coding(study)):
+    if samples.is_outgrown(hand_labels(study)):
         with st.container(horizontal=True, vertical_alignment="center"):
             offer_random_draw()
             text.small(why)

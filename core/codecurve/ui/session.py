@@ -10,7 +10,7 @@ import streamlit as st
 from codecurve import demos
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.study.library import Library
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from codecurve.ui import text
 from codecurve.ui.gate import access_of
 from codecurve.ui.visitor import Visitor

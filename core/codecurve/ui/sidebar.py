@@ -7,8 +7,8 @@ import streamlit as st
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.learning.kinds import KINDS
-from codecurve.study.model import Study
 from codecurve.study.terms import HUMAN
+from codecurve.study.view import Study
 from codecurve.ui import controls, learners, session
 
 _LEARNER_HELP = (

@@ -13,9 +13,9 @@ from codecurve.basics.errors import NotAllowed
 from codecurve.experiments.base import Arrays, Experiment
 from codecurve.experiments.jobs import Job, Jobs
 from codecurve.machines.run import Run as ModelRun
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.library import Library
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 # Long enough for a reloaded page to take over its experiments.
 GRACE_SECONDS = 4.0
@@ -26,7 +26,7 @@ _jobs = Jobs()
 
 
 @dataclass(eq=False)
-class Run:
+class PageRun:
     """One drawing of a page."""
 
     number: int = 0
@@ -61,8 +61,8 @@ class Run:
 class Visitor:
     token: str = field(default_factory=secrets.token_urlsafe)
     study: Study | None = None
-    run: Run = field(default_factory=Run)  # the latest, which may be under way
-    shown: Run = field(default_factory=Run)  # the latest that ended
+    run: PageRun = field(default_factory=PageRun)  # the latest, which may be under way
+    shown: PageRun = field(default_factory=PageRun)  # the latest that ended
     files: deque[list[object]] = field(default_factory=lambda: deque(maxlen=_RUNS_OF_DOWNLOADS))
     jobs: dict[str, Job] = field(default_factory=dict)
     cancelled: set[Experiment] = field(default_factory=set)
@@ -76,10 +76,10 @@ class Visitor:
 
     def act(self) -> None:
         """A click's own run will follow. A redraw for the change that it makes would cut its work short."""
-        self.run = Run(self.run.number)
+        self.run = PageRun(self.run.number)
 
     def begin(self, library: Library) -> None:
-        self.run, self.wants_redraw = Run(self.run.number + 1, library), False
+        self.run, self.wants_redraw = PageRun(self.run.number + 1, library), False
 
     def end(self) -> None:
         """Let go of what the page no longer needs."""
@@ -90,7 +90,7 @@ class Visitor:
         self._leave([job for job in list(self.jobs.values()) if job not in self.run.waits_for])
         self.cancelled &= self.run.refused | {job.experiment for job in self.run.waits_for}
 
-    def join(self, key: str, experiment: Experiment, coded: Coding) -> Job:
+    def join(self, key: str, experiment: Experiment, coded: HandLabels) -> Job:
         self.last_seen = time.monotonic()
         if (job := self.jobs.get(key)) is None or job.cancelled.is_set():
             job = self.jobs[key] = _jobs.join(key, self, experiment, coded)
@@ -116,7 +116,7 @@ class Visitor:
             self._leave(list(self.jobs.values()))
             self.files.clear()
             self.study, self.wants_redraw = None, True
-            self.run = self.shown = Run(self.run.number)
+            self.run = self.shown = PageRun(self.run.number)
 
     def _leave(self, jobs: list[Job]) -> None:
         for job in jobs:

@@ -10,16 +10,16 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
+from codecurve.importing import lexicon
+from codecurve.importing.keys import SEVERAL, UNKNOWN, Documents, places
 from codecurve.importing.layout.candidates import alike_columns
-from codecurve.importing.layout.identity import ROW_NUMBERS
-from codecurve.importing.layout.keys import SEVERAL, UNKNOWN, Documents, places
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CODERS_AGREE, FEW, Column, Sample
+from codecurve.importing.layout.excerpt import FEW, Column, Excerpt
+from codecurve.importing.likeness import CODERS_AGREE
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.contents import Contents, holds_the_same
-from codecurve.importing.readers.sheets import Sheet
-from codecurve.study.model import Study
+from codecurve.importing.readers.sheets import ROW_NUMBERS, Sheet
 from codecurve.study.terms import bare
+from codecurve.study.view import Study
 
 _TEXTS_COMPARED, _MOST_CATEGORIES = 50, 12
 # Whoever states one of these has coding or texts in mind.
@@ -37,11 +37,11 @@ def guess_attribute_tables(
     has_any = len(study.ids) or contents.projects
     for sheet in sheets:
         about, others = stated.about(sheet.path), [other for other in sheets if other is not sheet]
-        table = _Table(sheet, others, documents, stated, saved)
+        table = _TableGuess(sheet, others, documents, stated, saved)
         if about.get("role") == "attributes":
             found[sheet.path] = about | {"key": table.key}
         elif about.keys().isdisjoint({"role", "coder", "round", "code", "question", "document", "prefix"}):
-            may_be = has_any or (others and any(map(words.names_a_document, sheet.rows)))
+            may_be = has_any or (others and any(map(lexicon.names_a_document, sheet.rows)))
             if may_be and (said := table.guess()):
                 found[sheet.path] = about | said
     return found
@@ -51,12 +51,12 @@ def _coming(contents: Contents) -> Iterator[pd.Series]:
     yield pd.Series([document.name for project in contents.projects for document in project.documents], dtype="str")
     for sheet in contents.having("coding", "texts"):
         for header, cells in sheet.rows.items():
-            others = {words.plain(name) for name in sheet.rows}
-            if words.role_of(str(header)) == "document" and others & {"text", "sentence", "sentenceid"}:
+            others = {lexicon.plain(name) for name in sheet.rows}
+            if lexicon.role_of(str(header)) == "document" and others & {"text", "sentence", "sentenceid"}:
                 yield cells
 
 
-class _Table:
+class _TableGuess:
     def __init__(
         self, sheet: Sheet, others: list[Sheet], documents: Documents, stated: Mapping, saved: Mapping
     ) -> None:
@@ -84,16 +84,16 @@ class _Table:
         return {"role": "attributes", "key": self.key} if is_plain else {"key": self.key}
 
     @cached_property
-    def _sample(self) -> Sample:
-        return Sample([self.sheet], Mapping())
+    def _excerpt(self) -> Excerpt:
+        return Excerpt([self.sheet], Mapping())
 
     @cached_property
     def _keys(self) -> list[tuple[Column, Array]]:
         """The likeliest columns to name the documents, each with those that it does name."""
         said = self.stated.about(self.sheet.path).get("key", ""), self.stated.document, *self.stated.sentence
-        if chosen := self._sample.named(*said)[:1]:
+        if chosen := self._excerpt.named(*said)[:1]:
             return [(chosen[0], self.documents.find(chosen[0].cells))]
-        columns = [column for column in self._sample.columns if fold(column.name) not in self.stated.roles]
+        columns = [column for column in self._excerpt.columns if fold(column.name) not in self.stated.roles]
         columns = [c for c in columns if _rank(c) or (_tells_rows_apart(c) and not _numbers_the_rows(c))]
         options = [(column, self.documents.find(column.cells)) for column in columns]
         hits = {column: len(np.unique(found[found != UNKNOWN])) for column, found in options}
@@ -102,7 +102,7 @@ class _Table:
         enough = {column: min(column.distinct, len(self.documents.names)) / 2 for column in columns}
         matching = [(c, found) for c, found in options if hits[c] and (_rank(c) or hits[c] >= enough[c])]
         if not matching:
-            first = [(c, found) for c, found in options if c is self._sample.columns[0]]
+            first = [(c, found) for c, found in options if c is self._excerpt.columns[0]]
             first = [(c, found) for c, found in first if not (_is_numeric(c) or c.is_prose or c.is_dated)]
             return sorted([own for own in options if _rank(own[0])], key=lambda own: -_rank(own[0]))[:1] or first
         most = max(hits[column] for column, _ in matching)
@@ -130,12 +130,12 @@ class _Table:
 
     @cached_property
     def _rest(self) -> list[Column]:
-        kept = [column for column in self._sample.columns if self.stated.roles.get(fold(column.name)) != "ignore"]
+        kept = [column for column in self._excerpt.columns if self.stated.roles.get(fold(column.name)) != "ignore"]
         return [column for column in kept if column is not self._keys[0][0] and len(column.filled)]
 
     @cached_property
     def _prose(self) -> list[Column]:
-        columns = [c for c in self._rest if not self._is_said_to_be_fact(c.name) and words.role_of(c.name) != "note"]
+        columns = [c for c in self._rest if not self._is_said_to_be_fact(c.name) and lexicon.role_of(c.name) != "note"]
         return [column for column in columns if column.could_be_text]
 
     def _is_said_to_be_fact(self, header: str) -> bool:
@@ -158,16 +158,18 @@ class _Table:
 
         def names_a_coder(name: str) -> bool:
             parts = {fold(name), *re.findall(r"[^\W\d_]{2,}", fold(name))}
-            is_word = words.may_name_a_code(name)
-            return not parts.isdisjoint(coders) or (not is_word and words.role_of(name) == "coder")
+            is_word = lexicon.may_name_a_code(name)
+            return not parts.isdisjoint(coders) or (not is_word and lexicon.role_of(name) == "coder")
 
         names = PurePath(self.sheet.file).stem, self.sheet.name, self.sheet.folder
         known = [header for header in self._open_headers if fold(header) in self._known_coding]
         return (
             any(fold(header) in named or names_a_coder(header) for header in self._open_headers)
-            or sum(map(words.names_a_coder, self._open_headers)) > 1
-            or (not self._is_named_for_facts and any(names_a_coder(n) or words.names_a_coder(n) for n in names if n))
-            or any(column.is_mark or self._holds_codes(column) for name in known for column in self._sample.named(name))
+            or sum(map(lexicon.names_a_coder, self._open_headers)) > 1
+            or (not self._is_named_for_facts and any(names_a_coder(n) or lexicon.names_a_coder(n) for n in names if n))
+            or any(
+                column.is_mark or self._holds_codes(column) for name in known for column in self._excerpt.named(name)
+            )
         )
 
     @cached_property
@@ -186,41 +188,41 @@ class _Table:
             name, is_worded = column.name, not column.is_numbered and not column.is_mark
             if fold(name) in self._known_coding:
                 return True
-            if words.role_of(name) in ("codes", "coder", "variable") or words.plain(name) == "round":
+            if lexicon.role_of(name) in ("codes", "coder", "variable") or lexicon.plain(name) == "round":
                 return True
-            if words.names_a_coder(name) or words.names_a_machine(name) or words.agreed_rank(name):
+            if lexicon.names_a_coder(name) or lexicon.names_a_machine(name) or lexicon.agreed_rank(name):
                 return True
             if is_worded and self._holds_codes(column):
                 return True
         # Few rows agree well by chance.
-        least = max(CODERS_AGREE, 2.5 / len(self._sample.sheet) ** 0.5)
-        agree = any(self._sample.side_by_side(group) > least for group in alike_columns(columns) if group[1:])
-        is_named_so = _NAMED_FOR_CODING.search(self.name) or words.coder_named(self.name) != self.name
-        return bool(columns and (agree or is_named_so or words.names_a_machine(self.name)))
+        least = max(CODERS_AGREE, 2.5 / len(self._excerpt.sheet) ** 0.5)
+        agree = any(self._excerpt.side_by_side(group) > least for group in alike_columns(columns) if group[1:])
+        is_named_so = _NAMED_FOR_CODING.search(self.name) or lexicon.coder_named(self.name) != self.name
+        return bool(columns and (agree or is_named_so or lexicon.names_a_machine(self.name)))
 
     def _is_fact(self, column: Column) -> bool:
         """Whether it is not the kind of thing that coders choose."""
         if self._is_said_to_be_fact(column.name) or fold(column.name) == "random":
             return True
-        if words.is_about_coding(column.name):
+        if lexicon.is_about_coding(column.name):
             return False
         is_measure = _is_numeric(column) and (
             column.distinct > _MOST_CATEGORIES
-            or (words.plain(column.name) == "score" and not self._are_sentences)
+            or (lexicon.plain(column.name) == "score" and not self._are_sentences)
             or any(re.search(r"[.,]|\d{3}", value) for value in column.counts)
         )
-        is_named_so = words.describes_a_document(column.name) and not column.is_mark
+        is_named_so = lexicon.describes_a_document(column.name) and not column.is_mark
         return is_measure or is_named_so or column.is_dated
 
     def _has_texts(self) -> bool:
-        names = set(words.HEADERS["text"]) - {"headline", "comment"}
-        headers = [h for h in self._open_headers if words.plain(h) in names or fold(h) == fold(self.saved.text)]
-        return any(words.plain(header) == "text" or words.is_prose(self.sheet[header]) for header in headers)
+        names = set(lexicon.HEADERS["text"]) - {"headline", "comment"}
+        headers = [h for h in self._open_headers if lexicon.plain(h) in names or fold(h) == fold(self.saved.text)]
+        return any(lexicon.plain(header) == "text" or lexicon.is_prose(self.sheet[header]) for header in headers)
 
     def _is_the_text(self, column: Column) -> bool:
         """Whether it holds what the study has as text. A title may well be a document's first sentence too."""
         found, texts = self._keys[0][1], self.study.sentences["text"]
-        if self._are_sentences and not words.describes_a_document(column.name) and self._may_be_text(column):
+        if self._are_sentences and not lexicon.describes_a_document(column.name) and self._may_be_text(column):
             return True
         rows = np.flatnonzero(found >= 0)[:_TEXTS_COMPARED]
         sentences = np.flatnonzero(np.isin(self.documents.of_sentence, found[rows]))
@@ -233,14 +235,14 @@ class _Table:
         return 2 * sum(whole) > len(whole)
 
     def _may_be_text(self, column: Column) -> bool:
-        if not words.describes_a_document(column.name):
+        if not lexicon.describes_a_document(column.name):
             return 2 * column.distinct > len(column.filled)
         # Some labs code headlines, and bring them in a file of their own.
-        is_title = words.plain(column.name) == "title" and len(self._rest) == 1
-        if not (is_title or words.plain(column.name) == "headline"):
+        is_title = lexicon.plain(column.name) == "title" and len(self._rest) == 1
+        if not (is_title or lexicon.plain(column.name) == "headline"):
             return False
         if not self._are_sentences:
-            return not self._matches and not words.names_a_document(self._keys[0][0].name)
+            return not self._matches and not lexicon.names_a_document(self._keys[0][0].name)
         return not self._matches or bool((self.study.sentences["text"] == "").any())
 
     def _is_by_sentence(self) -> bool:
@@ -252,7 +254,7 @@ class _Table:
             return True
         if self._are_sentences:
             return any(map(self.sheet.has, self.stated.sentence[1:]))
-        ids = [column for column in self._rest if words.role_of(column.name) == "sentence"]
+        ids = [column for column in self._rest if lexicon.role_of(column.name) == "sentence"]
         if any(map(self.sheet.has, self.stated.sentence)) or any("sent" in fold(column.name) for column in ids):
             return True
         for column in ids:
@@ -260,7 +262,7 @@ class _Table:
             held = set(zip(self.documents.of_sentence[own], sentences["name"][own], strict=True))
             if np.mean([pair in held for pair in zip(found, column.cells, strict=True)]) > 0.9:
                 return True
-        if words.names_a_document(key.name) or key.name == self.stated.document:
+        if lexicon.names_a_document(key.name) or key.name == self.stated.document:
             return False
         return self._sentences_named > (found >= 0).sum() or ("sent" in fold(key.name) and not self._matches)
 
@@ -276,10 +278,10 @@ class _Table:
         key, found = self._keys[0]
         if fold(key.name) in self.stated.roles or fold(key.name) in map(fold, self.saved.sentence):
             return False
-        if words.names_a_document(key.name):  # its numbers may be those of documents that the study does not name
+        if lexicon.names_a_document(key.name):  # its numbers may be those of documents that the study does not name
             is_of_all = len(self.sheet.rows) >= 0.9 * len(self.documents.names)
             return self._are_sentences and _is_numeric(key) and not is_of_all
-        is_unmarked = not _rank(key) and _is_numeric(key) and key is not self._sample.columns[0]
+        is_unmarked = not _rank(key) and _is_numeric(key) and key is not self._excerpt.columns[0]
         is_unmarked = is_unmarked and bool((key.filled.str.len() < 3).any())
         return is_unmarked or (not self._are_sentences and self._sentences_named >= (found >= 0).sum() > 0)
 
@@ -292,13 +294,13 @@ class _Table:
 
 def _rank(column: Column) -> int:
     """How surely the header is that of a document's name."""
-    if words.names_a_document(column.name):
+    if lexicon.names_a_document(column.name):
         return 2
-    return int(words.role_of(column.name) == "sentence" or words.names_an_id(column.name))
+    return int(lexicon.role_of(column.name) == "sentence" or lexicon.names_an_id(column.name))
 
 
 def _is_numeric(column: Column) -> bool:
-    return bool(column.counts) and all(map(words.is_number, column.counts))
+    return bool(column.counts) and all(map(lexicon.is_number, column.counts))
 
 
 def _tells_rows_apart(column: Column) -> bool:

@@ -7,22 +7,23 @@ from typing import Any
 import pandas as pd
 
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
+from codecurve.importing import lexicon
+from codecurve.importing.layout.excerpt import Column, Excerpt
 from codecurve.importing.layout.lists import listed_codes, separator_in, unwrapped
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import Column, Sample, agreement
+from codecurve.importing.likeness import agreement
+from codecurve.importing.mapping import Mapping
 
 READ_TWICE = 8  # fewer sentences than this show nothing of how a column behaves
 Roles = dict[str, Any]  # fields of a mapping
 
 
 class Candidates:
-    def __init__(self, sample: Sample, mapping: Mapping, known_codes: Collection[str]) -> None:
-        self.sample, self.mapping, self.known_codes = sample, mapping, known_codes
-        self.sentence, self.free = sample.sentences(mapping), sample.free(mapping)
-        self.stated = sample.named(*mapping.coding_columns, *mapping.coding)
-        possible = [c for c in self.free if sample.may_be_coded(c) and c.could_be_coding]
-        self.options = [column for column in sample.columns if column in self.stated or column in possible]
+    def __init__(self, excerpt: Excerpt, mapping: Mapping, known_codes: Collection[str]) -> None:
+        self.excerpt, self.mapping, self.known_codes = excerpt, mapping, known_codes
+        self.sentence, self.free = excerpt.sentences(mapping), excerpt.free(mapping)
+        self.stated = excerpt.named(*mapping.coding_columns, *mapping.coding)
+        possible = [c for c in self.free if excerpt.may_be_coded(c) and c.could_be_coding]
+        self.options = [column for column in excerpt.columns if column in self.stated or column in possible]
 
     def varies(self, column: Column) -> int:
         """In how many sentences the rows differ here, as coders do and as facts about the sentence do not."""
@@ -37,7 +38,7 @@ class Candidates:
         crosses = len(values - {fold(column.name) for column in coding}) == 1
         found = [c for c in self.options if c not in coding and (c.vocabulary & values or crosses)]
         return max(
-            (column.name for column in found if words.agreed_rank(column.name)), key=words.agreed_rank, default=""
+            (column.name for column in found if lexicon.agreed_rank(column.name)), key=lexicon.agreed_rank, default=""
         )
 
     def forms(
@@ -58,7 +59,7 @@ class Candidates:
         return roles
 
     def _form(self, columns: list[Column], alone: bool) -> str:
-        if words.plain(columns[0].name) in ("codes", "labels", "tags", "themes"):
+        if lexicon.plain(columns[0].name) in ("codes", "labels", "tags", "themes"):
             return "lists"
         if any(fold(code).startswith(f"{fold(columns[0].name)}: ") for code in self.known_codes):
             return "categories"
@@ -85,9 +86,9 @@ def alike_columns(columns: list[Column]) -> list[list[Column]]:
 
 def are_slots(columns: list[Column]) -> bool:
     """Numbered columns of one name and one list of codes, in which a row hardly ever says the same thing twice."""
-    names = {re.sub(r"\d+", "", words.plain(column.name)) for column in columns}
+    names = {re.sub(r"\d+", "", lexicon.plain(column.name)) for column in columns}
     if len(names) > 1 or all(column.is_mark for column in columns):
         return False
-    if not words.is_slot(columns[0].name) and len(alike_columns(columns[:2])) > 1:  # such as Q1 and Q2
+    if not lexicon.is_slot(columns[0].name) and len(alike_columns(columns[:2])) > 1:  # such as Q1 and Q2
         return False
     return bool(((columns[0].values == columns[1].values) & (columns[0].values != "")).mean() < 0.02)

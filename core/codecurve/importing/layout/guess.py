@@ -10,18 +10,18 @@ import pandas as pd
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import LONG_COLUMNS, fold
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.attribute_tables import guess_attribute_tables
-from codecurve.importing.layout.coding import guess_coding
+from codecurve.importing.layout.coding_columns import guess_coding
+from codecurve.importing.layout.excerpt import Excerpt
 from codecurve.importing.layout.identity import guess_identity
 from codecurve.importing.layout.lists import separator_in
-from codecurve.importing.layout.mapping import CODING_FIELDS, Layout, Mapping, parse
 from codecurve.importing.layout.names import guess_names
-from codecurve.importing.layout.sample import Sample
+from codecurve.importing.mapping import CODING_FIELDS, Layout, Mapping, parse
 from codecurve.importing.readers.contents import Contents, holds_the_same, keys_of
 from codecurve.importing.readers.sheets import Sheet
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED
+from codecurve.study.view import Study
 
 _ABOUT_NAMES = ("rename_codes", "rename_coders", "machines")
 _OWN_NAMES = {
@@ -60,7 +60,7 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     if sheets and not long:
         mapping = _guess(sheets, mapping, codes, coders)
     elif sheets and (mapping.names or mapping.ids == "restart"):
-        mapping = guess_names(Sample(sheets, mapping), mapping, coders)
+        mapping = guess_names(Excerpt(sheets, mapping), mapping, coders)
     elif sheets:  # the long format says all in its columns
         mapping = replace(mapping, sheets={s.path: own for s in sheets if (own := mapping.about(s.path))})
     if mapping.split is None and sheets and _holds_documents(study, sheets, mapping):
@@ -89,31 +89,31 @@ def _starting_point(
 
 
 def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], coders: Collection[str]) -> Mapping:
-    sample = Sample(sheets, mapping)
-    if not any(sheet.header for sheet in sheets) and not any(c.is_prose for c in sample.columns) and not mapping.coder:
-        mapping = _bare_ratings(sample, mapping)
+    excerpt = Excerpt(sheets, mapping)
+    if not any(sheet.header for sheet in sheets) and not any(c.is_prose for c in excerpt.columns) and not mapping.coder:
+        mapping = _bare_ratings(excerpt, mapping)
     else:
-        mapping = guess_identity(sample, mapping)
-        if len(sample.sheet) < sum(len(sheet.rows) for sheet in sheets):
-            sample = Sample(sheets, mapping)
-        mapping = guess_coding(sample, mapping, codes)
-    mapping = guess_names(sample, mapping, coders)
+        mapping = guess_identity(excerpt, mapping)
+        if len(excerpt.sheet) < sum(len(sheet.rows) for sheet in sheets):
+            excerpt = Excerpt(sheets, mapping)
+        mapping = guess_coding(excerpt, mapping, codes)
+    mapping = guess_names(excerpt, mapping, coders)
     if "machines" in mapping.stated:
         return mapping
     names = [name for sheet in sheets for name in sheet[mapping.coder].unique()[:5000]]
     names += [own.get("coder", "") for own in mapping.sheets.values()]
     names += [mapping.headers.get(c, [c])[0] for c in mapping.coding_columns if mapping.coders == "headers"]
     # The study knows best what its own coders are.
-    machines = (name for name in dict.fromkeys(names) if words.names_a_machine(name) and name not in coders)
+    machines = (name for name in dict.fromkeys(names) if lexicon.names_a_machine(name) and name not in coders)
     return replace(mapping, machines=tuple(machines))
 
 
-def _bare_ratings(sample: Sample, mapping: Mapping) -> Mapping:
-    first, *rest = sample.free(mapping) or sample.columns
+def _bare_ratings(excerpt: Excerpt, mapping: Mapping) -> Mapping:
+    first, *rest = excerpt.free(mapping) or excerpt.columns
     # A first column that never repeats, beside ratings that do, is the units' id.
     if len(rest) > 1 and 3 < first.distinct == len(first.filled) > rest[0].distinct and not mapping.sentence:
         mapping = replace(mapping, sentence=(first.name,))
-    rated = [] if mapping.lists_its_coding else [column.name for column in sample.free(mapping)]
+    rated = [] if mapping.lists_its_coding else [column.name for column in excerpt.free(mapping)]
     rated += [*mapping.categories, *mapping.coding]
     return mapping.updated({"categories": rated, "coders": mapping.answer("coders") or "headers"})
 
@@ -124,9 +124,9 @@ def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
         return {}
     same: dict[str, str] = {}
     first, *others = sorted(sheets, key=lambda sheet: -sheet.rows.size)
-    keys = keys_of(first) + list(filter(words.agreed_rank, first.rows))
+    keys = keys_of(first) + list(filter(lexicon.agreed_rank, first.rows))
     for sheet in others:
-        for own, key in product(keys_of(sheet) + list(filter(words.agreed_rank, sheet.rows)), keys):
+        for own, key in product(keys_of(sheet) + list(filter(lexicon.agreed_rank, sheet.rows)), keys):
             are_two = any(other.has(own) and other.has(key) for other in sheets) or first.has(own)
             if not are_two and key not in map(same.get, sheet.rows) and _are_alike(sheet[own], first[key]):
                 same.setdefault(own, key)
@@ -134,22 +134,22 @@ def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
 
 
 def _are_alike(one: pd.Series, other: pd.Series) -> bool:
-    if any(ranks := [words.agreed_rank(str(column.name)) for column in (one, other)]):
+    if any(ranks := [lexicon.agreed_rank(str(column.name)) for column in (one, other)]):
         return len(set(ranks)) == 1
-    if words.is_prose(one) or words.is_prose(other):
-        return words.is_prose(one) and words.is_prose(other)
-    return words.role_of(str(one.name)) == words.role_of(str(other.name)) != "" or holds_the_same(one, other)
+    if lexicon.is_prose(one) or lexicon.is_prose(other):
+        return lexicon.is_prose(one) and lexicon.is_prose(other)
+    return lexicon.role_of(str(one.name)) == lexicon.role_of(str(other.name)) != "" or holds_the_same(one, other)
 
 
 def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mapping | None:
     long = [sheet for sheet in sheets if sheet.has("coder") and sheet.has("codes")]
     found = {fold(header): header for sheet in long for header in sheet.rows if fold(header) in LONG_COLUMNS}
-    headers = {words.plain(header) for sheet in long for header in sheet.rows}
+    headers = {lexicon.plain(header) for sheet in long for header in sheet.rows}
     # A header such as `doc_id` or `sentence_id` says that this is a lab's own layout after all.
     near = any(role not in found and headers & names for role, names in _OWN_NAMES.items())
     if not long or near or long[0].has("codes 2"):
         return None
-    if "text" not in found and ("sentence" not in found or words.is_prose(long[0]["sentence"])):
+    if "text" not in found and ("sentence" not in found or lexicon.is_prose(long[0]["sentence"])):
         return None
     separator = separator_in(pd.concat([sheet["codes"] for sheet in long]), known_codes)
     roles = {role: found[role] for role in (*_OWN_NAMES, "text", "coder", "variable", "note") if role in found}

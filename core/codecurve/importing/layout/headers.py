@@ -6,8 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
-from codecurve.importing.layout.sample import CODERS_AGREE, Column, Sample
+from codecurve.importing import lexicon
+from codecurve.importing.layout.excerpt import Column, Excerpt
+from codecurve.importing.likeness import CODERS_AGREE
 from codecurve.study.terms import ADJUDICATED
 
 _BREAK = re.compile(r"[\s_.:/|\-]+|(?<=[^\W\d_])(?=\d+$)|(?<=[a-z])(?=[A-Z])")
@@ -15,16 +16,16 @@ _GROUPS_COMPARED, _CLEARLY = 12, 0.05
 Cut = tuple[str, str]
 
 
-def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[str, str]]:
+def coder_and_name(excerpt: Excerpt, columns: list[Column]) -> dict[Column, tuple[str, str]]:
     """Split headers such as `ann_joy`, `bo_joy`, `ann_fear`, `bo_fear`. Headers that form no such grid are left out."""
     cuts = {
         c: [(c.name[: cut.start()], c.name[cut.end() :]) for cut in _BREAK.finditer(c.name) if cut.start()]
         for c in columns
-        if words.role_of(c.name.rstrip("0123456789")) != "coder"  # `coder 1` is no code "1" of one coder
+        if lexicon.role_of(c.name.rstrip("0123456789")) != "coder"  # `coder 1` is no code "1" of one coder
     }
     # A block of headers that is simply repeated has numbers from its second time on.
-    again = {c: sample.named(f"{c.name} 2", f"{c.name}.1")[:1] for c in columns if not sample.named(f"{c.name} 1")}
-    if any(sample.side_by_side([column, *second]) > CODERS_AGREE for column, second in again.items() if second):
+    again = {c: excerpt.named(f"{c.name} 2", f"{c.name}.1")[:1] for c in columns if not excerpt.named(f"{c.name} 1")}
+    if any(excerpt.side_by_side([column, *second]) > CODERS_AGREE for column, second in again.items() if second):
         cuts |= {c: [(c.name, "1" if own[0].name.endswith("2") else "0")] for c, own in again.items() if own}
     heads_of = defaultdict(set)
     for head, tail in (cut for options in cuts.values() for cut in options):
@@ -36,15 +37,17 @@ def coder_and_name(sample: Sample, columns: list[Column]) -> dict[Column, tuple[
     }
     # Headers are cut before the longest ending that another has too, or the shortest for fewer or better coders.
     longest, shortest = ({column: options[end] for column, options in shared.items()} for end in (0, -1))
-    found, alike = _grid(sample, longest, cuts)
+    found, alike = _grid(excerpt, longest, cuts)
     if shortest != longest:
-        other, also = _grid(sample, shortest, cuts)
+        other, also = _grid(excerpt, shortest, cuts)
         is_plainer = len(other) >= len(found) and len(_coders(other)) < len(_coders(found))
         found = other if also > alike + (-_CLEARLY if is_plainer else _CLEARLY) else found
     return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
 
 
-def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut]]) -> tuple[dict[Column, Cut], float]:
+def _grid(
+    excerpt: Excerpt, halves: dict[Column, Cut], cuts: dict[Column, list[Cut]]
+) -> tuple[dict[Column, Cut], float]:
     """Each column's coder and code, and how well the coders of a code agree."""
     by_head, by_tail = defaultdict(list), defaultdict(list)
     for column, (head, tail) in halves.items():
@@ -56,8 +59,8 @@ def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut
     def as_coders(side: dict[str, list[Column]], other: dict[str, list[Column]]) -> float:
         """The columns of one code agree with each other. Those of one coder do not."""
         codes = list(other.values())[:_GROUPS_COMPARED]
-        named = np.mean(list(map(words.names_a_coder, side))) > 0.5 or any(map(words.names_a_machine, side))
-        return float(np.mean(list(map(sample.side_by_side, codes))) + named)
+        named = np.mean(list(map(lexicon.names_a_coder, side))) > 0.5 or any(map(lexicon.names_a_machine, side))
+        return float(np.mean(list(map(excerpt.side_by_side, codes))) + named)
 
     head_first, tail_first = as_coders(by_head, by_tail), as_coders(by_tail, by_head)
     coder_first = head_first >= tail_first
@@ -67,8 +70,8 @@ def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut
         values = [column.vocabulary for column in same_name]
         if all(map(len, values)) and len(set().union(*values)) == sum(map(len, values)) > 2 * len(values):
             found = {column: pair for column, pair in found.items() if column not in same_name}
-    if any(words.names_a_coder(coder) for coder, _ in found.values()):
-        is_one = (words.names_a_coder, words.names_a_machine, words.agreed_rank)
+    if any(lexicon.names_a_coder(coder) for coder, _ in found.values()):
+        is_one = (lexicon.names_a_coder, lexicon.names_a_machine, lexicon.agreed_rank)
         sure = {column: pair for column, pair in found.items() if any(test(pair[0]) for test in is_one)}
         known = {(fold(name), value) for column, (_, name) in sure.items() for value in column.vocabulary}
         found = {
@@ -78,7 +81,7 @@ def _grid(sample: Sample, halves: dict[Column, Cut], cuts: dict[Column, list[Cut
     coders = _coders(found)
     for column, options in cuts.items():
         for coder, name in (pair if coder_first else pair[::-1] for pair in options):
-            if name and (fold(coder) in coders or (coders and words.coder_named(coder) == ADJUDICATED)):
+            if name and (fold(coder) in coders or (coders and lexicon.coder_named(coder) == ADJUDICATED)):
                 found.setdefault(column, (coder, name))
     return found, max(head_first, tail_first)
 
@@ -89,8 +92,8 @@ def _coders(found: dict[Column, Cut]) -> set[str]:
 
 def _coder_name(part: str) -> str:
     """`annotator_H1` is H1, but `annotator_1` stays as it is."""
-    if words.agreed_rank(part):
+    if lexicon.agreed_rank(part):
         return ADJUDICATED
     part = part.strip("()[]（）")
     first, *rest = re.split(r"[\s_.:/|\-]+", part, maxsplit=1)
-    return rest[0] if rest and words.plain(first) in words.HEADERS["coder"] and not rest[0].isdigit() else part
+    return rest[0] if rest and lexicon.plain(first) in lexicon.HEADERS["coder"] and not rest[0].isdigit() else part

@@ -11,7 +11,7 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each, fold, name_in
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import incoming, words
+from codecurve.importing import incoming, lexicon
 from codecurve.importing.incoming import UNNAMED_VARIABLE
 from codecurve.importing.layout.lists import glued_parts, listed_codes, unwrapped
 from codecurve.importing.readers.sheets import Sheet
@@ -86,7 +86,7 @@ class Labels:
 
     def _column(self, column: str, otherwise: str) -> pd.Series:
         has = self.sheet.has(column)
-        return each(self.sheet[column], words.value_of) if has else pd.Series(otherwise, self.sheet.rows.index, "str")
+        return each(self.sheet[column], lexicon.value_of) if has else pd.Series(otherwise, self.sheet.rows.index, "str")
 
     def _variable_of(self, column: str) -> str:
         name = self.headers.get(fold(column), ("", ""))[1]
@@ -98,7 +98,7 @@ class Labels:
         variables = set(map(self._variable_of, mapping.categories))
         named, named_codes = ({n for n in names if fold(n) in fold(mapping.agreed)} for names in (variables, marked))
         is_alone = len(variables) + len(marked) == 1 and not mapping.lists
-        is_yes_or_no = bool(values) and None not in map(words.mark_of, values)
+        is_yes_or_no = bool(values) and None not in map(lexicon.mark_of, values)
         if named or (is_alone and variables):
             return "categories", max(named or variables, key=len)
         if is_alone or (named_codes and is_yes_or_no):
@@ -161,10 +161,12 @@ class Labels:
                 return cell
             if self.mapping.meaning(column, cell) == "unread":
                 return _UNREAD
-            if self.mapping.is_long_format or not (date := words.month_and_day(cell)):
+            if self.mapping.is_long_format or not (date := lexicon.month_and_day(cell)):
                 return cell
             as_dates = {"month-first": f"{date[0]}-{date[1]}", "day-first": f"{date[1]}-{date[0]}", "text": cell}
-            dated = cells.index[each(cells, lambda own: bool(words.month_and_day(own)), "bool")].astype("str").tolist()
+            dated = (
+                cells.index[each(cells, lambda own: bool(lexicon.month_and_day(own)), "bool")].astype("str").tolist()
+            )
             question = (
                 f'{self.sheet} has dates under "{column}", such as "{cell}", in row {listed(dated, 8)}. '
                 "A spreadsheet makes these of codes such as 1-2. Which code was that?"
@@ -178,7 +180,7 @@ class Labels:
         cells = self._cells(columns[0], variable)
         for column in columns[1:]:
             cells = cells + "\n" + self._cells(column, variable)
-        no_code = {_UNREAD, *(words.NOTHING if not mapping.is_long_format else ())}
+        no_code = {_UNREAD, *(lexicon.NOTHING if not mapping.is_long_format else ())}
         glued = glued_parts(cells, mapping.separator)
 
         def codes(cell: str) -> str:
@@ -202,14 +204,14 @@ class Labels:
         return self._rows(coder, read, each(cells, codes), variable=variables, blank=blank & agreed)
 
     def _category(self, column: str, coder: str, variable: str) -> pd.DataFrame:
-        cells = each(self._cells(column, variable), lambda cell: words.value_of(cell.replace(_UNREAD, "")))
+        cells = each(self._cells(column, variable), lambda cell: lexicon.value_of(cell.replace(_UNREAD, "")))
         values = set(cells.unique())
         if len({len(value.partition(".")[2]) for value in values if "." in value}) == 1:  # not 1.10 beside 1.1
             cells = each(cells, lambda cell: re.sub(r"^(-?\d+\.\d*?[1-9])0+$", r"\1", cell))
         several = [cell for cell in values if ";" in cell and set(listed_codes(cell, ";")) & values]
         self.sheet.refuse(cells.isin(several), f'holds several codes, but "{column}" is mapped as one category.', cells)
         self.sheet.refuse(
-            cells.isin(words.SPREADSHEET_ERRORS), f'under "{column}" is a formula\'s error. Correct it.', cells
+            cells.isin(lexicon.SPREADSHEET_ERRORS), f'under "{column}" is a formula\'s error. Correct it.', cells
         )
         blanks = int((cells == "").sum())
         if coder != ADJUDICATED:
@@ -229,7 +231,7 @@ class Labels:
         def state(cell: str) -> int:
             said, mark = (
                 mapping.meaning(column, cell),
-                words.mark_of(cell, column, code, self.code, *self.code.split("_")),
+                lexicon.mark_of(cell, column, code, self.code, *self.code.split("_")),
             )
             if not cell or said in _STATES or mark is not None:
                 return _STATES.get(said, int(bool(mark))) if cell else _BLANK
@@ -242,7 +244,7 @@ class Labels:
         states, cells = self._states(column, code), self.sheet[column]
         odd = cells[states == _OTHER].drop_duplicates()
         for row, cell in (odd if len(odd) <= _MOST_ASKED else odd.head(1)).items():
-            value = words.value_of(cell) if len(odd) <= _MOST_ASKED else f"{column}: *"
+            value = lexicon.value_of(cell) if len(odd) <= _MOST_ASKED else f"{column}: *"
             what = f'{self.sheet}, row {row} has "{cell[:60]}" under "{column}", which is neither a yes nor a no. '
             self.receipt.ask_about("values", value, what + "What does such a cell mean?", MARK_ANSWERS)
         return np.where(states == _OTHER, _NOT_READ, states)

@@ -10,7 +10,7 @@ from itertools import pairwise
 import pandas as pd
 
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
+from codecurve.importing import lexicon
 
 _VALUES = 500
 
@@ -25,7 +25,7 @@ def listed_codes(cell: str, separator: str, glued: Collection[tuple[str, str]] =
         rows = csv.reader(lines[: csv.field_size_limit()].splitlines(), delimiter=delimiter, skipinitialspace=True)
         items = [item for row in rows for item in row]
     codes: list[str] = []
-    for before, code in pairwise(["", *filter(None, map(words.value_of, items))]):
+    for before, code in pairwise(["", *filter(None, map(lexicon.value_of, items))]):
         codes.append(f"{codes.pop()}, {code}" if (before, code) in glued else code)
     return codes
 
@@ -49,7 +49,7 @@ def glued_parts(cells: pd.Series, separator: str) -> set[tuple[str, str]]:
         for (first, second), times in pairs.items()
         if first.count("(") > first.count(")")
         or second.count(")") > second.count("(")
-        or (1 < times == parts[first] == parts[second] and not words.is_number(first))
+        or (1 < times == parts[first] == parts[second] and not lexicon.is_number(first))
         or (times == parts[second] and first[0].isupper() and second[0].islower())
     }
 
@@ -61,7 +61,7 @@ def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
         return ";"
     alone = {fold(value) for value in (*values, *known_codes)}
     pairs = [value.split(",") for value in values if "," in value]
-    if all(words.is_number(",".join(pair)) for pair in pairs) and (
+    if all(lexicon.is_number(",".join(pair)) for pair in pairs) and (
         all(pair[1] in ("5", "25", "50", "75") for pair in pairs) or not all(alone.issuperset(p) for p in pairs)
     ):
         values -= {",".join(pair) for pair in pairs}

@@ -10,9 +10,10 @@ import numpy as np
 
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CHANCE, Sample, agreement, differing, together
+from codecurve.importing import lexicon
+from codecurve.importing.layout.excerpt import Excerpt
+from codecurve.importing.likeness import CHANCE, agreement, differing, together
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 
 # These name a round only beside a coder's name, since "R1" alone may be a rater.
@@ -22,38 +23,38 @@ _BREAK = re.compile(r"[\s_.()\[\]-]+")
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _NamePart:
     """One part of the names, such as the first word of each sheet's."""
 
     source: str
     values: list[str]
 
 
-def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str]) -> Mapping:
+def guess_names(excerpt: Excerpt, mapping: Mapping, known_coders: Collection[str]) -> Mapping:
     """The mapping with all that the names say, for each sheet."""
-    sheets, coding = sample.sheets, sample.named(*mapping.coding_columns)
+    sheets, coding = excerpt.sheets, excerpt.named(*mapping.coding_columns)
     coded = np.array([any(map(sheet.has, mapping.coding_columns)) for sheet in sheets])
     by_name = mapping.coders not in ("headers", "rows") and not all(
         sheet.has(mapping.coder) for sheet in np.array(sheets)[coded]
     )
     about, parts = _said_outright(sheets, coded, mapping, by_name, set(map(fold, known_coders)))
-    sentence, labels = sample.sentences(mapping), sample.labels(coding)
-    reader, rows = sample.groups(mapping.coder), coded[sample.sheet]
+    sentence, labels = excerpt.sentences(mapping), excerpt.labels(coding)
+    reader, rows = excerpt.groups(mapping.coder), coded[excerpt.sheet]
 
-    def varies(part: _Part) -> bool:
+    def varies(part: _NamePart) -> bool:
         return bool(coded.any()) and len(set(part.values)) > 1
 
-    def alike(part: _Part, *fixed: Array) -> float:
+    def alike(part: _NamePart, *fixed: Array) -> float:
         """How far the sheets that differ in this part agree on a sentence. NaN if they have none in common."""
         group = together(sentence, reader, *fixed)[rows]
-        return agreement(group, labels[rows]) if differing(group, sample.by_sheet(part.values)[rows]) else np.nan
+        return agreement(group, labels[rows]) if differing(group, excerpt.by_sheet(part.values)[rows]) else np.nan
 
-    def as_coder(part: _Part) -> tuple[object, ...]:
-        others = [sample.by_sheet(other.values) for other in parts if other is not part and other.source != "folder"]
+    def as_coder(part: _NamePart) -> tuple[object, ...]:
+        others = [excerpt.by_sheet(other.values) for other in parts if other is not part and other.source != "folder"]
         return (
             f"{part.source}s" == mapping.coders and any(part.values),
             any(fold(value) in map(fold, known_coders) for value in part.values),
-            varies(part) and any(map(words.names_a_coder, part.values)),
+            varies(part) and any(map(lexicon.names_a_coder, part.values)),
             np.fmax(np.fmax(alike(part, *others), alike(part) - 1), -3),
             varies(part) and not all(re.search(r"\d", value) for value in part.values),
             part.source == "file",
@@ -63,10 +64,10 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
         parts.remove(coder := max(parts, key=as_coder))
         for own, value, sheet in compress(zip(about, coder.values, sheets, strict=True), coded):
             stem = PurePath(sheet.file).stem
-            own["coder"] = words.coder_named(value or words.in_name(stem)[0] or stem)
+            own["coder"] = lexicon.coder_named(value or lexicon.in_name(stem)[0] or stem)
         if not mapping.coder:
             mapping = replace(mapping, coders="sheets" if coder.source == "sheet" else "files")
-    coders = sample.by_sheet([own.get("coder", "") for own in about])
+    coders = excerpt.by_sheet([own.get("coder", "") for own in about])
     one_thing = not mapping.variable and not mapping.headers and (len(coding) == 1 or mapping.coders == "headers")
     for part in filter(varies, list(parts)):
         is_code = one_thing and mapping.text and alike(part, coders) < CHANCE
@@ -75,13 +76,13 @@ def guess_names(sample: Sample, mapping: Mapping, known_coders: Collection[str])
             for own, value in zip(about, part.values, strict=True):
                 own["code" if is_code else "question"] = value
     about = [own | mapping.about(sheet.path) for own, sheet in zip(about, sheets, strict=True)]
-    mapping = _with_prefixes(sample, mapping, about, parts)
+    mapping = _with_prefixes(excerpt, mapping, about, parts)
     return replace(mapping, sheets={sheet.path: own for sheet, own in zip(sheets, about, strict=True) if own})
 
 
 def _said_outright(
     sheets: Collection[Sheet], coded: Array, mapping: Mapping, by_name: bool, known: set[str]
-) -> tuple[list[dict[str, str]], list[_Part]]:
+) -> tuple[list[dict[str, str]], list[_NamePart]]:
     """What the mapping or the names' own words say of each sheet, and the parts of the names that are left."""
     about: list[dict[str, str]] = [{} for _ in sheets]
     parts = []
@@ -89,9 +90,9 @@ def _said_outright(
         names = [{"folder": s.folder, "file": PurePath(s.file).stem, "sheet": s.name}[source] for s in sheets]
         meaning, rests = mapping.names.get(source), []
         for own, name in zip(about, names, strict=True):
-            rest, said = words.in_name(name)
+            rest, said = lexicon.in_name(name)
             if meaning and meaning != "nothing" and name:
-                said[meaning] = words.coder_named(rest or name) if meaning == "coder" else said.get(meaning, name)
+                said[meaning] = lexicon.coder_named(rest or name) if meaning == "coder" else said.get(meaning, name)
             own |= said if meaning != "nothing" else {}
             rests.append(rest)
         if coded.any():  # the name of a file of texts says nothing of the others' names
@@ -103,7 +104,7 @@ def _said_outright(
                     own.setdefault("round", str(int(found[1] or found[2])))
             rests = short
         if not meaning and (any(rests) or source == "file"):
-            parts += [_Part(source, values) for values in _halves(rests)]
+            parts += [_NamePart(source, values) for values in _halves(rests)]
     return about, parts
 
 
@@ -117,18 +118,18 @@ def _halves(names: list[str]) -> list[list[str]]:
     return [names]
 
 
-def _with_prefixes(sample: Sample, mapping: Mapping, about: list[dict[str, str]], parts: list[_Part]) -> Mapping:
+def _with_prefixes(excerpt: Excerpt, mapping: Mapping, about: list[dict[str, str]], parts: list[_NamePart]) -> Mapping:
     """Where ids start again, each sheet's are set apart by what is left of its names."""
     lots = [
         " ".join(
             filter(None, (p.values[i] for p in parts if p.values[i] not in sheet[mapping.coder].head(99).tolist()))
         )
-        for i, sheet in enumerate(sample.sheets)
+        for i, sheet in enumerate(excerpt.sheets)
     ]
-    if not mapping.ids and mapping.sentence and (texts := sample.named(mapping.text)) and texts[0].present.all():
-        told = sample.by_sheet([own.get("document", "") + own.get("question", "") for own in about])
-        ids = together(sample.groups(mapping.document, *mapping.sentence), told)
-        lot = together(sample.by_sheet(lots), sample.by_sheet([own.get("round", "") for own in about]))
+    if not mapping.ids and mapping.sentence and (texts := excerpt.named(mapping.text)) and texts[0].present.all():
+        told = excerpt.by_sheet([own.get("document", "") + own.get("question", "") for own in about])
+        ids = together(excerpt.groups(mapping.document, *mapping.sentence), told)
+        lot = together(excerpt.by_sheet(lots), excerpt.by_sheet([own.get("round", "") for own in about]))
         clashes = differing(ids, texts[0].numbers)
         if 2 * clashes > max(2, differing(ids, lot)) and not differing(together(ids, lot), texts[0].numbers):
             mapping = replace(mapping, ids="restart")

@@ -9,20 +9,20 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import DESIGN_COLUMNS, each, fold, name_in
 from codecurve.conventions.wording import listed
-from codecurve.importing import incoming, words
+from codecurve.importing import incoming, lexicon
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.layout.labels import Labels
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
 from codecurve.study.terms import HUMAN, MACHINE, table
+from codecurve.study.view import Study
 
 _LONG_COLUMNS = ("coder_kind", "decides", "decided_at", "not_judged", *DESIGN_COLUMNS)
 
 
 def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
-    return _Reader(sheet, study, receipt).read()
+    return _SheetReader(sheet, study, receipt).read()
 
 
 def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
@@ -38,7 +38,7 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     for column in filter(sheet.has, mapping.coding_columns if "skip" in mapping.values.values() else ()):
         unwanted = each(sheet[column], partial(mapping.meaning, column)) == "skip"
         sheet = sheet.without(unwanted, "that the mapping skips")
-    for column, value in words.TURNED_DOWN.items():
+    for column, value in lexicon.TURNED_DOWN.items():
         if sheet.has(column) and not mapping.is_long_format:
             sheet = sheet.without(sheet[column].str.lower() == value, f'with "{value}" under "{column}"')
     if mapping.coders == "column" and sheet.has(mapping.coder) and (nobody := sheet[mapping.coder] == "").any():
@@ -47,7 +47,7 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     return sheet
 
 
-class _Reader:
+class _SheetReader:
     def __init__(self, sheet: Sheet, study: Study, receipt: Receipt) -> None:
         self.sheet, self.mapping, self.receipt = sheet, receipt.mapping, receipt
         self.about, self.labels = receipt.mapping.sheets.get(sheet.path, {}), Labels(sheet, study.codebook, receipt)
@@ -78,7 +78,7 @@ class _Reader:
         )
 
     def _flag(self, cell: str) -> bool | None:
-        return words.mark_of(cell) if cell and not self.mapping.meaning("random", cell) else False
+        return lexicon.mark_of(cell) if cell and not self.mapping.meaning("random", cell) else False
 
     def _design(self) -> pd.DataFrame:
         if not self.own or not any(map(self.sheet.has, DESIGN_COLUMNS)):
@@ -128,7 +128,7 @@ class _Reader:
             cells,
         )
         # 7.0 is the id 7, unless the column also has ids such as 7.1.
-        whole = each(cells, words.value_of)
+        whole = each(cells, lexicon.value_of)
         return whole if whole.str.fullmatch(r"\d*").all() else cells
 
     def _occurrence(self, document: pd.Series, text: pd.Series) -> Array:

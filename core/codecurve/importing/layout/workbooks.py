@@ -8,21 +8,17 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress
 from codecurve.conventions.cells import BATCH_COLUMN, NONE_COLUMN, ONE_OF, WORKBOOK_COLUMNS, each, fold, name_in
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.layout import reading
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study.batches import batches
-from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
+from codecurve.study.view import Study
 
 _ROLES = {name: name for name in ("document", "text", "round", "coder", "note")} | {"sentence": ["sentence"]}
-
-
-def is_workbook(sheet: Sheet) -> bool:
-    return all(map(sheet.has, (BATCH_COLUMN, "sentence", "coder")))
 
 
 def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
@@ -68,7 +64,7 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
 
 def _as_dealt(sheet: Sheet, receipt: Receipt) -> Sheet:
     """Without the rows that a coder added, such as one of totals."""
-    dealt = each(sheet[BATCH_COLUMN], words.is_number, "bool") & (sheet["sentence"] != "")
+    dealt = each(sheet[BATCH_COLUMN], lexicon.is_number, "bool") & (sheet["sentence"] != "")
     if not dealt.any():
         raise CodecurveError(
             f'{sheet} has nothing under "sentence" or "{BATCH_COLUMN}". Leave those cells as they were.'
@@ -125,7 +121,7 @@ def _variables(found: Incoming, sheet: Sheet, home: dict[str, str]) -> pd.Series
     """The variable that each chosen category has today. A category that the study lacks is a typing slip."""
     labels = found.labels
     chosen = labels["variable"] != ""
-    now = each(labels["codes"][chosen], lambda cell: home.get(fold(words.value_of(split_codes(cell)[0])), ""))
+    now = each(labels["codes"][chosen], lambda cell: home.get(fold(lexicon.value_of(split_codes(cell)[0])), ""))
     if (now == "").any():
         unit, variable, cell = labels.loc[(now == "").idxmax(), ["unit", "variable", "codes"]]
         raise CodecurveError(f'{found.place(unit)}: "{cell}" is not a choice for {variable}. Choose one from the list.')

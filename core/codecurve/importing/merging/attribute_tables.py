@@ -9,24 +9,23 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each, fold, name_in
 from codecurve.conventions.wording import count, count_that, listed
-from codecurve.importing import incoming, words
-from codecurve.importing.layout.identity import ROW_NUMBERS
-from codecurve.importing.layout.keys import SEVERAL, UNKNOWN, Documents
+from codecurve.importing import incoming, lexicon
+from codecurve.importing.keys import SEVERAL, UNKNOWN, Documents
 from codecurve.importing.merging.attributes import with_iso_dates
 from codecurve.importing.merging.matching import first_given
-from codecurve.importing.readers.sheets import Sheet
+from codecurve.importing.readers.sheets import ROW_NUMBERS, Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study import dates, values, writing
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 _SHOWN, _ROWS_SHOWN, _CONFLICTS_SHOWN = 10, 12, 1000
 
 
 def add_attribute_table(study: Study, sheet: Sheet, receipt: Receipt) -> Study:
-    return _Table(study, sheet, receipt).added()
+    return _AttributeTable(study, sheet, receipt).added()
 
 
-class _Table:
+class _AttributeTable:
     def __init__(self, study: Study, sheet: Sheet, receipt: Receipt) -> None:
         self.study, self.sheet, self.receipt, self.documents = study, sheet, receipt, Documents(study)
         self.key = receipt.mapping.about(sheet.path).get("key", "")
@@ -47,7 +46,7 @@ class _Table:
         study = self.study
         if (
             "random" in columns
-            and (drawn := each(columns["random"].replace("", "no"), words.mark_of, "object")).notna().all()
+            and (drawn := each(columns["random"].replace("", "no"), lexicon.mark_of, "object")).notna().all()
         ):
             del columns["random"]
             marked = drawn.to_numpy(bool)[self.documents.of_sentence] & ~study.sentences["random"].to_numpy()
@@ -115,11 +114,11 @@ class _Table:
 
     def _without_missing(self, cells: pd.Series) -> pd.Series:
         """Among numbers, dates or marks, `NA` is no value. Among names it may be Namibia."""
-        missing = cells.isin([*self.receipt.mapping.missing, *words.SPREADSHEET_ERRORS])
+        missing = cells.isin([*self.receipt.mapping.missing, *lexicon.SPREADSHEET_ERRORS])
         if not missing.any():
             return cells
         rest = cells[~missing & (cells != "")]
-        is_typed = all(words.is_number(cell) or words.mark_of(cell) is not None for cell in rest.unique())
+        is_typed = all(lexicon.is_number(cell) or lexicon.mark_of(cell) is not None for cell in rest.unique())
         if not is_typed and not dates.holds_dates(rest):
             return cells
         self.receipt.note(f'Taken as blank under "{cells.name}": {listed(cells[missing].unique().tolist())}.')

@@ -6,12 +6,12 @@ import pandas as pd
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import fold
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import Incoming
 from codecurve.importing.merging.matching import first_given
 from codecurve.importing.receipt import Receipt
 from codecurve.study import dates, values
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 
 def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: Receipt) -> dict[str, pd.Series]:
@@ -23,7 +23,7 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
     for header, written in incoming.attributes.items():
         name = spelling.setdefault(fold(str(header)), str(header))
         held = study.attributes[name].take(number).set_axis(written.index) if name in study.attribute_types else None
-        is_dated = dates.holds_dates(written) and not words.is_about_coding(name)  # a form's timestamp groups nothing
+        is_dated = dates.holds_dates(written) and not lexicon.is_about_coding(name)  # a form's timestamp groups nothing
         cells = with_iso_dates(written, held, incoming, receipt) if is_dated else written
         merged = own = first_given(cells, local, len(sentences))
         if held is not None and receipt.mapping.conflicts != "replace":

@@ -7,12 +7,12 @@ import pandas as pd
 
 from codecurve.conventions.cells import each, fold
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import UNNAMED_VARIABLE, Incoming, code_uses
 from codecurve.importing.receipt import Receipt
 from codecurve.study.editing import set_codebook
-from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, bare
+from codecurve.study.view import Study
 
 
 def placed(entries: pd.DataFrame, uses: Iterable[tuple[str, str]], receipt: Receipt) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def same_variables(study: Study, incoming: Incoming, receipt: Receipt) -> dict[s
     for variable, own in categories.items():
         shared = absent["variable"][each(absent["code"], lambda code: fold(bare(code))).isin(own)].value_counts()
         alike = shared.index[2 * shared > len(own)].tolist()
-        is_worded = not all(map(words.needs_its_variable, own))
+        is_worded = not all(map(lexicon.needs_its_variable, own))
         if fold(variable) not in new or not alike or not (is_worded or variable == UNNAMED_VARIABLE):
             continue
         if variable == UNNAMED_VARIABLE and is_worded and len(alike) == 1:

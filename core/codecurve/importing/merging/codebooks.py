@@ -5,33 +5,17 @@ import pandas as pd
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import REFERENCE_SHEET, each, fold, tidy
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.merging.categories import placed, with_variable_in_front
 from codecurve.importing.merging.naming import check_limit
 from codecurve.importing.merging.variables import with_codes, with_sure_order
+from codecurve.importing.readers.known_sheets import CODEBOOK_COLUMN_OF
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
 from codecurve.study import scales
 from codecurve.study.history import has_edited_codebook
-from codecurve.study.model import Study
-from codecurve.study.terms import ANY, COLUMNS, DEFAULT_VARIABLE, WORDING, bare, split_codes
-
-_COLUMN_OF = {words.plain(column): column for column in COLUMNS["codebook"]} | {
-    **dict.fromkeys(["codename", "name", "label", "category", "コード"], "code"),
-    **dict.fromkeys(["description", "meaning", "定義"], "definition"),
-    **{"example": "examples", "exclusion": "exclusions"},
-}
-
-
-def is_codebook(sheet: Sheet) -> bool:
-    headers = {words.plain(header) for header in sheet.rows}
-    columns = {_COLUMN_OF[header] for header in headers if header in _COLUMN_OF}
-    coding = {name for role in ("coder", "text", "sentence") for name in words.HEADERS[role]} - {"id", "comment"}
-    defines = "definition" in columns or headers <= set(_COLUMN_OF)
-    codes = [sheet[header] for header in sheet.rows if _COLUMN_OF.get(words.plain(header)) == "code"]
-    repeats = "variable" not in columns and any(5 * cells.nunique() < len(cells) for cells in codes[:1])  # as in coding
-    by_document = words.names_a_document(next(iter(sheet.rows), ""))
-    return "code" in columns and defines and not headers & coding and not repeats and not by_document
+from codecurve.study.terms import ANY, DEFAULT_VARIABLE, WORDING, bare, split_codes
+from codecurve.study.view import Study
 
 
 def apply_codebooks(study: Study, sheets: list[Sheet], coding: list[Sheet], receipt: Receipt) -> Study:
@@ -109,11 +93,11 @@ def _named(study: Study, sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
 
 def _entries(sheet: Sheet) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
-    for name, column in _COLUMN_OF.items():
+    for name, column in CODEBOOK_COLUMN_OF.items():
         for header in sheet.rows:
-            if words.plain(header) == name:
+            if lexicon.plain(header) == name:
                 columns.setdefault(column, sheet[header])
-    for column, clean in ("code", words.value_of), ("variable", tidy), ("kind", fold):
+    for column, clean in ("code", lexicon.value_of), ("variable", tidy), ("kind", fold):
         if column in columns:
             columns[column] = each(columns[column], clean)
     if (blank := columns["code"] == "").any():

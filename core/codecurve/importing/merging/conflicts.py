@@ -11,8 +11,8 @@ from codecurve.conventions.wording import count
 from codecurve.importing.incoming import as_set
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
-from codecurve.study.model import Study
 from codecurve.study.terms import split_codes
+from codecurve.study.view import Study
 
 READING = ["sentence", "variable", "round", "coder"]
 

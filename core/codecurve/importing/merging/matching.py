@@ -12,8 +12,8 @@ from codecurve.conventions.wording import count
 from codecurve.importing.incoming import Incoming, text_key
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
-from codecurve.study.model import Study
 from codecurve.study.terms import table
+from codecurve.study.view import Study
 
 ID_ANSWERS = {
     "run-on": "Go by the ids: one id is one sentence",

@@ -9,20 +9,19 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import Incoming, as_set, distinct, numbered
 from codecurve.importing.merging.attributes import attribute_values
 from codecurve.importing.merging.categories import with_codes_placed
 from codecurve.importing.merging.conflicts import READING, add_labels
-from codecurve.importing.merging.design import with_design
 from codecurve.importing.merging.matching import add_sentences
 from codecurve.importing.merging.naming import LIMITS, check_limit, settle_names
+from codecurve.importing.merging.own_export import with_design
 from codecurve.importing.merging.stages import note_strays
 from codecurve.importing.merging.variables import add_codes
 from codecurve.importing.receipt import Receipt
 from codecurve.study import writing
 from codecurve.study.batches import batches
-from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.terms import (
     ADJUDICATED,
@@ -35,6 +34,7 @@ from codecurve.study.terms import (
     split_codes,
     table,
 )
+from codecurve.study.view import Study
 
 _PREVIEW_SENTENCES = 12
 
@@ -127,7 +127,7 @@ def _add_coders(study: Study, incoming: Incoming, receipt: Receipt) -> Study:
     if machine.any():
         receipt.note(f"Machines, which never count toward agreement: {listed(coders['coder'][machine].tolist(), 6)}.")
     for name in new["coder"]:
-        if name not in incoming.machines and (words.names_a_machine(name) or words.agreed_rank(name)):
+        if name not in incoming.machines and (lexicon.names_a_machine(name) or lexicon.agreed_rank(name)):
             receipt.note(
                 f'"{name}" counts as a human coder. If it is not, mark it as a machine or name it {ADJUDICATED}.'
             )

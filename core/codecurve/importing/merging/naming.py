@@ -10,12 +10,12 @@ import pandas as pd
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each, fold, tidy
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import Incoming, code_uses, distinct
 from codecurve.importing.merging.categories import same_variables
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, join_codes, split_codes
+from codecurve.study.view import Study
 
 LIMITS = {"hand-coded sentences": 1_000_000, "uncoded sentences": 20_000_000, "codes": 2_000, "coders": 5_000}
 
@@ -78,7 +78,7 @@ def _split_joined(cells: pd.Series, known: list[str], receipt: Receipt) -> pd.Se
     """Take apart each new code that is really several, such as `A/B` beside `A` and `B`."""
     used = {code for cell in cells.unique() for code in split_codes(cell)}
     settled, names = set(map(fold, known)), set(map(fold, [*used, *known]))
-    new = [code for code in sorted(used) if fold(code) not in settled and not words.is_number(code)]
+    new = [code for code in sorted(used) if fold(code) not in settled and not lexicon.is_number(code)]
     parts = {code: re.split(r"\s*[,/+&|#，、]\s*", code) for code in new}
     joined = {code: own for code, own in parts.items() if len(own) > 1 and names.issuperset(map(fold, own))}
     if not joined:
@@ -139,7 +139,7 @@ def _code_names(
         claims[fold(code)].add(variable or home.get(fold(code), ""))
     qualified = {variable for code, variable in home.items() if code.startswith(fold(f"{variable}:"))}
     for variable, code in uses:
-        bare = variable in exclusive and words.needs_its_variable(code)
+        bare = variable in exclusive and lexicon.needs_its_variable(code)
         if (
             variable
             and home.get(fold(code)) != variable

@@ -7,10 +7,10 @@ from codecurve.conventions.wording import count, listed
 from codecurve.importing.receipt import Receipt
 from codecurve.study import answers
 from codecurve.study.editing import set_codebook
-from codecurve.study.labels import coding
-from codecurve.study.model import Study
+from codecurve.study.labels import hand_labels
 from codecurve.study.origins import hand_coded
 from codecurve.study.stages import within_parents
+from codecurve.study.view import Study
 
 _LEAST_CASES = 5
 # Coders leave a cell blank now and then, and more rarely fill in one too many.
@@ -25,7 +25,7 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
         return study
     if not (new := unstaged.tolist() if receipt.mapping.within else _first_read(before, study, set(unstaged))):
         return study
-    labels, parents = coding(study, tuple(study.rounds)).latest.labels, {}
+    labels, parents = hand_labels(study, tuple(study.rounds)).latest.labels, {}
     for variable in new:
         own = (book["variable"] == variable).to_numpy()
         filled = (labels[:, own] != MISSING).any(1)

@@ -12,8 +12,8 @@ from codecurve.importing.merging.categories import read_variables
 from codecurve.importing.receipt import Receipt
 from codecurve.study import catalogue, scales
 from codecurve.study.editing import set_codebook
-from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, in_force, join_codes, natural_order, split_codes, table
+from codecurve.study.view import Study
 
 
 def add_codes(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, pd.DataFrame]:

@@ -10,14 +10,13 @@ import pandas as pd
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import GUIDE_SHEET, fold
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
-from codecurve.importing.layout.mapping import Mapping, is_part_of
-from codecurve.importing.layout.workbooks import is_workbook
-from codecurve.importing.merging.codebooks import is_codebook
+from codecurve.importing import lexicon
+from codecurve.importing.mapping import Mapping, is_part_of
 from codecurve.importing.readers import grids, tools
 from codecurve.importing.readers.documents import from_document
 from codecurve.importing.readers.files import File, refuse_backup
 from codecurve.importing.readers.grids import Grid
+from codecurve.importing.readers.known_sheets import is_codebook, is_workbook
 from codecurve.importing.readers.projects import Project
 from codecurve.importing.readers.raters import with_raters_apart
 from codecurve.importing.readers.sheets import Sheet, below_header
@@ -76,11 +75,11 @@ def keys_of(sheet: Sheet) -> list[str]:
     return [
         header
         for place, (header, cells) in enumerate(sheet.rows.head(_ROWS).items())
-        if words.names_an_id(header)
-        or words.role_of(header) in ("coder", "document", "sentence")
-        or (words.role_of(header) == "text" and cells.nunique() > _FEWEST_IDS and cells.str.isdigit().all())
+        if lexicon.names_an_id(header)
+        or lexicon.role_of(header) in ("coder", "document", "sentence")
+        or (lexicon.role_of(header) == "text" and cells.nunique() > _FEWEST_IDS and cells.str.isdigit().all())
         or (not place and cells.is_unique)
-        or (words.is_prose(cells) and 20 * cells.nunique() > len(cells) > 2 * (cells == "").sum())
+        or (lexicon.is_prose(cells) and 20 * cells.nunique() > len(cells) > 2 * (cells == "").sum())
     ]
 
 
@@ -124,7 +123,7 @@ def _role(sheet: Sheet, main: Sheet) -> tuple[str, str]:
     if sheet is main or 2 * len(shared) > main.rows.shape[1] or (shared and not keys_of(main)):
         return "coding", ""
     for own, key in product(keys_of(sheet), keys_of(main)):
-        both_texts = shared and words.is_prose(sheet[own]) and words.is_prose(main[key])
+        both_texts = shared and lexicon.is_prose(sheet[own]) and lexicon.is_prose(main[key])
         if fold(own) == fold(key) or both_texts or holds_the_same(sheet[own], main[key]):
             return "coding", ""
     return "aside", "which has neither the ids nor the texts of the largest sheet"
@@ -164,12 +163,12 @@ def _filled_down(sheet: Sheet, mapping: Mapping, notes: list[str]) -> Sheet:
     if sheet.has("coder") and (sheet.has("codes") or sheet.has("random")):  # in our own formats a blank means none
         return sheet
     for header, cells in sheet.rows.items():
-        if (mapping.roles.get(fold(header)) or words.role_of(header)) not in ("document", "round"):
+        if (mapping.roles.get(fold(header)) or lexicon.role_of(header)) not in ("document", "round"):
             continue
         blank = cells == ""
         if blank.iloc[0] or blank.mean() < 0.5 or (~blank & (cells == cells.shift())).any():
             continue
-        if words.may_name_a_code(header) and all(map(words.mark_of, cells[~blank].unique())):
+        if lexicon.may_name_a_code(header) and all(map(lexicon.mark_of, cells[~blank].unique())):
             continue
         notes.append(f'{sheet}: a blank under "{header}" was taken to repeat the value above it.')
         sheet = replace(sheet, rows=sheet.rows.assign(**{header: cells.mask(blank).ffill()}))

@@ -5,18 +5,18 @@ from typing import Any
 
 from codecurve.basics.arrays import digest
 from codecurve.conventions.wording import count
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.offsets import Counting, best_counting
-from codecurve.importing.readers.projects import Coded, Document, Project, Record, attributes
+from codecurve.importing.readers.projects import Coded, Document, JsonObject, Project, attributes
 
 LABELS = ("label", "labels", "cats", "entities")
 
 
-def read(source: str, files: list[tuple[str, list[Record]]]) -> Project:
+def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     project = Project(source, count(max(len(own) for _, own in files), "example"), [], tasks=True, file_each=True)
     for name, examples in files:
-        coder, seen = words.coder_named(words.in_name(name)[0] or name), Counter[str]()
+        coder, seen = lexicon.coder_named(lexicon.in_name(name)[0] or name), Counter[str]()
         texts = [str(example.get("text", example.get("data")) or "") for example in examples]
         applied = [[_label(item) for key in LABELS for item in example.get(key) or []] for example in examples]
         offsets = [[offset for _, *span in labels for offset in span] for labels in applied]

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import unguard
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.readers.files import File
 from codecurve.study.terms import join_codes
 
@@ -44,7 +44,7 @@ def is_table(file: File, encoding: str) -> bool:
         delimiter = _delimiter(text)
         rows = [row for row in _head(text, delimiter) if row]
     tabbed = delimiter == "\t" and len(rows) > 2 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 2
-    return tabbed or any(words.known_headers(row) > 1 for row in rows[:5])
+    return tabbed or any(lexicon.known_headers(row) > 1 for row in rows[:5])
 
 
 def from_text(file: File, encoding: str) -> list[Grid]:
@@ -145,7 +145,7 @@ def _by_coder(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A row for each of the readings that are listed inside a record, if any are."""
     for key, items in record.items():
         are_records = items and isinstance(items, list) and all(isinstance(item, dict) for item in items)
-        if are_records and "coder" in map(words.role_of, items[0]):
+        if are_records and "coder" in map(lexicon.role_of, items[0]):
             rest = {name: value for name, value in record.items() if name != key}
             return [item | rest for item in items]
     return [record]
@@ -183,13 +183,13 @@ def _head(text: str, delimiter: str, most: int | None = _HEAD_ROWS) -> list[list
 def _delimiter(text: str) -> str:
     """The one that gives most rows the same width. Sniffing fails on a title, or on lists of codes in a cell."""
     header = text.lstrip().partition("\n")[0].strip(_DELIMITERS + "\r ")
-    if words.plain(header) in words.HEADERS["text"] and not set(header) & set(_DELIMITERS):
+    if lexicon.plain(header) in lexicon.HEADERS["text"] and not set(header) & set(_DELIMITERS):
         return "\x1f"  # a single column, whose commas separate nothing
 
     def fit(delimiter: str) -> tuple[bool, int, int]:
         rows = [row for row in _head(text, delimiter) if len(row) > 1]
         width, agreeing = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))
-        return any(words.known_headers(row) > 1 for row in rows), agreeing, width
+        return any(lexicon.known_headers(row) > 1 for row in rows), agreeing, width
 
     return max(_DELIMITERS, key=fit)
 

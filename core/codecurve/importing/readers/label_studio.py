@@ -8,10 +8,10 @@ from dataclasses import replace
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import each
 from codecurve.conventions.wording import count
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.readers.grids import cell_text
 from codecurve.importing.readers.offsets import place_of
-from codecurve.importing.readers.projects import OWN_TABLE, Coded, Document, Project, Reading, Record, attributes
+from codecurve.importing.readers.projects import OWN_TABLE, Coded, Document, JsonObject, Project, Reading, attributes
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.terms import ADJUDICATED
 
@@ -21,7 +21,7 @@ _RESULT = r'\[?\{.*"(\w*labels|choices|taxonomy|rating)": ?[\[\d]'
 _BOOKKEEPING = ["id", "annotation_id", "annotator", "created_at", "updated_at", "agreement", "history"]
 
 
-def read(source: str, tasks: list[Record]) -> Project:
+def read(source: str, tasks: list[JsonObject]) -> Project:
     every = [annotation for task in tasks for annotation in task["annotations"]]
     results = [result for own in every if not own.get("was_cancelled") for result in own["result"]]
     for result in results:
@@ -52,7 +52,7 @@ def read(source: str, tasks: list[Record]) -> Project:
     return project
 
 
-def _text_field(source: str, tasks: list[Record], results: list[Record]) -> str:
+def _text_field(source: str, tasks: list[JsonObject], results: list[JsonObject]) -> str:
     """The key of the tasks' text. A result names only the tag that showed it, which may be called anything."""
     tags, lengths = {result.get("to_name") for result in results}, Counter[str]()
     for key, value in (item for task in tasks for item in task["data"].items()):
@@ -69,14 +69,14 @@ def _text_field(source: str, tasks: list[Record], results: list[Record]) -> str:
     return field if lengths[field] else ""
 
 
-def _user(annotation: Record) -> str:
+def _user(annotation: JsonObject) -> str:
     user = annotation.get("completed_by")
     return str(user.get("email") or user["id"]) if isinstance(user, dict) else cell_text(user)
 
 
-def _latest(annotations: list[Record], coders: set[str], skipped: Counter[str]) -> dict[str, Record]:
+def _latest(annotations: list[JsonObject], coders: set[str], skipped: Counter[str]) -> dict[str, JsonObject]:
     """Each coder's last annotation. Ground truth is the agreed label, and a coder's own too if they made no other."""
-    latest, truth, deleted = dict[str, Record](), dict[str, Record](), 0
+    latest, truth, deleted = dict[str, JsonObject](), dict[str, JsonObject](), 0
     for annotation in sorted(annotations, key=lambda own: own.get("updated_at") or own.get("created_at") or ""):
         user = _user(annotation)
         if annotation.get("was_cancelled"):  # it may still hold results
@@ -90,7 +90,7 @@ def _latest(annotations: list[Record], coders: set[str], skipped: Counter[str]) 
     return truth | latest
 
 
-def _reading(source: str, document: Document, annotation: Record) -> Reading:
+def _reading(source: str, document: Document, annotation: JsonObject) -> Reading:
     reading: Reading = {}
     for result in filter(lambda result: result["type"] in _CODES, annotation["result"]):
         value, given = result["value"], result["value"].get(result["type"]) or []
@@ -108,10 +108,10 @@ def _reading(source: str, document: Document, annotation: Record) -> Reading:
 
 def from_sheet(sheet: Sheet) -> Project:
     """The CSV has a single choice as it is, and all else as JSON."""
-    spelling = {words.plain(name): name for name in (*_BOOKKEEPING, "lead_time")}
-    sheet = replace(sheet, rows=sheet.rows.rename(columns=lambda header: spelling.get(words.plain(header), header)))
+    spelling = {lexicon.plain(name): name for name in (*_BOOKKEEPING, "lead_time")}
+    sheet = replace(sheet, rows=sheet.rows.rename(columns=lambda header: spelling.get(lexicon.plain(header), header)))
     sheet.refuse(
-        ~each(sheet["id"], words.is_number, "bool"), "is no id of Label Studio's. Remove the row.", sheet["id"]
+        ~each(sheet["id"], lexicon.is_number, "bool"), "is no id of Label Studio's. Remove the row.", sheet["id"]
     )
     rows = sheet.rows.drop(columns=_BOOKKEEPING, errors="ignore")
     # Unlike a comment, a choice recurs. Unlike a task's data, it differs between coders.
@@ -120,17 +120,17 @@ def from_sheet(sheet: Sheet) -> Project:
     questions = [column for column in rows if column in differing or rows[column].str.match(_RESULT).any()]
     if not questions and len(questions := recurring) != 1:
         raise CodecurveError(f"{sheet} from Label Studio does not show which columns are codes. Export as JSON.")
-    tasks: dict[str, Record] = {}
+    tasks: dict[str, JsonObject] = {}
     for row in sheet.rows.to_dict("records"):
         data = {column: row[column] for column in rows if column not in questions}
         task = tasks.setdefault(row["id"], {"id": row["id"], "data": data, "annotations": []})
         if row["annotation_id"]:
             results = [result for name in questions for result in _results(name, row[name])]
-            task["annotations"].append({**row, "completed_by": words.value_of(row["annotator"]), "result": results})
+            task["annotations"].append({**row, "completed_by": lexicon.value_of(row["annotator"]), "result": results})
     return read(str(sheet), list(tasks.values()))
 
 
-def _results(name: str, cell: str) -> list[Record]:
+def _results(name: str, cell: str) -> list[JsonObject]:
     values = json.loads(cell) if re.match(_RESULT, cell) else [{"choices": [cell]}] if cell else []
     return [
         {"from_name": name, "type": next((kind for kind in _CODES if kind in value), "other"), "value": value}

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from codecurve.conventions.cells import tidy
 from codecurve.conventions.wording import count, listed
 from codecurve.importing.readers.grids import cell_text
-from codecurve.importing.readers.projects import Coded, Document, Project, Reading, Record, attributes
+from codecurve.importing.readers.projects import Coded, Document, JsonObject, Project, Reading, attributes
 from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
 
 
-def read(source: str, files: list[tuple[str, list[Record]]]) -> Project:
+def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     """Several files are read as one, since a lab may keep a dataset per coder or per question."""
     answers = [answer for name, records in files for record in records for answer in _answers(record, name)]
     project, documents = Project(source, "", [], tasks=True), dict[str, Document]()
@@ -36,7 +36,7 @@ def read(source: str, files: list[tuple[str, list[Record]]]) -> Project:
     return project
 
 
-def _answers(record: Record, unnamed: str) -> Iterator[Record]:
+def _answers(record: JsonObject, unnamed: str) -> Iterator[JsonObject]:
     """The record with its session under `by`. A review is the agreed label, and holds what each session had said."""
     for version in record.get("versions") or []:
         for session in version.get("sessions") or [version.get("_annotator_id")]:
@@ -47,7 +47,7 @@ def _answers(record: Record, unnamed: str) -> Iterator[Record]:
         yield record | {"by": str(record.get("_annotator_id") or record.get("_session_id") or unnamed)}
 
 
-def _coders(answers: list[Record]) -> dict[str, str]:
+def _coders(answers: list[JsonObject]) -> dict[str, str]:
     """Prodigy writes `dataset-name`. Two ids with one name are one person, unless both answered the same task."""
     tasks, sessions = defaultdict(set), defaultdict(list)
     for answer in answers:
@@ -62,16 +62,16 @@ def _coders(answers: list[Record]) -> dict[str, str]:
     return coders
 
 
-def _options(answer: Record) -> Record:
+def _options(answer: JsonObject) -> JsonObject:
     return {option["id"]: cell_text(option.get("text") or option["id"]) for option in answer["options"]}
 
 
-def _question(answer: Record) -> str:
+def _question(answer: JsonObject) -> str:
     """A choice has no name, so it is known by its heading and its options, in whatever order they were shown."""
     return tidy(f"{cell_text(answer.get('label'))} {' / '.join(sorted(_options(answer).values()))}")
 
 
-def _reading(answer: Record, names: dict[str, str], exclusive: set[str]) -> Reading | str:
+def _reading(answer: JsonObject, names: dict[str, str], exclusive: set[str]) -> Reading | str:
     """What an answer says about each variable, or why it says nothing."""
     verdict, view = answer["answer"].strip().lower(), answer.get("_view_id")
     if verdict not in ("accept", "reject", "ignore"):

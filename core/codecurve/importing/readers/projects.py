@@ -35,7 +35,7 @@ class Coded(NamedTuple):
     end: int | None = None
 
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 Reading = dict[str, list[Coded]]  # what one coder applied, by variable. The variable "" stands for all of them
 
 
@@ -64,7 +64,7 @@ class Project:
     readers_assumed: bool = False  # the file does not record who read what
 
 
-def attributes(values: Record, *leave: str) -> dict[str, str]:
+def attributes(values: JsonObject, *leave: str) -> dict[str, str]:
     simple = {key: value for key, value in values.items() if not isinstance(value, list | dict)}
     return {tidy(key): cell_text(value) for key, value in simple.items() if key not in leave and tidy(key)}
 

@@ -25,7 +25,7 @@ _KINDS = {"TextSource": "document", "Representation": "document", "Transcript": 
 
 def read(file: File) -> Project:
     with file.read_as("a REFI-QDA project"):
-        return _Reader(file).project()
+        return _ProjectReader(file).project()
 
 
 def _guid(element: Element | None, attribute: str = "guid") -> str:
@@ -41,7 +41,7 @@ def _spans(holder: Element) -> dict[Element, list[int]]:
     return {selection: [*map(int, span)] for selection, span in spans.items() if all(span)}
 
 
-class _Reader:
+class _ProjectReader:
     def __init__(self, file: File) -> None:
         self.file, self.archive = file, file.archive()
         self.members = {PureWindowsPath(name).name.lower(): name for name in self.archive.namelist()}

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from codecurve.importing import words
-from codecurve.importing.layout.sample import CHANCE, agreement, together
+from codecurve.importing import lexicon
+from codecurve.importing.likeness import CHANCE, agreement, together
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.terms import ADJUDICATED
 
@@ -13,7 +13,7 @@ _ROWS, _MOST_LABELS, _MOST_RATERS = 500, 30, 100
 
 
 def with_raters_apart(sheet: Sheet, notes: list[str]) -> Sheet:
-    if any(words.role_of(header) == "coder" for header in sheet.rows):
+    if any(lexicon.role_of(header) == "coder" for header in sheet.rows):
         return sheet
     if sheet.rows.iloc[:_ROWS, 0].str.fullmatch(r".+--[12]").mean() > 0.5:
         return _double_entry(sheet, notes)

@@ -12,9 +12,10 @@ import pandas as pd
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold, tidy
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.readers.grids import Grid
 
+ROW_NUMBERS = "column 1"  # the name of a first column with no header, as R and pandas write it
 _HEAD_ROWS, _ROWS_SHOWN = 60, 7
 _SURVEY_FACTS = 5
 _BAD_SHARE = 0.1  # more bad rows than this are a fault of the whole sheet
@@ -95,7 +96,7 @@ def below_header(sheet: Sheet, grid: Grid, about: dict[str, str], has_header: bo
         header = tuple(int(row) for row in re.findall(r"\d{1,9}", about["header"]) if int(row) in head)
         first = max(header, default=0) + 1
     names = list(grid.names) or _names([head[row] for row in header] or [[""] * cells.shape[1]])
-    if about.get("transpose") and words.role_of(names[0]) in ("coder", ""):  # that corner named the rows
+    if about.get("transpose") and lexicon.role_of(names[0]) in ("coder", ""):  # that corner named the rows
         names = ["id", *names[1:]]
     above = sum(row < first and row not in header for row in head)
     skipped = (f"{count(above, 'row')} above the table",) if above else ()
@@ -119,7 +120,7 @@ def below_header(sheet: Sheet, grid: Grid, about: dict[str, str], has_header: bo
 def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], int]:
     """The rows of the header, below any title, and the first row of the table."""
     numbers, filled = list(head), {row: sum(map(bool, cells)) for row, cells in head.items()}
-    known = {row: words.known_headers(cells) for row, cells in head.items()}
+    known = {row: lexicon.known_headers(cells) for row, cells in head.items()}
     for labels, row in pairwise(numbers[:4]):
         if head[row][0].startswith('{"ImportId"'):  # Qualtrics has three rows, and the words are in the second
             return (labels,), row + 1
@@ -151,13 +152,13 @@ def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], 
 def _coders_and_ratings(cells: pd.DataFrame) -> tuple[tuple[int, ...], int] | None:
     """A survey starts with facts about each coder, and one names them. Ratings recur from sentence to sentence."""
     rows = {
-        number: [cell for cell in row if cell not in ("", *words.NOT_READ)] for number, _, *row in cells.itertuples()
+        number: [cell for cell in row if cell not in ("", *lexicon.NOT_READ)] for number, _, *row in cells.itertuples()
     }
     uses = Counter(cell for row in rows.values() for cell in set(row))
     first = next((n for n, row in rows.items() if row and all(uses[cell] > 2 for cell in row)), 0)
     names = [n for n, row in rows.items() if n < first and len(set(row)) == cells.shape[1] - 1]
     names = [n for n in names if not any(cell[0].isdigit() for cell in rows[n])] or names
-    names.sort(key=lambda number: not words.names_a_coder(cells.at[number, 0]))
+    names.sort(key=lambda number: not lexicon.names_a_coder(cells.at[number, 0]))
     return ((names[0],), first) if names and first > _SURVEY_FACTS else None
 
 
@@ -187,9 +188,9 @@ def _told_apart(names: list[str]) -> list[str]:
 
 
 def _is_rating(cell: str) -> bool:
-    return not cell or words.is_number(cell) or cell.upper() in map(str.upper, words.NOT_READ)
+    return not cell or lexicon.is_number(cell) or cell.upper() in map(str.upper, lexicon.NOT_READ)
 
 
 def _is_total(row: list[str]) -> bool:
     first, *rest = filter(None, row)
-    return fold(first).rstrip(":") in ("total", "totals", "sum") and all(map(words.is_number, rest))
+    return fold(first).rstrip(":") in ("total", "totals", "sum") and all(map(lexicon.is_number, rest))

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.readers import doccano, label_studio, prodigy, qdpx
 from codecurve.importing.readers.files import File
-from codecurve.importing.readers.projects import OWN_TABLE, Project, Record
+from codecurve.importing.readers.projects import OWN_TABLE, JsonObject, Project
 from codecurve.importing.readers.sheets import Sheet
 
 JSON = (".json", ".jsonl", ".ndjson")
@@ -32,7 +32,7 @@ _REFUSED = {
 }
 
 
-def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], list[tuple[File, list[Record]]]]:
+def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], list[tuple[File, list[JsonObject]]]]:
     """The tools' exports among the files, and the files that are left for other readers, with any JSON in them."""
     projects, others, together = [], [], defaultdict(list)
     for file in files:
@@ -52,7 +52,7 @@ def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], lis
             raise CodecurveError(f"{file.name} is Label Studio's JSON-MIN, which omits skipped tasks. Export as JSON.")
         elif {"_input_hash", "answer"} <= keys:
             together[prodigy.read, "a Prodigy export"].append((file, records))
-        elif listing and keys & {"text", "data"} and set(map(words.plain, keys)).isdisjoint(words.HEADERS["coder"]):
+        elif listing and keys & {"text", "data"} and set(map(lexicon.plain, keys)).isdisjoint(lexicon.HEADERS["coder"]):
             together[doccano.read, "a doccano export"].append((file, records))
         else:
             others.append((file, records))
@@ -68,7 +68,7 @@ def from_sheet(sheet: Sheet) -> Project | None:
     """The project in a table that a tool exported, or None if it is a plain table."""
     headers, file = list(sheet.rows), File(sheet.file, b"")
     _refuse(str(sheet), headers)
-    if {"id", "annotationid", "annotator"} <= set(map(words.plain, headers)):
+    if {"id", "annotationid", "annotator"} <= set(map(lexicon.plain, headers)):
         with file.read_as("a Label Studio export"):
             return label_studio.from_sheet(sheet)
     if file.suffix == ".csv" and headers[:2] + headers[-2:] == ["id", "text", "label", "Comments"]:
@@ -78,7 +78,7 @@ def from_sheet(sheet: Sheet) -> Project | None:
 
 
 def _refuse(source: str, keys: Iterable[str]) -> None:
-    present = set(map(words.plain, keys))
+    present = set(map(lexicon.plain, keys))
     for known, reason in _REFUSED.items():
         if present.issuperset(known.split()):
             raise CodecurveError(f"{source} {reason}")

@@ -3,4 +3,4 @@
 from collections.abc import Callable
 
 # Told what is under way, and the share of it that is done. It may raise, to stop the work.
-Report = Callable[[str, float], None]
+OnProgress = Callable[[str, float], None]

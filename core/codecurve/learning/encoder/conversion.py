@@ -11,11 +11,11 @@ import numpy as np
 from codecurve.basics import files
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
-from codecurve.learning.encoder import Report
-from codecurve.learning.encoder.models import CONFIG, TOKENIZER, WEIGHTS, Model
+from codecurve.learning.encoder import OnProgress
+from codecurve.learning.encoder.models import CONFIG, TOKENIZER, WEIGHTS, PretrainedModel
 
 
-def install(model: Model, report: Report) -> None:
+def install(model: PretrainedModel, report: OnProgress) -> None:
     """Make `model.network`, unless it is there. It appears whole or not at all."""
     if model.network.is_dir():
         return
@@ -32,7 +32,7 @@ def install(model: Model, report: Report) -> None:
                 draft.rename(model.network)
 
 
-def _converted(model: Model, source: dict[str, Path]) -> Any:
+def _converted(model: PretrainedModel, source: dict[str, Path]) -> Any:
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 

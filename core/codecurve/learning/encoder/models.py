@@ -11,7 +11,7 @@ from typing import Any
 from codecurve.basics import paths
 from codecurve.basics.arrays import digest
 from codecurve.basics.errors import CodecurveError, NeedsDownload
-from codecurve.learning.encoder import Report
+from codecurve.learning.encoder import OnProgress
 
 _DAY_IN_SECONDS = 24 * 3600
 FOLDER_VARIABLE = "CODECURVE_ENCODER"
@@ -21,7 +21,7 @@ _RECIPE = 1
 
 
 @dataclass(frozen=True)
-class Model:
+class PretrainedModel:
     name: str
     revision: str
     megabytes: int  # to download
@@ -51,7 +51,7 @@ class Model:
         if self.needs_download():
             raise NeedsDownload(f"The encoder is not on this machine yet. It is a download of {self.megabytes} MB.")
 
-    def files(self, report: Report) -> dict[str, Path]:
+    def files(self, report: OnProgress) -> dict[str, Path]:
         """Downloads those that are not on this machine. Nothing but their names is sent."""
         if self.folder:
             return {name: self.folder / name for name in FILES}
@@ -67,8 +67,10 @@ class Model:
             ) from error
 
 
-ENGLISH = Model("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", megabytes=134, depth=8 / 12)
-MULTILINGUAL = Model(
+ENGLISH = PretrainedModel(
+    "intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", megabytes=134, depth=8 / 12
+)
+MULTILINGUAL = PretrainedModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     megabytes=480,
@@ -76,7 +78,7 @@ MULTILINGUAL = Model(
 )
 
 
-def model_for(language: str) -> Model:
+def model_for(language: str) -> PretrainedModel:
     usual = ENGLISH if language == "en" else MULTILINGUAL
     if not (named := os.environ.get(FOLDER_VARIABLE)):
         return usual
@@ -107,7 +109,7 @@ def _checksum_as_of(path: Path, *_: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _progress_bar(model: Model, report: Report) -> Any:
+def _progress_bar(model: PretrainedModel, report: OnProgress) -> Any:
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[misc]

@@ -37,13 +37,13 @@ class Network:
         text = np.repeat(np.arange(len(texts)), [len(own) for own in by_text])
         lengths = np.array([len(window) for window in windows])
 
-        def summed_states(batch: Array) -> Array:
-            return np.array(self._encoder.forward_batch([windows[i] for i in batch]).last_hidden_state).sum(1)
+        def summed_states(chunk: Array) -> Array:
+            return np.array(self._encoder.forward_batch([windows[i] for i in chunk]).last_hidden_state).sum(1)
 
-        batches = _of_equal_length(lengths)
+        chunks = _of_equal_length(lengths)
         with ThreadPoolExecutor(self._threads) as threads:
-            sums = np.concatenate(list(threads.map(summed_states, batches)))
-        return sum_by(text[np.concatenate(batches)], sums, len(texts)) / np.bincount(text, lengths)[:, None]
+            sums = np.concatenate(list(threads.map(summed_states, chunks)))
+        return sum_by(text[np.concatenate(chunks)], sums, len(texts)) / np.bincount(text, lengths)[:, None]
 
 
 def _windows(tokens: list[int]) -> list[list[int]]:
@@ -55,8 +55,8 @@ def _windows(tokens: list[int]) -> list[list[int]]:
 
 def _of_equal_length(lengths: Array) -> list[Array]:
     """Batches that need no padding, which would waste time and move the rounding to 8 bits. The longest come first."""
-    batches = []
+    chunks = []
     for length in np.unique(lengths)[::-1]:
         alike, most = np.flatnonzero(lengths == length), _TOKENS_AT_ONCE // length
-        batches += np.split(alike, range(most, len(alike), most))
-    return batches
+        chunks += np.split(alike, range(most, len(alike), most))
+    return chunks

@@ -15,9 +15,9 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import CodecurveError
-from codecurve.learning.encoder import Report
+from codecurve.learning.encoder import OnProgress
 from codecurve.learning.encoder.conversion import install
-from codecurve.learning.encoder.models import Model
+from codecurve.learning.encoder.models import PretrainedModel
 
 if TYPE_CHECKING:
     from codecurve.learning.encoder.network import Network
@@ -27,7 +27,7 @@ _CHARACTERS_AT_ONCE = 150_000
 _encoding = threading.Lock()
 
 
-def encode(model: Model, texts: pd.Series, report: Report) -> None:
+def encode(model: PretrainedModel, texts: pd.Series, report: OnProgress) -> None:
     """Give a vector to each of these texts that has none yet. The model is fetched only if there is such a text."""
     known = np.zeros(len(texts), bool)
     with _table(model) as table:
@@ -47,7 +47,7 @@ def encode(model: Model, texts: pd.Series, report: Report) -> None:
     report(title, 1.0)
 
 
-def vectors_of(model: Model, texts: pd.Series) -> Array:
+def vectors_of(model: PretrainedModel, texts: pd.Series) -> Array:
     """[text, dimension], of texts that have been encoded."""
     keys = _keys(texts.tolist())
     found: dict[bytes, bytes] = {}
@@ -59,7 +59,7 @@ def vectors_of(model: Model, texts: pd.Series) -> Array:
     return np.frombuffer(b"".join(found[key] for key in keys), np.float16).reshape(len(keys), -1)
 
 
-def _add(model: Model, texts: list[str]) -> None:
+def _add(model: PretrainedModel, texts: list[str]) -> None:
     keys = _keys(texts)
     # Experiments that start together want the same texts, so each looks again when it is its turn.
     with _encoding, _table(model) as table:
@@ -90,7 +90,7 @@ def _select(table: sqlite3.Connection, columns: str, keys: list[bytes]) -> sqlit
 
 
 @contextmanager
-def _table(model: Model) -> Iterator[sqlite3.Connection]:
+def _table(model: PretrainedModel) -> Iterator[sqlite3.Connection]:
     """SQLite, unlike DuckDB, lets the app and a command add to one file at the same time."""
     path = model.home / "vectors.sqlite"
     try:

@@ -13,8 +13,8 @@ from codecurve.coding import revisions
 from codecurve.conventions.wording import count, listed
 from codecurve.study import editing, scales
 from codecurve.study.drafts import CodebookDraft
-from codecurve.study.model import Study
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
+from codecurve.study.view import Study
 from codecurve.ui import clicks, results, session, text
 from codecurve.ui.data import common
 

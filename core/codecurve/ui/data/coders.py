@@ -10,8 +10,8 @@ import streamlit as st
 from codecurve.basics.errors import NotEnoughData
 from codecurve.conventions.wording import count, listed
 from codecurve.study import editing
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN, MACHINE, natural_order
+from codecurve.study.view import Study
 from codecurve.ui import controls, results, session, text
 from codecurve.ui.data import common
 

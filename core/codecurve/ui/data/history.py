@@ -7,8 +7,8 @@ import streamlit as st
 
 from codecurve.conventions.wording import count
 from codecurve.study import history
-from codecurve.study.model import Study
 from codecurve.study.record import DECISION
+from codecurve.study.view import Study
 from codecurve.ui import clicks, controls, results, session, text
 
 _OFFERED = 2000

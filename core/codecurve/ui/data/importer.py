@@ -16,14 +16,14 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.wording import listed
 from codecurve.importing import corpora
 from codecurve.importing.layout.guess import propose
-from codecurve.importing.layout.mapping import Mapping, with_answer
-from codecurve.importing.pipeline import plan
+from codecurve.importing.mapping import Mapping, with_answer
+from codecurve.importing.pipeline import prepare_import
 from codecurve.importing.readers.contents import SUFFIXES, Contents, open_files
 from codecurve.importing.readers.files import File
-from codecurve.importing.receipt import Question, Receipt
+from codecurve.importing.receipt import ImportQuestion, Receipt
 from codecurve.study import history
-from codecurve.study.model import Study
 from codecurve.study.record import IMPORT
+from codecurve.study.view import Study
 from codecurve.ui import clicks, session, text
 from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
@@ -45,7 +45,7 @@ class _Draft:
     contents: Contents = field(default_factory=Contents)
     mapping: Mapping = field(default_factory=Mapping)
     receipt: Receipt | None = None
-    questions: dict[str, Question] = field(default_factory=dict)  # those that are open, or were answered here
+    questions: dict[str, ImportQuestion] = field(default_factory=dict)  # those that are open, or were answered here
     renamings: list[Callable[[], object]] = field(default_factory=list)
     error: str = ""
     _opened_with: object = None
@@ -62,7 +62,7 @@ class _Draft:
                 self.mapping = stated
                 self.contents, self._opened_with = open_files(self.files, stated), stated.for_opening
             self.mapping = propose(target, self.contents, self.given)
-            self.receipt = plan(target, self.contents, self.mapping, self.language)[1]
+            self.receipt = prepare_import(target, self.contents, self.mapping, self.language)[1]
         except CodecurveError as error:
             self.error = str(error)
         self._keep_questions()

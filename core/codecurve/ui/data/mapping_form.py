@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from codecurve.conventions.wording import join_list, split_list
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.contents import Contents
 from codecurve.importing.readers.files import ENCODINGS
 from codecurve.importing.receipt import Receipt

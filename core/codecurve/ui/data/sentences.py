@@ -9,8 +9,8 @@ from codecurve.basics.arrays import Array
 from codecurve.coding import search
 from codecurve.conventions.cells import header_for
 from codecurve.conventions.wording import count
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, split_codes
+from codecurve.study.view import Study
 from codecurve.ui import controls, session, text
 from codecurve.ui.data import common
 

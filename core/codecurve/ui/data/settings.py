@@ -16,7 +16,7 @@ from codecurve.conventions.wording import count
 from codecurve.importing.readers.files import File
 from codecurve.study import editing, origins
 from codecurve.study.library import Library
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 from codecurve.ui import clicks, session, text
 from codecurve.ui.data import common
 

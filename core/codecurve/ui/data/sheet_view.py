@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.conventions.cells import LONG_COLUMNS, fold
-from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
+from codecurve.importing.mapping import CODING_FIELDS, Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.ui import text
 from codecurve.ui.data import common

@@ -10,12 +10,13 @@ from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import fold
 from codecurve.conventions.wording import listed
 from codecurve.importing.incoming import as_set
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CHANCE, CODERS_AGREE, ENOUGH, FEW, agreement
+from codecurve.importing.layout.excerpt import ENOUGH, FEW
+from codecurve.importing.likeness import CHANCE, CODERS_AGREE, agreement
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.merging.merge import Merged
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
 from codecurve.study.terms import ADJUDICATED, HUMAN
+from codecurve.study.view import Study
 
 _SENTENCES, _CODERS = 5_000, 12
 _CELLS = 100_000  # sentences times variables, which is what the sample's memory grows with

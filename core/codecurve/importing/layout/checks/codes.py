@@ -5,13 +5,13 @@ from itertools import combinations
 
 from codecurve.conventions.cells import each
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.incoming import code_uses, distinct
-from codecurve.importing.layout.sample import ENOUGH, FEW
+from codecurve.importing.layout.excerpt import ENOUGH, FEW
 from codecurve.importing.merging.merge import Merged
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
 from codecurve.study.terms import bare, split_codes
+from codecurve.study.view import Study
 
 _SENTENCES = 1_000
 
@@ -36,7 +36,7 @@ def _check_spellings(before: Study, merged: Merged, receipt: Receipt) -> None:
         variable, _, own = code.rpartition(": ")
         common = {bare(name): name for name in uses if name.rpartition(": ")[0] == variable}
         others = [name for name in common if uses[common[name]] >= FEW * uses[code] or name == own.rstrip(".!?")]
-        if other := common.get(words.misspelt(own, [name for name in others if name != own])):
+        if other := common.get(lexicon.misspelt(own, [name for name in others if name != own])):
             unit = merged.rows["unit"][merged.rows["codes"].str.contains(code, regex=False).idxmax()]
             question = f'{merged.incoming.place(unit)} has the code "{code}", which is hardly used. Is it "{other}"?'
             receipt.ask_about("rename_codes", code, question, {other: "Yes, it is a slip", code: "No, it is its own"})

@@ -9,17 +9,11 @@ import numpy as np
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold
 from codecurve.conventions.wording import count
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.seen import Seen
-from codecurve.importing.layout.sample import (
-    CHANCE,
-    CODERS_AGREE,
-    ENOUGH,
-    FEW,
-    Column,
-    never_together,
-)
+from codecurve.importing.layout.excerpt import ENOUGH, FEW, Column, never_together
+from codecurve.importing.likeness import CHANCE, CODERS_AGREE
 from codecurve.study.terms import ADJUDICATED
 
 COLUMN_ANSWERS = {"attributes": "A fact about the sentence", "coding": "Coding", "ignore": "Neither: skip it"}
@@ -43,35 +37,35 @@ def roles(seen: Seen) -> None:
         # A mapping that lists its coding has said what it wants.
         own = options | ({"marks": "One code, which applies wherever a cell is filled"} if _MANY in why else {})
         _ask(seen, column, why, own, not mapping.lists_its_coding and why not in (_LAST, _BESIDE))
-    for column in seen.sample.columns if not seen.is_wide and not mapping.coder else ():
+    for column in seen.excerpt.columns if not seen.is_wide and not mapping.coder else ():
         if not column.is_nested or (mapping.states_role_of(column.name) and column not in seen.coding):
             continue
         why = "holds nested JSON, which is not read. If it is coding, save it with a row for each coder"
         if column in seen.coding:
-            raise CodecurveError(f'The column "{column.name}" ({seen.sample.example(column)}) {why}.')
+            raise CodecurveError(f'The column "{column.name}" ({seen.excerpt.example(column)}) {why}.')
         if _CODING_WORD.search(fold(column.name)):
             _ask(seen, column, why, {role: COLUMN_ANSWERS[role] for role in ("attributes", "ignore")}, True)
 
 
 def _ask(seen: Seen, column: Column, why: str, options: dict[str, str], required: bool) -> None:
-    question = f'The column "{column.name}" ({seen.sample.example(column)}) {why}. What is it?'
+    question = f'The column "{column.name}" ({seen.excerpt.example(column)}) {why}. What is it?'
     seen.receipt.ask_about("columns", column.name, question, options, required)
 
 
 def _why_coding(seen: Seen, column: Column) -> str:
     """The reason to doubt that a column is a mere fact, if there is one."""
-    times, is_fact = column.differing(seen.sentence), words.names_a_fact(column.name)
+    times, is_fact = column.differing(seen.sentence), lexicon.names_a_fact(column.name)
     if (
         (times >= FEW or (times and seen.coding))
         and not seen.is_wide
         and not (is_fact and times < seen.read_twice() / 10)
     ):
         return f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
-    beside_agreed = any(other.present[column.present].all() for other in seen.sample.named(seen.mapping.agreed))
-    if is_fact or (words.agreed_rank(column.name) and beside_agreed):
+    beside_agreed = any(other.present[column.present].all() for other in seen.excerpt.named(seen.mapping.agreed))
+    if is_fact or (lexicon.agreed_rank(column.name) and beside_agreed):
         return ""
     if seen.coding and not any(other.present[column.present].any() for other in seen.coding):
-        is_doubted = _looks_coded(column) and seen.sample.may_be_coded(column)
+        is_doubted = _looks_coded(column) and seen.excerpt.may_be_coded(column)
         return "looks like coding, in a sheet where none was found" if is_doubted else ""
     if seen.is_wide:
         return _why_a_coder(seen, column)
@@ -85,19 +79,19 @@ def _looks_coded(column: Column) -> bool:
 def _why_a_coder(seen: Seen, column: Column) -> str:
     group = next((group for group in alike_columns(seen.left) if column in group), [])
     groups = [group, *([column, own[0]] for own in seen.by_variable(seen.coding)[:_MOST_ASKED])]
-    agrees = any(seen.sample.side_by_side(own) > CODERS_AGREE for own in groups)
+    agrees = any(seen.excerpt.side_by_side(own) > CODERS_AGREE for own in groups)
     return "agrees with another column as a coder would, and was not taken for one" if agrees else ""
 
 
 def _why_by_place(seen: Seen, column: Column) -> str:
-    columns = seen.sample.columns
+    columns = seen.excerpt.columns
     places, place = list(map(columns.index, seen.coding)), columns.index(column)
     first, last = min(places, default=len(columns)), max(places, default=-2)
     if seen.read_twice(column) >= ENOUGH:  # which would have shown it
         if first < place < last:
             return "stands among the coding, though its readers never differ"
         return _BESIDE if place in (first - 1, last + 1) else ""
-    after_coder = any(columns.index(coder) < place for coder in seen.sample.named(seen.mapping.coder))
+    after_coder = any(columns.index(coder) < place for coder in seen.excerpt.named(seen.mapping.coder))
     leads_up_to_it = after_coder or all(other in seen.left for other in columns[place:first])
     if _looks_coded(column) or place > first or (places and leads_up_to_it and not seen.read_twice(column)):
         return "looks like coding, and was not taken for it"
@@ -108,7 +102,7 @@ def _why_by_place(seen: Seen, column: Column) -> str:
 
 def _unlike_coding(seen: Seen) -> Iterator[tuple[Column, str]]:
     """Coders use a code again, and agree on it in part. Comments, counters and facts do not behave so."""
-    cases = len(seen.sample.sheet) if seen.is_wide else seen.read_twice()
+    cases = len(seen.excerpt.sheet) if seen.is_wide else seen.read_twice()
     can_tell = cases >= ENOUGH and seen.best_agreement() > CHANCE
     disputed = [] if seen.is_wide else [column for column in seen.coding if column.differing(seen.sentence)]
     in_dispute = {value for column in disputed for value in column.vocabulary}
@@ -116,7 +110,7 @@ def _unlike_coding(seen: Seen) -> Iterator[tuple[Column, str]]:
         first, values = group[0], len(group[0].vocabulary)
         is_slot = first.name in seen.mapping.lists and first.name[-1].isdigit() and not seen.is_wide
         sentences = len(np.unique(seen.sentence[first.values != ""]))
-        if not seen.is_wide and re.fullmatch(r"column \d+", first.name) and all(s.header for s in seen.sample.sheets):
+        if not seen.is_wide and re.fullmatch(r"column \d+", first.name) and all(s.header for s in seen.excerpt.sheets):
             why = "it has no header"
         elif first.is_mark or first.name in seen.mapping.marks or first.distinct < 2:
             continue
@@ -136,22 +130,22 @@ def spellings(seen: Seen) -> None:
     known = [*seen.study.codes, *seen.study.codebook["variable"].unique()]
     for place, column in enumerate([] if seen.is_wide else seen.coding):
         apart = [other for other in seen.coding[:place] if never_together([other, column])]
-        names = [other.name for other in apart] + [name for name in known if not seen.sample.named(name)]
+        names = [other.name for other in apart] + [name for name in known if not seen.excerpt.named(name)]
         worded = [other.name for other in apart if not other.is_mark and len(alike_columns([other, column])) == 1]
         if fold(column.name) not in map(fold, known) and (
-            other := words.misspelt(column.name, names) or "".join(worded[:1])
+            other := lexicon.misspelt(column.name, names) or "".join(worded[:1])
         ):
             seen.receipt.ask_about(
                 "same",
                 column.name,
-                f'"{column.name}" ({seen.sample.example(column)}) never stands beside "{other}". Are they one?',
+                f'"{column.name}" ({seen.excerpt.example(column)}) never stands beside "{other}". Are they one?',
                 {other: "Yes, they are one", column.name: "No, they are different"},
             )
 
 
 def unmatched(seen: Seen) -> None:
     """Two coders of the same sentences have some codes in common, and each has others that the other lacks."""
-    coders = {sheet: seen.mapping.sheets.get(sheet.path, {}).get("coder") for sheet in seen.sample.sheets}
+    coders = {sheet: seen.mapping.sheets.get(sheet.path, {}).get("coder") for sheet in seen.excerpt.sheets}
     sheets = [sheet for sheet, coder in coders.items() if coder not in (None, ADJUDICATED)]
     for sheet in sheets[1:] if seen.read_twice() else ():
         first = sheets[0]
@@ -161,5 +155,5 @@ def unmatched(seen: Seen) -> None:
         for column in own if theirs and share and coders[sheet] != coders[first] else ():
             nearest = get_close_matches(column.name, theirs, len(theirs), 0)
             options = {name: f"It is {name}" for name in nearest} | {column.name: "It is none of them"}
-            question = f'"{column.name}" ({seen.sample.example(column)}) is not in {first}. Has it another name there?'
+            question = f'"{column.name}" ({seen.excerpt.example(column)}) is not in {first}. Has it another name there?'
             seen.receipt.ask_about("same", column.name, question, options)

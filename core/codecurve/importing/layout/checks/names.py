@@ -5,17 +5,11 @@ from itertools import combinations
 import numpy as np
 
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.seen import Seen
-from codecurve.importing.layout.sample import (
-    CHANCE,
-    ENOUGH,
-    FEW,
-    differing,
-    never_together,
-    together,
-)
+from codecurve.importing.layout.excerpt import ENOUGH, FEW, never_together
+from codecurve.importing.likeness import CHANCE, differing, together
 from codecurve.study.terms import ADJUDICATED
 
 _SURELY_CODERS = 0.35
@@ -31,20 +25,20 @@ _NAME_ANSWERS = {
 
 def of_headers(seen: Seen) -> None:
     """Columns that hold the same values may be coders, codes or facts. How far they agree does not always tell."""
-    mapping, sample = seen.mapping, seen.sample
-    if (seen.read_twice() and not seen.is_wide) or not all(sheet.header for sheet in sample.sheets):
+    mapping, excerpt = seen.mapping, seen.excerpt
+    if (seen.read_twice() and not seen.is_wide) or not all(sheet.header for sheet in excerpt.sheets):
         return
     if seen.is_wide and mapping.headers:
         _coders_in_headers(seen)
     group = next(iter(alike_columns(seen.coding or seen.left)), [])
     if mapping.headers:
         group = [c for c in group if mapping.headers.get(c.name, "")[1:] == mapping.headers.get(group[0].name, "")[1:]]
-    if len(group) < 2 or any(words.names_a_coder(column.name) for column in group):
+    if len(group) < 2 or any(lexicon.names_a_coder(column.name) for column in group):
         return
-    if seen.is_wide and len(sample.sheets) > 1 and never_together(group):
+    if seen.is_wide and len(excerpt.sheets) > 1 and never_together(group):
         return  # each has a sheet of their own
-    alike = max(map(sample.side_by_side, combinations(group[:FEW], 2) if seen.is_wide else [group]))
-    rows = len(sample.sheet)
+    alike = max(map(excerpt.side_by_side, combinations(group[:FEW], 2) if seen.is_wide else [group]))
+    rows = len(excerpt.sheet)
     if mapping.coder:  # which may only say who was to read the row
         in_doubt = rows >= ENOUGH and alike > _SURELY_CODERS and not mapping.states_role_of(mapping.coder)
     elif not seen.is_wide:
@@ -59,7 +53,7 @@ def of_headers(seen: Seen) -> None:
             "coders",
             "",
             f"{listed([column.name for column in group], 6)} hold the same values, such as "
-            f"{sample.example(group[0])}. Is each of these columns a coder's?",
+            f"{excerpt.example(group[0])}. Is each of these columns a coder's?",
             {"headers": _CODER_ANSWERS["headers"], "column": f"No: {mapping.coder} does"}
             if mapping.coder
             else _CODER_ANSWERS,
@@ -70,10 +64,10 @@ def _coders_in_headers(seen: Seen) -> None:
     """Headers that share words may be cut into coders and codes by mistake. Those coders then agree on nothing."""
     groups = [group for group in seen.by_variable(seen.coding) if not never_together(group)]
     names = [parts[0] for parts in seen.mapping.headers.values() if parts and parts[0] != ADJUDICATED]
-    if len(seen.sample.sheet) < ENOUGH or any(map(words.names_a_coder, names)):
+    if len(seen.excerpt.sheet) < ENOUGH or any(map(lexicon.names_a_coder, names)):
         return
     if groups and max(map(seen.agreement, groups)) <= CHANCE:
-        sheet = next(sheet for sheet in seen.sample.sheets if sheet.has(seen.coding[0].name))
+        sheet = next(sheet for sheet in seen.excerpt.sheets if sheet.has(seen.coding[0].name))
         seen.receipt.ask_about(
             "coders",
             "",
@@ -85,10 +79,10 @@ def _coders_in_headers(seen: Seen) -> None:
 
 def of_sheets_with_no_coder(seen: Seen) -> None:
     """Where a column names the coders, a sheet without it is seldom one more coder's."""
-    for sheet in seen.sample.sheets if seen.mapping.coder and not seen.mapping.coder_name else ():
+    for sheet in seen.excerpt.sheets if seen.mapping.coder and not seen.mapping.coder_name else ():
         name = seen.mapping.sheets.get(sheet.path, {}).get("coder", "")
-        is_known = name in (ADJUDICATED, *seen.study.coders["coder"]) or words.names_a_coder(name)
-        if name and not sheet.has(seen.mapping.coder) and not is_known and not words.names_a_machine(name):
+        is_known = name in (ADJUDICATED, *seen.study.coders["coder"]) or lexicon.names_a_coder(name)
+        if name and not sheet.has(seen.mapping.coder) and not is_known and not lexicon.names_a_machine(name):
             question = f'{sheet} has {listed(list(sheet.rows))}, but no "{seen.mapping.coder}". What does it hold?'
             options = {"texts": "Texts, or facts about them", "coding": f"The coding of {name}", "skip": "Skip it"}
             seen.receipt.ask_about("sheets", sheet.path, question, options)
@@ -96,14 +90,14 @@ def of_sheets_with_no_coder(seen: Seen) -> None:
 
 def of_sheets(seen: Seen) -> None:
     """Sheets in which one coder says different things of the same sentences."""
-    sample, mapping = seen.sample, seen.mapping
-    about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in seen.coding]} for s in sample.sheets]
-    same = together(seen.sentence, sample.groups(mapping.coder), sample.by_sheet(list(map(str, about))))
-    labels = sample.labels(seen.coding)
-    if mapping.repeats or differing(same, labels) - differing(together(same, sample.sheet), labels) < FEW:
+    excerpt, mapping = seen.excerpt, seen.mapping
+    about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in seen.coding]} for s in excerpt.sheets]
+    same = together(seen.sentence, excerpt.groups(mapping.coder), excerpt.by_sheet(list(map(str, about))))
+    labels = excerpt.labels(seen.coding)
+    if mapping.repeats or differing(same, labels) - differing(together(same, excerpt.sheet), labels) < FEW:
         return
-    most = np.bincount(same[np.unique(together(same, sample.sheet), return_index=True)[1]]).argmax()
-    one, other = (sample.sheets[i] for i in np.unique(sample.sheet[same == most])[:2])
+    most = np.bincount(same[np.unique(together(same, excerpt.sheet), return_index=True)[1]]).argmax()
+    one, other = (excerpt.sheets[i] for i in np.unique(excerpt.sheet[same == most])[:2])
     source = "sheet" if one.name != other.name else "file" if one.file != other.file else "folder"
     question = f"{one} and {other} have the same sentences and coder. What does a {source}'s name stand for?"
     seen.receipt.ask_about("names", source, question, _NAME_ANSWERS)

@@ -7,13 +7,14 @@ import numpy as np
 from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.checks.coders import check_coders
 from codecurve.importing.layout.checks.codes import check_codes
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CHANCE, ENOUGH, FEW, agreement, differing
+from codecurve.importing.layout.excerpt import ENOUGH, FEW
+from codecurve.importing.likeness import CHANCE, agreement, differing
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.merging.matching import ID_ANSWERS
 from codecurve.importing.merging.merge import Merged
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 _SENTENCES, _CODERS = 5_000, 12
 

@@ -4,20 +4,12 @@ import numpy as np
 
 from codecurve.basics.arrays import Array
 from codecurve.conventions.wording import count, listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.candidates import alike_columns
 from codecurve.importing.layout.checks.columns import COLUMN_ANSWERS
 from codecurve.importing.layout.checks.seen import Seen
-from codecurve.importing.layout.sample import (
-    CHANCE,
-    CODERS_AGREE,
-    ENOUGH,
-    FEW,
-    Column,
-    agreement,
-    differing,
-    together,
-)
+from codecurve.importing.layout.excerpt import ENOUGH, FEW, Column
+from codecurve.importing.likeness import CHANCE, CODERS_AGREE, agreement, differing, together
 
 _ID_ANSWERS = {"coder": "The coder", "sentence": "The sentence's id", "document": "Its document", "round": "The round"}
 _STACK_ANSWERS = {"round": "A round", "variable": "A variable", "sentence": "Another sentence: it is part of the id"}
@@ -25,20 +17,20 @@ _STACK_ANSWERS = {"round": "A round", "variable": "A variable", "sentence": "Ano
 
 def repeats(seen: Seen) -> None:
     """A sheet names no coder, and codes most of its texts or ids several times, and not always alike."""
-    sample, mapping = seen.sample, seen.mapping
+    excerpt, mapping = seen.excerpt, seen.mapping
     if mapping.coder or mapping.answer("coders") or mapping.repeats or not seen.coding:
         return
     rows = np.any([column.present for column in seen.coding], axis=0)
-    texts = [text for text in sample.named(mapping.text) if text.present[rows].all() and not text.blanks]
+    texts = [text for text in excerpt.named(mapping.text) if text.present[rows].all() and not text.blanks]
     key = [mapping.text] if texts else [mapping.document, *mapping.sentence]
-    same = together(sample.sheet, sample.groups(mapping.round, mapping.variable, *key))
+    same = together(excerpt.sheet, excerpt.groups(mapping.round, mapping.variable, *key))
     is_repeated = np.bincount(same)[same] > 1
     if not (texts or mapping.sentence) or is_repeated[rows].mean() < 0.5:
         return
-    if differing(same[rows], sample.labels(seen.coding)[rows]) < FEW:
+    if differing(same[rows], excerpt.labels(seen.coding)[rows]) < FEW:
         return
-    example = sample.example(sample.named(key[-1])[0], rows & is_repeated)
-    for column in sample.named(mapping.document, *mapping.sentence):
+    example = excerpt.example(excerpt.named(key[-1])[0], rows & is_repeated)
+    for column in excerpt.named(mapping.document, *mapping.sentence):
         if column.distinct < len(column.filled) / 2 and _tells_apart(column, same, rows):
             if not mapping.states_role_of(column.name):
                 question = (
@@ -56,17 +48,17 @@ def repeats(seen: Seen) -> None:
 
 def two_ids(seen: Seen) -> None:
     """With no text, a document's numbered sentences look just like a sentence's numbered coders."""
-    sample, mapping = seen.sample, seen.mapping
-    if mapping.text or mapping.coder or seen.is_wide or seen.read_twice() or len(sample.sheet) < ENOUGH:
+    excerpt, mapping = seen.excerpt, seen.mapping
+    if mapping.text or mapping.coder or seen.is_wide or seen.read_twice() or len(excerpt.sheet) < ENOUGH:
         return
-    ids = sample.named(mapping.document, *mapping.sentence)
+    ids = excerpt.named(mapping.document, *mapping.sentence)
     if len(ids) != 2 or any(mapping.states_role_of(column.name) for column in ids):
         return
     fewer, more = sorted(ids, key=lambda column: column.distinct)
     is_alike = any(agreement(more.numbers, column.values) > CHANCE for column in seen.coding)
-    if is_alike and not words.role_of(fewer.name):
+    if is_alike and not lexicon.role_of(fewer.name):
         question = (
-            f'Rows with one "{more.name}" are coded alike, and differ in "{fewer.name}" ({sample.example(fewer)}).'
+            f'Rows with one "{more.name}" are coded alike, and differ in "{fewer.name}" ({excerpt.example(fewer)}).'
         )
         seen.receipt.ask_about("columns", fewer.name, f"{question} What is that?", _ID_ANSWERS)
 
@@ -75,9 +67,9 @@ def orientation(seen: Seen) -> None:
     """A survey has a row for each coder, and a column for each sentence."""
     if seen.mapping.text or seen.read_twice() or seen.mapping.lists_its_coding or seen.mapping.answer("coders"):
         return
-    sheet = seen.sample.sheets[0]
+    sheet = seen.excerpt.sheets[0]
     group = next(iter(alike_columns([c for c in (*seen.coding, *seen.left) if c.present[0]])), [])
-    if len(group) > max(2 * FEW, len(sheet.rows)) and not any(words.names_a_coder(column.name) for column in group):
+    if len(group) > max(2 * FEW, len(sheet.rows)) and not any(lexicon.names_a_coder(column.name) for column in group):
         question = (
             f"{sheet} has {count(len(sheet.rows), 'row')}, and {count(len(group), 'column')} with the same values, "
             f"such as {listed([column.name for column in group], 3)}. Which are the sentences?"
@@ -88,19 +80,19 @@ def orientation(seen: Seen) -> None:
 
 def pairing(seen: Seen) -> None:
     """No sentence is read twice, though the rows that share a value of some column are coded alike."""
-    sample = seen.sample
+    excerpt = seen.excerpt
     if seen.read_twice() or seen.is_wide or seen.mapping.has_chosen_id:
         return
-    if any(text.distinct > 0.9 * len(text.filled) for text in sample.named(seen.mapping.text)):
+    if any(text.distinct > 0.9 * len(text.filled) for text in excerpt.named(seen.mapping.text)):
         return  # the texts show that the rows are different sentences
     coding = [column for column in (*seen.coding, *seen.left) if column.distinct < len(column.filled) / FEW]
-    for key in sample.free(seen.mapping):
+    for key in excerpt.free(seen.mapping):
         rows = len(key.filled)
         if key.blanks or key.is_dated or key.is_prose or not rows / FEW < key.distinct <= rows - ENOUGH / 2:
             continue
         alike = [agreement(key.numbers, column.values) for column in coding]
         if any(CODERS_AGREE < own < 1 for own in alike):
-            question = f'No sentence was read twice, but rows repeat under "{key.name}" ({sample.example(key)}).'
+            question = f'No sentence was read twice, but rows repeat under "{key.name}" ({excerpt.example(key)}).'
             options = {"sentence": "The id of the sentence that was coded", "document": "Its document"}
             seen.receipt.ask_about("columns", key.name, f"{question} What is that?", options | COLUMN_ANSWERS)
             return
@@ -113,56 +105,58 @@ def positions(seen: Seen) -> None:
     guessed = [
         column for column in seen.coding if column.distinct > ENOUGH and not seen.mapping.states_role_of(column.name)
     ]
-    for column in *seen.sample.free(seen.mapping), *guessed:
-        in_several = differing(column.numbers, seen.sample.sheet)
+    for column in *seen.excerpt.free(seen.mapping), *guessed:
+        in_several = differing(column.numbers, seen.excerpt.sheet)
         if in_several > max(FEW, column.distinct / 2) and 2 * column.differing(seen.sentence) > seen.read_twice() > 0:
-            question = f'The sheets have their values of "{column.name}" ({seen.sample.example(column)}) in other rows.'
+            question = (
+                f'The sheets have their values of "{column.name}" ({seen.excerpt.example(column)}) in other rows.'
+            )
             options = {"sentence": "The sentence's id, or part of it"} | COLUMN_ANSWERS
             seen.receipt.ask_about("columns", column.name, f"{question} What is it?", options)
 
 
 def text(seen: Seen) -> None:
     """Prose of which no name says that it is what was coded."""
-    for text in seen.sample.named(seen.mapping.text):
-        is_a_remark = words.is_about_coding(text.name) and not words.role_of(text.name)
+    for text in seen.excerpt.named(seen.mapping.text):
+        is_a_remark = lexicon.is_about_coding(text.name) and not lexicon.role_of(text.name)
         if is_a_remark and seen.coding and not seen.mapping.states_role_of(text.name):
             options = {"text": "The text that is coded", "note": "The coder's own remarks"}
             seen.receipt.ask_about(
-                "columns", text.name, f'What is under "{text.name}" ({seen.sample.example(text)})?', options
+                "columns", text.name, f'What is under "{text.name}" ({seen.excerpt.example(text)})?', options
             )
             return
-        others = [c for c in seen.sample.free(seen.mapping) if c.could_be_text and 2 * c.distinct > text.distinct]
-        if words.role_of(text.name):
+        others = [c for c in seen.excerpt.free(seen.mapping) if c.could_be_text and 2 * c.distinct > text.distinct]
+        if lexicon.role_of(text.name):
             others = [c for c in others if c.filled.str.len().mean() > text.filled.str.len().mean()]
-        is_plain = words.names_the_text(text.name) and not any(words.names_the_text(c.name) for c in others)
+        is_plain = lexicon.names_the_text(text.name) and not any(lexicon.names_the_text(c.name) for c in others)
         if (
             others
             and not is_plain
-            and words.plain(text.name) not in ("text", "sentence")
+            and lexicon.plain(text.name) not in ("text", "sentence")
             and not seen.mapping.states_role_of(text.name)
         ):
             options = {column.name: f"{column.name}: {column.filled.iloc[0][:80]}" for column in (text, *others)}
-            question = f"{seen.sample.sheets[0]} has several columns of prose. Which holds the text that is coded?"
+            question = f"{seen.excerpt.sheets[0]} has several columns of prose. Which holds the text that is coded?"
             seen.receipt.ask_about("text", "", question, options)
 
 
 def stack(seen: Seen) -> None:
     """What tells apart a coder's rows of one id? Only its name can say, and coding should not do it."""
-    sample, mapping = seen.sample, seen.mapping
-    variables = [c for c in sample.named(mapping.variable) if c.is_numbered or not words.names_a_variable(c.name)]
-    doubted = [column for column in (*sample.named(mapping.round), *variables) if not words.role_of(column.name)]
-    same = together(seen.sentence, sample.sheet, sample.groups(mapping.coder))
+    excerpt, mapping = seen.excerpt, seen.mapping
+    variables = [c for c in excerpt.named(mapping.variable) if c.is_numbered or not lexicon.names_a_variable(c.name)]
+    doubted = [column for column in (*excerpt.named(mapping.round), *variables) if not lexicon.role_of(column.name)]
+    same = together(seen.sentence, excerpt.sheet, excerpt.groups(mapping.coder))
     repeated = len(same) - same.max() - 1  # as with a row for each code, which says nothing of agreement
     if not repeated and seen.read_twice() >= 2 * FEW and seen.best_agreement() < CHANCE:
         doubted += [
-            c for c in sample.named(mapping.coder) if not (words.role_of(c.name) or words.names_a_coder(c.name))
+            c for c in excerpt.named(mapping.coder) if not (lexicon.role_of(c.name) or lexicon.names_a_coder(c.name))
         ]
     if repeated >= ENOUGH / 2 and not mapping.repeats:
         others = [c for c in (*seen.coding, *seen.left) if [c] != seen.coding and _tells_apart(c, same, c.present)]
         doubted += sorted(others, key=lambda column: (column.is_numbered, column.distinct))[:1]
     for column in doubted:
         if not mapping.states_role_of(column.name):
-            question = f'One id has several rows, which differ in "{column.name}" ({sample.example(column)}).'
+            question = f'One id has several rows, which differ in "{column.name}" ({excerpt.example(column)}).'
             options = _STACK_ANSWERS | COLUMN_ANSWERS
             options = _ID_ANSWERS | {"variable": "A variable"} if column.name == mapping.coder else options
             seen.receipt.ask_about("columns", column.name, f"{question} What does that name?", options)

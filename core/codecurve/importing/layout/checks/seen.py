@@ -6,16 +6,11 @@ import numpy as np
 import pandas as pd
 
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
-from codecurve.importing.layout.sample import (
-    CODERS_AGREE,
-    FEW,
-    Column,
-    Sample,
-    agreement,
-)
+from codecurve.importing import lexicon
+from codecurve.importing.layout.excerpt import FEW, Column, Excerpt
+from codecurve.importing.likeness import CODERS_AGREE, agreement
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 
 def _as_numbers(columns: list[Column]) -> pd.DataFrame:
@@ -23,21 +18,21 @@ def _as_numbers(columns: list[Column]) -> pd.DataFrame:
 
 
 class Seen:
-    def __init__(self, study: Study, sample: Sample, receipt: Receipt) -> None:
-        self.study, self.sample, self.receipt, self.mapping = study, sample, receipt, receipt.mapping
-        self.coding, self.sentence = sample.named(*self.mapping.coding_columns), sample.sentences(self.mapping)
+    def __init__(self, study: Study, excerpt: Excerpt, receipt: Receipt) -> None:
+        self.study, self.excerpt, self.receipt, self.mapping = study, excerpt, receipt, receipt.mapping
+        self.coding, self.sentence = excerpt.named(*self.mapping.coding_columns), excerpt.sentences(self.mapping)
         self.is_wide = self.mapping.coders == "headers"
         known = set(map(fold, study.attribute_types))
-        free = [column for column in sample.free(self.mapping) if fold(column.name) not in known]
+        free = [column for column in excerpt.free(self.mapping) if fold(column.name) not in known]
         # The columns that could have been coding, and were not taken for it.
         self.left = [c for c in free if c.could_be_coding and len(set(c.values)) > 1]
-        self.left = [column for column in self.left if not words.is_worked_out(column.name)]
+        self.left = [column for column in self.left if not lexicon.is_worked_out(column.name)]
         self.left += [c for c in free if not c.could_be_coding and self._behaves_as_coding(c)]
         self.left += [c for c in free if self.is_wide and c.is_average and self._may_be_a_coder(c)]
 
     def _may_be_a_coder(self, column: Column) -> bool:
         """A coder may give thirds too. Unless its name or its sums show an average, it is not passed over."""
-        if words.names_an_average(column.name) or words.is_worked_out(column.name):
+        if lexicon.names_an_average(column.name) or lexicon.is_worked_out(column.name):
             return False
         own = _as_numbers([column])[0]
         means = [_as_numbers(group).mean(axis=1) for group in self.by_variable(self.coding)]
@@ -71,7 +66,7 @@ class Seen:
     def agreement(self, group: list[Column]) -> float:
         """How far a sentence's readers agree on one code or variable."""
         if self.is_wide:
-            return self.sample.side_by_side(group)
+            return self.excerpt.side_by_side(group)
         # Only among nothing but crosses does a blank say something.
         given = group[0].present if len(group[0].counts) == 1 else group[0].values != ""
         return agreement(self.sentence[given], group[0].values[given])

@@ -5,13 +5,13 @@ from codecurve.conventions.cells import fold
 from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.checks import columns, names, rows, values
 from codecurve.importing.layout.checks.seen import Seen
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.layout.excerpt import ENOUGH, Excerpt
 from codecurve.importing.layout.reading import without_bad_rows
-from codecurve.importing.layout.sample import ENOUGH, Sample
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.contents import Contents
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 
 def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
@@ -31,7 +31,7 @@ def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
             receipt.ask_about("sheets", sheet.path, f"{what} Is it needed?", options)
     if not sheets or mapping.is_long_format:  # which says outright what is coding, and whose
         return mapping
-    seen = Seen(study, Sample([_good_rows(sheet, mapping) for sheet in sheets], mapping), receipt)
+    seen = Seen(study, Excerpt([_good_rows(sheet, mapping) for sheet in sheets], mapping), receipt)
     about_rows = rows.orientation, rows.pairing, rows.repeats, rows.two_ids, rows.positions, rows.text, rows.stack
     about_columns = names.of_headers, columns.roles, columns.spellings, columns.unmatched
     for step in names.of_sheets_with_no_coder, *about_rows, *about_columns, names.of_sheets:

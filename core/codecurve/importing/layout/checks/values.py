@@ -7,36 +7,37 @@ import numpy as np
 
 from codecurve.conventions.cells import fold
 from codecurve.conventions.wording import listed
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.checks.seen import Seen
+from codecurve.importing.layout.excerpt import FEW, Column
 from codecurve.importing.layout.labels import MARK_ANSWERS
-from codecurve.importing.layout.mapping import Mapping
-from codecurve.importing.layout.sample import CODERS_AGREE, FEW, Column, agreement, differing
+from codecurve.importing.likeness import CODERS_AGREE, agreement, differing
+from codecurve.importing.mapping import Mapping
 from codecurve.study.terms import bare
 
 
 def meanings(seen: Seen) -> None:
     used = {value for column in seen.coding for value in (*column.vocabulary, fold(column.name))}
-    used |= words.NOTHING if seen.mapping.lists else set()
-    marks = seen.sample.named(*seen.mapping.marks)
-    if ticks := used.intersection(words.TICKS.split()):
+    used |= lexicon.NOTHING if seen.mapping.lists else set()
+    marks = seen.excerpt.named(*seen.mapping.marks)
+    if ticks := used.intersection(lexicon.TICKS.split()):
         for column, cross in ((c, cross) for c in marks for cross in "x×✗✘" if cross in c.counts):
             _ask(seen, column, cross, cross, f'stands beside the mark "{min(ticks)}"', ("no", "yes"))
-    for column in seen.sample.named(seen.mapping.agreed) if seen.coding and not marks else ():
+    for column in seen.excerpt.named(seen.mapping.agreed) if seen.coding and not marks else ():
         for value in [v for v in column.vocabulary - used if column.counts.get(v, 0) > 1][:FEW]:
             _ask(
                 seen, column, value, f"{column.name}: {value}", "is a value that no coder uses", ("unread", "category")
             )
-    for column in seen.sample.named(*seen.mapping.categories):
+    for column in seen.excerpt.named(*seen.mapping.categories):
         given = sum(column.counts.values())
-        worded = [value for value in column.counts if not words.is_number(value)]
+        worded = [value for value in column.counts if not lexicon.is_number(value)]
         if np.isin(column.values, worded).sum() < max(2, 0.05 * given) < given:
             for value in worded[:FEW]:
                 # Coders may have a word for "cannot tell". One that stands in a single row is likelier a legend.
                 rows = np.any([other.values == value for other in seen.coding], axis=0)
                 is_stray = len(np.unique(seen.sentence[rows])) == 1
                 _ask(seen, column, value, value, "stands among numbers", ("category", "unread", "skip"), is_stray)
-    for group in seen.by_variable(seen.sample.named(*seen.mapping.categories, *seen.mapping.lists)):
+    for group in seen.by_variable(seen.excerpt.named(*seen.mapping.categories, *seen.mapping.lists)):
         _missing_or_chosen(seen, group)
 
 
@@ -54,12 +55,12 @@ def _missing_or_chosen(seen: Seen, group: list[Column]) -> None:
         return
     sentence = np.tile(np.arange(len(seen.sentence)) if seen.is_wide else seen.sentence, len(group))[given]
     is_listed = fold(word) in (fold(bare(code)) for code in seen.study.codes)
-    if words.is_number(word) or is_listed or differing(sentence, unread[given]) < 2:
+    if lexicon.is_number(word) or is_listed or differing(sentence, unread[given]) < 2:
         return
     if agreement(sentence, unread[given]) > CODERS_AGREE:
         column = next(column for column in group if (column.cells == word).any())
         question = (
-            f'Under "{column.name}", {seen.sample.example(column, (column.cells == word).to_numpy())} is chosen '
+            f'Under "{column.name}", {seen.excerpt.example(column, (column.cells == word).to_numpy())} is chosen '
             "by a sentence's readers alike, as a category would be. What does it mean?"
         )
         seen.receipt.ask_about("values", word, question, {name: MARK_ANSWERS[name] for name in ("unread", "category")})
@@ -68,22 +69,24 @@ def _missing_or_chosen(seen: Seen, group: list[Column]) -> None:
 def _ask(
     seen: Seen, column: Column, value: str, key: str, why: str, answers: Collection[str], required: bool = True
 ) -> None:
-    question = f'Under "{column.name}", {seen.sample.example(column, column.values == value)} {why}. What does it mean?'
+    question = (
+        f'Under "{column.name}", {seen.excerpt.example(column, column.values == value)} {why}. What does it mean?'
+    )
     seen.receipt.ask_about("values", key, question, {answer: MARK_ANSWERS[answer] for answer in answers}, required)
 
 
 def without_nines(seen: Seen) -> Mapping:
     """Statistics packages write 9, 99 or -9 for a missing value, and codebooks use the same for "other"."""
-    mapping, columns = seen.mapping, seen.sample.named(*seen.mapping.categories, *seen.mapping.marks)
-    cells = {cell for sheet in seen.sample.sheets for column in columns for cell in sheet[column.name].unique()}
+    mapping, columns = seen.mapping, seen.excerpt.named(*seen.mapping.categories, *seen.mapping.marks)
+    cells = {cell for sheet in seen.excerpt.sheets for column in columns for cell in sheet[column.name].unique()}
     settled = {*mapping.missing, *map(bare, seen.study.codes)}
-    if not (nines := sorted(words.nines(set(map(words.value_of, cells))) - settled)):
+    if not (nines := sorted(lexicon.nines(set(map(lexicon.value_of, cells))) - settled)):
         return mapping
     column = max(columns, key=lambda column: column.cells.isin(nines).any())
     answer = seen.receipt.ask(
         "nines",
         f'The coding holds {listed(nines)}, apart from its other values: under "{column.name}", '
-        f"{seen.sample.example(column, column.cells.isin(nines).to_numpy())}. What does that mean?",
+        f"{seen.excerpt.example(column, column.cells.isin(nines).to_numpy())}. What does that mean?",
         unread="Missing: the coder did not read it",
         category="A category like the others",
     )

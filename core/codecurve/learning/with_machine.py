@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from codecurve.basics.arrays import Array, first_seen
-from codecurve.learning import blocks, pairing
+from codecurve.learning import blocks, label_weights
 from codecurve.learning.features import Sentences
 from codecurve.learning.learners import Learner, Scorer
 
@@ -66,7 +66,7 @@ class Paired(Learner):
 
         def at(size: int, own: Array) -> Array:
             each_code = zip(own[:size].T, said[:size].T, labels[:size].T, strict=True)
-            return np.column_stack([pairing.fit(*columns, weights[:size]) for columns in each_code])
+            return np.column_stack([label_weights.fit(*columns, weights[:size]) for columns in each_code])
 
         return [at(size, own).astype(np.float32) for size, own in zip(sizes, scores, strict=True)]
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
+from codecurve.importing import lexicon
 
 CODING_FIELDS = ("lists", "categories", "marks")
 # The fields that give columns a role. The form of a column that is only said to be "coding" is guessed.
@@ -46,7 +46,7 @@ class Layout:
     names: dict[str, str] = field(default_factory=dict)  # what the name of a "folder", "file" or "sheet" means
     values: dict[str, str] = field(default_factory=dict)  # what "x?", "column: x?" or any other mark ("*") means
     separator: str = ";"
-    missing: tuple[str, ...] = words.NOT_READ
+    missing: tuple[str, ...] = lexicon.NOT_READ
     split: bool | None = None  # whether each text is a document, to be split into sentences
     rename_codes: dict[str, str] = field(default_factory=dict)
     rename_coders: dict[str, str] = field(default_factory=dict)
@@ -144,13 +144,13 @@ class Mapping(Layout):
 
     def meaning(self, column: str, cell: str) -> str:
         """What a value is said to mean under this column: one of the answers to `values`, or nothing."""
-        value = words.value_of(fold(cell))
+        value = lexicon.value_of(fold(cell))
         said = self.values and (self.answer("values", f"{column}: {value}") or self.answer("values", value))
         return said or ("unread" if value in self._missing else "")
 
     @cached_property
     def _missing(self) -> set[str]:
-        return {words.value_of(fold(word)) for word in self.missing}
+        return {lexicon.value_of(fold(word)) for word in self.missing}
 
     def to_json(self, indent: int | None = None, kind: type[Layout] | None = None) -> str:
         """The fields, of a mapping or only of a layout, that differ from their defaults."""

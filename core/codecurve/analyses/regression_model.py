@@ -17,7 +17,7 @@ from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import samples
 from codecurve.conventions.wording import listed
 from codecurve.stats.design import Design
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 
 INTERCEPT = "(intercept)"
 _MOST_TERMS = 200
@@ -26,10 +26,10 @@ _MOST_GROUPS, _LEAST_GROUPS, _MOST_ENTRIES = 1000, 200, 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    coded: Coding
+class RegressionModel:
+    coded: HandLabels
     predictors: list[Predictor]  # what is compared, with its baseline first, and then the controls
-    drawn: Coding  # the same coding, with any sample that was only declared for this analysis
+    drawn: HandLabels  # the same coding, with any sample that was only declared for this analysis
 
     def __post_init__(self) -> None:
         if len(self.terms) > _MOST_TERMS:
@@ -150,7 +150,7 @@ class Model:
         return row.astype(np.intp), self.sentences[first], pd.factorize(cell[first])[0]
 
 
-def _dealing_order(coded: Coding) -> Array:
+def _dealing_order(coded: HandLabels) -> Array:
     """For each sentence, its document's place in a random order. Coded ones come first, so few share a group."""
 
     def make() -> Array:

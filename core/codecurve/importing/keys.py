@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import each, fold
-from codecurve.study.model import Study
+from codecurve.study.view import Study
 
 UNKNOWN, SEVERAL = -1, -2
 _EXTENSION = r"\.(txt|md|docx?|odt|rtf|pdf|html?|xml|json|csv)$"

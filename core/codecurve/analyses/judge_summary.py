@@ -8,16 +8,16 @@ import pandas as pd
 from codecurve.analyses.base import WEIGHTED_NOTE
 from codecurve.analyses.fitness import CANNOT_TELL, HUMANS_DISAGREE, NOT_ALL_READ, TOO_FEW, UNSURE_OF_HUMANS, Standard
 from codecurve.analyses.judge_details import ERRORS, MISSES
-from codecurve.analyses.panels import Machine
+from codecurve.analyses.panels import Candidate
 from codecurve.basics.errors import NeedsSample, NotEnoughData
 from codecurve.conventions.wording import count, count_that, figure, listed, percent
 from codecurve.stats.alt_test import FEWEST_SENTENCES
 from codecurve.stats.judging import TOLERANCE
 from codecurve.study import catalogue
-from codecurve.study.labels import Coding
+from codecurve.study.labels import HandLabels
 from codecurve.study.machines import examples
-from codecurve.study.model import Study
 from codecurve.study.terms import ANY, MACHINE, ORDERED
+from codecurve.study.view import Study
 
 _MANY_PROMPTS = 3
 
@@ -28,7 +28,7 @@ def deciding_rows(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     return table[~table["code"].isin(book["code"][book["kind"] != ANY])]
 
 
-def reach(table: pd.DataFrame) -> pd.Series:
+def coverage(table: pd.DataFrame) -> pd.Series:
     """Each row's sentences as a rough share of the most for its code. Kappas on unlike sentences do not compare."""
     return (table["sentences"] / table.groupby("code")["sentences"].transform("max") * 5).round()
 
@@ -36,10 +36,10 @@ def reach(table: pd.DataFrame) -> pd.Series:
 def best_machine(study: Study, table: pd.DataFrame) -> str:
     """The one that is fit for most. Among equals: may yet be, then was judged on most, then has the highest kappa."""
     rows = deciding_rows(
-        study, table.assign(open=table["why_not"].isin([CANNOT_TELL, NOT_ALL_READ]), reach=reach(table))
+        study, table.assign(open=table["why_not"].isin([CANNOT_TELL, NOT_ALL_READ]), coverage=coverage(table))
     )
     scores = rows.groupby("machine", sort=False).agg(
-        {"fit_to_use": "sum", "open": "sum", "reach": "mean", "kappa": "mean"}
+        {"fit_to_use": "sum", "open": "sum", "coverage": "mean", "kappa": "mean"}
     )
     return str(scores.sort_values(list(scores), ascending=False, kind="stable").index[0])
 
@@ -141,7 +141,7 @@ def differ_in_sentences(table: pd.DataFrame) -> bool:
     return bool((table["sentences"] != table["sentences_in_common"]).any())
 
 
-def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
+def nothing_shared(coded: HandLabels, machines: list[Candidate]) -> NotEnoughData:
     if not coded.typical.any():
         return NeedsSample("All that is coded here was chosen, so none of it is typical. Judging takes a random draw.")
     names = listed([machine.name for machine in machines])
@@ -149,7 +149,7 @@ def nothing_shared(coded: Coding, machines: list[Machine]) -> NotEnoughData:
 
 
 def notes(
-    coded: Coding, machines: list[Machine], table: pd.DataFrame, unpaired: list[str], alt_test: pd.DataFrame
+    coded: HandLabels, machines: list[Candidate], table: pd.DataFrame, unpaired: list[str], alt_test: pd.DataFrame
 ) -> Iterator[str]:
     """`unpaired` are the codes on which some machine met no two coders."""
     study = coded.study
@@ -183,7 +183,7 @@ def notes(
         yield "That test's authors recommend three or more coders per sentence."
 
 
-def method(coded: Coding, standard: Standard, epsilon: float, attribute: str) -> str:
+def method(coded: HandLabels, standard: Standard, epsilon: float, attribute: str) -> str:
     answers = " A language model must also answer nine sentences in ten readably." * bool(prompts_tried(coded.study))
     text = (
         "Over every ordered pair of humans (a, b) who read a sentence, (a, b) was pooled into one table and "

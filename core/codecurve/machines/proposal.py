@@ -14,22 +14,22 @@ from codecurve.machines.answers import WORTH_RETRYING
 from codecurve.machines.coders import ModelCoder
 from codecurve.machines.form import form_of
 from codecurve.machines.journal import Journal
-from codecurve.machines.recipe import Recipe
-from codecurve.machines.request import ALL, Request
+from codecurve.machines.recipe import ModelRecipe
+from codecurve.machines.request import ALL, RunRequest
 from codecurve.machines.server import Server
 from codecurve.study import catalogue
-from codecurve.study.labels import coding
+from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
-from codecurve.study.model import Study
 from codecurve.study.origins import hand_coded
 from codecurve.study.terms import ADJUDICATED
+from codecurve.study.view import Study
 
 _RESERVED = ADJUDICATED, "none", "classifier", "(classifier)"  # as --machine and --coders take them
 _OF_THE_RECIPE = "prompt", "temperature", "max_tokens", "neighbours"
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class CoderState:
     """How far a coder is. Each array has a place per sentence of the study."""
 
     study: Study
@@ -77,20 +77,20 @@ class Standing:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Proposal:
     library: Library
-    request: Request
+    request: RunRequest
     server: Server
-    standing: Standing
+    state: CoderState
     sentences: Array  # their numbers, in the order to be sent
 
     @property
     def study(self) -> Study:
-        return self.standing.study
+        return self.state.study
 
     @property
     def coder(self) -> ModelCoder:
-        return self.standing.coder
+        return self.state.coder
 
     @cached_property
     def passages(self) -> prompt.Passages:
@@ -107,7 +107,7 @@ class Plan:
 
     def __str__(self) -> str:
         """What must be said before anything is sent."""
-        recipe, answered = self.coder.recipe, int(self.standing.read.sum())
+        recipe, answered = self.coder.recipe, int(self.state.read.sum())
         context = ", each with the text around it," if recipe.neighbours and (self.study.previous >= 0).any() else ""
         tokens = figure(float(f"{self.tokens:.2g}"), 0)
         asked = catalogue.codes(self.study.record).position[[id for own in recipe.form for id in own.codes.values()]]
@@ -120,41 +120,41 @@ class Plan:
             if answered
             else f'The answers will be those of the coder "{self.coder.name}".',
         ]
-        if self.standing.is_outdated:
+        if self.state.is_outdated:
             lines.append("It keeps its own prompt, although the codebook has changed since.")
         if others:
             lines.append(f"It is not asked about {listed(others)}.")
         return "\n".join(lines)
 
 
-def standings(library: Library, study: Study) -> list[Standing]:
+def coder_states(library: Library, study: Study) -> list[CoderState]:
     """Of every coder that codecurve has run on this study, saved or not, oldest first."""
-    saved = {coder.id: Standing(study, coder) for coder in coders.stored(study)}
+    saved = {coder.id: CoderState(study, coder) for coder in coders.stored(study)}
     unsaved = []
     for own in journal.unsaved(library, study):
         if own.coder.id in saved:
             saved[own.coder.id] = replace(saved[own.coder.id], journal=own)
         elif own.outcomes:
             name = coders.free_name(own.coder.name, study.coders["coder"])
-            unsaved.append(Standing(study, replace(own.coder, name=name), own))
+            unsaved.append(CoderState(study, replace(own.coder, name=name), own))
     return [*saved.values(), *unsaved]
 
 
-def recipe_for(study: Study, request: Request) -> Recipe:
+def recipe_for(study: Study, request: RunRequest) -> ModelRecipe:
     form = form_of(study)
     text = prompt.whole(request.prompt or prompt.instructions(study, form), form)
-    return Recipe(request.model.strip(), text, form, request.temperature, request.max_tokens, request.neighbours)
+    return ModelRecipe(request.model.strip(), text, form, request.temperature, request.max_tokens, request.neighbours)
 
 
-def standing_for(library: Library, study: Study, request: Request) -> Standing:
+def state_for(library: Library, study: Study, request: RunRequest) -> CoderState:
     """A coder goes on only with the recipe that it was made with."""
-    known, name = standings(library, study), tidy(request.name)
+    known, name = coder_states(library, study), tidy(request.name)
     named = next((own for own in known if fold(own.coder.name) == fold(name)), None)
     if not request.model.strip():
         if not named:
             made = f", or name a coder to go on with: {listed([own.coder.name for own in known], 8)}" * bool(known)
             raise CodecurveError(f"Say which model to ask, by its name on the server{made}.")
-        if any(getattr(request, own) != getattr(Request, own) for own in _OF_THE_RECIPE):
+        if any(getattr(request, own) != getattr(RunRequest, own) for own in _OF_THE_RECIPE):
             raise CodecurveError("A prompt or a setting of its own makes a new coder. Give a model and a new name too.")
         return named
     recipe, taken = recipe_for(study, request), [*_RESERVED, *study.coders["coder"]]
@@ -171,12 +171,12 @@ def standing_for(library: Library, study: Study, request: Request) -> Standing:
         name = coders.free_name(tidy(recipe.model), [*taken, *(own.coder.name for own in known)])
     if fold(name) in map(fold, taken):
         raise CodecurveError(f'The name "{name}" is taken. Give the language model a name of its own.')
-    return Standing(study, ModelCoder(name, recipe))
+    return CoderState(study, ModelCoder(name, recipe))
 
 
-def prepare(library: Library, name: str, request: Request) -> Plan:
+def prepare(library: Library, name: str, request: RunRequest) -> Proposal:
     study = library.edit(name, lambda study: study)  # refuses now whoever could not save the answers
-    address, standing = server.from_environment(), standing_for(library, study, request)
+    address, state = server.from_environment(), state_for(library, study, request)
     wanted = (study.sentences["text"] != "").to_numpy()
     if not wanted.any():
         raise NotEnoughData(f'"{study.name}" has no text for a language model to read. Import the sentences.')
@@ -185,22 +185,22 @@ def prepare(library: Library, name: str, request: Request) -> Plan:
             f'Nobody has coded the text of "{study.name}" yet, so a language model could not be judged. '
             "Code a pilot first, or send all sentences."
         )
-    sentences = _in_order(standing, np.flatnonzero(wanted & standing.left))
+    sentences = _in_order(state, np.flatnonzero(wanted & state.left))
     if limit := request.limit:
-        if (killed := standing.journal) and (killed.sentences, killed.limit) == (request.sentences, limit):
+        if (killed := state.journal) and (killed.sentences, killed.limit) == (request.sentences, limit):
             limit -= sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
         sentences = sentences[: max(limit, 0)]
-    return Plan(library, request, address, standing, sentences)
+    return Proposal(library, request, address, state, sentences)
 
 
-def _in_order(standing: Standing, sentences: Array) -> Array:
+def _in_order(state: CoderState, sentences: Array) -> Array:
     """What judges a machine best comes first, and what failed before comes last. Like sentences are shuffled, the same
     way for every coder, so that a part speaks for the whole and two prompts meet the same sentences.
     """
-    study, coded = standing.study, coding(standing.study)
+    study, coded = state.study, hand_labels(state.study)
     rank = np.where(hand_coded(study), 2, 3)
     is_twice = coded.judges.max(1, initial=0) >= 2
     rank[coded.sentences] = np.where(coded.typical, np.where(is_twice, 0, 1), 2)
-    rank[standing.unread_for(retrying=True)] += 4
+    rank[state.unread_for(retrying=True)] += 4
     shuffled = np.random.default_rng(0).random(len(study.record["sentences"]))[study.ids[sentences]]
     return sentences[np.argsort(rank[sentences] + shuffled)]

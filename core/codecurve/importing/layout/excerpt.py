@@ -9,40 +9,16 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array
 from codecurve.conventions.cells import each, fold, tidy
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.lists import listed_codes, separator_in
-from codecurve.importing.layout.mapping import Mapping
+from codecurve.importing.likeness import agreement, differing, together
+from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.study.dates import holds_dates
 
 _ROWS, _VALUES, _SHEETS = 20_000, 500, 8
 _MOST_CATEGORIES, _MOST_CODES = 60, 300
-CODERS_AGREE, CHANCE = 0.25, 0.15  # coders of one thing agree better than the first; below the second it is chance
 FEW, ENOUGH = 5, 30  # fewer cases than the first show nothing, and it takes the second to judge an agreement
-
-
-def agreement(group: Array, value: Array) -> float:
-    """Roughly alpha: how far the values within each group are alike. NaN if no group has two."""
-    size = np.bincount(group)[group]
-    group, value, size = group[size > 1], pd.factorize(value[size > 1])[0], size[size > 1]
-    if not len(group):
-        return np.nan
-    case = together(group, value)
-    alike, chance = ((np.bincount(case)[case] - 1) / (size - 1)).mean(), ((np.bincount(value) / len(value)) ** 2).sum()
-    return float((alike - chance) / (1 - chance)) if chance < 1 else 0.0
-
-
-def differing(group: Array, value: Array) -> int:
-    """How many groups hold more than one value."""
-    return int((np.bincount(group[np.unique(together(group, value), return_index=True)[1]]) > 1).sum())
-
-
-def together(*parts: Array) -> Array:
-    """A number for each row, which those share that are alike in all the parts."""
-    number = np.zeros(len(parts[0]), int)
-    for part in parts:
-        number = pd.factorize(number * len(number) + pd.factorize(part)[0])[0]
-    return number
 
 
 class Column:
@@ -62,11 +38,11 @@ class Column:
     @cached_property
     def values(self) -> Array:
         """With one spelling for each value, and blank where it is missing."""
-        nines = words.nines({words.value_of(cell) for cell in self.filled.unique()[:_VALUES].tolist()})
+        nines = lexicon.nines({lexicon.value_of(cell) for cell in self.filled.unique()[:_VALUES].tolist()})
         spelling = {"yes": "1", "no": "0", "unread": "", "skip": ""}
 
         def value(cell: str) -> str:
-            own = words.value_of(fold(cell))
+            own = lexicon.value_of(fold(cell))
             own = "" if own in nines and self._mapping.nines != "category" else own
             return spelling.get(self._mapping.meaning(self.name, cell), own)
 
@@ -83,7 +59,7 @@ class Column:
 
     @cached_property
     def is_prose(self) -> bool:
-        return words.is_prose(self.filled) and not self.is_dated and not self.is_nested
+        return lexicon.is_prose(self.filled) and not self.is_dated and not self.is_nested
 
     @cached_property
     def is_nested(self) -> bool:
@@ -92,11 +68,11 @@ class Column:
     @cached_property
     def is_average(self) -> bool:
         first = self.filled.head(_VALUES).tolist()
-        if not all(map(words.is_number, first)):
+        if not all(map(lexicon.is_number, first)):
             return False
         fractions = {cell.replace(",", ".").partition(".")[2].rstrip("0") for cell in first} - {""}
-        has_thirds = any(own[:2] in ("33", "66", "67") for own in fractions) and not words.names_a_coder(self.name)
-        return bool(fractions) and (words.names_an_average(self.name) or has_thirds)
+        has_thirds = any(own[:2] in ("33", "66", "67") for own in fractions) and not lexicon.names_a_coder(self.name)
+        return bool(fractions) and (lexicon.names_an_average(self.name) or has_thirds)
 
     @cached_property
     def is_dated(self) -> bool:
@@ -108,20 +84,20 @@ class Column:
     @cached_property
     def could_be_text(self) -> bool:
         """A coder's comment is prose too, but most rows have none. Long names of codes repeat."""
-        given = int((~self.filled.isin(words.NOT_READ)).sum())
+        given = int((~self.filled.isin(lexicon.NOT_READ)).sum())
         return bool(20 * self.distinct >= given > self.present.sum() / 2) and self.is_prose
 
     @cached_property
     def is_numbered(self) -> bool:
-        return all(words.is_number(value) or value == "x" for value in self.vocabulary)
+        return all(lexicon.is_number(value) or value == "x" for value in self.vocabulary)
 
     @cached_property
     def is_mark(self) -> bool:
         """A slip or a doubt among the marks should be asked about, and not turn the column into something else."""
-        odd = {value: times for value, times in self.counts.items() if words.mark_of(value, self.name) is None}
+        odd = {value: times for value, times in self.counts.items() if lexicon.mark_of(value, self.name) is None}
         if "2" in odd or any(self._mapping.meaning(self.name, value) == "category" for value in list(odd)[:_VALUES]):
             return False  # 0, 1, 2 is a scale
-        slips = sum(times for value, times in odd.items() if not words.mark_of(value.strip("?!()[]*.")))
+        slips = sum(times for value, times in odd.items() if not lexicon.mark_of(value.strip("?!()[]*.")))
         return slips <= 0.05 * len(self.filled) or (slips == 1 < len(self.filled) - 2 and self.blanks > slips)
 
     def differing(self, group: Array) -> int:
@@ -134,17 +110,17 @@ class Column:
 
     @cached_property
     def could_be_coding(self) -> bool:
-        if words.names_an_id(self.name) or (words.names_a_fact(self.name) and self.is_dated):
+        if lexicon.names_an_id(self.name) or (lexicon.names_a_fact(self.name) and self.is_dated):
             return False
-        if words.is_platforms_own(self.name) or self.is_nested or self.is_average:
+        if lexicon.is_platforms_own(self.name) or self.is_nested or self.is_average:
             return False
         if fold(self.name).endswith("id") and self.is_numbered and min(map(len, self.counts), default=0) > 2:
             return False
-        if words.is_about_coding(self.name):
+        if lexicon.is_about_coding(self.name):
             return len(self.filled) > 0 and self.is_mark
-        if self.distinct > max(FEW, len(self.filled) * 0.6) and self.is_prose and not words.is_slot(self.name):
+        if self.distinct > max(FEW, len(self.filled) * 0.6) and self.is_prose and not lexicon.is_slot(self.name):
             return bool(len(self.vocabulary) < self.distinct)  # comments hardly repeat, even in their parts
-        if self.distinct <= _MOST_CATEGORIES or words.plain(self.name) in words.HEADERS["codes"]:
+        if self.distinct <= _MOST_CATEGORIES or lexicon.plain(self.name) in lexicon.HEADERS["codes"]:
             return True
         # Many different cells may still be lists of a few codes, or the numbers of a long list of categories.
         most = min(_MOST_CODES, self.distinct / 2)
@@ -156,7 +132,7 @@ def never_together(columns: Sequence[Column]) -> bool:
     return bool(np.sum([column.present for column in columns], 0).max() == 1)
 
 
-class Sample:
+class Excerpt:
     def __init__(self, sheets: Sequence[Sheet], mapping: Mapping) -> None:
         spelling: dict[str, str] = {}
         heads = [_some(s, mapping).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
@@ -192,7 +168,7 @@ class Sample:
         """Rows share a number if they are about the same sentence, in the same round and for the same variable."""
         ids = () if mapping.ids == "text" else mapping.sentence
         texts = [text.name for text in self.named(mapping.text) if not ids or text.present.all()]
-        said = [str([words.in_name(name)[1] for name in (sheet.file, sheet.name)]) for sheet in self.sheets]
+        said = [str([lexicon.in_name(name)[1] for name in (sheet.file, sheet.name)]) for sheet in self.sheets]
         same = together(
             self.groups(mapping.document, mapping.round, mapping.variable, *ids, *texts), self.by_sheet(said)
         )

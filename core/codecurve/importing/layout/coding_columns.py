@@ -3,82 +3,83 @@
 from collections.abc import Collection
 
 from codecurve.conventions.cells import fold
-from codecurve.importing import words
+from codecurve.importing import lexicon
 from codecurve.importing.layout.candidates import READ_TWICE, Candidates, Roles
+from codecurve.importing.layout.excerpt import Column, Excerpt
 from codecurve.importing.layout.identity import stacking
-from codecurve.importing.layout.mapping import CODING_FIELDS, Mapping
-from codecurve.importing.layout.sample import CHANCE, CODERS_AGREE, Column, Sample, agreement, together
 from codecurve.importing.layout.stacked import coders_in_rows
 from codecurve.importing.layout.wide import coders_in_columns
+from codecurve.importing.likeness import CHANCE, CODERS_AGREE, agreement, together
+from codecurve.importing.mapping import CODING_FIELDS, Mapping
 
 _MOST_STACKED = 8
 
 
-def guess_coding(sample: Sample, mapping: Mapping, known_codes: Collection[str]) -> Mapping:
-    mapping, stack = _stack(sample, mapping)
-    found = Candidates(sample, mapping, known_codes)
+def guess_coding(excerpt: Excerpt, mapping: Mapping, known_codes: Collection[str]) -> Mapping:
+    mapping, stack = _stack(excerpt, mapping)
+    found = Candidates(excerpt, mapping, known_codes)
     if not stack:
         roles = coders_in_columns(found)
-        if roles and _names_a_kind(sample, mapping):
+        if roles and _names_a_kind(excerpt, mapping):
             roles["sentence"] = ()
         return _completed(mapping, roles or coders_in_rows(found))
-    within = Candidates(sample, mapping.updated({"variable": stack.name}), known_codes)
-    if words.role_of(stack.name) == "codes":  # a row for each code, perhaps with its value
-        values = [column for column in within.options if words.role_of(column.name) == "value"]
+    within = Candidates(excerpt, mapping.updated({"variable": stack.name}), known_codes)
+    if lexicon.role_of(stack.name) == "codes":  # a row for each code, perhaps with its value
+        values = [column for column in within.options if lexicon.role_of(column.name) == "value"]
         roles = {"variable": stack.name, **within.forms([values[:1]])} if values else within.forms([], [stack])
         return _completed(mapping, roles)
-    roles = coders_in_columns(within) if len(sample.sheet) >= READ_TWICE or mapping.coders == "headers" else {}
+    roles = coders_in_columns(within) if len(excerpt.sheet) >= READ_TWICE or mapping.coders == "headers" else {}
     # Rows that say the same of a sentence are coders' or rounds'. Others answer different questions.
     alike = any(found.varies(column) and found.agreement(column) > CODERS_AGREE for column in within.options)
     has_coders = (
-        roles or mapping.coder or mapping.coders != "column" or sum(s.has(stack.name) for s in sample.sheets) > 1
+        roles or mapping.coder or mapping.coders != "column" or sum(s.has(stack.name) for s in excerpt.sheets) > 1
     )
     role = "coder" if not has_coders else "round" if alike and not mapping.round else "variable"
     if mapping.is_open(role):
         mapping = mapping.updated({role: stack.name})
-    return _completed(mapping, roles or coders_in_rows(Candidates(sample, mapping, known_codes)))
+    return _completed(mapping, roles or coders_in_rows(Candidates(excerpt, mapping, known_codes)))
 
 
-def _stack(sample: Sample, mapping: Mapping) -> tuple[Mapping, Column | None]:
+def _stack(excerpt: Excerpt, mapping: Mapping) -> tuple[Mapping, Column | None]:
     """The column that tells a sentence's rows apart. If it takes two, one names the code and one the coder."""
-    if (stack := stacking(sample, mapping)) or mapping.coder:
+    if (stack := stacking(excerpt, mapping)) or mapping.coder:
         return mapping, stack
-    if person := _person(sample, mapping):
-        return _stack(sample, mapping.updated({"coder": person.name}))
-    codes = next((column for column in sample.free(mapping) if words.role_of(column.name) == "codes"), None)
+    if person := _person(excerpt, mapping):
+        return _stack(excerpt, mapping.updated({"coder": person.name}))
+    codes = next((column for column in excerpt.free(mapping) if lexicon.role_of(column.name) == "codes"), None)
     if not codes:
         return mapping, None
-    if who := stacking(sample, mapping.updated({"variable": codes.name})):
+    if who := stacking(excerpt, mapping.updated({"variable": codes.name})):
         return mapping.updated({"coder": who.name}), codes
-    return _coder_and_variable(sample, mapping, codes)
+    return _coder_and_variable(excerpt, mapping, codes)
 
 
-def _person(sample: Sample, mapping: Mapping) -> Column | None:
+def _person(excerpt: Excerpt, mapping: Mapping) -> Column | None:
     """A user or participant who differs between the rows of most sentences."""
-    people = [column for column in sample.free(mapping) if words.names_a_person(column.name)]
+    people = [column for column in excerpt.free(mapping) if lexicon.names_a_person(column.name)]
     if not people or mapping.coders != "column" or not (mapping.sentence or mapping.text):
         return None
-    same = together(sample.sheet, sample.groups(mapping.document, *(mapping.sentence or [mapping.text])))
+    same = together(excerpt.sheet, excerpt.groups(mapping.document, *(mapping.sentence or [mapping.text])))
     return next((column for column in people if 2 * column.differing(same) > same.max() + 1), None)
 
 
-def _coder_and_variable(sample: Sample, mapping: Mapping, codes: Column) -> tuple[Mapping, Column | None]:
+def _coder_and_variable(excerpt: Excerpt, mapping: Mapping, codes: Column) -> tuple[Mapping, Column | None]:
     """Coders agree on a variable, and a coder's variables do not agree with each other."""
-    free, found = sample.free(mapping), []
+    free, found = excerpt.free(mapping), []
     if len(free) > _MOST_STACKED or mapping.variable:
         return mapping, None
     for column in free:
         within = mapping.updated({"variable": column.name})
-        if (who := stacking(sample, within)) and codes not in (who, column):
-            found.append((agreement(sample.sentences(within), codes.values), who.name, column.name))
+        if (who := stacking(excerpt, within)) and codes not in (who, column):
+            found.append((agreement(excerpt.sentences(within), codes.values), who.name, column.name))
     alike, coder, variable = max(found, default=(0.0, "", ""))
-    return (mapping.updated({"coder": coder}), sample.named(variable)[0]) if alike > CHANCE else (mapping, None)
+    return (mapping.updated({"coder": coder}), excerpt.named(variable)[0]) if alike > CHANCE else (mapping, None)
 
 
-def _names_a_kind(sample: Sample, mapping: Mapping) -> bool:
+def _names_a_kind(excerpt: Excerpt, mapping: Mapping) -> bool:
     """With the coders side by side, each row is a sentence. A guessed id that most rows share is then none."""
     guessed = mapping.sentence and not mapping.states_role_of(mapping.sentence[0])
-    same = together(sample.sheet, sample.groups(mapping.document, mapping.round, mapping.variable, *mapping.sentence))
+    same = together(excerpt.sheet, excerpt.groups(mapping.document, mapping.round, mapping.variable, *mapping.sentence))
     return bool(guessed and same.max() + 1 < len(same) / 2)
 
 

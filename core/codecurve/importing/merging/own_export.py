@@ -9,9 +9,9 @@ from codecurve.importing.incoming import Incoming
 from codecurve.importing.receipt import Receipt
 from codecurve.study import portable, writing
 from codecurve.study.editing import left_out, set_codebook
-from codecurve.study.model import Study
 from codecurve.study.scales import in_order
 from codecurve.study.terms import DEFAULT_VARIABLE, split_codes
+from codecurve.study.view import Study
 
 
 def with_design(before: Study, study: Study, incoming: Incoming, number: Array, receipt: Receipt) -> Study:
