@@ -3,16 +3,14 @@
 import streamlit as st
 
 from codecurve.analyses.base import Analysis
-from codecurve.basics.errors import NotEnoughData
+from codecurve.basics.errors import NeedsSecondCoder
 from codecurve.coding.disagreements import confusions, remaining
 from codecurve.ui import adjudicating, controls, results, session, text
 
 study = session.study()
 coded = Analysis(**session.scope()).hand_labels(study)
 if not (coded.readers >= 2).any() and not coded.questions.any():
-    raise NotEnoughData(
-        "No sentence was read by two coders, so there is nothing to adjudicate. Import a second coder's codes."
-    )
+    raise NeedsSecondCoder("No sentence was read by two coders, so there is nothing to adjudicate.")
 
 part = adjudicating.part_in_address()
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -12,8 +12,10 @@ from streamlit.testing.v1 import AppTest
 import codecurve
 from builders import study_of
 from codecurve.analyses.agreement import Agreement
-from codecurve.analyses.overview import CHECK, EVERYWHERE, Overview
+from codecurve.analyses.code_steps import EVERYWHERE
+from codecurve.analyses.overview import Overview
 from codecurve.analyses.prevalence import Prevalence
+from codecurve.analyses.reliability_first import CHECK
 from codecurve.charts import results as charts
 from codecurve.charts.style import short_labels, svg
 from codecurve.conventions.columns import heading, number_form
@@ -95,7 +97,10 @@ def test_a_kappa_just_under_the_threshold_looks_it(monkeypatch):
     monkeypatch.setattr("codecurve.ui.overview.address", lambda page, **controls: page)
     study = two_coders([("a", "a"), ("", "")] * 25 + [("a", ""), ("", "a")] * 5)  # two thirds
     result = Agreement().run(study, Runner())
-    assert result.headline == "The coders reach 0.667 on 0 of 1 code. They agree least on a (kappa 0.6667)."
+    assert (
+        result.headline
+        == "The coders reach the threshold of 0.667 on 0 of 1 code. They agree least on a (kappa 0.6667)."
+    )
     assert number_form(result.table, "kappa") == (1, 4, "")
     assert "0.6667 <small>below</small>" in grid_html(Overview(learner="nb").run(study, Runner()), 0.667)
 

@@ -10,8 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 import codecurve
 from builders import study_of
 from codecurve.analyses.agreement import Agreement
-from codecurve.analyses.overview import CHECK, Overview
-from codecurve.analyses.reliability_first import REVISE, to_settle
+from codecurve.analyses.overview import Overview
+from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.coding.samples import for_reliability

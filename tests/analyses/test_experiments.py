@@ -11,8 +11,9 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import codecurve
-from codecurve.analyses import overview
+from codecurve.analyses import code_steps
 from codecurve.analyses.advantage import _verdicts
+from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.simulation import simulate
@@ -175,19 +176,19 @@ def test_a_lab_with_one_coder_gets_a_plan_and_is_told_what_is_missing():
 @pytest.mark.parametrize(
     ("changes", "step"),
     [
-        ({}, overview.AUTOMATE),
-        ({"reliability": 0.4, "high": 0.5}, overview.REVISE),
-        ({"reliability": 0.6, "high": 0.7}, overview.CHECK),
-        ({"reliability": np.nan, "high": np.nan}, overview.CHECK),
-        ({"gain_per_doubling": 0.05}, overview.MORE),
-        ({"gain_per_doubling": np.nan}, overview.SPARSE),
-        ({"fit_to_use": False}, overview.BY_HAND),
-        ({"fit_to_use": np.nan}, overview.UNTESTED),
+        ({}, code_steps.AUTOMATE),
+        ({"reliability": 0.4, "high": 0.5}, REVISE),
+        ({"reliability": 0.6, "high": 0.7}, CHECK),
+        ({"reliability": np.nan, "high": np.nan}, CHECK),
+        ({"gain_per_doubling": 0.05}, code_steps.MORE),
+        ({"gain_per_doubling": np.nan}, code_steps.SPARSE),
+        ({"fit_to_use": False}, code_steps.BY_HAND),
+        ({"fit_to_use": np.nan}, code_steps.UNTESTED),
     ],
 )
 def test_the_overviews_rules(changes, step):
     good = {"reliability": 0.8, "high": 0.9, "f1": 0.7, "gain_per_doubling": 0.01, "fit_to_use": True}
-    assert overview.next_step(pd.Series(good | changes), 0.667, ready=True) == step
+    assert code_steps.next_step(pd.Series(good | changes), 0.667, ready=True) == step
 
 
 @pytest.mark.parametrize("learner", ["recommended", "svm", "nb"])

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 import codecurve
-from codecurve.analyses import overview
+from codecurve.analyses import code_steps
 from codecurve.analyses.judge import Judge
 from codecurve.analyses.report import Report
 from codecurve.basics.errors import CodecurveError, NotEnoughData
@@ -330,7 +330,7 @@ def test_every_page_means_the_same_by_fit_to_use():
         assert quality[column].tolist() == judged[column].tolist()
     steps = codecurve.overview(study, learner="nb", threshold=0.5)
     assert steps["fit_to_use"].tolist() == judged["fit_to_use"][:2].tolist()
-    assert set(steps["next_step"]) == {overview.DELEGATE} and set(steps["fit_machine"]) == {"truth"}
+    assert set(steps["next_step"]) == {code_steps.DELEGATE} and set(steps["fit_machine"]) == {"truth"}
 
 
 def test_what_cannot_be_judged_says_why():

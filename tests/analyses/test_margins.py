@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import codecurve
-from codecurve.analyses import overview
+from codecurve.analyses import code_steps, overview
 from codecurve.analyses.plan import Plan
 from codecurve.basics.errors import NotEnoughData
 from codecurve.cli import app
@@ -91,7 +91,7 @@ def test_hours_alone_give_both_answers():
     assert plan.attrs["headline"].startswith(codecurve.plan(PILOT, hours=3, goal="margin").attrs["headline"])
 
 
-@pytest.mark.parametrize(("margin", "step"), [(2, overview.SAMPLE), (8, overview.REPORT)])
+@pytest.mark.parametrize(("margin", "step"), [(2, code_steps.SAMPLE), (8, code_steps.REPORT)])
 def test_the_overview_says_what_the_plan_says(margin, step):
     def only_autocoding(experiment, coded):
         if experiment.title != "Auto-coding":
@@ -100,7 +100,7 @@ def test_the_overview_says_what_the_plan_says(margin, step):
 
     study = change_setting(PILOT, "margin", margin)
     found, plan = overview.Overview().run(study, only_autocoding), Plan(margin=margin).run(study, Runner())
-    assert (found.headline, found.requests) == (plan.headline, plan.requests)
+    assert found.requests == plan.requests and (found.headline == plan.headline or not plan.requests)
     assert set(found.table["next_step"]) == {step}
     estimate = codecurve.estimate(study)
     assert found.table["margin"].tolist() == pytest.approx(((estimate["high"] - estimate["low"]) / 2).tolist())

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from codecurve.analyses import overview
 from codecurve.analyses.advantage import _mean_agreement
 from codecurve.analyses.agreement import Agreement
-from codecurve.analyses.reliability_first import REVISE, to_settle
+from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.charts import results as charts
 from codecurve.conventions.wording import figure
 from codecurve.reporting import report_html
@@ -57,7 +57,7 @@ def test_agreement(by, rows):
         cohen_kappa_score(ANN[rows], BO[rows], labels=range(8), weights="quadratic")
     )
     figures = f"ordinal alpha {figure(ALPHA)}, weighted kappa {figure(WEIGHTED)}"
-    assert result.headline == f"The coders reach 0.667 on tone ({figures})."
+    assert result.headline == f"The coders reach the threshold of 0.667 on tone ({figures})."
     drawn = charts.agreement(result, 0.667).to_json()
     assert "(tone)" in drawn and "tone: 3" not in drawn
 
@@ -67,7 +67,7 @@ def test_overview_plan_and_advantage():
     table = overview.Overview().run(study, fit).table
     assert table["reliability"].tolist() == pytest.approx([ALPHA] * 8)
     assert table["weighted_kappa"].tolist() == pytest.approx([WEIGHTED] * 8)
-    assert not table["next_step"].isin([overview.REVISE, overview.CHECK]).any()
+    assert not table["next_step"].isin([REVISE, CHECK]).any()
     assert to_settle(hand_labels(study), STEPS)[REVISE] == []
     first_round = krippendorff.alpha([ANN[:60], BO[:60]], level_of_measurement="ordinal")
     assert _mean_agreement(hand_labels(study), np.arange(60)) == pytest.approx([first_round] * 8)

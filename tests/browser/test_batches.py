@@ -30,7 +30,7 @@ def with_none_ticked(workbook, rows):
 def test_a_pilot_goes_out_comes_back_in_part_and_goes_out_again(server, visit):
     Library().create(uncoded())
     page = visit(f"{server.url}/?study=test")
-    press(page, "Go to Batches", "Draw the first pilot")
+    press(page, "Draw the pilot", "Draw the first pilot")
     page.get_by_label("How many").fill("3")
     press(page, "Draw the batch", "Name the coders")
     for name in "ann", "bo":

@@ -91,7 +91,7 @@ def test_the_overview_fills_in_and_leads_to_each_view(server, visit):
     expect(page.get_by_text("computing…")).to_have_count(0)
     expect(page.get_by_text("Simulated data", exact=True).first).to_be_visible()
     assert downloaded_table(page)["f1"].tolist() == pytest.approx(codecurve.overview(study)["f1"].tolist())
-    page.locator(".cc-grid tbody tr").nth(1).get_by_role("link").nth(4).click()
+    page.locator(".cc-grid tbody tr").nth(1).get_by_role("link").nth(5).click()
     expect(page).to_have_url(re.compile(r"curves.*codes=Code\+2"))
     assert headline(page) == codecurve.curve(study).attrs["headline"]
 

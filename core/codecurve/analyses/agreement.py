@@ -23,7 +23,7 @@ from codecurve.analyses.reliability import (
     verdict_rows,
 )
 from codecurve.basics import memory
-from codecurve.basics.errors import NotEnoughData
+from codecurve.basics.errors import NeedsSecondCoder, NotEnoughData
 from codecurve.coding import revisions
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, figure, listed, reaches
@@ -64,7 +64,7 @@ class Agreement(Analysis):
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.hand_labels(study)
         if not (coded.readers >= 2).any():
-            raise NotEnoughData("No sentence was read by two coders. Import a second coder's codes for some documents.")
+            raise NeedsSecondCoder("No sentence was read by two coders. Have a second coder read some of the same.")
         bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
         overall, has_chosen = overall_table(coded), read_twice(coded, chosen=True).any()
         if read_twice(coded).any():
@@ -150,7 +150,9 @@ def _headline(study: Study, rows: pd.DataFrame, bar: float) -> str:
         figures += f", weighted kappa {figure(weakest['weighted_kappa'])}"
     is_code = defined["code"].isin(study.codes)
     if len(defined) == 1 and not is_code.any():
-        return f"The coders {'reach' if reached.all() else 'fall short of'} {bar:g} on {weakest['name']} ({figures})."
+        verb = "reach" if reached.all() else "fall short of"
+        return f"The coders {verb} the threshold of {bar:g} on {weakest['name']} ({figures})."
     kinds = {"code": reached[is_code], "ordered variable": reached[~is_code]}
     counts = [f"{own.sum()} of {count(len(own), kind)}" for kind, own in kinds.items() if len(own)]
-    return f"The coders reach {bar:g} on {listed(counts)}. They agree least on {weakest['name']} ({figures})."
+    lead = f"The coders reach the threshold of {bar:g} on {listed(counts)}."
+    return f"{lead} They agree least on {weakest['name']} ({figures})."

@@ -15,7 +15,7 @@ from codecurve.analyses.outcomes import UNREAD, CodeOutcome, is_counted, outcome
 from codecurve.analyses.predictors import EACH, Predictor
 from codecurve.analyses.regression_model import RegressionModel
 from codecurve.basics.arrays import Array
-from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NeedsAttribute, NotEnoughData
 from codecurve.coding import samples
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import listed
@@ -89,7 +89,7 @@ class Compare(Correcting, Comparison):
             own = predictors.predictor(study, str(name))
             if self.by or (len(own.levels) > 1 and (own.is_line or len(own.levels) <= MOST_GROUPS)):
                 return own.name
-        raise NotEnoughData(_NO_ATTRIBUTE)
+        raise NeedsAttribute(_NO_ATTRIBUTE)
 
     def compared(self, study: Study) -> Predictor:
         """What is compared, in its own order."""

@@ -13,6 +13,18 @@ class NeedsSample(NotEnoughData):
     """A random draw would feed it."""
 
 
+class NeedsSecondCoder(NotEnoughData):
+    """A second reading of some sentences would feed it."""
+
+
+class NeedsAdjudication(NotEnoughData):
+    """Settling disagreements would feed it."""
+
+
+class NeedsAttribute(NotEnoughData):
+    """A table of documents would feed it."""
+
+
 class NeedsDownload(CodecurveError):
     """The encoder is not on this machine, and nobody who may has asked for it."""
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.basics.arrays import MISSING, Array, digest
-from codecurve.basics.errors import NotEnoughData
+from codecurve.basics.errors import NeedsSample
 from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, Task, deal_folds
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
@@ -37,9 +37,7 @@ class CheckedExperiment(Experiment):
     def sample(self, coded: HandLabels) -> LabelledSentences:
         sample = super().sample(coded)
         if sample.documents < FOLDS:
-            raise NotEnoughData(
-                f"Checking a classifier takes {FOLDS} coded documents, and there are {sample.documents}."
-            )
+            raise NeedsSample(f"Checking a classifier takes {FOLDS} coded documents, and there are {sample.documents}.")
         if self.speaks_for_the_rest(coded):
             self.require_the_rest_read(coded)
         return sample

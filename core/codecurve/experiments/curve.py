@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from codecurve.basics.arrays import Array, sum_by
-from codecurve.basics.errors import CodecurveError, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NeedsSample
 from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, Task, deal_folds
 from codecurve.experiments.blocks import blocks_of
 from codecurve.learning.kinds import kind_of
@@ -36,7 +36,7 @@ class CurveExperiment(Experiment):
     def training_sizes(self, sample: LabelledSentences) -> Array:
         half = sample.documents // 2
         if half < 2:
-            raise NotEnoughData(
+            raise NeedsSample(
                 f"A learning curve needs at least 4 coded documents with text, and there are {sample.documents}."
             )
         if self.sizes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecurve.basics.arrays import Array
-from codecurve.basics.errors import CodecurveError, NeedsSample, NotEnoughData
+from codecurve.basics.errors import CodecurveError, NeedsAdjudication, NeedsSample, NeedsSecondCoder
 from codecurve.coding.samples import for_reliability
 from codecurve.conventions.wording import count
 from codecurve.experiments.base import LabelledSentences, deal_folds
@@ -65,7 +65,7 @@ def find_pool(
     if not candidate.any() and (coded.readers >= 2).any():
         raise NeedsSample("Two coders read no sentence with text that is typical. Have two code a random draw.")
     if not candidate.any():
-        raise NotEnoughData(
+        raise NeedsSecondCoder(
             "No sentence was read by two coders. Have two people code the same 20 or more documents, "
             "and adjudicate where they differ."
         )
@@ -82,7 +82,7 @@ def find_pool(
     names, document = np.unique(sample.document[rows], return_inverse=True)
     if len(names) < FOLDS:
         still_open = coded.open.any(1).sum()
-        raise NotEnoughData(
+        raise NeedsAdjudication(
             f"Weighing adjudication takes double-coded documents with no open disagreement. There are {len(names)}. "
             f"Double-code and adjudicate at least {_LEAST_DOCUMENTS_FOR_A_VERDICT} whole documents."
             + (f" Still open: {count(still_open, 'sentence')}." if still_open else "")

@@ -172,11 +172,13 @@ def offer_planned(result: Result, machine: str = "") -> None:
 def controls_for(study: Study, request: drawing.DrawRequest, machine: str = "") -> dict[str, Any]:
     """The values that fill in the page for a draw. A lone coder is listed, for another to be added."""
     humans, is_weighted = drawing.working_coders(study), request.choose == WEIGHTED
+    is_pilot = drawing.is_first_pilot(study)
     way = margins.WEIGHTED if is_weighted else margins.SENTENCES if request.sentences else margins.DOCUMENTS
     return {
-        "how": request.again and SECOND,
-        "way": not request.again and _WAYS[way],
-        "size": str(request.documents or request.sentences),
+        "how": request.again and (SECOND if request.again == drawing.READ_ONCE else AGAIN),
+        "way": not request.again and not is_pilot and _WAYS[way],
+        "unit": is_pilot and request.sentences and "Sentences",
+        "size": str(request.documents or request.sentences or ""),
         "twice": request.twice and str(request.twice),
         "team": humans if request.twice and len(humans) == 1 else None,
         "from": request.rest and REST,

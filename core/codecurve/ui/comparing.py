@@ -11,11 +11,10 @@ from codecurve.analyses.compare import LINEAR, LOGISTIC, Compare
 from codecurve.analyses.data_table import DOCUMENT, SENTENCE, scripts
 from codecurve.analyses.groups import MOST_GROUPS
 from codecurve.analyses.outcomes import NO_SAMPLE, SAMPLED
-from codecurve.basics.errors import NotEnoughData
 from codecurve.conventions.wording import split_list
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.view import Study
-from codecurve.ui import computing, controls, learners, links, results, sampling, session, text
+from codecurve.ui import computing, controls, learners, results, sampling, text
 
 _TREND, _CUT, _BINS = "Trend", "Before and after", "Bins"
 _SHOWN = ["code", "group", "difference", "low", "high", "verdict", "adjusted_p", "prevalence", "baseline_prevalence"]
@@ -23,12 +22,7 @@ _SHOWN = ["code", "group", "difference", "low", "high", "verdict", "adjusted_p",
 
 def controls_for(study: Study) -> dict[str, Any]:
     """What to compare by, and what to hold fixed. A choice that belongs to one attribute is kept under its name."""
-    try:
-        first = Compare().attribute(study)
-    except NotEnoughData:
-        if session.can_edit() and st.button("Import a table of documents", type="primary"):
-            links.switch("data")
-        raise
+    first = Compare().attribute(study)
     names = [first, *(str(name) for name in study.attributes if name != first)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = controls.select("Compare by", "groups", names, width=180)

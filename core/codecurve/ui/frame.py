@@ -10,13 +10,15 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from codecurve.access.sharing import VIEW, Keys
+from codecurve.analyses.study_steps import before_coding
 from codecurve.basics import paths
-from codecurve.basics.errors import NeedsDownload, NeedsSample
+from codecurve.basics.errors import NeedsDownload, NotEnoughData
 from codecurve.experiments.base import Pending
-from codecurve.ui import clicks, learners, links, pulse, sampling, session, sidebar, text
+from codecurve.ui import clicks, learners, links, pulse, session, sidebar, steps, text
 from codecurve.ui.gate import LINKED_HEADER
 
 _STYLE = Path(__file__).with_name("style.css")
+_WORK_WITHOUT_CODING = "Data", "Batches", "Judge machines"
 _FAULT = "Something went wrong on this page. Your data is unchanged. The details are in the server's terminal."
 
 
@@ -36,9 +38,7 @@ def show(page: StreamlitPage) -> None:
         if problem:
             text.alert(problem, "error")
         if not problem or page.title == "Data":
-            page.run()
-    if not problem and page.title not in ("Data", "Batches"):
-        _offer_pilot(body)
+            _run(page)
     if messages := session.notices():
         with notices.container():
             for message in messages:
@@ -52,8 +52,22 @@ def show(page: StreamlitPage) -> None:
 @contextmanager
 def part() -> Iterator[None]:
     """A page, or a part of one that the rest can do without. What keeps it from being shown is said in its place."""
-    with _surviving(), session.reporting_errors(), _offering_steps():
+    with _surviving(), session.reporting_errors(), _offering_steps(top=st.container()):
         yield
+
+
+def _run(page: StreamlitPage) -> None:
+    """Until something is coded, most pages have nothing to show but the step that leads there."""
+    study = session.study_or_none()
+    step = before_coding(study) if study else None
+    if not step or page.title in _WORK_WITHOUT_CODING:
+        page.run()
+        return
+    if page.title == "Overview":
+        steps.show_milestones(step.milestone)
+    else:
+        text.alert("Nothing is coded yet, so this page has nothing to show.")
+    steps.show([step])
 
 
 def report_fault(error: Exception) -> bool:
@@ -75,15 +89,17 @@ def _surviving() -> Iterator[None]:
 
 
 @contextmanager
-def _offering_steps() -> Iterator[None]:
+def _offering_steps(top: DeltaGenerator) -> Iterator[None]:
     """A page that the study cannot feed offers the step that would feed it."""
     try:
         yield
     except NeedsDownload as error:
-        learners.offer_download(session.study(), error)
-    except NeedsSample as error:
-        text.alert(str(error))
-        sampling.offer_random_draw()
+        with top:
+            learners.offer_download(session.study(), error)
+    except NotEnoughData as error:
+        with top:
+            text.alert(str(error))
+            steps.offer_remedy(error)
 
 
 def _put_view_secret_in_address() -> None:
@@ -93,13 +109,6 @@ def _put_view_secret_in_address() -> None:
             st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
     elif "key" in st.query_params:
         del st.query_params["key"]
-
-
-def _offer_pilot(place: DeltaGenerator) -> None:
-    study = session.study_or_none()
-    is_uncoded = study and len(study.ids) and not study.rounds
-    if is_uncoded and session.can_edit() and place.button("Go to Batches", type="primary"):
-        links.switch("batches")
 
 
 def _title(title: str) -> None:
@@ -112,3 +121,6 @@ def _title(title: str) -> None:
             st.badge("Frozen copy", color="blue", help="It cannot change, so its links and numbers hold.")
         elif study and not session.can_edit():
             st.badge("View only", color="gray")
+        is_on_demo = not study or study.settings.simulated
+        if title == "Overview" and is_on_demo and session.library().can_manage:
+            links.button("Start your own study", "data", is_main=False)

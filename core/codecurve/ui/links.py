@@ -12,7 +12,8 @@ _CARRIED = ("study", "learner", "features", "rounds", "coders", "seed", "thresho
 def address(page: str, **controls: Any) -> str:
     carried = {name: st.query_params.get_all(name) for name in _CARRIED} | {"study": st.session_state["study"]}
     given = {name: value for name, value in (carried | controls).items() if value}
-    return f"{page}?{urlencode(given, doseq=True)}"
+    path = "./" if page == "overview" else page  # the first page has no name in the address
+    return f"{path}?{urlencode(given, doseq=True)}"
 
 
 def switch(page: str, **controls: Any) -> None:
@@ -20,3 +21,8 @@ def switch(page: str, **controls: Any) -> None:
     target = json.dumps(address(page, **controls))
     script = f"history.pushState({{}}, '', {target}); dispatchEvent(new PopStateEvent('popstate'))"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def button(label: str, page: str, is_main: bool = True, **controls: Any) -> None:
+    if st.button(label, type="primary" if is_main else "secondary"):
+        switch(page, **controls)

@@ -1,91 +1,106 @@
-"""The overview as a table in which every cell is a link."""
+"""The overview's table, in which every cell is a link."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from html import escape
 
 import pandas as pd
 
-from codecurve.analyses import overview
-from codecurve.analyses.base import WORTHWHILE_GAIN, Result
+from codecurve.analyses import code_steps
+from codecurve.analyses.base import WORTHWHILE_GAIN
+from codecurve.analyses.overview import OverviewResult
 from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.charts.style import PALETTE
 from codecurve.conventions.wording import change, figure, percent, reaches
-from codecurve.study.terms import Settings
 from codecurve.ui.links import address
 
-_MARGIN = "Corpus margin, points"
-_HEADINGS = [
-    "Code",
-    "Prevalence",
-    "Reliability",
-    "F1: classifier, humans",
-    "F1 gain from doubling",
-    "Code once or twice?",
-    _MARGIN,
-    "Next step",
-]
-_VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
+_FEWEST_FOR_F1 = 10  # sentences that have the code. With one, F1 can be a perfect 1 by luck
+_VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget", "unclear": "No clear winner"}
+# Each step in a few words, with its page and its colour.
 _STEPS = {
-    overview.EVERYWHERE: ("prevalence", "warning"),
-    REVISE: ("adjudicate", "error"),
-    CHECK: ("agreement", "warning"),
-    overview.REPORT: ("compare", "success"),
-    overview.AUTOMATE: ("autocode", "success"),
-    overview.DELEGATE: ("judge", "success"),
-    overview.UNJUDGED: ("judge", "warning"),
-    overview.BY_HAND: ("autocode", ""),
+    code_steps.EVERYWHERE: ("Narrow or drop it", "prevalence", "warning"),
+    REVISE: ("Revise its definition", "adjudicate", "error"),
+    CHECK: ("Read more twice", "agreement", "warning"),
+    code_steps.WAITING: ("", "plan", ""),
+    code_steps.SAMPLE: ("Code more", "plan", ""),
+    code_steps.CONFIRM: ("Read more twice", "agreement", "warning"),
+    code_steps.REPORT: ("Ready to report", "compare", "success"),
+    code_steps.DELEGATE: ("A machine can code new text", "judge", "success"),
+    code_steps.AUTOMATE: ("Auto-code new text", "autocode", "success"),
+    code_steps.UNJUDGED: ("Read more twice", "judge", "warning"),
+    code_steps.BY_HAND: ("Code new text by hand", "autocode", ""),
+    **dict.fromkeys([code_steps.MORE, code_steps.SPARSE, code_steps.UNTESTED], ("Code more, to auto-code", "plan", "")),
 }
 
 
-def grid_html(result: Result, threshold: float) -> str:
+@dataclass(frozen=True)
+class _Cell:
+    heading: str
+    content: str  # HTML, or blank where there is nothing to say yet
+    link: str
+    part: str = ""  # the analysis that it may be waiting for
+    tone: str = ""
+    hint: str = ""
+
+
+def grid_html(result: OverviewResult, threshold: float) -> str:
     waiting = set(result.tables["waiting"]["analysis"]) if "waiting" in result.tables else set()
-    rows = [
-        _row(row, PALETTE[i % len(PALETTE)], threshold, result.study.settings, waiting)
-        for i, (_, row) in enumerate(result.table.iterrows())
-    ]
-    head = "".join(f"<th>{name}</th>" for name in _HEADINGS if name != _MARGIN or "margin" in result.table)
-    return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
+    rows = [list(_cells(row, result, threshold)) for _, row in result.table.iterrows()]
+    head = "".join(f"<th>{heading}</th>" for heading in ["Code", *(cell.heading for cell in rows[0])])
+    body = []
+    for place, (code, cells) in enumerate(zip(result.table["code"], rows, strict=True)):
+        dot = f'<span class="cc-dot" style="background:{PALETTE[place % len(PALETTE)]}"></span>'
+        name = f'<th><a href="{escape(address("curves", codes=code))}" target="_self">{dot}{escape(code)}</a></th>'
+        body.append(f"<tr>{name}{''.join(_html(cell, cell.part in waiting) for cell in cells)}</tr>")
+    return f'<table class="cc-grid"><thead><tr>{head}</tr></thead><tbody>{"".join(body)}</tbody></table>'
 
 
-def _row(row: pd.Series, colour: str, threshold: float, settings: Settings, waiting: set[str]) -> str:
-    code = row["code"]
+def _html(cell: _Cell, is_computing: bool) -> str:
+    content = cell.content or f"<small>{'computing…' if is_computing else 'cannot tell yet'}</small>"
+    tone = f' class="cc-{cell.tone}"' if cell.tone else ""
+    return f'<td{tone}><a href="{escape(cell.link)}" title="{escape(cell.hint)}" target="_self">{content}</a></td>'
 
-    def cell(part: str, content: str | None, href: str, tone: str = "", tag: str = "td") -> str:
-        content = content or f"<small>{'computing…' if part in waiting else 'cannot tell yet'}</small>"
-        return f'<{tag} class="{tone and "cc-"}{tone}"><a href="{escape(href)}" target="_self">{content}</a></{tag}>'
 
-    def known(column: str, form: Callable[..., str], *more: float) -> str | None:
-        return None if pd.isna(row[column]) else form(row[column], *more)
-
-    reliability = known("reliability", figure, 2, threshold)
-    if reliability and not reaches(row["reliability"], threshold):
-        reliability += " <small>below</small>"
-    if reliability and row.get("judged_as"):
-        weighted = known("weighted_kappa", figure)
-        reliability += f"<br><small>ordinal alpha of {escape(row['judged_as'])}"
-        reliability += f"<br>weighted kappa {weighted}</small>" if weighted else "</small>"
-    scores = known("f1", figure, 2, settings.f1_bar)
-    if human := known("human_f1", figure):
-        scores = f"{figure(row['machine_f1_same_test'])}, {human}"
-    if machine := row.get("fit_machine"):
-        scores = f"{scores or ''}<br><small>{escape(machine)} is fit to use</small>".removeprefix("<br>")
-    page, tone = _STEPS.get(row["next_step"], ("plan", ""))
-    disputed = f"({row['judged_as']})" if row.get("judged_as") else code
-    step = {
-        "adjudicate": {"code": disputed, "status": "All"},
-        "plan": {"matter": code} | ({} if "margin" in row else {"goal": "Classifier"}),
-    }.get(page, {})
-    curve = address("curves", codes=code)
-    cells = [
-        cell("", f'<span class="cc-dot" style="background:{colour}"></span>{escape(code)}', curve, tag="th"),
-        cell("prevalence", known("prevalence", percent), address("prevalence")),
-        cell("agreement", reliability, address("agreement")),
-        cell("autocode", scores, address("judge" if machine else "autocode")),
-        cell("forecast", known("gain_per_doubling", change, 3, WORTHWHILE_GAIN), curve),
-        cell("advantage", _VERDICTS.get(row["verdict"]), address("advantage", advantage="Curves", codes=code)),
-        cell("", escape(row["next_step"]), address(page, **step), tone),
-    ]
+def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator[_Cell]:
+    code, settings, known = row["code"], result.study.settings, row.notna()
+    yield _Cell("Reliability", _reliability(row, threshold), address("agreement"))
+    yield _Cell("Prevalence", percent(row["prevalence"]) if known["prevalence"] else "", address("prevalence"))
     if "margin" in row:
-        margin = known("margin", lambda share: f"±{figure(100 * share, 1, settings.margin)}")
-        cells.insert(-1, cell("plan", margin, address("prevalence", prevalence="Whole corpus")))
-    return f"<tr>{''.join(cells)}</tr>"
+        margin = f"±{figure(100 * row['margin'], 1, settings.margin)}" if known["margin"] else ""
+        corpus = address("prevalence", prevalence="Whole corpus", machine=result.machine)
+        yield _Cell("Margin, in points", margin, corpus, "plan")
+    has_f1 = known["f1"] and known["positives"] and row["positives"] >= _FEWEST_FOR_F1
+    f1 = figure(row["f1"], 2, settings.f1_bar) if has_f1 else ""
+    yield _Cell("Classifier's F1", f1, address("autocode"), "autocode")
+    gain = change(row["gain_per_doubling"], 3, WORTHWHILE_GAIN) if known["gain_per_doubling"] else ""
+    yield _Cell("F1 gain from doubling", gain, address("curves", codes=code), "forecast")
+    arms = address("advantage", advantage="Curves", codes=code)
+    yield _Cell("Code once or twice?", _VERDICTS.get(row["verdict"], ""), arms, "advantage")
+    if "fit_machine" in row:
+        fit = row["fit_machine"] or ("The classifier" if known["fit_to_use"] and row["fit_to_use"] else "None")
+        yield _Cell("Machine fit to use", escape(fit), address("judge"))
+    yield _next_step(row, result.machine)
+
+
+def _reliability(row: pd.Series, threshold: float) -> str:
+    if pd.isna(row["reliability"]):
+        return ""
+    shown = figure(row["reliability"], 2, threshold)
+    if not reaches(row["reliability"], threshold):
+        shown += " <small>below</small>"
+    if row.get("judged_as"):
+        shown += f"<br><small>of {escape(row['judged_as'])}</small>"
+    return shown
+
+
+def _next_step(row: pd.Series, machine: str) -> _Cell:
+    words, page, tone = _STEPS[row["next_step"]]
+    controls = {}
+    if page == "adjudicate":
+        controls = {"code": f"({row['judged_as']})" if row.get("judged_as") else row["code"], "status": "All"}
+    elif page == "plan":
+        controls = {"matter": row["code"], "machine": machine, "goal": "" if "margin" in row else "Classifier"}
+    elif page == "compare":
+        controls = {"machine": machine}
+    words = words or "<small>computing…</small>"
+    return _Cell("Next step", words, address(page, **controls), tone=tone, hint=row["next_step"])

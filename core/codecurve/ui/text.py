@@ -1,15 +1,21 @@
 """Showing text literally. Streamlit's own labels, captions and alerts read Markdown, so users' text comes here."""
 
+import re
 from html import escape
 from typing import Literal
 
 import streamlit as st
 
 Tone = Literal["info", "success", "warning", "error"]
+# A full stop and a space, unless they follow a short form such as "U.S.", "vs." or "Dr.".
+_SENTENCE_END = re.compile(r"(?<!\.\w\.)(?<!\bvs\.)(?<!\b[A-Z][a-z]\.)(?<=\.)(?= )")
 
 
 def headline(text: str) -> None:
-    st.html(f'<p class="cc-headline">{escape(text)}</p>')
+    """The first sentence is the answer, and is large. Any others stand under it."""
+    answer, *rest = map(escape, _SENTENCE_END.split(text, maxsplit=1))
+    under = f' <span class="cc-more">{rest[0].lstrip()}</span>' if rest else ""
+    st.html(f'<p class="cc-headline">{answer}{under}</p>')
 
 
 def plain(text: str) -> None:

@@ -1,0 +1,29 @@
+"""Our terms in a line each, for the pages on which a reader first meets them."""
+
+from html import escape
+
+import streamlit as st
+
+_TERMS = {
+    "Adjudicating": "is deciding which reading is right where coders differ.",
+    "An annotation": "is one coder reading one sentence.",
+    "A batch": "is a set of sentences that is dealt to coders, with a workbook for each.",
+    "The classifier": "is a model that learns from your hand coding.",
+    "A crossover": "means that one way is better on a small budget, and the other on a large one.",
+    "F1": "runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others.",
+    "Fit to use": "means that it agrees with your coders as well as they do with each other, and that they agree.",
+    "The margin": "is how far a code's estimated share of the whole corpus may be off.",
+    "A point": "is a percentage point: from 10% to 12% is 2 points.",
+    "Prevalence": "is the share of sentences that have a code.",
+    "Reliability": "(kappa or alpha) is how far coders agree beyond chance: 1 is perfect, and 0 is chance.",
+    "Kappa": "is agreement beyond chance: 1 is perfect, and 0 is chance.",
+    "The threshold": "is the least reliability that your study accepts.",
+    "Single coding": "gives each sentence to one coder, and so covers twice as many.",
+    "Unclear": "means that the data allow no difference too, not that there is none.",
+    "Weighted sentences": "are drawn at random, but more often where the machine is unsure.",
+}
+
+
+def explain(*terms: str) -> None:
+    lines = (f"<b>{escape(term)}</b> {escape(_TERMS[term])}" for term in terms)
+    st.html(f'<p class="cc-small">{" ".join(lines)}</p>')
