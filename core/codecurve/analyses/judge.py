@@ -118,7 +118,7 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _best(table: pd.DataFrame) -> pd.DataFrame:
     """For each code that any machine is fit for, the row of the best of those."""
     fit = table.assign(coverage=judge_summary.coverage(table))[table["fit_to_use"]]
-    fit = fit.sort_values(["coverage", "kappa"], ascending=False, kind="stable").drop(columns="reach")
+    fit = fit.sort_values(["coverage", "kappa"], ascending=False, kind="stable").drop(columns="coverage")
     return fit.drop_duplicates("code").sort_index().reset_index(drop=True)
 
 
