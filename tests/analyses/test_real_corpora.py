@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 
 import codecurve
-from codecurve.analyses.catalogue import ANALYSES
-from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.arms import ArmsExperiment
 from codecurve.study.labels import hand_labels
-from tests.support.studies import coded_only, corpus, rebuilt
+from tests.support.every_analysis import check_every_analysis
+from tests.support.studies import coded_only, corpus
 
 pytestmark = pytest.mark.usefixtures("shared")
 FINAL_LABELS_ONLY = ["claudette", "disapere-102", "f1000rd"]
@@ -21,8 +20,11 @@ def test_agreement(name, shared):
     expected = pd.read_csv(shared / "reference" / "agreement-corpora.csv").query("corpus == @name").set_index("code")
     found = codecurve.agreement(corpus(name)).set_index("code").loc[expected.index]
     for column in "sentences", "alpha", "kappa":
-        assert found[column].tolist() == pytest.approx(expected[column].tolist(), abs=1e-6, nan_ok=True)
-    assert not (abs(found["scott_fleiss"] - expected["fleiss"]) > 1e-6).any()
+        undefined = column == "kappa" and name != "parlasent-120"  # Cohen's is for exactly two coders
+        assert found[column].tolist() == pytest.approx(expected[column].tolist(), abs=1e-6, nan_ok=undefined)
+    assert found["scott_fleiss"].notna().all()
+    if name in ("parlasent-120", "popbert"):  # the reference has it where every sentence has as many readers
+        assert found["scott_fleiss"].tolist() == pytest.approx(expected["fleiss"].tolist(), abs=1e-6)
 
 
 @pytest.mark.parametrize("learner", ["svm", "nb", "recommended"])
@@ -61,15 +63,4 @@ def test_every_analysis_works_or_says_what_is_missing(name):
     study = corpus(name)
     if name in ("popbert", "claudette"):  # a quarter has the same shape, in a quarter of the time
         study = coded_only(study, np.arange(0, study.document.max(), 4))
-    for command, kind in ANALYSES.items():
-        settings = {"learner": "nb"} if hasattr(kind, "learner") else {}
-        if name in FINAL_LABELS_ONLY and command in ("agreement", "advantage"):
-            with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
-                getattr(codecurve, command)(study, **settings)
-        elif command == "compare":
-            halves = pd.DataFrame({"half": (study.document // 4 % 2).astype(str)})
-            assert (
-                codecurve.compare(rebuilt(study, attributes=halves), sample="random", **settings)["low"].notna().all()
-            )
-        elif command not in ("saving", "gains"):
-            assert getattr(codecurve, command)(study, **settings).attrs["headline"].count("nan") == 0
+    check_every_analysis(study, has_coders=name in WITH_CODERS)

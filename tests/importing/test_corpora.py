@@ -17,7 +17,7 @@ from codecurve.importing import read
 from codecurve.importing.corpora import corpora, download
 from codecurve.study.library import Library
 from codecurve.ui import session
-from importing.helpers import archive, judged
+from importing.helpers import archive, json_lines, judged
 
 REVIEWS = b"review_id,review_sentence_id,review_text,prag\nr,r_0,It works.,Strength\n"
 
@@ -58,6 +58,23 @@ def test_a_download_is_checked_read_and_credited(tmp_path):
     study = library.open("reviews")
     assert judged(study) == {("0", "anno1"): "+fact", ("0", "adjudicated"): "-fact"}
     assert "CC BY-NC 4.0" in study.settings.credit
+
+
+def test_parlasent_has_two_coders_and_their_reconciliation(tmp_path):
+    said = [("Positive", "Positive", "Positive"), ("Negative", "Positive", "Negative")]
+    unused = dict.fromkeys(corpora()["parlasent"].mapping["ignore"], "1")
+    records = [
+        {"sentence": f"Rečenica {number}.", "annotator1": one, "annotator2": other, "reconciliation": agreed} | unused
+        for number, (one, other, agreed) in enumerate(said)
+    ]
+    (tmp_path / "a.jsonl").write_bytes(data := json_lines("a.jsonl", records).data)
+    with serving(tmp_path) as address:
+        corpus = replace(corpora()["parlasent"], url=f"{address}/a.jsonl", sha256=hashlib.sha256(data).hexdigest())
+        download(corpus, Library(), "speeches")
+    found = judged(Library().open("speeches"), "text")
+    assert len(found) == 6
+    negative = {who for who, labels in found.items() if labels == "+Negative -Positive"}
+    assert negative == {("Rečenica 1.", "annotator1"), ("Rečenica 1.", "adjudicated")}
 
 
 class Unreliable(SimpleHTTPRequestHandler):

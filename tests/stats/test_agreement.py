@@ -1,10 +1,13 @@
 import json
+from itertools import combinations
 
+import krippendorff
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats import inter_rater
 
 from codecurve.stats.agreement import coefficients, kappa_textbook_variance
 
@@ -72,7 +75,7 @@ def test_every_reference_case(shared):
                 expected = case["expected"][name]
                 value = expected["value"] if isinstance(expected, dict) else np.nan if expected is None else expected
                 value = by_hand.get(ours, value)
-                assert found[ours] == pytest.approx(value, abs=1e-8, nan_ok=True), (case["name"], name)
+                assert found[ours] == pytest.approx(value, abs=1e-8, nan_ok=expected is None), (case["name"], name)
                 checked += 1
     assert checked > 100
 
@@ -99,10 +102,41 @@ def test_kappa_is_scikit_learns(pairs):
     assert found["low"] <= found["kappa"] <= found["high"]
 
 
+@pytest.mark.parametrize(("coders", "categories"), [(2, 2), (2, 4), (5, 3)])
+def test_every_coefficient_is_that_of_another_library_or_of_its_definition(coders, categories):
+    random = np.random.default_rng(0)
+    truth, slips = random.binomial(categories - 1, 0.3, (80, 1)), random.integers(categories, size=(80, coders))
+    ratings = np.where(random.random(slips.shape) < 0.3, slips, truth)
+    found, counts = scored(ratings.tolist(), range(categories)), inter_rater.aggregate_raters(ratings)[0]
+    expected = {
+        "alpha": krippendorff.alpha(ratings.T, level_of_measurement="nominal"),
+        "scott_fleiss": inter_rater.fleiss_kappa(counts),
+        "brennan_prediger": inter_rater.fleiss_kappa(counts, "uniform"),
+        "gwet_ac1": fleiss_and_gwet(ratings.tolist(), range(categories))["gwet_ac1"],
+        "percent_agreement": np.mean([a == b for a, b in combinations(ratings.T, 2)]),
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_positive_agreement_and_the_textbook_variance_of_kappa():
+    table = np.array([[50, 7], [4, 19]])
+    ratings = [[a, b] for (a, b), times in np.ndenumerate(table) for _ in range(times)]
+    assert scored(ratings)["positive_agreement"] == pytest.approx(2 * 19 / (2 * 19 + 7 + 4))
+    assert kappa_textbook_variance(table[None])[0] == pytest.approx(inter_rater.cohens_kappa(table).var_kappa)
+
+
+def test_fleiss_and_gwet_with_missing_ratings():
+    found, expected = scored(MISSING_DATA, range(1, 6)), fleiss_and_gwet(MISSING_DATA, range(1, 6))
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("last", [[0, 0, 0], [0, 0, N]])
 def test_single_coded_sentences_change_no_coefficient(last):
     shared = [[1, 1, 0], [0, 0, 0], [1, 1, 1], [0, 1, 0], last]
-    assert scored(shared + [[1, N, N]] * 20) == pytest.approx(scored(shared), nan_ok=True)
+    for_two_coders = "kappa", "weighted_kappa"
+    found, expected = scored(shared + [[1, N, N]] * 20), scored(shared)
+    assert np.isnan([found.pop(name) for name in for_two_coders]).all()
+    assert found == pytest.approx({name: expected[name] for name in expected if name not in for_two_coders})
 
 
 @pytest.mark.parametrize("ratings", [[[1, 1]] * 2 + [[0, 0]] * 200, [[1, 0]] * 2 + [[0, 0]] * 200])
