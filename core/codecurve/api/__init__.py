@@ -43,7 +43,8 @@ def report(
     """
     from codecurve.reporting import report_bytes
 
-    wanted, output = Report(**settings), Output(Path(path), REPORT)
+    wanted = Report(**settings)
+    output = Output(Path(path), REPORT)
     output.write([report_bytes(resolve(source, language_for(wanted)), wanted, Runner(cache), output.format)])
     return output.path
 

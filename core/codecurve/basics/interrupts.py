@@ -14,7 +14,8 @@ _last_saved = ""
 def held(saving: str = "") -> Iterator[None]:
     """Put off Ctrl-C until this brief step is over. `saving` names what is saved if it succeeds."""
     global _last_saved
-    usual, pressed = signal.getsignal(signal.SIGINT), []
+    usual = signal.getsignal(signal.SIGINT)
+    pressed = []
     hears = callable(usual) and threading.current_thread() is threading.main_thread()
     if hears:
         signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))

@@ -110,7 +110,8 @@ def _with_settings(command: Callable[..., None], kind: type[Analysis]) -> Callab
     options = []
     common = {setting.name for setting in fields(Trained)}
     for setting in sorted(fields(kind), key=lambda setting: setting.name in common):
-        listing, choices = isinstance(setting.default, tuple), "|".join(filter(None, setting.metadata["choices"]))
+        listing = isinstance(setting.default, tuple)
+        choices = "|".join(filter(None, setting.metadata["choices"]))
         flag = typer.Option(
             "--" + setting.name.replace("_", "-"),
             help=setting.metadata["help"],

@@ -92,7 +92,8 @@ def draw(
         rest=rest,
         seed=seed,
     )
-    settings, seen = Plan(learner=learner, features=features, machine=machine, seed=seed), library().open(study)
+    settings = Plan(learner=learner, features=features, machine=machine, seed=seed)
+    seen = library().open(study)
     with progress_bar() as report:
         fit = cache(Runner(report=report))
         if not choose and request.is_plain and sentences and settings.is_weighting_cheaper(seen, fit):

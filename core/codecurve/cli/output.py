@@ -56,7 +56,9 @@ def show(table: pd.DataFrame) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    console, grid, used = Console(), Table(box=None, header_style="bold"), 0
+    console = Console()
+    grid = Table(box=None, header_style="bold")
+    used = 0
     columns: list[list[Text]] = []
     for name, values in table.head(_ROWS_ON_A_TERMINAL).items():
         cells = [Text(_cell(value)) for value in values]

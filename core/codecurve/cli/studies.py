@@ -111,7 +111,8 @@ def import_files(
     for name, own in (pairs | {"rename_codes": rename_codes}).items():
         for pair in own or ():
             given = with_answer(given, name, *_parted(pair, name))
-    contents, stored = importing.open_paths(files, given), library()
+    contents = importing.open_paths(files, given)
+    stored = library()
     if show_mapping:
         now = stored.open(study) if study in stored else Study(study)
         pipe([propose(now, contents, given).to_json(indent=2).encode(), b"\n"])

@@ -42,7 +42,8 @@ def queue(
     still_open = disputed & coded.open
     for own in exclusive_variables(coded.study).values():
         for marks in disputed, still_open:
-            marks[:, own[0]], marks[:, own[1:]] = marks[:, own].any(1), False
+            marks[:, own[0]] = marks[:, own].any(1)
+            marks[:, own[1:]] = False
     # A parent is asked before what lies within it.
     order = np.argsort([len(lineage(coded.parents, code)) for code in range(len(coded.codes))], kind="stable")
     sentence, place = np.nonzero(disputed[:, order])
@@ -51,7 +52,8 @@ def queue(
 
 
 def remaining(coded: HandLabels) -> pd.DataFrame:
-    disputed, still_open = coded.questions.sum(0), coded.open.sum(0)
+    disputed = coded.questions.sum(0)
+    still_open = coded.open.sum(0)
     return pd.DataFrame({"code": coded.codes, "open": still_open, "settled": disputed - still_open})
 
 
@@ -61,7 +63,8 @@ def confusions(coded: HandLabels, rows: Readings) -> pd.DataFrame:
     counts = np.zeros((len(names), len(names)))
     for apart in range(1, np.bincount(rows.sentence).max(initial=0)):
         first = np.flatnonzero(rows.sentence[apart:] == rows.sentence[:-apart])
-        one, other = rows.labels[first], rows.labels[first + apart]
+        one = rows.labels[first]
+        other = rows.labels[first + apart]
         both = (one != MISSING) & (other != MISSING)
         only = [both & (a > b) for a, b in ((one, other), (other, one))]
         left, right = (np.column_stack([marks, ~marks.any(1)]).astype(np.float32) for marks in only)

@@ -145,11 +145,14 @@ def draw(study: Study, request: DrawRequest, guide: Guide | None = None) -> Stud
     """The study with one more batch, which is its last. Any but a plain random one takes a guide."""
     is_weighted = bool(guide and guide.weights is not None and np.ptp(guide.weights) > 1e-9)
     team, part, about = _team(study, request), *_part(study, request, is_weighted)
-    due, out = part & _due(study, request, team), progress.held(study)
-    candidates, waiting = due & ~out, int((due & out).sum())
+    due = part & _due(study, request, team)
+    out = progress.held(study)
+    candidates = due & ~out
+    waiting = int((due & out).sum())
     unit = SENTENCES if request.sentences else DOCUMENTS
     unit_of = np.arange(len(part)) if unit == SENTENCES else study.document
-    number, chosen = next_number(study), _how_chosen(request)
+    number = next_number(study)
+    chosen = _how_chosen(request)
     rng = np.random.default_rng([request.seed, number])
     if guide is None:
         units = rng.permutation(np.unique(unit_of[_matches(study, request, candidates)]))
@@ -162,7 +165,8 @@ def draw(study: Study, request: DrawRequest, guide: Guide | None = None) -> Stud
         part &= ~candidates | np.isin(np.arange(len(part)), units)  # what it has not seen is outside the frame
         chances = weighting.inclusion(guide.weights[is_free], size, guide.group[is_free])
         taken = weighting.sample(chances, guide.group[is_free], rng)
-        units, probability = units[taken], chances[taken]
+        units = units[taken]
+        probability = chances[taken]
 
     place = np.full(len(part), -1)
     place[units[:size]] = np.arange(size)
@@ -212,7 +216,8 @@ def _team(study: Study, request: DrawRequest) -> list[str]:
 
 def _part(study: Study, request: DrawRequest, is_weighted: bool = False) -> tuple[Array, str]:
     """The sentences that the draw is about, and the words for them and for its search."""
-    part, words = np.ones(len(study.ids), bool), []
+    part = np.ones(len(study.ids), bool)
+    words = []
     if request.again == READ_ONCE:
         words.append("to be read by a second coder")
     elif request.again:
@@ -257,7 +262,8 @@ def _due(study: Study, request: DrawRequest, team: list[str]) -> Array:
 
 def _only_reader(study: Study) -> Array:
     """Who read each sentence, if just one coder did and nothing is decided about it. Otherwise blank."""
-    coded, reader = hand_labels(study), np.full(len(study.ids), "", object)
+    coded = hand_labels(study)
+    reader = np.full(len(study.ids), "", object)
     rows = coded.latest
     once = (np.bincount(rows.sentence, minlength=len(coded)) == 1) & (coded.adjudicated == MISSING).all(1)
     own = once[rows.sentence]
@@ -297,7 +303,8 @@ def _size(request: DrawRequest, available: int, unit: str, waiting: int) -> int:
 
 def _dealt(study: Study, request: DrawRequest, drawn: pd.DataFrame, team: list[str]) -> pd.DataFrame:
     """A row per sentence and coder, in the order to be coded. Units go round the team, and the first to two each."""
-    names, place = np.array(team, object), drawn["place"].to_numpy()
+    names = np.array(team, object)
+    place = drawn["place"].to_numpy()
     parts = [drawn.assign(coder=names[place % len(team)])]
     if request.again == READ_ONCE:  # round the rest of the team, from the one after its first reader
         first = pd.Index(team).get_indexer(_only_reader(study)[drawn["sentence"]])

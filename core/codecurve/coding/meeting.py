@@ -54,7 +54,9 @@ def decided(study: Study, questions: Sequence[tuple[int, int]]) -> list[Decided]
     """For each (sentence, code)."""
     held = answers.decisions(study.record, np.array([sentence for sentence, _ in questions], int))
     sentences, changes = (held.stored[name].to_numpy() for name in ("sentence", "change"))
-    notes, codes, found = held.stored["note"].to_pylist(), catalogue.codes(study.record), []
+    notes = held.stored["note"].to_pylist()
+    codes = catalogue.codes(study.record)
+    found = []
     for sentence, code in questions:
         columns = settled_with(study, codes.ids.index(code)) if code in codes.ids else []
         rows = [row for row in np.flatnonzero(sentences == sentence) if (held.labels[row, columns] != MISSING).any()]

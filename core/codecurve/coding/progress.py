@@ -15,7 +15,8 @@ COLUMNS = ["batch", "chosen", "coder", "sentences", "read", "documents", "round"
 
 def is_back(study: Study, batch: Batch) -> Array:
     """For each row that was dealt, whether its coder has read it."""
-    read, dealt = human_readings(study), batch.dealt
+    read = human_readings(study)
+    dealt = batch.dealt
     if batch.is_unassigned:
         return np.ones(len(dealt), bool)
     # What was sent out again had a reading already, which is not the one that is waited for.
@@ -52,7 +53,8 @@ def summary(study: Study) -> str:
     out = progress(study).query("status == 'out'")
     if out.empty:
         return "Nothing is out with a coder." if batches(study) else "No batch has been drawn yet."
-    numbers, waiting = out["batch"].astype(str).unique().tolist(), (out["sentences"] - out["read"]).sum()
+    numbers = out["batch"].astype(str).unique().tolist()
+    waiting = (out["sentences"] - out["read"]).sum()
     which = f"Batch {numbers[0]} is" if len(numbers) == 1 else f"Batches {listed(numbers)} are"
     return f"{which} out: {count(waiting, 'reading')} to come, from {listed(out['coder'].unique().tolist())}."
 

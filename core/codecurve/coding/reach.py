@@ -54,12 +54,14 @@ class Reach:
     def is_uneven(self, coded: HandLabels, labels: Array, group: Array | None = None) -> Array:
         """[group, code]: whether other shares of the hand coding and of the rest have a label, beyond chance."""
         group = np.zeros(len(labels), np.intp) if group is None else group
-        groups, own = int(group.max()) + 1, group[coded.sentences]
+        groups = int(group.max()) + 1
+        own = group[coded.sentences]
         weights = samples.weights(coded) * ~np.isin(coded.sentences, self.quoted)
         total = np.bincount(own, weights, groups)
         size = ratio(total**2, np.bincount(own, weights**2, groups))
         piece, first = first_seen(coded.document * groups + own)
-        of_rest, found = group[self.rest], []
+        of_rest = group[self.rest]
+        found = []
         for read in labels.T != MISSING:
             outside = ratio(np.bincount(of_rest, read[self.rest], groups), np.bincount(of_rest, minlength=groups))
             inside = ratio(np.bincount(own, weights * read[coded.sentences], groups), total)
@@ -73,7 +75,8 @@ class Reach:
 
 def reach(study: Study, name: str) -> Reach:
     def make() -> Reach:
-        labels, has_text = machines.unprompted_labels(study, name), (study.sentences["text"] != "").to_numpy()
+        labels = machines.unprompted_labels(study, name)
+        has_text = (study.sentences["text"] != "").to_numpy()
         by_hand = origins.hand_coded(study)
         return Reach(name, labels, machines.examples(study, name), by_hand, ~by_hand & (has_text | ~has_text.any()))
 

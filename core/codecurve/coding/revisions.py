@@ -23,7 +23,9 @@ def outdated(study: Study) -> dict[str, Array]:
     """For each code whose wording has changed, the sentences that were read for it only before the last change."""
     if (changes := _changes(study)).empty:
         return {}
-    read, worded_at, found = human_readings(study), _worded_at(study), {}
+    read = human_readings(study)
+    worded_at = _worded_at(study)
+    found = {}
     for code, change in changes.groupby("code", sort=False)["change"].max().items():
         judged = _in_scope(study) & (read.labels[:, study.codes.index(str(code))] != MISSING)
         found[str(code)] = np.setdiff1d(read.sentence[judged], read.sentence[judged & (worded_at >= change)])
@@ -47,7 +49,8 @@ def first_rounds(study: Study) -> pd.DataFrame:
     """For each change of wording that followed some coding: its `code`, and any first `round` coded under it."""
     if (changes := _changes(study)).empty:
         return pd.DataFrame(columns=["code", "round"], dtype="str")
-    read, worded_at = human_readings(study), _worded_at(study)
+    read = human_readings(study)
+    worded_at = _worded_at(study)
     rows = [
         (code, read.rounds[read.round[under].min()] if under.any() else None)
         for code, change in zip(changes["code"], changes["change"], strict=True)
@@ -69,7 +72,8 @@ def _in_scope(study: Study) -> Array:
 
 def _worded_at(study: Study) -> Array:
     """For each human reading, the change whose codebook its coder had: its batch's draw, or else its import."""
-    read, coders = human_readings(study), pd.Index(study.coders["coder"])
+    read = human_readings(study)
+    coders = pd.Index(study.coders["coder"])
     changes = read.since.copy()
     for batch in batches(study):
         dealt = batch.dealt["sentence"].to_numpy() * len(coders) + coders.get_indexer(batch.dealt["coder"])

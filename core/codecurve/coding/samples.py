@@ -31,7 +31,8 @@ class _Pooled:
 
 def draws(coded: HandLabels, rows: Array | None = None) -> Iterator[list[Draw]]:
     """For each code in turn, the draws that have a sample of it: over these sentences of the study, or all."""
-    study, pooled = coded.study, _pooled(coded)
+    study = coded.study
+    pooled = _pooled(coded)
     rows = np.arange(len(study.ids)) if rows is None else rows
     place = np.full(len(study.ids), -1)
     place[rows] = np.arange(len(rows))
@@ -41,7 +42,8 @@ def draws(coded: HandLabels, rows: Array | None = None) -> Iterator[list[Draw]]:
         found = []
         for part, (drawable, passed_over) in zip(pooled, frames, strict=True):
             if (sampled := part.sampled[:, code]).any():
-                probability, inside = np.zeros(len(rows)), place[part.sentences[sampled]]
+                probability = np.zeros(len(rows))
+                inside = place[part.sentences[sampled]]
                 probability[inside[inside >= 0]] = _probabilities(study, part, sampled)[inside >= 0]
                 found.append(Draw(drawable, passed_over, probability * drawable, units[part.first.unit]))
         yield found
@@ -68,18 +70,21 @@ def chances(coded: HandLabels) -> tuple[Array, Array]:
 
     For any other it is that in the last draw that could have, unless that was weighted: it keeps only its own.
     """
-    drawn, probability = np.zeros(len(coded.study.ids), bool), np.full(len(coded.study.ids), np.nan)
+    drawn = np.zeros(len(coded.study.ids), bool)
+    probability = np.full(len(coded.study.ids), np.nan)
     for part in _pooled(coded):
         if (sampled := part.sampled.max(1)).any():
             own = _probabilities(coded.study, part, sampled)
             probability[(part.frame == DRAWABLE) & ~drawn] = np.nan if part.first.chosen == WEIGHTED else own[0]
-            drawn[part.sentences[sampled]], probability[part.sentences[sampled]] = True, own
+            drawn[part.sentences[sampled]] = True
+            probability[part.sentences[sampled]] = own
     return drawn, probability
 
 
 def _probabilities(study: Study, part: _Pooled, sampled: Array) -> Array:
     """Of the sampled sentences: the stored probabilities, times finished over dealt."""
-    dealt, sample = part.first.dealt, part.sentences[sampled]
+    dealt = part.first.dealt
+    sample = part.sentences[sampled]
     finished = len(np.unique(study.document[sample])) if part.first.unit == DOCUMENTS else len(sample)
     stored = dealt.drop_duplicates("sentence")["probability"].to_numpy()
     stored = stored[sampled] if part.first.chosen == WEIGHTED else np.full(len(sample), stored[0])
@@ -101,7 +106,8 @@ def weights(coded: HandLabels) -> Array:
 
 def evening_out(coded: HandLabels) -> Array:
     """Weights that undo sampling one part more thickly than another, as by a draw from one group or from later text."""
-    pooled, found = _pooled(coded), np.ones(len(coded))
+    pooled = _pooled(coded)
+    found = np.ones(len(coded))
     if len(pooled) < 2 or len(coded) == len(coded.study.ids):
         return found
     everything = np.ones(len(coded), bool)
@@ -116,7 +122,8 @@ def evening_out(coded: HandLabels) -> Array:
 
 def reliability_weights(coded: HandLabels) -> Array:
     """The same among the sentences that two coders read. Chosen ones are put back by `for_reliability` instead."""
-    twice, found = coded.readers.max(1) >= 2, coded.tilt.copy()
+    twice = coded.readers.max(1) >= 2
+    found = coded.tilt.copy()
     for part in _pooled(coded) if (coded.tilt != 1).any() else []:
         passed_over = (coded.tilt != 1) & (part.frame[coded.sentences] == PASSED_OVER)
         if (passed_over & twice).any():
@@ -151,9 +158,11 @@ def as_if_random(coded: HandLabels) -> Array:
 
     Weighted draws are thinned, each sentence by its weight, until all had the same chance.
     """
-    kept, is_tilted = _unchosen(coded, np.ones(len(coded), bool)), coded.tilt != 1
+    kept = _unchosen(coded, np.ones(len(coded), bool))
+    is_tilted = coded.tilt != 1
     if is_tilted.any():
-        weight, luck = weights(coded), np.random.default_rng(coded.sentences[is_tilted].sum()).random(len(coded))
+        weight = weights(coded)
+        luck = np.random.default_rng(coded.sentences[is_tilted].sum()).random(len(coded))
         kept &= ~is_tilted | (luck * weight[is_tilted].max() < weight)
     return kept
 
@@ -239,7 +248,8 @@ def _top_part(read: Array, place: Array) -> Array:
     That is the last read row with few unread ones above it. A row skipped by mistake then does not end the sample,
     and whatever the skipped rows hold, they move a share by only a fraction of its standard error.
     """
-    done, row = read.cumsum(0), np.arange(1, len(read) + 1)[:, None]
+    done = read.cumsum(0)
+    row = np.arange(1, len(read) + 1)[:, None]
     stop = (row * (read & (row - done <= np.sqrt(done) / 4))).max(0)
     return place[:, None] < np.append(place, place[-1] + 1)[stop]
 

@@ -72,15 +72,18 @@ def around(
     Also their questions, by code.
     """
     study = coded.study
-    ids, wanted = study.ids[coded.sentences], np.unique(found.sentence[found.open | (not only_open)])
+    ids = study.ids[coded.sentences]
+    wanted = np.unique(found.sentence[found.open | (not only_open)])
     here = np.flatnonzero(ids == at)[:1]
     start = int(wanted.searchsorted(here[0])) if len(here) else 0
     undoable = np.flatnonzero(np.isin(ids, done[-_BEHIND:]))
     near = np.concatenate([wanted[:start][-_BEHIND:], np.roll(wanted, -start)[:_AHEAD], here, undoable])
     shown = np.flatnonzero(np.isin(found.sentence, near))
-    rows, questions = np.unique(found.sentence[shown]), _questions(coded, found, shown)
+    rows = np.unique(found.sentence[shown])
+    questions = _questions(coded, found, shown)
     numbers = coded.sentences[rows]
-    sentences, notes = study.sentences.take(numbers), _coders_notes(coded, found, rows)
+    sentences = study.sentences.take(numbers)
+    notes = _coders_notes(coded, found, rows)
     screens = [
         Screen(
             sentence=int(ids[row]),
@@ -97,17 +100,21 @@ def around(
             rows, sentences[["document", "name", "text"]].to_numpy(), *_context(study, numbers), strict=True
         )
     ]
-    code_ids, book = catalogue.codes(study.record).ids, study.codebook.to_dict("records")
+    code_ids = catalogue.codes(study.record).ids
+    book = study.codebook.to_dict("records")
     return screens, {code_ids[code]: _asked(study, book, code) for code in np.unique(found.code[shown])}
 
 
 def _questions(coded: HandLabels, found: Queue, shown: Array) -> dict[int, list[Question]]:
     """By the sentence's position in the coding."""
-    study, rows, code_ids = coded.study, found.readings, catalogue.codes(coded.study.record).ids
+    study = coded.study
+    rows = found.readings
+    code_ids = catalogue.codes(coded.study.record).ids
     named = [(int(study.ids[coded.sentences[found.sentence[i]]]), code_ids[found.code[i]]) for i in shown]
     questions: dict[int, list[Question]] = {}
     for i, last in zip(shown, decided(study, named), strict=True):
-        row, columns = found.sentence[i], settled_with(study, found.code[i])
+        row = found.sentence[i]
+        columns = settled_with(study, found.code[i])
         readings = range(*rows.sentence.searchsorted([row, row + 1]))
         choices = [(coded.coders[rows.coder[own]], answer_in(study, rows.labels[own], columns)) for own in readings]
         question = Question(
@@ -124,7 +131,8 @@ def _questions(coded: HandLabels, found: Queue, shown: Array) -> dict[int, list[
 
 
 def _asked(study: Study, book: list[dict[Any, Any]], code: int) -> Asked:
-    ids, entry = catalogue.codes(study.record).ids, book[code]
+    ids = catalogue.codes(study.record).ids
+    entry = book[code]
     within = [ids[other] for other in lineage(study.parents, code) if other != code]
     stage = [f"It is judged only where {entry['within']} applies."] if within else []
     if entry["kind"] == ANY:
@@ -154,7 +162,8 @@ def _coders_notes(coded: HandLabels, found: Queue, rows: Array) -> dict[int, lis
 
 def _context(study: Study, numbers: Array) -> tuple[list[str], list[str]]:
     """The text before and after each of these sentences, within its document."""
-    previous, following = np.append(study.previous, -1), np.full(len(study.previous) + 1, -1)
+    previous = np.append(study.previous, -1)
+    following = np.full(len(study.previous) + 1, -1)
     following[study.previous] = np.arange(len(study.previous))
     following[-1] = -1
 
@@ -165,5 +174,6 @@ def _context(study: Study, numbers: Array) -> tuple[list[str], list[str]]:
             found.append(study.sentences["text"].take(at).where(at >= 0, "").tolist())
         return found
 
-    before, after = zip(*texts(previous)[::-1], strict=True), zip(*texts(following), strict=True)
+    before = zip(*texts(previous)[::-1], strict=True)
+    after = zip(*texts(following), strict=True)
     return [" ".join(filter(None, own)) for own in before], [" ".join(filter(None, own)) for own in after]

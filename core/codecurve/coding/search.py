@@ -54,10 +54,12 @@ def _found(texts: pd.Series, wanted: list[list[str]]) -> Array:
 def _holding_all_of_any(texts: pa.ChunkedArray, wanted: list[list[str]]) -> Array:
     found = np.zeros(len(texts), bool)
     for patterns in wanted:
-        rows, left = np.arange(len(texts)), texts
+        rows = np.arange(len(texts))
+        left = texts
         for pattern in sorted(patterns, key=len, reverse=True):
             held = _holding(left, pattern)
-            rows, left = rows[held], left.filter(held)
+            rows = rows[held]
+            left = left.filter(held)
         found[rows] = True
     return found
 

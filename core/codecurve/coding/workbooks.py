@@ -110,7 +110,8 @@ def _asked(codebook: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _neighbours(study: Study, sentences: Array) -> tuple[dict[str, pd.Series], ...]:
     """The sentence before and the one after, wherever they are not the rows above and below."""
-    previous, following = study.previous, np.full(len(study.ids), -1)
+    previous = study.previous
+    following = np.full(len(study.ids), -1)
     following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
     columns = []
     for name, neighbour, step in ("before", previous[sentences], 1), ("after", following[sentences], -1):
@@ -149,7 +150,8 @@ def _x_rule(hint: str) -> dict[str, Any]:
 
 
 def _guide(codebook: pd.DataFrame) -> list[str]:
-    free, staged = codebook["kind"] == ANY, (codebook["within"] != "").any()
+    free = codebook["kind"] == ANY
+    staged = (codebook["within"] != "").any()
     lines = {
         'Work down the sheet "coding" from the top. If you stop early, the part that you finished still counts.': True,
         f'Type x under each code that applies. If none does, type x under "{NONE_COLUMN}".': free.any(),

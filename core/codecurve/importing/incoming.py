@@ -84,11 +84,13 @@ def as_set(cells: pd.Series) -> pd.Series:
 
 def numbered(rows: pd.DataFrame, *columns: str) -> Array:
     """A number per row, which rows that agree in these columns share. It needs far less memory than a `groupby`."""
-    number, numbers = np.zeros(len(rows), np.int64), 1
+    number = np.zeros(len(rows), np.int64)
+    numbers = 1
     for column in columns:
         which, values = pd.factorize(rows[column])
         if numbers * len(values) >= 2**62:
-            number, numbers = pd.factorize(number)[0], len(rows)
+            number = pd.factorize(number)[0]
+            numbers = len(rows)
         number *= len(values)
         number += which
         numbers *= len(values)

@@ -85,7 +85,8 @@ class Documents:
                 break
             if step == len(self._spellings):
                 self._spellings.append(loosen(self._spellings[-1]))
-            cells, names = loosen(cells), self._spellings[step]
+            cells = loosen(cells)
+            names = self._spellings[step]
             near = np.flatnonzero(places(names, cells[left]) >= 0)
             if len(near):
                 first = places(cells[left], names.take(near))

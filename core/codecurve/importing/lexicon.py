@@ -244,5 +244,6 @@ def in_name(name: str) -> tuple[str, dict[str, str]]:
     said = {}
     for meaning, pattern in _IN_NAME.items():
         if found := re.search(rf"(?<![^\W_]){pattern}", name, re.IGNORECASE):
-            said[meaning], name = str(int(found[1])) if meaning == "round" else found[0], name.replace(found[0], "")
+            said[meaning] = str(int(found[1])) if meaning == "round" else found[0]
+            name = name.replace(found[0], "")
     return tidy(_FILLER_IN_NAME.sub("", name).strip(" _.-")), said

@@ -11,11 +11,14 @@ CODERS_AGREE, CHANCE = 0.25, 0.15  # coders of one thing agree better than the f
 def agreement(group: Array, value: Array) -> float:
     """Roughly alpha: how far the values within each group are alike. NaN if no group has two."""
     size = np.bincount(group)[group]
-    group, value, size = group[size > 1], pd.factorize(value[size > 1])[0], size[size > 1]
+    group = group[size > 1]
+    value = pd.factorize(value[size > 1])[0]
+    size = size[size > 1]
     if not len(group):
         return np.nan
     case = together(group, value)
-    alike, chance = ((np.bincount(case)[case] - 1) / (size - 1)).mean(), ((np.bincount(value) / len(value)) ** 2).sum()
+    alike = ((np.bincount(case)[case] - 1) / (size - 1)).mean()
+    chance = ((np.bincount(value) / len(value)) ** 2).sum()
     return float((alike - chance) / (1 - chance)) if chance < 1 else 0.0
 
 

@@ -50,7 +50,9 @@ def prepare_import(
 def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | None) -> tuple[Study, Mapping]:
     """Also the mapping that follows from the answers about the outcome."""
     in_doubt = bool(receipt.unanswered)
-    study, mapping, codebooks = before, receipt.mapping, contents.having("codebook")
+    study = before
+    mapping = receipt.mapping
+    codebooks = contents.having("codebook")
     # Texts come first, since they have every sentence in its order where a coder's file may have only some.
     tables = sorted(contents.tables(mapping.same), key=lambda sheet: _has_coding(sheet, mapping))
     study = apply_codebooks(study, codebooks, [*tables, *contents.having("batch")], receipt)
@@ -58,10 +60,12 @@ def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | N
     parts = [projects.to_incoming(project, study.settings.language, receipt) for project in contents.projects]
     parts += [_from_table(sheet, study, receipt) for sheet in tables]
     parts += [workbooks.to_incoming(sheet, study, receipt) for sheet in contents.having("batch")]
-    answered, incoming = mapping, combine(parts)
+    answered = mapping
+    incoming = combine(parts)
     if len(incoming.units):
         merged = merge(study, incoming, receipt)
-        study, answered = merged.study, mapping if in_doubt else check_outcome(before, merged, tables, receipt)
+        study = merged.study
+        answered = mapping if in_doubt else check_outcome(before, merged, tables, receipt)
         if (tables or contents.projects) and not any(sheet.has("within") for sheet in codebooks):
             study = with_stages(before, study, receipt)
     elif not codebooks and not contents.having("attributes"):
@@ -103,7 +107,8 @@ def _language(study: Study, contents: Contents, tables: list[Sheet], text: str, 
 
 
 def _from_table(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
-    mapping, coded = receipt.mapping, _has_coding(sheet, receipt.mapping)
+    mapping = receipt.mapping
+    coded = _has_coding(sheet, receipt.mapping)
     has_coder = mapping.coders == "column" and sheet.has(mapping.coder) and sheet.role != "texts"
     if not coded and (has_coder or not any(map(sheet.has, (mapping.text, *mapping.sentence)))):
         raise CodecurveError(

@@ -22,7 +22,8 @@ class ImportQuestion:
     required: bool = True  # if not, the import goes on without an answer, in the way that claims the least
 
     def for_a_terminal(self) -> str:
-        flag, key = "--" + self.field.replace("_", "-"), self.about and f"{self.about}="
+        flag = "--" + self.field.replace("_", "-")
+        key = self.about and f"{self.about}="
         answers = "".join(f"\n  {flag} {quote(key + answer)}: {meaning}" for answer, meaning in self.options.items())
         text = self.text if self.required else f"Left open: {self.text}"
         return f'{text} Answer with an option of `codecurve import`, or as "{self.field}" in a mapping:{answers}'

@@ -37,7 +37,8 @@ class _Unread(Exception):
 def reply_in(body: Any) -> Reply | None:
     """None if this is no chat completion."""
     try:
-        choice, usage = body["choices"][0], body.get("usage") or {}
+        choice = body["choices"][0]
+        usage = body.get("usage") or {}
         message = choice.get("message") or {}
         text = message.get("content") or ""
         if isinstance(text, list):
@@ -57,7 +58,8 @@ def outcome(reply: Reply, form: Form) -> Outcome:
     if reply.finish in ("length", "model_length", "abort", "error"):
         return CUT_OFF
     try:
-        answer, applied = _object_in(reply.text), list[int]()
+        answer = _object_in(reply.text)
+        applied = list[int]()
         for question in form:
             applied += _applied(question, answer, applies=question.within in (NONE, *applied))
     except _Unread as unread:

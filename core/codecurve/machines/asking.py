@@ -48,7 +48,8 @@ class Asking:
     async def ask(self, messages: Iterable[tuple[int, str]]) -> None:
         """About these sentences, each given as its id and its message."""
         client = Client(self.proposal.server, self.proposal.coder.recipe, self.proposal.request.timeout)
-        waiting, under_way = iter(messages), set[asyncio.Task[None]]()
+        waiting = iter(messages)
+        under_way = set[asyncio.Task[None]]()
         try:
             while not self.progress.is_stopping:
                 while len(under_way) < self._at_once and (following := next(waiting, None)):
@@ -77,7 +78,8 @@ class Asking:
     async def _reply(self, client: Client, message: str) -> tuple[Reply, Parameters, float] | None:
         """With the settings that got it, and the seconds that it took. None if the run is stopping."""
         known = self.journal.coder.sent
-        settings, tries = first_settings(self.proposal.coder.recipe) if known is None else known, 0
+        settings = first_settings(self.proposal.coder.recipe) if known is None else known
+        tries = 0
         due = 0.0
         while await self._take_turn(due):
             began = time.monotonic()
@@ -124,14 +126,17 @@ class Asking:
 
     def _set_pace(self, seconds: float) -> None:
         """A local server queues what it cannot take at once. Keep that queue well short of the time-out."""
-        patience, most = self.proposal.request.timeout / 4, self.proposal.request.parallel
+        patience = self.proposal.request.timeout / 4
+        most = self.proposal.request.parallel
         wanted = (
             self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience // max(seconds, 1e-3)
         )
-        self._at_once, self._has_answered = int(min(max(wanted, 1), most)), True
+        self._at_once = int(min(max(wanted, 1), most))
+        self._has_answered = True
 
     def _take(self, sentence: int, message: str, reply: Reply, settings: Parameters, seconds: float) -> None:
-        coder, recipe = self.journal.coder, self.proposal.coder.recipe
+        coder = self.journal.coder
+        recipe = self.proposal.coder.recipe
         model = reply.model or coder.model or recipe.model
         if coder.sent is None:
             self.journal.settle(model, settings)

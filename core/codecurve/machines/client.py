@@ -76,7 +76,9 @@ def plainer(settings: Parameters, said: str) -> Parameters | None:
 
 class Client:
     def __init__(self, server: Server, recipe: ModelRecipe, timeout: float) -> None:
-        self._server, self._recipe, self._timeout = server, recipe, timeout
+        self._server = server
+        self._recipe = recipe
+        self._timeout = timeout
         self._schema = {"name": "coding", "strict": True, "schema": schema(recipe.form)}
         # The text goes to the address that was agreed to: no redirect, and no proxy that could read it.
         may_use_proxy = server.is_encrypted and not server.is_local

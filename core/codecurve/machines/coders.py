@@ -39,7 +39,8 @@ class ModelCoder:
 
 
 def stored(study: Study) -> list[ModelCoder]:
-    ids, found = catalogue.coders(study.record).id_of, []
+    ids = catalogue.coders(study.record).id_of
+    found = []
     for machine in machine_coders(study):
         if notes := machine.notes:
             recipe = ModelRecipe.of(notes["recipe"] | {"prompt": machine.prompt})
@@ -82,12 +83,15 @@ def with_answers(study: Study, coder: ModelCoder, outcomes: dict[int, Outcome], 
 
 def _readings(study: Study, form: Form, alike: dict[tuple[int, ...], list[int]]) -> pd.DataFrame:
     """In today's names and variables, from the sentences that got each answer."""
-    place, names = catalogue.codes(study.record).position, study.codes
+    place = catalogue.codes(study.record).position
+    names = study.codes
     variables = {name: rows.tolist() for name, rows in study.codebook.groupby("variable", sort=False).groups.items()}
-    cells, sentences = [], [np.zeros(0, int)]
+    cells = []
+    sentences = [np.zeros(0, int)]
     for applied, ids in alike.items():
         asked = {place[id] for own in form if own.within in (NONE, *applied) for id in own.codes.values()}
-        given, numbers = {place[id] for id in applied}, study.numbers(np.array(ids))
+        given = {place[id] for id in applied}
+        numbers = study.numbers(np.array(ids))
         for variable, codes in variables.items():
             if asked.intersection(codes):
                 yes = join_codes(names[code] for code in codes if code in given)

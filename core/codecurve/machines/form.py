@@ -38,7 +38,8 @@ def latest_round(study: Study) -> str:
 
 def form_of(study: Study) -> Form:
     """It leaves out codes that are not in force, those of whole documents, and any stage within either."""
-    book, ids = study.codebook, catalogue.codes(study.record).ids
+    book = study.codebook
+    ids = catalogue.codes(study.record).ids
     wanted = in_force(book, latest_round(study)) & ~hand_labels(study).of_documents
     lines = [stages.lineage(study.parents, code) for code in range(len(book))]
     asked = [code for code in np.argsort(list(map(len, lines)), kind="stable") if wanted[lines[code]].all()]

@@ -72,11 +72,14 @@ class Passages:
     """A study's sentences, with up to so many neighbours on each side within their documents."""
 
     def __init__(self, study: Study, neighbours: int) -> None:
-        self._texts, self._neighbours = study.sentences["text"], neighbours
-        previous, following = study.previous, np.full(len(study.ids), NONE)
+        self._texts = study.sentences["text"]
+        self._neighbours = neighbours
+        previous = study.previous
+        following = np.full(len(study.ids), NONE)
         following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
         # With one more place, so that NONE leads to NONE.
-        self._previous, self._following = np.append(previous, NONE), np.append(following, NONE)
+        self._previous = np.append(previous, NONE)
+        self._following = np.append(following, NONE)
 
     def message(self, sentence: int) -> str:
         def joined(numbers: list[Array], part: slice) -> str:

@@ -107,7 +107,8 @@ class Proposal:
 
     def __str__(self) -> str:
         """What must be said before anything is sent."""
-        recipe, answered = self.coder.recipe, int(self.state.read.sum())
+        recipe = self.coder.recipe
+        answered = int(self.state.read.sum())
         context = ", each with the text around it," if recipe.neighbours and (self.study.previous >= 0).any() else ""
         tokens = figure(float(f"{self.tokens:.2g}"), 0)
         asked = catalogue.codes(self.study.record).position[[id for own in recipe.form for id in own.codes.values()]]
@@ -148,7 +149,8 @@ def recipe_for(study: Study, request: RunRequest) -> ModelRecipe:
 
 def state_for(library: Library, study: Study, request: RunRequest) -> CoderState:
     """A coder goes on only with the recipe that it was made with."""
-    known, name = coder_states(library, study), tidy(request.name)
+    known = coder_states(library, study)
+    name = tidy(request.name)
     named = next((own for own in known if fold(own.coder.name) == fold(name)), None)
     if not request.model.strip():
         if not named:
@@ -157,7 +159,8 @@ def state_for(library: Library, study: Study, request: RunRequest) -> CoderState
         if any(getattr(request, own) != getattr(RunRequest, own) for own in _OF_THE_RECIPE):
             raise CodecurveError("A prompt or a setting of its own makes a new coder. Give a model and a new name too.")
         return named
-    recipe, taken = recipe_for(study, request), [*_RESERVED, *study.coders["coder"]]
+    recipe = recipe_for(study, request)
+    taken = [*_RESERVED, *study.coders["coder"]]
     if named and (differences := named.coder.recipe.differences(recipe)):
         raise CodecurveError(
             f'"{named.coder.name}" was made with another {listed(differences)}, so this would be a new coder. '
@@ -176,7 +179,8 @@ def state_for(library: Library, study: Study, request: RunRequest) -> CoderState
 
 def prepare(library: Library, name: str, request: RunRequest) -> Proposal:
     study = library.edit(name, lambda study: study)  # refuses now whoever could not save the answers
-    address, state = server.from_environment(), state_for(library, study, request)
+    address = server.from_environment()
+    state = state_for(library, study, request)
     wanted = (study.sentences["text"] != "").to_numpy()
     if not wanted.any():
         raise NotEnoughData(f'"{study.name}" has no text for a language model to read. Import the sentences.')
@@ -197,7 +201,8 @@ def _in_order(state: CoderState, sentences: Array) -> Array:
     """What judges a machine best comes first, and what failed before comes last. Like sentences are shuffled, the same
     way for every coder, so that a part speaks for the whole and two prompts meet the same sentences.
     """
-    study, coded = state.study, hand_labels(state.study)
+    study = state.study
+    coded = hand_labels(state.study)
     rank = np.where(hand_coded(study), 2, 3)
     is_twice = coded.judges.max(1, initial=0) >= 2
     rank[coded.sentences] = np.where(coded.typical, np.where(is_twice, 0, 1), 2)

@@ -32,7 +32,8 @@ class RunRequest:
         if self.sentences not in (CODED, ALL):
             raise CodecurveError(f'The sentences cannot be "{self.sentences}". Use {CODED} or {ALL}.')
         for name, (least, most) in (RANGES | {"limit": (1, math.inf)}).items():
-            value, kinds = getattr(self, name), (int, float) if name in ("temperature", "timeout") else (int,)
+            value = getattr(self, name)
+            kinds = (int, float) if name in ("temperature", "timeout") else (int,)
             if not (isinstance(value, kinds) and least <= value <= most) and (name, value) != ("limit", None):
                 span = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
                 raise CodecurveError(f"The setting {name} cannot be {value!r}. Use a number that is {span}.")

@@ -33,16 +33,16 @@ _runs: list["Run"] = []  # each study's latest, in this process
 
 class Run:
     def __init__(self, proposal: Proposal) -> None:
-        self.coder, self.progress = proposal.coder.name, RunProgress(len(proposal.sentences))
+        self.coder = proposal.coder.name
+        self.progress = RunProgress(len(proposal.sentences))
         self.receipt = RunReceipt(coder=self.coder)
-        self.finished, self.ended = threading.Event(), math.inf
+        self.finished = threading.Event()
+        self.ended = math.inf
         self.study_token = proposal.study.token  # of the state that it left the study in
         # Whoever started it could edit the study, under whatever name that has by the end.
-        self._library, self._study, self._token = (
-            Library(proposal.library.home),
-            proposal.study.name,
-            proposal.study.token,
-        )
+        self._library = Library(proposal.library.home)
+        self._study = proposal.study.name
+        self._token = proposal.study.token
 
     def is_of(self, study: Study) -> bool:
         return journal.is_of(self._library, study, self._study, self._token)

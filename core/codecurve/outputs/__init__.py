@@ -68,7 +68,8 @@ class Output:
             earlier.remember(self.path, content.hexdigest(), self.export)
 
     def _check(self) -> None:
-        path, real = self.path, Path(os.path.realpath(self.path))
+        path = self.path
+        real = Path(os.path.realpath(self.path))
         if self.format not in self.formats:
             raise CodecurveError(
                 f"{path} cannot be written: this output has no {path.suffix} format. "

@@ -146,7 +146,9 @@ def _holds(export: Export, old: pd.DataFrame) -> bool:
     sheet = _exported_as(list(old))
     if sheet not in export.sheets or not old.columns.is_unique:
         return False
-    new, key, described = export.tables[sheet], ["code"], list(old)
+    new = export.tables[sheet]
+    key = ["code"]
+    described = list(old)
     if sheet == "readings":
         if not _has_the_coding(export.study, new, old):
             return False

@@ -141,7 +141,8 @@ def _design(study: Study, rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def _of_sentences(study: Study) -> pd.DataFrame:
-    sentences, random = study.sentences, study.sentences["random"].to_numpy().copy()
+    sentences = study.sentences
+    random = study.sentences["random"].to_numpy().copy()
     for batch in batches(study):
         random[batch.sentences] |= batch.is_sample and batch.chosen != WEIGHTED  # the mark claims equal chances
     own = {"document": sentences["document"], "sentence": sentences["name"], "text": sentences["text"]}

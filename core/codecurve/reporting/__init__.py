@@ -102,14 +102,17 @@ def _results(study: Study, fit: Fit) -> ResultOf:
 
 
 def _sections(study: Study, overview: Overview) -> list[_Section]:
-    within, training = overview.shared(Analysis), overview.shared(Trained)
+    within = overview.shared(Analysis)
+    training = overview.shared(Trained)
     reliability = [lambda result: charts.agreement(result, overview.bar(study))]
     by_round = _Section(
         "Agreement per round", Agreement(**within, by="round", threshold=overview.threshold), reliability, ("heat-map",)
     )
-    agreement, coded = Agreement(**within, threshold=overview.threshold), overview.hand_labels(study)
+    agreement = Agreement(**within, threshold=overview.threshold)
+    coded = overview.hand_labels(study)
     has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
-    compare, judge = comparison_for(overview), Judge(**training, threshold=overview.threshold)
+    compare = comparison_for(overview)
+    judge = Judge(**training, threshold=overview.threshold)
     working = "kappa", "human_kappa", "verdict", "more_sentences"
     counts = "coded_documents", "baseline_documents", "sentences", "of_sentences"
     compared = ("", "regression") if compare and compare.control else ("",)

@@ -178,7 +178,9 @@ def _weighting(facts: Facts) -> str:
 
 
 def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
-    study, coded, settings = facts.study, facts.coded, facts.settings
+    study = facts.study
+    coded = facts.coded
+    settings = facts.settings
     yield "Software", f"codecurve {__version__}"
     yield "Data fingerprint", training(coded).fingerprint[:12]
     yield "Data", "Simulated. No person coded it." if study.settings.simulated else ""
@@ -225,7 +227,8 @@ def _comparison(facts: Facts, result: Result) -> Iterator[tuple[str, str]]:
 
 
 def _batch(facts: Facts, batch: Batch) -> str:
-    sentences, document = batch.sentences, facts.study.document
+    sentences = batch.sentences
+    document = facts.study.document
     size = count(len(sentences), "sentence")
     size += f" in {count(len(np.unique(document[sentences])), 'document')}" * facts.has_documents
     how = _HOW[batch.chosen] + f" ({'sentences ' * (batch.chosen != WEIGHTED)}{batch.about})" * bool(batch.about)

@@ -94,8 +94,11 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
         except NotEnoughData:
             return None
 
-    settings, scope, threshold = estimate_for(analysis), analysis.shared(Analysis), getattr(analysis, "threshold", None)
-    coded, compare = settings.hand_labels(settings.drawn(study)), comparison_for(analysis)
+    settings = estimate_for(analysis)
+    scope = analysis.shared(Analysis)
+    threshold = getattr(analysis, "threshold", None)
+    coded = settings.hand_labels(settings.drawn(study))
+    compare = comparison_for(analysis)
     comparison = attempt(compare) if compare else None
     estimate = attempt(settings) if settings.machine or len(coded) < len(study.ids) else None
     validation, method = None, ""
@@ -103,7 +106,8 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     if has_machine and settings.machine:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
     elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained), threshold=threshold))):
-        validation, method = checked.table[checked.table["coder"] == settings.classifier_name(study)], checked.method
+        validation = checked.table[checked.table["coder"] == settings.classifier_name(study)]
+        method = checked.method
     in_use = "" if validation is None else settings.machine or settings.classifier_name(study)
     wanted = "" if settings.has_no_machine(study) else settings.machine or in_use
     models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == wanted)]
@@ -129,7 +133,8 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
 
 
 def _origins(coded: HandLabels, claims_samples: bool) -> tuple[Array, list[Batch]]:
-    origin, counting = np.full(len(coded.study.ids), UNKNOWN, object), []
+    origin = np.full(len(coded.study.ids), UNKNOWN, object)
+    counting = []
     for batch in batches(coded.study):
         if batch.is_sample and claims_samples:
             sampled = batch.sentences[samples.in_sample(coded, batch).any(1)]

@@ -77,7 +77,8 @@ def _corpus(facts: Facts) -> Iterator[Statement]:
 
 def _codebook(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     book, coded = facts.study.codebook, facts.coded
-    free, kinds = int((book["kind"] == ANY).sum()), []
+    free = int((book["kind"] == ANY).sum())
+    kinds = []
     if free:
         kinds.append(f"{spelt(free, 'code')}{', each' * (free > 1)} judged present or absent")
     for kind, own in book[book["kind"] != ANY].groupby("kind"):
@@ -155,7 +156,8 @@ _ORIGINS = {
 
 
 def _coders(facts: Facts) -> Iterator[Statement]:
-    coded, everyone = facts.coded, len(facts.study.coders_of_kind(HUMAN))
+    coded = facts.coded
+    everyone = len(facts.study.coders_of_kind(HUMAN))
     if not coded.coders:
         yield Statement(
             "Only final labels were analysed, so the number of coders and their reliability cannot be reported.",
@@ -166,7 +168,8 @@ def _coders(facts: Facts) -> Iterator[Statement]:
         )
         yield _AS_GIVEN
         return
-    readers, coders = coded.readers.max(1), spelt(len(coded.coders), "coder")
+    readers = coded.readers.max(1)
+    coders = spelt(len(coded.coders), "coder")
     twice = int((readers >= 2).sum())
     lead = f"{coders.capitalize()} took part" if coders[0].isalpha() else f"There were {coders}"
     if len(coded.coders) < everyone:
@@ -180,7 +183,8 @@ def _coders(facts: Facts) -> Iterator[Statement]:
         )
         yield _AS_GIVEN
     else:
-        fewest, most = int(readers[readers >= 2].min()), int(readers.max())
+        fewest = int(readers[readers >= 2].min())
+        most = int(readers.max())
         by = f"coded by {spelt(fewest)}{f' to {spelt(most)}' * (most > fewest)} of them"
         by = "double-coded" if most == 2 else "coded by all of them" if fewest == len(coded.coders) else by
         some = f"{count(twice, 'sentence')} ({percent(twice / len(coded))}) {'was' if twice == 1 else 'were'}"
@@ -200,15 +204,18 @@ def _coders(facts: Facts) -> Iterator[Statement]:
 def _reliability(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     if not facts.agreement:
         return
-    coded, rows = facts.coded, verdict_rows(facts.study, facts.agreement.table)
-    defined, used = rows.dropna(subset="estimate"), int(for_reliability(coded).sum())
+    coded = facts.coded
+    rows = verdict_rows(facts.study, facts.agreement.table)
+    defined = rows.dropna(subset="estimate")
+    used = int(for_reliability(coded).sum())
     if defined.empty:
         why = "every reading was the same" if used else "all double-coded sentences were purposively chosen"
         yield Statement(f"Reliability is undefined, since {why}.")
         if not used:
             yield Statement("", "Agreement on such sentences would not be typical of the corpus as a whole.", LACKING)
         return
-    kinds, names = set(defined["coefficient"]), []
+    kinds = set(defined["coefficient"])
+    names = []
     if "kappa" in kinds:
         names.append(f"Cohen's kappa {cite(references.KAPPA)}")
     if kinds != {"kappa"}:
@@ -246,7 +253,8 @@ def _spread(rows: pd.DataFrame, bar: float, named: bool) -> str:
         for _, row in some.iterrows():
             text = coefficient(row["estimate"], bar)
             if pd.notna(row["low"]):
-                text, level = f"{text} ({level}{coefficient(row['low'])} to {coefficient(row['high'], bar)})", ""
+                text = f"{text} ({level}{coefficient(row['low'])} to {coefficient(row['high'], bar)})"
+                level = ""
             yield text + f" for “{row['name']}”" * named
 
     if len(rows) == 1 or (named and len(rows) <= _MOST_NAMED):
@@ -257,15 +265,18 @@ def _spread(rows: pd.DataFrame, bar: float, named: bool) -> str:
 
 def _disagreements(facts: Facts) -> Iterator[Statement]:
     coded = facts.coded
-    asked, still_open = int(coded.questions.any(1).sum()), int(coded.open.any(1).sum())
-    readers, decided = coded.readers.max(1), (coded.adjudicated != MISSING).any(1)
+    asked = int(coded.questions.any(1).sum())
+    still_open = int(coded.open.any(1).sum())
+    readers = coded.readers.max(1)
+    decided = (coded.adjudicated != MISSING).any(1)
     if not asked:
         if (readers >= 2).any():
             yield Statement("There were no disagreements to settle.")
         if (decided & (readers > 0)).any():
             yield Statement("", "Where a final label was recorded, it replaced the coders' readings.", WANTED)
         return
-    disputed, settled = count(asked, "disputed sentence"), coded.questions & ~coded.open
+    disputed = count(asked, "disputed sentence")
+    settled = coded.questions & ~coded.open
     # As in `stats.hand_values`, only decisions on sentences that were not chosen say how open questions would go.
     has_rates = settled[~coded.chosen].any()
     counted = "at the rate found in settled ones" if has_rates else "as the mean of the readings"
@@ -348,7 +359,8 @@ def _hand_estimator(facts: Facts) -> Iterator[Statement]:
 def _comparison(facts: Facts) -> Iterator[Statement]:
     if not facts.comparison or not isinstance(compare := facts.comparison.analysis, Compare):
         return
-    table, name = facts.comparison.table, compare.attribute(facts.study)
+    table = facts.comparison.table
+    name = compare.attribute(facts.study)
     is_trend = (table["baseline"] == "").all()
     if (table["basis"] == outcomes.COUNTED).any():
         values = "the hand codes"
@@ -367,7 +379,8 @@ def _comparison(facts: Facts) -> Iterator[Statement]:
     if not (tests := int(table["p"].notna().sum())):
         yield Statement(f"{brief}; the sample supports no test.", f"{full}; the sample supports no test.", MOST_WORDS)
         return
-    unit, holm = "document" if facts.has_documents else "sentence", cite(references.HOLM)
+    unit = "document" if facts.has_documents else "sentence"
+    holm = cite(references.HOLM)
     brief += f"; tests were Holm-adjusted {holm}." if tests > 1 else "."
     full += f". Their 95% intervals use a jackknife over {unit}s with Welch's degrees of freedom"
     full += f", and the {spelt(tests)} tests were Holm-adjusted {holm}." if tests > 1 else "."

@@ -46,20 +46,29 @@ def _legal(text: str) -> str:
 def _blank() -> Document:
     document = docx.Document()
     about = document.core_properties
-    about.title, about.author, about.last_modified_by, about.comments = "Methods", "", "", ""
+    about.title = "Methods"
+    about.author = ""
+    about.last_modified_by = ""
+    about.comments = ""
     about.created = about.modified = datetime.now(UTC)
     document.sections[0].left_margin = document.sections[0].right_margin = _MARGIN
     styles = document.styles
-    styles["Normal"].font.name, styles["Normal"].font.size = "Times New Roman", Pt(12)
+    styles["Normal"].font.name = "Times New Roman"
+    styles["Normal"].font.size = Pt(12)
     for name in "Heading 1", "Heading 2":
-        styles[name].font.color.rgb, styles[name].paragraph_format.space_after = RGBColor(0, 0, 0), Pt(6)
+        styles[name].font.color.rgb = RGBColor(0, 0, 0)
+        styles[name].paragraph_format.space_after = Pt(6)
     for name in _CELL, _NOTE, _REFERENCE:
         styles.add_style(name, styles["Normal"].type).base_style = styles["Normal"]
     for name, space in (_CELL, Pt(2)), (_NOTE, Pt(6)):
-        styles[name].font.size, look = Pt(9), styles[name].paragraph_format
-        look.space_before, look.space_after, look.line_spacing = space, space, 1
+        styles[name].font.size = Pt(9)
+        look = styles[name].paragraph_format
+        look.space_before = space
+        look.space_after = space
+        look.line_spacing = 1
     hanging = styles[_REFERENCE].paragraph_format
-    hanging.left_indent, hanging.first_line_indent = Inches(0.5), Inches(-0.5)
+    hanging.left_indent = Inches(0.5)
+    hanging.first_line_indent = Inches(-0.5)
     return document
 
 

@@ -59,7 +59,8 @@ def coefficients(
     shared = np.any([(np.add.reduceat(block >= 0, starts, 1, np.int16) >= 2).any(0) for block in blocks], 0)
     rows = np.flatnonzero(shared[unit])
     group = jackknife_groups(document[rows])[0]
-    rows, group = rows[np.argsort(group, kind="stable")], np.sort(group)
+    rows = rows[np.argsort(group, kind="stable")]
+    group = np.sort(group)
     weights = None if weights is None or (weights == 1).all() else weights[rows]
     found = [
         _coefficients(_gather(unit[rows], coder[rows], block.take(rows, 1), group, categories, weights), ordered)
@@ -90,8 +91,10 @@ def coefficients_within(
 def kappa_textbook_variance(table: Array) -> Array:
     """Fleiss, Cohen and Everitt's large-sample variance for table[variable, first's category, last's category]."""
     units = table.sum((1, 2))
-    p, kappa = ratio(table, units[:, None, None]), _kappa(table.sum(2), table.sum(1), table.trace(0, 1, 2))
-    first, last = p.sum(2), p.sum(1)
+    p = ratio(table, units[:, None, None])
+    kappa = _kappa(table.sum(2), table.sum(1), table.trace(0, 1, 2))
+    first = p.sum(2)
+    last = p.sum(1)
     influence = np.eye(p.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
     spread = (p * (influence - (p * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
     return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
@@ -102,7 +105,8 @@ def _gather(
 ) -> _Units:
     """From ratings[variable, row], in which a unit's rows are adjacent."""
     is_start = np.diff(unit, prepend=-1) != 0
-    starts, unit = np.flatnonzero(is_start), np.cumsum(is_start) - 1
+    starts = np.flatnonzero(is_start)
+    unit = np.cumsum(is_start) - 1
     shared = np.add.reduceat(ratings >= 0, starts, 1, np.int16) >= 2
     counted = shared.take(unit, 1) & (ratings >= 0)
     shape = len(ratings), categories, len(starts)
@@ -128,15 +132,19 @@ def _tally(
 
 
 def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
-    counts, readers, categories = units.counts, units.readers, units.counts.shape[1]
-    shared, several = (readers > 0).sum(1), readers.clip(2)
+    counts = units.counts
+    readers = units.readers
+    categories = units.counts.shape[1]
+    shared = (readers > 0).sum(1)
+    several = readers.clip(2)
     two_coders = units.coders == 2
     by_kappa = two_coders & (not ordered)
 
     alphas = _alphas(units, ordered)
     table = _first_by_last(units)
     kappas, kappa_variance = _kappas(units, table)
-    alpha, kappa = alphas[0], np.where(two_coders, kappas[0], np.nan)
+    alpha = alphas[0]
+    kappa = np.where(two_coders, kappas[0], np.nan)
     lead = np.where(by_kappa, kappa, alpha)
     variance = np.where(
         by_kappa,
@@ -147,7 +155,8 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
 
     mass = units.weighted(readers > 0).sum(1)
     usage = ratio(np.einsum("vku,vu->vk", counts, units.weighted(1 / several)), mass[:, None])
-    unlike, yes = _unlike_pairs(counts), counts[:, -1].astype(float)
+    unlike = _unlike_pairs(counts)
+    yes = counts[:, -1].astype(float)
     observed = 1 - ratio(units.weighted(unlike / (several * (several - 1))).sum(1), mass)
     confirmed = units.weighted(yes * (yes - 1).clip(0) / (several - 1))
 
@@ -175,8 +184,11 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
 
 
 def _within_groups(units: _Units, coders: Array, ordered: bool) -> dict[str, Array]:
-    totals, unlike = units.by_group(units.counts), _unlike_pairs(units.counts)
-    sentences, several, apart = units.by_group(units.readers > 0), units.readers.clip(2), unlike
+    totals = units.by_group(units.counts)
+    unlike = _unlike_pairs(units.counts)
+    sentences = units.by_group(units.readers > 0)
+    several = units.readers.clip(2)
+    apart = unlike
     if ordered:
         ranks = np.moveaxis(_ranks(totals)[units.group], 0, -1)
         apart = 2 * (units.readers * (units.counts * ranks**2).sum(1) - (units.counts * ranks).sum(1) ** 2)
@@ -194,7 +206,8 @@ def _within_groups(units: _Units, coders: Array, ordered: bool) -> dict[str, Arr
 
 def _kappa(first: Array, last: Array, agreed: Array) -> Array:
     """From each coder's totals [..., category], and the number of units on which they agree."""
-    units, chance = first.sum(-1), (first * last).sum(-1)
+    units = first.sum(-1)
+    chance = (first * last).sum(-1)
     return ratio(units * agreed - chance, (units**2 - chance).round(6))  # weighted sums leave a trace of rounding
 
 
@@ -223,7 +236,8 @@ def _kappas(units: _Units, table: Array) -> tuple[Array, Array]:
 def _margins(units: _Units) -> tuple[Array, Array, Array]:
     """What `_kappa` takes, for each [group, variable]."""
     variables, categories, _ = units.counts.shape
-    shared, variable = units.readers > 0, np.arange(variables)[:, None]
+    shared = units.readers > 0
+    variable = np.arange(variables)[:, None]
     agreed = units.by_group(shared & (units.first == units.last))
     first, last = (
         _tally((len(agreed), variables, categories), shared, units.group, variable, said, units.weight)
@@ -234,7 +248,8 @@ def _margins(units: _Units) -> tuple[Array, Array, Array]:
 
 def _alphas(units: _Units, ordered: bool) -> Array:
     """[replicate, variable]: alpha on all units, then without each group."""
-    totals, others = all_and_without_each(units.by_group(units.counts)), units.readers.clip(2) - 1
+    totals = all_and_without_each(units.by_group(units.counts))
+    others = units.readers.clip(2) - 1
     unlike = _unlike_pairs(units.counts)
     if ordered:  # leaving out a group moves the ranks, so each replicate measures the disputed units anew
         disputed = unlike.any(0)
@@ -279,13 +294,15 @@ def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
     """By the delta method over independent units, with two more units spread over every pair of ratings."""
     counts, (variables, categories, _) = units.counts, units.counts.shape
     totals = units.weighted(counts).sum(2) + 4 / categories
-    ranks, to_all = _ranks(totals), _distance_to_all(totals, ordered)
+    ranks = _ranks(totals)
+    to_all = _distance_to_all(totals, ordered)
 
     def with_pairs(real: Array, pairs: Array | float) -> Array:
         made_up = np.broadcast_to(pairs, (variables, categories, categories))
         return np.hstack([real, made_up.reshape(variables, -1)])
 
-    weight, readers = with_pairs(units.weighted(units.readers > 0), 2 / categories**2), with_pairs(units.readers, 2)
+    weight = with_pairs(units.weighted(units.readers > 0), 2 / categories**2)
+    readers = with_pairs(units.readers, 2)
     apart = _rank_distances(counts, ranks[:, None])[:, 0] if ordered else _unlike_pairs(counts)
     distances = (ranks[:, :, None] - ranks[:, None]) ** 2 if ordered else 1 - np.eye(categories)
     observed = with_pairs(apart, 2 * distances) / (readers.clip(2) - 1)
@@ -294,7 +311,8 @@ def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
     def total(values: Array | float) -> Array:
         return (weight * values).sum(1, keepdims=True)
 
-    ratings, per_expected = total(readers), ratio(1, total(expected))
+    ratings = total(readers)
+    per_expected = ratio(1, total(expected))
     influence = (
         ratings * observed + total(observed) * (readers - 2 * ratings * expected * per_expected)
     ) * per_expected

@@ -39,11 +39,15 @@ class Contests:
 def contests(panel: Panel, said: Array, read: Array) -> Contests:
     """`said` is the machine's category for each sentence, and `read` says which sentences count."""
     rows = (read & (panel.readers >= 2))[panel.sentence]
-    sentence, coder, given = panel.sentence[rows], panel.coder[rows], panel.given[rows]
+    sentence = panel.sentence[rows]
+    coder = panel.coder[rows]
+    given = panel.given[rows]
     human_loss = panel.apart[sentence, given]
     machine_loss = panel.apart[sentence, said[sentence]] - panel.distance[said[sentence], given]
-    lead, weight = np.sign(machine_loss - human_loss), panel.weight[sentence]
-    sentences, total = np.bincount(coder), np.bincount(coder, weight)
+    lead = np.sign(machine_loss - human_loss)
+    weight = panel.weight[sentence]
+    sentences = np.bincount(coder)
+    total = np.bincount(coder, weight)
     mean = ratio(np.bincount(coder, weight * lead), total)
     squares = np.bincount(coder, (weight * (lead - mean[coder])) ** 2)
     error = np.sqrt(ratio(squares * sentences, total**2 * (sentences - 1)))

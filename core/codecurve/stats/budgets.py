@@ -60,17 +60,21 @@ class Market:
 
     def _cost(self, way: str, size: int, share: float) -> tuple[int, float]:
         """The units that two coders read, and the readings in all. Those units are at least this `share` of them."""
-        prospects, sentences = self.prospects, self.prospects.sentences(way, size)
-        done, in_all = prospects.read_twice, prospects.read_once + prospects.read_twice + sentences
+        prospects = self.prospects
+        sentences = self.prospects.sentences(way, size)
+        done = prospects.read_twice
+        in_all = prospects.read_once + prospects.read_twice + sentences
         needed = max(min(RELIABILITY_SHARE * in_all, RELIABILITY_MOST), _RELIABILITY_LEAST) - done
         if self.is_reliability_unsure:
             needed = max(needed, _RELIABILITY_LEAST, min(done, RELIABILITY_MOST))
         twice = min(ceil(max(needed, share * sentences) / prospects.sentences(way, 1)), size)
-        each, second = 1 if way in (EVERYTHING, DOCUMENTS) else self.lone, prospects.sentences(way, twice)
+        each = 1 if way in (EVERYTHING, DOCUMENTS) else self.lone
+        second = prospects.sentences(way, twice)
         return twice, (sentences + second) * each + second * self.meeting
 
     def _sizes(self, way: str) -> range:
-        units, groups = self.prospects.units(way), len(self.prospects.frame.free)
+        units = self.prospects.units(way)
+        groups = len(self.prospects.frame.free)
         least = {EVERYTHING: units, DOCUMENTS: LEAST_UNITS * groups}.get(way, 1)  # fewer would leave it all to luck
         return range(min(least, units), units + 1)
 

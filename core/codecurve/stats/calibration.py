@@ -8,7 +8,8 @@ from codecurve.basics.arrays import Array
 
 def fit_sigmoids(scores: Array, labels: Array, doubt: float = 1, weights: Array | float = 1) -> Array:
     """[(slope, intercept), code], from out-of-fold scores. `doubt` is how many labels of a class may be wrong."""
-    by_code, weights = zip(scores.T, labels.T, strict=True), np.broadcast_to(weights, len(scores))
+    by_code = zip(scores.T, labels.T, strict=True)
+    weights = np.broadcast_to(weights, len(scores))
     return np.array([_fit(s[y >= 0].astype(float), y[y >= 0], doubt, weights[y >= 0]) for s, y in by_code]).T
 
 
@@ -17,11 +18,13 @@ def probabilities(scores: Array, sigmoids: Array) -> Array:
 
 
 def _fit(scores: Array, labels: Array, doubt: float, weights: Array) -> Array:
-    yes, no = weights[labels == 1].sum(), weights[labels == 0].sum()
+    yes = weights[labels == 1].sum()
+    no = weights[labels == 0].sum()
     # Targets short of 0 and 1 keep the fit finite when the classes do not overlap.
     target = np.where(labels == 1, (yes + 1) / (yes + 1 + doubt), doubt / (no + 1 + doubt))
     flat = np.array([0, np.log((yes + 0.5) / (no + 0.5))])
-    x, fitted = np.column_stack([scores, np.ones(len(scores))]), flat
+    x = np.column_stack([scores, np.ones(len(scores))])
+    fitted = flat
 
     def loss(sigmoid: Array) -> float:
         return float(weights @ (np.logaddexp(0, x @ sigmoid) - target * (x @ sigmoid)))

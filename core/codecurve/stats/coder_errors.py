@@ -80,14 +80,18 @@ def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
         (own.sum(1, keepdims=True) - np.pad(pull, [(0, 0), (1, 0), (0, 0)])).round(9)
         for own, pull in zip(by_group, pulls, strict=True)
     )
-    own_errors, own_cases = team.by_coder(errors), team.by_coder(cases)
+    own_errors = team.by_coder(errors)
+    own_cases = team.by_coder(cases)
     rates = ratio(own_errors, own_cases)
-    rate, size, groups = rates[:, 0], own_cases[:, 0], (team.by_coder(by_group[1]) > 0).sum(1)
+    rate = rates[:, 0]
+    size = own_cases[:, 0]
+    groups = (team.by_coder(by_group[1]) > 0).sum(1)
     doubt, doubt_if_equal = (
         ratio(own * (1 - rate) ** 2 + own[:, ::-1] * rate**2, size**2)
         for own in (yardstick.doubt, yardstick.doubt_if_equal)
     )
-    variance, decided_groups = _variance(rates), team.groups_with(yardstick.stand_ins)[:, None]
+    variance = _variance(rates)
+    decided_groups = team.groups_with(yardstick.stand_ins)[:, None]
     effective = _effective_groups(groups, decided_groups, variance + doubt, ratio(rate * (1 - rate), size))
     low, high = widened(rate, *wilson(rate, variance, size, effective), np.nan_to_num(doubt), effective)
     others, evidence = _compared(team, errors, cases, doubt_if_equal, groups, decided_groups)
@@ -116,8 +120,10 @@ def _compared(
 
 def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
     """[post, group, 2] twice: the errors, and the cases in which they could have been made."""
-    shape, counted = (len(team.coder), team.groups, 2), ~np.isnan(applies)
-    cell, size = (team.cell + said)[counted], int(np.prod(shape))
+    shape = (len(team.coder), team.groups, 2)
+    counted = ~np.isnan(applies)
+    cell = (team.cell + said)[counted]
+    size = int(np.prod(shape))
     yes = np.bincount(cell, (team.weight * applies)[counted], size).reshape(shape)
     no = np.bincount(cell, team.weight[counted], size).reshape(shape) - yes
     return np.stack([yes[..., 0], no[..., 1]], -1), np.stack([yes[..., 0] + yes[..., 1], no[..., 0] + no[..., 1]], -1)

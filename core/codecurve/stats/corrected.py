@@ -94,10 +94,12 @@ def stakes(draws: Sequence[Draw], coded: Array, group: Array, size: Array | int 
     def any_in_group(marks: Array) -> Array:
         return np.bincount(group[marks], minlength=groups) > 0
 
-    found, uncounted = [], any_in_group(~coded)
+    found = []
+    uncounted = any_in_group(~coded)
     for draw in draws:
         sample = (draw.probability > 0) & coded
-        sampled, frame = np.bincount(group[sample], minlength=groups), np.bincount(group, size * draw.drawable, groups)
+        sampled = np.bincount(group[sample], minlength=groups)
+        frame = np.bincount(group, size * draw.drawable, groups)
         units = np.bincount(np.unique(draw.unit[sample] * groups + group[sample]) % groups, minlength=groups)
         # One unit says nothing of its own error, unless there was no other to draw.
         speaks = uncounted & ((units > 1) | ((units == 1) & (sampled == frame)))
@@ -115,7 +117,8 @@ def expansion(draws: Sequence[Draw], coded: Array, group: Array, size: Array) ->
     speaking, counted = stakes(draws, coded, group, size)
     found = Expansion.counting(counted)
     for stake in speaking:
-        sample, in_frame = stake.sample, stake.share * stake.draw.drawable
+        sample = stake.sample
+        in_frame = stake.share * stake.draw.drawable
         weight = stake.share[sample] / stake.draw.probability[sample]
         frame = np.bincount(group, size * in_frame)[group[sample]]
         found.known[:] += stake.share * stake.draw.passed_over
@@ -158,8 +161,11 @@ def corrected(hand: HandValues, row: Array, expected: Array, draws: Sequence[Dra
 
 
 def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: Stake) -> _Contribution:
-    draw, share, sample = stake.draw, stake.share, stake.sample
-    probability, unit = draw.probability[sample], np.unique(draw.unit[sample], return_inverse=True)[1]
+    draw = stake.draw
+    share = stake.share
+    sample = stake.sample
+    probability = draw.probability[sample]
+    unit = np.unique(draw.unit[sample], return_inverse=True)[1]
     in_frame = share * draw.drawable
     weight = share[sample] / probability
     error = (by_hand - expected)[sample]
@@ -169,8 +175,10 @@ def _part(hand: HandValues, row: Array, by_hand: Array, expected: Array, stake: 
 
     # The jackknife over units, with the finite-population correction. The shift is worked out anew without each.
     weight *= in_frame.sum() / weight.sum()
-    deviation, unsampled = weight * (error - shift), 1 - probability.clip(max=1)
-    units, without = unit.max() + 1, weight.sum() - np.bincount(unit, weight)
+    deviation = weight * (error - shift)
+    unsampled = 1 - probability.clip(max=1)
+    units = unit.max() + 1
+    without = weight.sum() - np.bincount(unit, weight)
     moves = np.nan_to_num(ratio(np.bincount(unit, deviation), without.round(9))) * weight.sum()
     by_unit = np.bincount(unit, unsampled) / np.bincount(unit)
     centre = by_unit @ moves / max(by_unit.sum(), 1e-9)

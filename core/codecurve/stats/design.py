@@ -55,5 +55,6 @@ class Design:
 
     def _adding(self, place: Array, value: Array, places: int) -> csc_array:
         """The matrix that adds each cell's values to their places in its group."""
-        rows, starts = self.group[:, None] * places + place, np.arange(len(place) + 1) * place.shape[1]
+        rows = self.group[:, None] * places + place
+        starts = np.arange(len(place) + 1) * place.shape[1]
         return csc_array((value.ravel(), rows.ravel(), starts), (self.groups * places, len(place)))

@@ -27,7 +27,9 @@ def extend(sizes: Array, f1: Array, at: Array, error: Array | float = 0.0) -> Ex
     used = sizes >= sizes[-1] / _FITTED_SPAN
     used[-3:] = True
     models = three_models(sizes[used], f1[used], np.append(at, sizes[-1]))
-    last, models, doublings = models[:, -1].mean(0), models[:, :-1], np.log2(at / sizes[-1]).clip(0)[:, None]
+    last = models[:, -1].mean(0)
+    models = models[:, :-1]
+    doublings = np.log2(at / sizes[-1]).clip(0)[:, None]
     centre = np.where(doublings > 0, last + _DAMPING * (models.mean(0) - last).clip(0), models.mean(0))
     # Below the fitted sizes the models mean nothing, and the curve itself is known.
     known = np.column_stack([np.interp(at, sizes, curve) for curve in f1.T])
@@ -50,8 +52,10 @@ def three_models(sizes: Array, f1: Array, at: Array) -> Array:
 
     A grid over each shape, with least squares for the rest, cannot fail to converge.
     """
-    n, weight = np.append(sizes, at) / sizes[-1], sizes / sizes.sum()
-    powers, halves = np.linspace(0.05, 2, 40)[:, None], np.geomspace(1e-3, 10, 200)[:, None, None]
+    n = np.append(sizes, at) / sizes[-1]
+    weight = sizes / sizes.sum()
+    powers = np.linspace(0.05, 2, 40)[:, None]
+    halves = np.geomspace(1e-3, 10, 200)[:, None, None]
     decays = n**-powers
     shapes = np.log(n)[None], decays, (1 / (1 + halves**powers * decays)).reshape(-1, len(n))
     fits = []
@@ -59,7 +63,8 @@ def three_models(sizes: Array, f1: Array, at: Array) -> Array:
         level = weight @ f1 * intercept
         shape = shape - (shape[:, : len(sizes)] @ weight)[:, None] * intercept
         known = shape[:, : len(sizes)]
-        overlap, size = (known * weight) @ (f1 - level), (known**2 @ weight)[:, None]
+        overlap = (known * weight) @ (f1 - level)
+        size = (known**2 @ weight)[:, None]
         best = (overlap**2 / size).argmax(0)  # the shape that explains most
         fits.append(level + shape[best, len(sizes) :].T * (overlap / size)[best, np.arange(len(best))])
     return np.array(fits)

@@ -62,29 +62,38 @@ def hand_values(
     With nothing adjudicated this is the coders' mean, and with everything the agreed label. Unless the lab is
     `adjudicating`, the coders' mean is what is asked for, and has no error of this kind.
     """
-    mean, settled = ratio(yes, readers), decided != MISSING
+    mean = ratio(yes, readers)
+    settled = decided != MISSING
     weights = np.broadcast_to(weights, len(yes))
-    value, several = np.where(settled, decided, mean), (readers >= 2) & (weights > 0)
-    split, single = (yes > 0) & (yes < readers), (readers == 1) & ~settled
+    value = np.where(settled, decided, mean)
+    several = (readers >= 2) & (weights > 0)
+    split = (yes > 0) & (yes < readers)
+    single = (readers == 1) & ~settled
     if not (settled & several).any() and not adjudicating:
         return HandValues.exactly(value, document)
 
     kind = readers.astype(np.int64) * (readers.max() + 1) + yes
     kinds = np.unique(kind[split & ~settled])
     slope, pull = np.zeros((2, len(value), len(kinds) + 1))
-    least, doubt = np.zeros(len(kinds) + 1), np.zeros(len(value))
+    least = np.zeros(len(kinds) + 1)
+    doubt = np.zeros(len(value))
     scale = weights[several] @ mean[several] + 1
     for i, alike in enumerate(kind == each for each in kinds):
-        known, still_open = alike & settled, alike & ~settled
+        known = alike & settled
+        still_open = alike & ~settled
         decisions = weights[known].sum() + PSEUDO_DECISIONS
         rate = (weights[known] @ decided[known] + PSEUDO_DECISIONS * mean[alike][0]) / decisions
-        value[still_open], doubt[still_open], least[i] = rate, rate * (1 - rate), rate * (1 - rate) / (decisions + 1)
-        slope[still_open, i], slope[single, i] = 1, mean[single] * weights[still_open & several].sum() / scale
+        value[still_open] = rate
+        doubt[still_open] = rate * (1 - rate)
+        least[i] = rate * (1 - rate) / (decisions + 1)
+        slope[still_open, i] = 1
+        slope[single, i] = mean[single] * weights[still_open & several].sum() / scale
         pull[known, i] = weights[known] * (decided[known] - rate) / decisions
 
     factor = (weights[several] @ value[several] + 1) / scale
     surprise = (value - factor * mean)[several]
-    value[single], slope[single, -1] = factor * mean[single], mean[single]
+    value[single] = factor * mean[single]
+    slope[single, -1] = mean[single]
     pull[several, -1] = weights[several] * surprise / scale
     least[-1] = 1 / (scale + 1) ** 2  # as if one more case could have gone either way
     # One coder stands further from the agreed label than their mean does.
@@ -99,7 +108,8 @@ def of_all_sentences(parent: HandValues, within: HandValues) -> HandValues:
 
     Where the parent applies and the code is not read yet, it counts as its share of the parent elsewhere.
     """
-    outer, read = np.nan_to_num(parent.value), ~np.isnan(within.value)
+    outer = np.nan_to_num(parent.value)
+    read = ~np.isnan(within.value)
     share = ratio((outer * np.nan_to_num(within.value)).sum(), outer[read].sum()) if outer.any() else 0.0
     inner = np.where(read, within.value, share)
     known = np.nan_to_num(inner)

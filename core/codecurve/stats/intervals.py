@@ -57,7 +57,8 @@ class Clusters:
         """`statistic` turns rows of sums into rows of values. From the `used` rows of sums[cell], this gives each
         group's values, their variances, and its number of cells.
         """
-        group, sums = self.group[used], sums[used]
+        group = self.group[used]
+        sums = sums[used]
         totals = sum_by(group, sums, self.groups)
         replicates = statistic(totals[group] - sums)
         defined = sum_by(group, ~np.isnan(replicates), self.groups)
@@ -84,10 +85,13 @@ def wilson(
     spread = share * (1 - share)
     size = np.fmin(sentences, np.where(spread > 0, ratio(spread, variance), np.nan))
     pull = ratio(t_quantile(groups) ** 2, size)
-    centre, half = (share + pull / 2) / (1 + pull), np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
-    low, high = np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+    centre = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
+    low = np.clip(centre - half, 0, share)
+    high = np.clip(centre + half, share, 1)
     if few_cases:
-        yes, no = size * share, size * (1 - share)
+        yes = size * share
+        no = size * (1 - share)
         low = np.minimum(low, np.nan_to_num(betaincinv(yes, no + 1, 0.05)))
         high = np.maximum(high, 1 - np.nan_to_num(betaincinv(no, yes + 1, 0.05)))
     return low, high

@@ -75,9 +75,11 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
 
     A lone reader is b once. The errors are from the jackknife over `clusters`.
     """
-    judged, categories = panel.judges(said), panel.categories
+    judged = panel.judges(said)
+    categories = panel.categories
     rows = judged[panel.sentence]
-    sentence, given = panel.sentence[rows], panel.given[rows]
+    sentence = panel.sentence[rows]
+    given = panel.given[rows]
     pairs = ((panel.readers - 1).clip(1) * panel.weight * judged)[sentence]  # in which each reading is b
     cell = clusters.cell[sentence]
 
@@ -89,10 +91,12 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
 
     def kappas_of(sums: Array) -> Array:
         humans, machine = np.split(sums[:, 2:], 2, 1)
-        total, to_humans = humans.sum(1), humans @ panel.distance
+        total = humans.sum(1)
+        to_humans = humans @ panel.distance
         # Weighted sums leave a trace of rounding where nothing is expected.
         human_chance, machine_chance = ((own * to_humans).sum(1).round(6) for own in (humans, machine))
-        human, own = 1 - ratio(total * sums[:, 0], human_chance), 1 - ratio(total * sums[:, 1], machine_chance)
+        human = 1 - ratio(total * sums[:, 0], human_chance)
+        own = 1 - ratio(total * sums[:, 1], machine_chance)
         return np.column_stack([own, own - human, human, ratio(total, human_chance)])
 
     sums = np.column_stack([by_humans, by_machine, margin(given), margin(said[sentence])])

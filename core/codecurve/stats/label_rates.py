@@ -72,7 +72,8 @@ def chances(corpus: MachineLabelled, checked: Checked, level: float) -> Array:
 
     With no slope, every chance is `level`.
     """
-    fold, group = corpus.fold[checked.sentence], corpus.group
+    fold = corpus.fold[checked.sentence]
+    group = corpus.group
     slopes = np.array([_slopes(corpus, checked.take(fold != own)) for own in range(max(corpus.fold.max(), 0) + 1)])
     slope = slopes.mean(0)
     in_group = checked.means(corpus, checked.value - (slope[group] * corpus.centred)[checked.sentence])
@@ -92,7 +93,9 @@ def _slopes(corpus: MachineLabelled, checked: Checked) -> Array:
     A machine that is off by different amounts in different documents has the first, and yet would spoil a sample of
     documents.
     """
-    sentence, weight, groups = checked.sentence, checked.weight, corpus.groups
+    sentence = checked.sentence
+    weight = checked.weight
+    groups = corpus.groups
     group = corpus.group[sentence]
     x, y = (own - checked.means(corpus, own)[group] for own in (corpus.label[sentence], checked.value))
     if (products := weight @ (x * y)) <= 1e-9:
@@ -105,7 +108,8 @@ def _slopes(corpus: MachineLabelled, checked: Checked) -> Array:
     trust = max(1 - _DOUBT * variance / products**2, 0)
     over_sentences = _towards(trust * pooled, *(np.bincount(group, weight * x * own, groups) for own in (y, x)))
 
-    x, y = np.bincount(unit, weight * x), np.bincount(unit, weight * y)
+    x = np.bincount(unit, weight * x)
+    y = np.bincount(unit, weight * y)
     together, squares = (np.bincount(group[first], x * own, groups) for own in (y, x))
     # A few documents may miss those where the machine runs wild, but its labels on the whole corpus show them.
     squares = np.maximum(squares, np.bincount(group, ~checked.is_lone, groups) * corpus.spread)

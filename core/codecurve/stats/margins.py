@@ -86,7 +86,9 @@ class Prospects:
 
     def _margins(self, way: str, size: int, twice: float) -> tuple[Array, Array]:
         """And the standard deviation of their logs."""
-        now, frame, added = self.now, self.frame, self.sentences(way, size)
+        now = self.now
+        frame = self.frame
+        added = self.sentences(way, size)
         if not size:
             return now.margin, 0 * now.share
         totals, sampled, units = self._draw(way, size)
@@ -116,13 +118,15 @@ class Prospects:
 
     def _draw(self, way: str, size: float) -> tuple[Array, Array, Array]:
         """The variance [code, group] of its totals, and the sentences and units [group] that it takes."""
-        frame, fraction = self.frame, min(size / self.units(way), 1)
+        frame = self.frame
+        fraction = min(size / self.units(way), 1)
         if way == WEIGHTED:
             group = np.indices(frame.weight.shape)[0].ravel()
             chance = inclusion(frame.weight.ravel(), size, group, frame.in_bin.ravel()).reshape(frame.weight.shape)
             sampled = (chance * frame.in_bin).sum(1)
             return (self.now.errors * (1 / chance - 1)).sum(2), sampled, sampled
-        totals, sampled = self.now.errors.sum(2) * (1 / fraction - 1), fraction * frame.free
+        totals = self.now.errors.sum(2) * (1 / fraction - 1)
+        sampled = fraction * frame.free
         if way != DOCUMENTS:
             return totals, sampled, sampled
         # What a document's sentences share is part of what the machine learns to explain.

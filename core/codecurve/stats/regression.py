@@ -63,7 +63,8 @@ def shifts(design: Design, totals: Totals) -> Array:
 
 def fit(design: Design, totals: Totals, contrasts: Array, logistic: bool = False) -> Fitted:
     """Each of contrasts[contrast, block, column] of the coefficients. All are NaN if a logistic fit has no solution."""
-    ridge, outcome = _ridge(design, totals), all_and_without_each(design.sums(totals.unshifted))
+    ridge = _ridge(design, totals)
+    outcome = all_and_without_each(design.sums(totals.unshifted))
     if totals.open.any():
         outcome += np.einsum("rbij,rbj->rbi", all_and_without_each(design.gram(totals.open)), shifts(design, totals))
     if not logistic:
@@ -116,7 +117,8 @@ def _logistic(design: Design, sentences: Array, outcome: Array, ridge: Array) ->
     def loss(coefficients: Array) -> float:
         return float(sentences @ np.logaddexp(0, design.predict(coefficients)) - np.vdot(outcome, coefficients))
 
-    found, used = np.zeros_like(outcome), sentences > 0
+    found = np.zeros_like(outcome)
+    used = sentences > 0
     for _ in range(_MOST_STEPS):
         if abs(logit := design.predict(found))[used].max(initial=0) > _MOST_LOGIT:
             break
@@ -127,7 +129,8 @@ def _logistic(design: Design, sentences: Array, outcome: Array, ridge: Array) ->
             return found + step
         before = loss(found)
         while moved > 0.01 and loss(found + step) > before:
-            step, moved = step / 2, moved / 2
+            step = step / 2
+            moved = moved / 2
         found += step
     return None
 

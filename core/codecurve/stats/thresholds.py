@@ -30,6 +30,7 @@ def best_cut(scores: Array, labels: Array, weights: Array) -> float:
     chance = chances(scores, labels, scores)
     positives = weights @ np.where(labels < 0, chance, labels)
     order = np.argsort(-scores, kind="stable")
-    yeses, hits = weights[order].cumsum(), (weights * chance)[order].cumsum()
+    yeses = weights[order].cumsum()
+    hits = (weights * chance)[order].cumsum()
     best = min(np.argmax(hits / (yeses + hits[-1])), yeses.searchsorted(_MOST_YESES_PER_POSITIVE * positives))
     return float(scores[order[min(best + 1, len(order) - 1)]])

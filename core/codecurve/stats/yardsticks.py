@@ -85,19 +85,24 @@ def by_decisions(votes: Votes) -> Yardstick:
     """
     applies = np.where(votes.others > 0, np.where(votes.decided != MISSING, votes.decided, votes.said), np.nan)
     rows = np.flatnonzero(votes.split)
-    settled, said, others = votes.settled[rows], votes.said[rows], votes.others[rows]
+    settled = votes.settled[rows]
+    said = votes.said[rows]
+    others = votes.others[rows]
     lean = np.where(others == 1, _KINDS - 1, 1 + np.sign(votes.others_yes[rows] - votes.others_no[rows]))
     kind = (votes.coder[rows] * 2 + said) * _KINDS + lean
 
     def total(values: Array) -> Array:
         return np.bincount(kind, values, votes.coders * 2 * _KINDS).reshape(-1, 2, _KINDS)
 
-    known, still_open, yes = total(settled), total(~settled), total(settled * applies[rows])
+    known = total(settled)
+    still_open = total(~settled)
+    yes = total(settled * applies[rows])
     # With no decision of a kind, a coder gets everyone's rate; if nobody has one, the readers' share.
     shares = total((votes.others_yes[rows] + said) / (others + 1))
     usual = np.where(known.any(0), ratio(yes.sum(0), known.sum(0)), ratio(shares, known + still_open))
     rate = np.where(known > 0, ratio(yes, known), usual)
-    own_rate, stands_for = rate.ravel()[kind], (still_open / known.clip(1)).ravel()[kind]
+    own_rate = rate.ravel()[kind]
+    stands_for = (still_open / known.clip(1)).ravel()[kind]
     applies[rows] = np.where(settled, applies[rows], own_rate)
     pull = applies.copy()
     pull[rows] += (applies[rows] - own_rate) * stands_for

@@ -57,14 +57,17 @@ def rounds(record: Record) -> list[str]:
 
 def readings(record: Record, coders: Array | None = None, sentences: Array | None = None) -> Answers:
     """Of all coders or those at these positions, on all sentences or those with these ids."""
-    stored, position = record.standing("readings", sentences), catalogue.coders(record).position
+    stored = record.standing("readings", sentences)
+    position = catalogue.coders(record).position
     if coders is not None and not (wanted := np.isin(position, coders)[stored["coder"].to_numpy()]).all():
         stored = stored.filter(wanted)
     since = stored["since"].to_numpy()
     if (np.diff(since) < 0).any():
         order = np.argsort(since, kind="stable")
-        stored, since = stored.take(order), since[order]
-    sentence, coder = corpus.numbers(record)[stored["sentence"].to_numpy()], position[stored["coder"].to_numpy()]
+        stored = stored.take(order)
+        since = since[order]
+    sentence = corpus.numbers(record)[stored["sentence"].to_numpy()]
+    coder = position[stored["coder"].to_numpy()]
     round, names = _rounds_of(stored)
     _, first, row = np.unique((sentence * len(position) + coder) * len(names) + round, True, True)
     labels = _merged(record, _labels(record, stored, row, len(first), since))
@@ -84,7 +87,8 @@ def decisions(record: Record, sentences: Array | None = None) -> Answers:
     decision, code = (record.standing("reopenings")[name].to_numpy() for name in ("decision", "code"))
     held = np.isin(decision, ids)
     labels[ids.searchsorted(decision[held]), code[held]] = MISSING
-    sentence, nobody = corpus.numbers(record)[stored["sentence"].to_numpy()], np.full(len(row), NONE)
+    sentence = corpus.numbers(record)[stored["sentence"].to_numpy()]
+    nobody = np.full(len(row), NONE)
     return Answers(sentence, nobody, round, names, _merged(record, labels), stored, row, _variables(record))
 
 
@@ -111,7 +115,8 @@ def decision_table(record: Record, found: Answers) -> pd.DataFrame:
     if not len(found.stored):
         return table("decisions").set_axis(found.stored["decision"].to_numpy())
     stored, columns = _by_variable(record, found)
-    rows, codes = found.stored.select(["decision", "question", "time"]).take(stored), catalogue.codes(record)
+    rows = found.stored.select(["decision", "question", "time"]).take(stored)
+    codes = catalogue.codes(record)
     names = [*codes.names, ""]
     asked = record["questions"].select(["whole", "codes"]).to_pylist()
     named = ["" if question["whole"] else names[codes.position[question["codes"][0]]] for question in asked]
@@ -129,7 +134,8 @@ def _rounds_of(stored: pa.Table) -> tuple[Array, list[str]]:
 
 def judged_codes(record: Record, question: int, since: int) -> list[int]:
     """The ids of the codes that an answer to a question judges, if it dates from this change."""
-    asked, things = _questions(record)[question], catalogue.codes(record).things
+    asked = _questions(record)[question]
+    things = catalogue.codes(record).things
     absorbed = [code for code in asked["absorbed"] if things[code]["merged_into"] != NONE]
     return [*asked["codes"], *absorbed, *(code for code, change in asked["added"] if since < change)]
 
@@ -144,7 +150,8 @@ def _questions(record: Record) -> list[dict[str, Any]]:
 
 def _labels(record: Record, stored: pa.Table, row: Array, rows: int, since: Array) -> Array:
     """[row, code's id]. Where stored rows share a row here, the later overrules the earlier, code by code."""
-    ids, questions = len(catalogue.codes(record).things), len(record["questions"])
+    ids = len(catalogue.codes(record).things)
+    questions = len(record["questions"])
     answer, distinct = pd.factorize(stored["answer"].to_numpy())
     lists = record["answers"]["codes"].take(distinct)
     applied = np.zeros((len(distinct), ids), np.int8)
@@ -186,16 +193,22 @@ def _variables(record: Record) -> Array:
 
 def _by_variable(record: Record, found: Answers) -> tuple[Array, dict[str, pd.Series]]:
     """For each row and variable that it answers: its last stored row, and the columns that both tables have."""
-    codes, variables = catalogue.codes(record), catalogue.variables(record)
+    codes = catalogue.codes(record)
+    variables = catalogue.variables(record)
     stored, variable = np.nonzero(found.variables[found.stored["question"].to_numpy()])
     last = ~pd.Index(found.row[stored] * len(variables) + variable).duplicated("last")
-    stored, variable = stored[last], variable[last]
-    row, home = found.row[stored], np.array(codes.values("variable"), int)
+    stored = stored[last]
+    variable = variable[last]
+    row = found.row[stored]
+    home = np.array(codes.values("variable"), int)
 
-    applied, unread, judges = [cells_of(np.zeros((0, 0)), [])], [cells_of(np.zeros((0, 0)), [])], [np.zeros(0, bool)]
+    applied = [cells_of(np.zeros((0, 0)), [])]
+    unread = [cells_of(np.zeros((0, 0)), [])]
+    judges = [np.zeros(0, bool)]
     for id in np.unique(variable):
         own = np.flatnonzero(home == id)
-        labels, names = found.labels[np.ix_(row[variable == id], own)], [codes.names[i] for i in own]
+        labels = found.labels[np.ix_(row[variable == id], own)]
+        names = [codes.names[i] for i in own]
         applied.append(cells_of(labels == 1, names))
         unread.append(cells_of(labels == MISSING, names))
         judges.append((labels != MISSING).any(1))

@@ -95,7 +95,8 @@ def next_number(study: Study) -> int:
 
 def with_batch(study: Study, batch: Batch) -> Study:
     """As part of the change that is under way. Its coders must be in the study."""
-    number, dealt = next_number(study), batch.dealt
+    number = next_number(study)
+    dealt = batch.dealt
     about = {name: getattr(batch, name) for name in ("key", "chosen", "unit", "round", "seed", "about", "withdrawn")}
     by_id = np.zeros(len(study.record["sentences"]), np.int8)
     by_id[study.ids] = batch.frame(len(study.ids))
@@ -121,8 +122,10 @@ def withdraw(study: Study, number: int) -> Study:
 def _batches(record: Record) -> list[Batch]:
     if not len(record["batches"]):
         return []
-    coders, numbers = catalogue.coders(record), corpus.numbers(record)
-    rows, runs = record.standing("assignments").to_pandas(), record.standing("frames").to_pandas()
+    coders = catalogue.coders(record)
+    numbers = corpus.numbers(record)
+    rows = record.standing("assignments").to_pandas()
+    runs = record.standing("frames").to_pandas()
     names = np.array([*coders.names, ""], object)[coders.position[rows["coder"]]]
     rows = rows.assign(sentence=numbers[rows["sentence"]], coder=pd.array(names, "str"))
     rows = rows.drop_duplicates(["batch", "sentence", "coder"]).sort_values(["place", "sentence"], kind="stable")

@@ -53,7 +53,8 @@ def codes(record: Record) -> Catalogue:
         asked, applied = _codes_in_use(record)
         named = asked | set(record.standing("definitions")["code"].to_pylist())
         present |= applied | {id for id in named if not things[id]["removed"]}
-    variable, remaining = variables(record), set()
+    variable = variables(record)
+    remaining = set()
     for id in present:
         while id != NONE and (id := _root(things, id)) not in remaining:  # a code keeps those that it applies within
             remaining.add(id)
@@ -84,7 +85,8 @@ def coder_table(record: Record) -> pd.DataFrame:
 
 @derived(*CODE_TABLES, "definitions")
 def codebook(record: Record) -> pd.DataFrame:
-    found, wording = codes(record), {version["code"]: version for version in _definitions(record)}
+    found = codes(record)
+    wording = {version["code"]: version for version in _definitions(record)}
     homes = [variables(record)[id] for id in found.values("variable")]
     names = [*found.names, ""]
     columns = {

@@ -31,13 +31,15 @@ def numbers(record: Record) -> Array:
 
 @derived(*SENTENCE_TABLES, "random_marks")
 def sentences(record: Record) -> pd.DataFrame:
-    rows, present = record["sentences"], ids(record)
+    rows = record["sentences"]
+    present = ids(record)
     rows = rows.take(present) if len(present) < len(rows) else rows
     found = {name: pd.Series(rows[name], dtype="str") for name in ("document", "name", "text")}
     if len(given := record.standing("mentions").drop_null()):
         later = _latest(record, given, "text")
         found["text"] = later.where(later != "", found["text"])
-    random, marks = np.zeros(len(present), bool), record.standing("random_marks")
+    random = np.zeros(len(present), bool)
+    marks = record.standing("random_marks")
     random[numbers(record)[marks["sentence"].to_numpy()]] = marks["random"].to_numpy()
     return pd.DataFrame(found | {"random": random}, copy=False)
 
@@ -77,7 +79,8 @@ def fingerprint(record: Record) -> str:
 
 def _latest(record: Record, rows: pa.Table, column: str) -> pd.Series:
     """For each sentence, the value in the last of its rows, or "" if it has none."""
-    own, values = numbers(record)[rows["sentence"].to_numpy()], pd.Series(rows[column], dtype="str")
+    own = numbers(record)[rows["sentence"].to_numpy()]
+    values = pd.Series(rows[column], dtype="str")
     if np.array_equal(own, np.arange(len(ids(record)))):
         return values
     last = np.full(len(ids(record)), NONE)

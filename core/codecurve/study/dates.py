@@ -120,7 +120,8 @@ def _spelt_out(text: str) -> str:
     if found := re.fullmatch(r"([0-9]{1,2})[-/]([0-9]{4})", text):
         return _iso(found[2], found[1])
     parts = re.findall(r"[0-9]+|[^\W\d]+", _FILLER.sub(" ", text))
-    numbers, words = [part for part in parts if part.isdecimal()], [part for part in parts if not part.isdecimal()]
+    numbers = [part for part in parts if part.isdecimal()]
+    words = [part for part in parts if not part.isdecimal()]
     if len(words) != 1 or len(words[0]) < 3 or not numbers:
         return ""
     months = [str(i) for i, names in enumerate(_MONTHS, 1) if f" {words[0]}" in f" {names}"]

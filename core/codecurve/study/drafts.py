@@ -64,7 +64,8 @@ class CodebookDraft:
         """The same edits, made to the codebook as it is now. Where both changed a cell, the draft's value stays."""
         base, now = self.base, self.of(study).base
         renamed = {old: now.at[id, "code"] for id, old in base["code"].items() if id in now.index}
-        rows, clashes = now.to_dict("index"), list(self.clashes)
+        rows = now.to_dict("index")
+        clashes = list(self.clashes)
         for id in base.index.difference(self.edited.index).intersection(now.index):
             if rows.pop(id) != base.loc[id].to_dict() | {"order": now.at[id, "order"]}:
                 clashes.append(f'"{now.at[id, "code"]}" has changed since you removed it.')
@@ -76,7 +77,8 @@ class CodebookDraft:
                 added.append(row)
                 continue
             for column, value in own.items():
-                theirs, rows[id][column] = rows[id][column], renamed.get(value, value) if column == "within" else value
+                theirs = rows[id][column]
+                rows[id][column] = renamed.get(value, value) if column == "within" else value
                 if column != "order" and theirs not in (base.at[id, column], rows[id][column]):
                     what = "name" if column == "code" else column.replace("_", " ")
                     clashes.append(f'The {what} of "{base.at[id, "code"]}" has been changed to "{theirs}".')

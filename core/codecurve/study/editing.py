@@ -53,7 +53,8 @@ def leave_out(study: Study, coders: Collection[str], rounds: Collection[str]) ->
     """Leave exactly these coders and rounds out of every analysis that does not ask for them."""
     changed = writing.with_coders(study, study.coders.assign(left_out=study.coders["coder"].isin(coders)))
     changed = changed.with_settings(left_out_rounds=tuple(name for name in study.rounds if name in rounds))
-    before, after = left_out(study), left_out(changed)
+    before = left_out(study)
+    after = left_out(changed)
     out, back = ([name for name in one if name not in other] for one, other in ((after, before), (before, after)))
     return changed.closed(EDIT, f"Left out {listed(out)}" if out else f"Brought back {listed(back)}")
 
@@ -70,7 +71,8 @@ def rename_coder(study: Study, old: str, new: str) -> Study:
         return study
     if fold(new) == ADJUDICATED:
         raise CodecurveError(f'"{ADJUDICATED}" stands for the agreed label, and cannot name a coder.')
-    version, what = {"name": new}, f'Renamed the coder "{old}" to "{new}"'
+    version = {"name": new}
+    what = f'Renamed the coder "{old}" to "{new}"'
     if new in coders.names:
         if prompted := [name for name in (old, new) if coders.things[coders.id_of[name]]["prompt"]]:
             raise CodecurveError(f'"{prompted[0]}" is a language model with its own prompt, so it cannot be merged.')
@@ -158,7 +160,8 @@ def _with_stages(book: pd.DataFrame) -> pd.DataFrame:
 
 
 def _edits(before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
-    was, now = before.set_index("code"), after.set_index("code")
+    was = before.set_index("code")
+    now = after.set_index("code")
     kept = now.index.intersection(was.index, sort=False)
     changed = {"added": now.index.difference(kept, sort=False), "removed": was.index.difference(kept, sort=False)}
     for column in now:
@@ -175,7 +178,8 @@ def _renamed(study: Study, old: str, new: str) -> Study:
 
 def _merged(study: Study, old: str, new: str) -> Study:
     """The merged code is in force wherever either was, and its wording holds that of both."""
-    ids, both = catalogue.codes(study.record).id_of, study.codebook.set_index("code").loc[[new, old]]
+    ids = catalogue.codes(study.record).id_of
+    both = study.codebook.set_index("code").loc[[new, old]]
     first, last = (both[end].tolist() for end in ("first_round", "last_round"))
     span = {
         "first_round": min(first, key=natural_order),
@@ -199,8 +203,10 @@ def _merged(study: Study, old: str, new: str) -> Study:
 def _with_decisions_on_both(study: Study, merged: Study, old: str, new: str) -> Study:
     """A no to one of two merged codes is not a no to both, and settles nothing while the other is in dispute."""
     scope = tuple(study.rounds), (*study.coders_of_kind(HUMAN), ADJUDICATED)
-    was, now = hand_labels(study, *scope), hand_labels(merged, *scope)
-    parts, column = [study.codes.index(old), study.codes.index(new)], merged.codes.index(new)
+    was = hand_labels(study, *scope)
+    now = hand_labels(merged, *scope)
+    parts = [study.codes.index(old), study.codes.index(new)]
+    column = merged.codes.index(new)
     alone = np.where(was.readers[:, parts] == 1, was.yes[:, parts], MISSING)
     agreed = np.where(was.agreed[:, parts] == MISSING, alone, was.agreed[:, parts])
     wanted = np.where((agreed != 1).all(1) & was.open[:, parts].any(1), MISSING, agreed.max(1))

@@ -46,8 +46,10 @@ def converted(query: Query) -> Record:
         return study.record
 
     before = _snapshot(query, _UNDO)
-    first, end = len(before.adjudications), query(f"FROM {_UNDO}.imported")[0][0].as_py()
-    earlier, imported = decisions.loc[: first - 1], decisions.loc[first : end - 1]
+    first = len(before.adjudications)
+    end = query(f"FROM {_UNDO}.imported")[0][0].as_py()
+    earlier = decisions.loc[: first - 1]
+    imported = decisions.loc[first : end - 1]
     replaced = earlier["retracted_by"].between(first, end - 1)
     study = _with_state(Study(""), _in_todays_names(before, now))
     known = earlier["variable"].isin(study.codebook["variable"]) | (not study.codes)
@@ -87,7 +89,8 @@ def _snapshot(query: Query, schema: str) -> _Snapshot:
 
 def _decisions(now: _Snapshot) -> pd.DataFrame:
     """Indexed by position. `taken_back` is when, and is empty for those that stand."""
-    rows, codes = now.adjudications, set(now.codebook["code"])
+    rows = now.adjudications
+    codes = set(now.codebook["code"])
     retractions = rows[rows["retracts"] >= 0].reset_index().drop_duplicates("retracts").set_index("retracts")
     rows = rows[(rows["retracts"] < 0) & rows["decides"].isin(["", *codes])]
     return rows.assign(
@@ -101,7 +104,8 @@ def _decisions(now: _Snapshot) -> pd.DataFrame:
 
 def _with_state(study: Study, state: _Snapshot) -> Study:
     """Add what differs in a later state, but for its decisions."""
-    known, sentences = len(study.ids), state.sentences
+    known = len(study.ids)
+    sentences = state.sentences
     filled = np.flatnonzero(sentences["text"][:known] != study.sentences["text"])
     study = writing.with_mentions(study.with_settings(**state.settings), filled, sentences["text"].take(filled))
     study, _ = writing.with_sentences(study, sentences[known:])
@@ -163,7 +167,8 @@ def _without_edits(now: _Snapshot, study: Study, before: _Snapshot) -> _Snapshot
     wording = {name: now.codebook["code"].map(held[name]).fillna("") for name in (*WORDING, "difficulty")}
     settings = before.settings | {name: now.settings[name] for name in ("language", "mapping")}
     left_out = now.coders["coder"].isin(study.coders["coder"][study.coders["left_out"]])
-    book, coders = now.codebook.assign(**wording), now.coders.assign(left_out=left_out)
+    book = now.codebook.assign(**wording)
+    coders = now.coders.assign(left_out=left_out)
     return _Snapshot(settings, now.sentences, now.attributes, book, coders, now.readings, now.adjudications)
 
 

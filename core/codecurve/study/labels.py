@@ -262,7 +262,8 @@ def dated_decisions(study: Study) -> tuple[Answers, Array]:
     """The decisions, with `round` as a position in the study's. One that came with no round has that of the latest
     readings that it could have known. Also, for each, whether a later reading of the same round could unseat it.
     """
-    rows, read = _in_study_rounds(study, _counted(study, answers.decisions(study.record))), human_readings(study)
+    rows = _in_study_rounds(study, _counted(study, answers.decisions(study.record)))
+    read = human_readings(study)
     round = rows.round.copy()
     if len(study.rounds) > 1 and study.rounds[0] == "":
         decision, reading = _pairs(rows.sentence, read.sentence, round == 0)
@@ -334,14 +335,16 @@ def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_
     """Of the readings that count, and of the sentences that have only a decision."""
     rounds, round = np.unique(np.concatenate([read.round[counts], their_rounds]), return_inverse=True)
     spans = pd.Series(round).groupby(np.concatenate([read.sentence[counts], unread])).agg(["min", "max"])
-    numbers, document = spans.index.to_numpy(np.int64), study.document[spans.index]
+    numbers = spans.index.to_numpy(np.int64)
+    document = study.document[spans.index]
     order = np.lexsort((numbers, document, spans["max"].groupby(document).transform("min")))
     coders, coder = np.unique(read.coder[counts], return_inverse=True)
     sentence = _positions(study, numbers[order])[read.sentence[counts]]
     labels = read.labels if counts.all() else read.labels[counts]
     rows = Readings(sentence, coder, round[: len(coder)], labels, labels)
     rows = rows.take(np.argsort(sentence, kind="stable")) if (np.diff(sentence) < 0).any() else rows
-    by_round, latest = _by_round(rows, study.parents), _latest(rows, study.parents)
+    by_round = _by_round(rows, study.parents)
+    latest = _latest(rows, study.parents)
     readers = latest.per_sentence(latest.labels != MISSING, len(order))
     return _Read(
         sentences=numbers[order],

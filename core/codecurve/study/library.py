@@ -59,7 +59,8 @@ class Library:
             if known and stamp == store.stamp(path):
                 return known
             with store.opened(path) as file:
-                record, outdated = file.read(known.record if known else None), file.format < store.FORMAT
+                record = file.read(known.record if known else None)
+                outdated = file.format < store.FORMAT
             if outdated and store.is_writable(path):
                 store.migrate(path, record)
             return _kept(path, known if known and known.record is record else Study(name, record), store.stamp(path))
@@ -120,11 +121,13 @@ class Library:
     def restore(self, backup: Path, name: str) -> None:
         """Make a backup the study `name`. One that has the name now goes to the trash, unless it is frozen."""
         with self._managing(name):
-            record, name = store.read_backup(backup), self._stored(name)
+            record = store.read_backup(backup)
+            name = self._stored(name)
             if replaces := name in self:
                 with suppress(store.Damaged):  # which is what a backup is for
                     self._unfrozen(name)
-            path, saving = self._shelf.free_path(name, replacing=name), f'"{name}"'
+            path = self._shelf.free_path(name, replacing=name)
+            saving = f'"{name}"'
             # The old study leaves only once the new one is whole, and comes back if that cannot take its place.
             with self._shelf.touching(name), ExitStack() as swap, store.creating(path, record, _NOT_SAVED, saving):
                 if replaces:
@@ -135,7 +138,8 @@ class Library:
         with self._managing(name, new_name):
             name = self._unfrozen(name).name
             if new_name != name:
-                source, target = self._shelf.path(name), self._claim(new_name, replacing=name)
+                source = self._shelf.path(name)
+                target = self._claim(new_name, replacing=name)
                 with self._shelf.touching(name, new_name), moved(source, target, f'The new name "{new_name}"'):
                     Keys(self.home).move(name, new_name)
 
@@ -157,7 +161,8 @@ class Library:
             deleted = {found: time for time, found in reversed(self.trash()) if deleted_at in (None, time)}
             if (name := spelling(name, list(deleted))) not in deleted:
                 raise CodecurveError(f'There is no "{name}" in the trash.')
-            source, target = self._shelf.trash_path(name, deleted[name]), self._claim(new_name)
+            source = self._shelf.trash_path(name, deleted[name])
+            target = self._claim(new_name)
             with self._shelf.touching(new_name), moved(source, target, f'"{new_name}"'), suppress(OSError):
                 source.parent.rmdir()
 

@@ -67,7 +67,8 @@ def examples(study: Study, name: str) -> Array:
 def _quoted_in(prompt: str, study: Study) -> Array:
     if not prompt:
         return np.zeros(0, int)
-    whole, pieces = _words(prompt), {_words(piece) for ends in _ENDS for piece in re.split(ends, prompt)} - {""}
+    whole = _words(prompt)
+    pieces = {_words(piece) for ends in _ENDS for piece in re.split(ends, prompt)} - {""}
     coded = np.flatnonzero(hand_coded(study))
     texts = map(_words, study.sentences["text"].take(coded).tolist())
     return coded[[text in pieces or (len(text) >= _SHORTEST_WITHIN_A_LINE and text in whole) for text in texts]]
@@ -83,7 +84,8 @@ def unprompted_labels(study: Study, name: str) -> Array:
     """[sentence of the study, code]: a machine's labels, but missing where its prompt gave the answer away."""
 
     def make() -> Array:
-        quoted, labels = examples(study, name), machine_labels(study, name)
+        quoted = examples(study, name)
+        labels = machine_labels(study, name)
         labels[quoted] = MISSING
         return labels
 

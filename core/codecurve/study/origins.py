@@ -60,7 +60,8 @@ def _with_declared(study: Study, drawn: Array, drawable: Array) -> Study:
     place, documents = pd.factorize(study.document[sentences])
     share = min(len(documents) / len(pd.unique(study.document[drawable])), len(sentences) / drawable.sum())
     dealt = pd.DataFrame({"sentence": sentences, "coder": "", "place": place, "probability": share})
-    frame, key = runs_of(np.where(drawable, DRAWABLE, PASSED_OVER)), digest(DECLARED, study.ids[sentences], len(drawn))
+    frame = runs_of(np.where(drawable, DRAWABLE, PASSED_OVER))
+    key = digest(DECLARED, study.ids[sentences], len(drawn))
     return with_batch(study, Batch(key[:12], DECLARED, DOCUMENTS, "", 0, "", dealt, frame))
 
 

@@ -21,7 +21,8 @@ _ABOUT = {"key": str, "chosen": str, "unit": str, "round": str, "seed": int, "ab
 
 def batch_cells(study: Study) -> pd.DataFrame:
     """A row per sentence. Two columns list batches by number, and `dealt_in` is JSON."""
-    found, sentences = batches(study), len(study.ids)
+    found = batches(study)
+    sentences = len(study.ids)
     frames = np.array([batch.frame(sentences) for batch in found], np.int8).reshape(len(found), sentences).T
     cells = {
         name: cells_of(frames == status, [str(batch.number) for batch in found]) for name, status in _FRAMES.items()

@@ -217,7 +217,8 @@ class Record:
         """Set values of things in a versioned table, as part of the change that is under way."""
         if not versions:
             return self
-        held, name = self.tables[table], TABLES[table].key[0]
+        held = self.tables[table]
+        name = TABLES[table].key[0]
         earlier = int((held["change"].to_numpy() < self.next_change).sum())
         merged: dict[Any, dict[str, Any]] = {}
         for version in [*held.slice(earlier).to_pylist(), *versions]:
@@ -254,7 +255,8 @@ def rows_of(table: str, columns: Mapping[str, Any]) -> pa.Table:
     def is_lone(value: Any) -> bool:
         return value is None or np.isscalar(value)
 
-    schema, length = TABLES[table].schema, max(len(value) for value in columns.values() if not is_lone(value))
+    schema = TABLES[table].schema
+    length = max(len(value) for value in columns.values() if not is_lone(value))
 
     def filled(value: Any, kind: pa.DataType) -> Any:
         if is_lone(value):

@@ -39,7 +39,8 @@ def scales(book: pd.DataFrame) -> dict[str, list[str]]:
 
 def in_order(book: pd.DataFrame, codes: Sequence[str]) -> pd.DataFrame:
     """The codebook with these codes in this order, in the rows that they hold now."""
-    rows, wanted = np.arange(len(book)), pd.Index(book["code"]).get_indexer(pd.Index(codes))
+    rows = np.arange(len(book))
+    wanted = pd.Index(book["code"]).get_indexer(pd.Index(codes))
     rows[np.sort(wanted)] = wanted
     return book.take(rows).set_axis(book.index)
 
@@ -54,7 +55,8 @@ def arranged(
     doubts: Doubts = {}
     earlier = scales(before)
     for variable, codes in scales(book).items():
-        held, stated = earlier.get(variable, []), [code for code in given if code in codes]
+        held = earlier.get(variable, [])
+        stated = [code for code in given if code in codes]
         placed = with_new(held, codes)
         if len(stated) < len(codes):
             book = in_order(book, placed or codes)
@@ -84,7 +86,8 @@ def usual_order(codes: Sequence[str]) -> list[str] | None:
 
 def with_new(held: Sequence[str], codes: Sequence[str]) -> list[str] | None:
     """The categories with each that is not `held` in its place among those that are, if the names give it one."""
-    ranks, found = _ranks(codes), [code for code in held if code in codes]
+    ranks = _ranks(codes)
+    found = [code for code in held if code in codes]
     sizes = [ranks[code] for code in found if code in ranks]
     sign = -1 if len(sizes) > 1 and sizes[0] > sizes[-1] else 1
     new = [code for code in codes if code not in held]

@@ -31,7 +31,8 @@ def within_parents(labels: Array, parents: Array) -> Array:
 def _outside_parents(labels: Array, parents: Array, value: int) -> Array:
     if not (staged := children(parents)):
         return labels
-    changed, outside = labels.copy(), labels == 0
+    changed = labels.copy()
+    outside = labels == 0
     for code in staged:
         changed[outside[:, parents[code]], code] = value
         outside[:, code] |= outside[:, parents[code]]

@@ -195,7 +195,8 @@ def _fill(file: StudyFile, record: Record, bind_views: bool = False) -> None:
 
 
 def _explained(error: Exception, path: Path, failure: str) -> CodecurveError:
-    cause, detail = files.cause(error), str(error).splitlines()[0]
+    cause = files.cause(error)
+    detail = str(error).splitlines()[0]
     if cause == files.IN_USE:
         return CodecurveError(f"Another program has {path.name} open. Close it there and try again.")
     if cause or failure:

@@ -21,7 +21,8 @@ class Training:
 
 def training(coded: HandLabels) -> Training:
     def build() -> Training:
-        twins, neighbours = twins_among(coded.study, coded.sentences), _neighbours(coded)
+        twins = twins_among(coded.study, coded.sentences)
+        neighbours = _neighbours(coded)
         return Training(twins, neighbours, _fingerprint(coded, twins, neighbours))
 
     return memory.recall((Training, coded), build, coded.study)
@@ -30,7 +31,8 @@ def training(coded: HandLabels) -> Training:
 def twins_among(study: Study, sentences: Array) -> Array:
     """For each of these sentences, a number for its document that documents with the same text share."""
     numbers = np.flatnonzero(np.isin(study.document, study.document[sentences]))
-    written, document = study.sentences["text"].take(numbers), study.document[numbers]
+    written = study.sentences["text"].take(numbers)
+    document = study.document[numbers]
     texts = pd.factorize(comparable(written).str.casefold())[0]
     place = pd.Series(texts).groupby(document).cumcount().to_numpy()
     # Documents that have no text are not known to be the same.
@@ -43,7 +45,8 @@ def twins_among(study: Study, sentences: Array) -> Array:
 
 
 def _neighbours(coded: HandLabels) -> Array:
-    is_coded, previous = np.zeros(len(coded.study.ids), bool), coded.study.previous
+    is_coded = np.zeros(len(coded.study.ids), bool)
+    previous = coded.study.previous
     is_coded[coded.sentences] = True
     edges = np.flatnonzero((previous >= 0) & (is_coded != is_coded[previous]))
     return np.unique(np.where(is_coded[edges], previous[edges], edges))

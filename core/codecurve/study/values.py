@@ -31,7 +31,8 @@ def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], 
     if dates.holds_dates(cells):
         bare = dates.without_time(cells)
         days = dates.days(bare, dates.orders(bare))
-        cells, places = days.mask(days == "", cells), {day: day for day in days.unique()}
+        cells = days.mask(days == "", cells)
+        places = {day: day for day in days.unique()}
     elif len(spellings := cells.unique()) <= _MOST_SPELLINGS and not _NAMES_A_LABEL.search(fold(attribute)):
         numbers = _numbers(spellings.tolist())
         first = {fold(cell): cell for cell in spellings.tolist()[::-1]}

@@ -35,7 +35,8 @@ def assembled(name: str, settings: Settings | None = None, **tables: pd.DataFram
 
 def with_sentences(study: Study, rows: pd.DataFrame) -> tuple[Study, Array]:
     """Add sentences that the study lacks, and give their ids. Those of an import that was taken back return."""
-    record, returning = study.record, _returning(study, rows)
+    record = study.record
+    returning = _returning(study, rows)
     textless = pd.Series(record["sentences"]["text"].take(returning), dtype="str") == ""
     given = rows["text"].iloc[: len(returning)].reset_index(drop=True)
     record = record.adding("mentions", sentence=returning, text=given.where(textless))
@@ -60,7 +61,8 @@ def _returning(study: Study, rows: pd.DataFrame) -> Array:
 
 def with_mentions(study: Study, sentences: Array, texts: pd.Series | None = None) -> Study:
     """Say that this change holds these sentences too, and give the texts that they lacked."""
-    record, ids = study.record, study.ids[sentences]
+    record = study.record
+    ids = study.ids[sentences]
     own = [
         record[name].filter(record.column(name, "change") == record.next_change) for name in ("sentences", "mentions")
     ]
@@ -73,9 +75,11 @@ def with_random_marks(study: Study, sentences: Array, random: bool) -> Study:
 
 
 def with_attribute(study: Study, name: str, sentences: Array, values: pd.Series) -> Study:
-    record, values = study.record, values.astype("str")
+    record = study.record
+    values = values.astype("str")
     ids = {attribute["name"]: id for id, attribute in record.current("attributes").items()}
-    id, held = ids.get(name, len(ids)), study.attribute_types.get(name)
+    id = ids.get(name, len(ids))
+    held = study.attribute_types.get(name)
     distinct = pd.Series(values[values != ""].unique(), dtype="str")
     fitting = [kind for kind, form in _FORMS.items() if held in (None, kind) and distinct.str.fullmatch(form).all()]
     record = record.setting("attributes", [{"attribute": id, "name": name, "type": next(iter(fitting), TEXT)}])
@@ -84,7 +88,8 @@ def with_attribute(study: Study, name: str, sentences: Array, values: pd.Series)
 
 def with_coders(study: Study, rows: pd.DataFrame | None) -> Study:
     """Add these coders, or give them this kind and this standing."""
-    known, versions = catalogue.coders(study.record), []
+    known = catalogue.coders(study.record)
+    versions = []
     rows = table("coders", rows).rename(columns={"coder": "name"})
     for id, row in zip(_ids(known, rows["name"].tolist()), rows.to_dict("records"), strict=True):
         versions += _version("coder", id, row | {"merged_into": NONE}, known.things[id] if id in known.ids else {})
@@ -93,9 +98,12 @@ def with_coders(study: Study, rows: pd.DataFrame | None) -> Study:
 
 def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()) -> Study:
     """Make this the codebook. A new code counts as no in its variable's earlier readings, unless it is `unread`."""
-    record, known = study.record, catalogue.codes(study.record)
-    rows, ids = book.to_dict("records"), _ids(known, book["code"].tolist())
-    id_of, present = dict(zip(book["code"], ids, strict=True)), set(known.ids)
+    record = study.record
+    known = catalogue.codes(study.record)
+    rows = book.to_dict("records")
+    ids = _ids(known, book["code"].tolist())
+    id_of = dict(zip(book["code"], ids, strict=True))
+    present = set(known.ids)
 
     in_use = set(known.values("variable"))
     for row in {row["variable"]: row for row in rows}.values():
@@ -108,7 +116,8 @@ def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()
     staying = [id for id in known.ids if id in id_of.values()]
     last = max((code["position"] for code in known.things.values()), default=NONE)
     codes = [{"code": id, "removed": True} for id in known.ids if id not in staying]
-    wording, worded = [], study.codebook.set_index("code")[WORDING].to_dict("index")
+    wording = []
+    worded = study.codebook.set_index("code")[WORDING].to_dict("index")
     for place, (id, row) in enumerate(zip(ids, rows, strict=True)):
         values = {name: row[name] for name in ("difficulty", "first_round", "last_round")}
         values |= {"name": row["code"], "variable": variable_of[row["variable"]], "merged_into": NONE}
@@ -127,7 +136,8 @@ def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()
 def _with_looked_for(record: Record, new: list[int]) -> Record:
     if not new:
         return record
-    things, pairs = catalogue.codes(record).things, []
+    things = catalogue.codes(record).things
+    pairs = []
     for question in record["questions"].to_pylist():
         judged = answers.judged_codes(record, question["question"], 0)
         homes = {things[code]["variable"] for code in judged} or {question["variable"]}
@@ -162,7 +172,8 @@ def with_decisions(study: Study, rows: pd.DataFrame | Columns | None, **stored: 
 
 def with_decisions_again(study: Study, ids: Array) -> Study:
     """Say that this change holds these decisions too, so that they outlast the one that brought them."""
-    stored, record = study.record["decisions"], study.record
+    stored = study.record["decisions"]
+    record = study.record
     known, first = np.unique(stored["decision"].to_numpy(), return_index=True)
     rows = stored.take(first[known.searchsorted(np.unique(ids))]).drop_columns("change")
     return study.holding(record.adding("decisions", **{name: rows[name] for name in rows.column_names}))
@@ -196,8 +207,10 @@ def _arrow(value: str | int) -> pa.Scalar:
 
 def _as_stored(study: Study, rows: pa.Table, is_final: bool = False) -> tuple[Record, dict[str, Any]]:
     """The columns that readings and decisions share, and the record with any question or answer that is new."""
-    record, codes = study.record, catalogue.codes(study.record)
-    sentence, since = rows["sentence"].to_numpy(), rows["since"].to_numpy()
+    record = study.record
+    codes = catalogue.codes(study.record)
+    sentence = rows["sentence"].to_numpy()
+    since = rows["since"].to_numpy()
     if not 0 <= sentence.min() <= sentence.max() < len(study.ids):
         raise CodecurveError("A sentence that was coded is not in this study.")
     asked, kinds = _distinct(rows, "variable", "decides", "unread")
@@ -225,7 +238,8 @@ def _as_stored(study: Study, rows: pa.Table, is_final: bool = False) -> tuple[Re
 
 def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
     """Each row's position among the distinct values of these columns, and those values."""
-    which, first = np.zeros(len(rows), np.int32), np.zeros(1, int)
+    which = np.zeros(len(rows), np.int32)
+    first = np.zeros(1, int)
     for column in columns:
         if len(values := pc.unique(rows[column])) > 1:
             which, first = first_seen(which * np.int64(len(values)) + pc.index_in(rows[column], values).to_numpy())

@@ -32,11 +32,13 @@ def guess_attribute_tables(
     study: Study, contents: Contents, stated: Mapping, saved: Mapping
 ) -> dict[str, dict[str, str]]:
     """What the mapping is to say of each. One that may as well be coding gets a key and no role, and is asked about."""
-    sheets, found = contents.having("coding", "texts", "attributes"), {}
+    sheets = contents.having("coding", "texts", "attributes")
+    found = {}
     documents = Documents(study, _coming(contents))
     has_any = len(study.ids) or contents.projects
     for sheet in sheets:
-        about, others = stated.about(sheet.path), [other for other in sheets if other is not sheet]
+        about = stated.about(sheet.path)
+        others = [other for other in sheets if other is not sheet]
         table = _TableGuess(sheet, others, documents, stated, saved)
         if about.get("role") == "attributes":
             found[sheet.path] = about | {"key": table.key}
@@ -60,7 +62,10 @@ class _TableGuess:
     def __init__(
         self, sheet: Sheet, others: list[Sheet], documents: Documents, stated: Mapping, saved: Mapping
     ) -> None:
-        self.sheet, self.others, self.documents, self.study = sheet, others, documents, documents.study
+        self.sheet = sheet
+        self.others = others
+        self.documents = documents
+        self.study = documents.study
         self.stated, self.saved = stated, saved
         self.name = fold(f"{PurePath(sheet.file).stem} {sheet.name}")
         self._is_named_for_facts = bool(_NAMED_FOR_FACTS.search(self.name))
@@ -148,7 +153,8 @@ class _TableGuess:
 
     def _is_coding(self) -> bool:
         """Whether the user, the sheet's name or its headers say so."""
-        stated, roles = self.stated, {self.stated.roles.get(fold(header)) for header in self.sheet.rows}
+        stated = self.stated
+        roles = {self.stated.roles.get(fold(header)) for header in self.sheet.rows}
         if roles - {None, "document", "sentence", "attributes", "ignore"} or stated.coders != "column":
             return True
         if not self.others and (stated.join == "position" or any(getattr(stated, name) for name in _OF_CODING)):
@@ -185,7 +191,8 @@ class _TableGuess:
         columns = [c for c in self._rest if c.name in self._open_headers and c.could_be_coding]
         columns = [column for column in columns if not self._is_fact(column)]
         for column in columns:
-            name, is_worded = column.name, not column.is_numbered and not column.is_mark
+            name = column.name
+            is_worded = not column.is_numbered and not column.is_mark
             if fold(name) in self._known_coding:
                 return True
             if lexicon.role_of(name) in ("codes", "coder", "variable") or lexicon.plain(name) == "round":
@@ -221,7 +228,8 @@ class _TableGuess:
 
     def _is_the_text(self, column: Column) -> bool:
         """Whether it holds what the study has as text. A title may well be a document's first sentence too."""
-        found, texts = self._keys[0][1], self.study.sentences["text"]
+        found = self._keys[0][1]
+        texts = self.study.sentences["text"]
         if self._are_sentences and not lexicon.describes_a_document(column.name) and self._may_be_text(column):
             return True
         rows = np.flatnonzero(found >= 0)[:_TEXTS_COMPARED]
@@ -269,7 +277,8 @@ class _TableGuess:
     @cached_property
     def _sentences_named(self) -> int:
         """How many rows have a key that is the id of just one sentence, in a larger document."""
-        cells, sentences = self._keys[0][0].cells, self.study.sentences
+        cells = self._keys[0][0].cells
+        sentences = self.study.sentences
         own = sentences[["document", "name"]][places(sentences["name"], cells) >= 0]
         return len(own) if own["name"].is_unique and (own["name"] != own["document"]).any() else 0
 
@@ -287,7 +296,8 @@ class _TableGuess:
 
     def _has_twin(self) -> bool:
         """Coders' sheets have the same ids and the same columns."""
-        key, headers = self._keys[0][0].name, [column.name for column in self._rest]
+        key = self._keys[0][0].name
+        headers = [column.name for column in self._rest]
         twins = [other for other in self.others if 2 * sum(map(other.has, headers)) > len(headers)]
         return any(holds_the_same(self.sheet[key], other[key]) or self.sheet[key].equals(other[key]) for other in twins)
 

@@ -19,8 +19,11 @@ Roles = dict[str, Any]  # fields of a mapping
 
 class Candidates:
     def __init__(self, excerpt: Excerpt, mapping: Mapping, known_codes: Collection[str]) -> None:
-        self.excerpt, self.mapping, self.known_codes = excerpt, mapping, known_codes
-        self.sentence, self.free = excerpt.sentences(mapping), excerpt.free(mapping)
+        self.excerpt = excerpt
+        self.mapping = mapping
+        self.known_codes = known_codes
+        self.sentence = excerpt.sentences(mapping)
+        self.free = excerpt.free(mapping)
         self.stated = excerpt.named(*mapping.coding_columns, *mapping.coding)
         possible = [c for c in self.free if excerpt.may_be_coded(c) and c.could_be_coding]
         self.options = [column for column in excerpt.columns if column in self.stated or column in possible]

@@ -65,7 +65,8 @@ def _person(excerpt: Excerpt, mapping: Mapping) -> Column | None:
 
 def _coder_and_variable(excerpt: Excerpt, mapping: Mapping, codes: Column) -> tuple[Mapping, Column | None]:
     """Coders agree on a variable, and a coder's variables do not agree with each other."""
-    free, found = excerpt.free(mapping), []
+    free = excerpt.free(mapping)
+    found = []
     if len(free) > _MOST_STACKED or mapping.variable:
         return mapping, None
     for column in free:

@@ -137,7 +137,8 @@ class Excerpt:
         spelling: dict[str, str] = {}
         heads = [_some(s, mapping).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
         rows = pd.concat(heads, ignore_index=True)
-        self.sheets, self.sheet = sheets, np.repeat(np.arange(len(heads)), list(map(len, heads)))
+        self.sheets = sheets
+        self.sheet = np.repeat(np.arange(len(heads)), list(map(len, heads)))
         self.row = np.concatenate([head.index for head in heads])
         self.columns = [Column(name, rows[name], mapping) for name in rows]
         self._by_name = {fold(column.name): column for column in self.columns}

@@ -34,7 +34,9 @@ _DOCUMENT_LENGTH = 400
 
 
 def propose(study: Study, contents: Contents, given: dict[str, Any] | None = None) -> Mapping:
-    given, saved, coders = dict(given or {}), _saved(study), set(study.coders["coder"])
+    given = dict(given or {})
+    saved = _saved(study)
+    coders = set(study.coders["coder"])
     stated = Mapping().updated(given)
     if stated.join not in ("", "position", "apart"):
         stated = stated.updated(given := given | {"sentence": stated.join})
@@ -43,7 +45,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     contents = contents.with_attribute_tables(describing)
     codes = [*study.codes, *(cell for sheet in contents.having("codebook") for cell in sheet["code"])]
     start, same = _starting_point(study, contents, saved, stated, codes)
-    sheets, long = contents.tables(same), start.is_long_format and not start.stated
+    sheets = contents.tables(same)
+    long = start.is_long_format and not start.stated
     start = replace(
         start,
         # A name that is back in use is no longer the old name of something else.

@@ -49,7 +49,8 @@ def _grid(
     excerpt: Excerpt, halves: dict[Column, Cut], cuts: dict[Column, list[Cut]]
 ) -> tuple[dict[Column, Cut], float]:
     """Each column's coder and code, and how well the coders of a code agree."""
-    by_head, by_tail = defaultdict(list), defaultdict(list)
+    by_head = defaultdict(list)
+    by_tail = defaultdict(list)
     for column, (head, tail) in halves.items():
         by_head[fold(head)].append(column)
         by_tail[fold(tail)].append(column)
@@ -62,7 +63,8 @@ def _grid(
         named = np.mean(list(map(lexicon.names_a_coder, side))) > 0.5 or any(map(lexicon.names_a_machine, side))
         return float(np.mean(list(map(excerpt.side_by_side, codes))) + named)
 
-    head_first, tail_first = as_coders(by_head, by_tail), as_coders(by_tail, by_head)
+    head_first = as_coders(by_head, by_tail)
+    tail_first = as_coders(by_tail, by_head)
     coder_first = head_first >= tail_first
     found = {column: pair if coder_first else pair[::-1] for column, pair in halves.items()}
     # `video_name` and `playlist_name` are no two coders of a `name`: they have no value in common.

@@ -42,8 +42,10 @@ def stacking(excerpt: Excerpt, mapping: Mapping) -> Column | None:
         return None
     ids = mapping.sentence if mapping.sentence and mapping.ids != "text" else [mapping.text]
     key = (mapping.document, mapping.round, mapping.coder, mapping.variable, *ids)
-    same, rows = together(excerpt.sheet, excerpt.groups(*key)), len(excerpt.sheet)
-    repeats, id_is_sure = rows - same.max() - 1, mapping.has_chosen_id
+    same = together(excerpt.sheet, excerpt.groups(*key))
+    rows = len(excerpt.sheet)
+    repeats = rows - same.max() - 1
+    id_is_sure = mapping.has_chosen_id
     if repeats < (min(FEW, 0.3 * rows) if id_is_sure else 0.3 * rows):
         return None
     options = [column for column in excerpt.free(mapping) if not column.blanks and not column.is_dated]
@@ -107,7 +109,8 @@ def _is_an_answer(column: Column, id: Column, coder: Array) -> bool:
 
 def _identifies(excerpt: Excerpt, mapping: Mapping, *ids: str) -> bool:
     """Whether, in a sheet, these ids never stand for two texts; or, with no text, for two rows of one coder."""
-    same, rows = together(excerpt.sheet, excerpt.groups(*ids, mapping.document)), excerpt.named(*ids)[0].present
+    same = together(excerpt.sheet, excerpt.groups(*ids, mapping.document))
+    rows = excerpt.named(*ids)[0].present
     if texts := excerpt.named(mapping.text):
         rows = rows & (texts[0].cells != "").to_numpy()
         return not differing(same[rows], texts[0].numbers[rows])
@@ -116,7 +119,8 @@ def _identifies(excerpt: Excerpt, mapping: Mapping, *ids: str) -> bool:
 
 
 def _with_ids(excerpt: Excerpt, mapping: Mapping) -> Mapping:
-    free, named = excerpt.free(mapping), _named(excerpt, mapping, "sentence")
+    free = excerpt.free(mapping)
+    named = _named(excerpt, mapping, "sentence")
     ids = [column for column in free if lexicon.names_an_id(column.name) or column.name == named]
     ids = [column for column in ids if not lexicon.names_a_person(column.name)] or ids
     ids = ids or [column for column in free if _is_key(excerpt, mapping, column)][:1]
@@ -138,7 +142,8 @@ def _with_ids(excerpt: Excerpt, mapping: Mapping) -> Mapping:
         first = [column.name for column in free[:1] if lexicon.plain(column.name) not in lexicon.HEADERS["codes"]]
         return replace(mapping, sentence=tuple(first)) if by_row else mapping
     sentence, *others = (column.name for column in ids)
-    with_id, adds_document = replace(mapping, sentence=(sentence,)), mapping.is_open("document")
+    with_id = replace(mapping, sentence=(sentence,))
+    adds_document = mapping.is_open("document")
     if _identifies(excerpt, mapping, sentence):
         outer = [column.name for column in ids[1:] if adds_document and _begins(column, ids[0])]
         return replace(with_id, document=next(iter(outer), mapping.document))

@@ -32,8 +32,12 @@ MARK_ANSWERS = {
 
 class Labels:
     def __init__(self, sheet: Sheet, codebook: pd.DataFrame, receipt: Receipt) -> None:
-        mapping, about = receipt.mapping, receipt.mapping.sheets.get(sheet.path, {})
-        self.sheet, self.book, self.mapping, self.receipt = sheet, codebook, mapping, receipt
+        mapping = receipt.mapping
+        about = receipt.mapping.sheets.get(sheet.path, {})
+        self.sheet = sheet
+        self.book = codebook
+        self.mapping = mapping
+        self.receipt = receipt
         self.headers = {fold(column): (*parts, "", "")[:2] for column, parts in mapping.headers.items()}
         self.unread = 0  # cells of categories
         self.declared: list[str] = []
@@ -55,7 +59,8 @@ class Labels:
 
     def read(self) -> pd.DataFrame:
         mapping = self.mapping
-        lists, marks = defaultdict(list), defaultdict(list)
+        lists = defaultdict(list)
+        marks = defaultdict(list)
         categories = []
         for column in filter(self.sheet.has, () if self.sheet.role == "texts" else mapping.coding_columns):
             in_header = column if mapping.coders == "headers" else ""
@@ -94,7 +99,8 @@ class Labels:
 
     def _agreed_on(self, marked: set[str]) -> tuple[str, str]:
         """The form of the agreed label's column, and the variable or code that it settles."""
-        mapping, values = self.mapping, set(self.sheet[self.mapping.agreed].unique()) - {""}
+        mapping = self.mapping
+        values = set(self.sheet[self.mapping.agreed].unique()) - {""}
         variables = set(map(self._variable_of, mapping.categories))
         named, named_codes = ({n for n in names if fold(n) in fold(mapping.agreed)} for names in (variables, marked))
         is_alone = len(variables) + len(marked) == 1 and not mapping.lists
@@ -152,7 +158,8 @@ class Labels:
 
     def _cells(self, column: str, variable: str) -> pd.Series:
         """A column of codes, where a cell that is not read is _UNREAD, and a date is a code again."""
-        cells, book = self.sheet[column], self.book
+        cells = self.sheet[column]
+        book = self.book
         own = book["code"][(each(book["variable"], fold) == fold(variable)) | (variable in ("", UNNAMED_VARIABLE))]
         listed_as_codes = {fold(bare(code)) for code in own}  # such as NA
 
@@ -191,7 +198,8 @@ class Labels:
             found = set(cell.split("\n")) - {""}
             return _BLANK if not found else _NOT_READ if found == {_UNREAD} else _YES
 
-        states, coders = each(cells, state, "int8"), self._coders(coder)
+        states = each(cells, state, "int8")
+        coders = self._coders(coder)
         if mapping.is_long_format and ((cells == "NA") | (coders == "NA")).any():
             self.receipt.note(
                 '"NA" was read as a name. If it means "not read", list it under "missing" in the mapping.'
@@ -229,10 +237,8 @@ class Labels:
         mapping = self.mapping
 
         def state(cell: str) -> int:
-            said, mark = (
-                mapping.meaning(column, cell),
-                lexicon.mark_of(cell, column, code, self.code, *self.code.split("_")),
-            )
+            said = mapping.meaning(column, cell)
+            mark = lexicon.mark_of(cell, column, code, self.code, *self.code.split("_"))
             if not cell or said in _STATES or mark is not None:
                 return _STATES.get(said, int(bool(mark))) if cell else _BLANK
             return _STATES.get(mapping.meaning(column, "*"), _OTHER)
@@ -241,7 +247,8 @@ class Labels:
 
     def _marked(self, column: str, code: str) -> Array:
         """The column's states, where what is neither a yes nor a no is asked about."""
-        states, cells = self._states(column, code), self.sheet[column]
+        states = self._states(column, code)
+        cells = self.sheet[column]
         odd = cells[states == _OTHER].drop_duplicates()
         for row, cell in (odd if len(odd) <= _MOST_ASKED else odd.head(1)).items():
             value = lexicon.value_of(cell) if len(odd) <= _MOST_ASKED else f"{column}: *"
@@ -250,7 +257,8 @@ class Labels:
         return np.where(states == _OTHER, _NOT_READ, states)
 
     def _marks(self, columns: list[tuple[str, str]], coder: str) -> pd.DataFrame:
-        names, index = [name for _, name in columns], self.sheet.rows.index
+        names = [name for _, name in columns]
+        index = self.sheet.rows.index
         states = np.column_stack([self._marked(column, name) for column, name in columns])
         none = (self._marked(self.mapping.none, "") == _YES) & (not coder)
         self.sheet.refuse(pd.Series(none & (states == _YES).any(1), index), 'is marked both "none" and with a code.')
@@ -272,7 +280,8 @@ class Labels:
         if len(names) == 1 and self.has_topic:
             named = each(self.topic, lambda name: name and join_codes([name]))
             self.declared += filter(None, [self.code])
-            codes, covers = named.where(codes != "", ""), named.where(covers != "", "")
+            codes = named.where(codes != "", "")
+            covers = named.where(covers != "", "")
         else:
             self.declared += names
         return self._rows(coder, covers != "", codes, covers=covers, blank=untouched & agreed)

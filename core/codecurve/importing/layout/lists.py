@@ -39,7 +39,8 @@ def unwrapped(cells: pd.Series) -> pd.Series:
 
 def glued_parts(cells: pd.Series, separator: str) -> set[tuple[str, str]]:
     """A form parts its options by commas, which they may hold too. Parts that never stand apart are one code."""
-    parts, pairs = Counter[str](), Counter[tuple[str, str]]()
+    parts = Counter[str]()
+    pairs = Counter[tuple[str, str]]()
     for cell, times in cells.value_counts().head(10 * _VALUES).items() if separator == "," else ():
         codes = [] if str(cell).startswith("[") else listed_codes(str(cell), separator)
         parts.update(dict.fromkeys(codes, times))

@@ -32,14 +32,17 @@ class _NamePart:
 
 def guess_names(excerpt: Excerpt, mapping: Mapping, known_coders: Collection[str]) -> Mapping:
     """The mapping with all that the names say, for each sheet."""
-    sheets, coding = excerpt.sheets, excerpt.named(*mapping.coding_columns)
+    sheets = excerpt.sheets
+    coding = excerpt.named(*mapping.coding_columns)
     coded = np.array([any(map(sheet.has, mapping.coding_columns)) for sheet in sheets])
     by_name = mapping.coders not in ("headers", "rows") and not all(
         sheet.has(mapping.coder) for sheet in np.array(sheets)[coded]
     )
     about, parts = _said_outright(sheets, coded, mapping, by_name, set(map(fold, known_coders)))
-    sentence, labels = excerpt.sentences(mapping), excerpt.labels(coding)
-    reader, rows = excerpt.groups(mapping.coder), coded[excerpt.sheet]
+    sentence = excerpt.sentences(mapping)
+    labels = excerpt.labels(coding)
+    reader = excerpt.groups(mapping.coder)
+    rows = coded[excerpt.sheet]
 
     def varies(part: _NamePart) -> bool:
         return bool(coded.any()) and len(set(part.values)) > 1
@@ -88,7 +91,8 @@ def _said_outright(
     parts = []
     for source in "folder", "file", "sheet":
         names = [{"folder": s.folder, "file": PurePath(s.file).stem, "sheet": s.name}[source] for s in sheets]
-        meaning, rests = mapping.names.get(source), []
+        meaning = mapping.names.get(source)
+        rests = []
         for own, name in zip(about, names, strict=True):
             rest, said = lexicon.in_name(name)
             if meaning and meaning != "nothing" and name:

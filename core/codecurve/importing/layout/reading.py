@@ -49,8 +49,11 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
 
 class _SheetReader:
     def __init__(self, sheet: Sheet, study: Study, receipt: Receipt) -> None:
-        self.sheet, self.mapping, self.receipt = sheet, receipt.mapping, receipt
-        self.about, self.labels = receipt.mapping.sheets.get(sheet.path, {}), Labels(sheet, study.codebook, receipt)
+        self.sheet = sheet
+        self.mapping = receipt.mapping
+        self.receipt = receipt
+        self.about = receipt.mapping.sheets.get(sheet.path, {})
+        self.labels = Labels(sheet, study.codebook, receipt)
         self.coder, self.round = self.labels.coder, self.labels.round
         self.own = _LONG_COLUMNS if self.mapping.is_long_format else ()
 
@@ -92,7 +95,8 @@ class _SheetReader:
         document = (
             self._ids(mapping.document) if sheet.has(mapping.document) else sheet[""] + self.about.get("document", "")
         )
-        name, text = self._names(document), sheet[mapping.text]
+        name = self._names(document)
+        text = sheet[mapping.text]
         prefix = self.about.get("question") or self.about.get("prefix", "")
         if prefix or mapping.ids == "restart":
             lot = ((self.round if mapping.ids == "restart" else sheet[""]) + f" {prefix}").str.strip()

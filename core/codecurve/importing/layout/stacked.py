@@ -79,7 +79,8 @@ def _varying(found: Candidates, options: list[Column]) -> list[Column]:
 
 def _by_form_and_place(found: Candidates, options: list[Column], marks: list[Column]) -> list[Column]:
     """Where no readers differ: the marks, or else what comes after the coder's name."""
-    excerpt, coder = found.excerpt, found.excerpt.named(found.mapping.coder)
+    excerpt = found.excerpt
+    coder = found.excerpt.named(found.mapping.coder)
     if any(column.counts for column in marks) and (len(marks) > 1 or coder or len(excerpt.sheets) > 1):
         return marks
     after = excerpt.columns[excerpt.columns.index(coder[0]) :] if coder else []

@@ -27,7 +27,10 @@ def add_attribute_table(study: Study, sheet: Sheet, receipt: Receipt) -> Study:
 
 class _AttributeTable:
     def __init__(self, study: Study, sheet: Sheet, receipt: Receipt) -> None:
-        self.study, self.sheet, self.receipt, self.documents = study, sheet, receipt, Documents(study)
+        self.study = study
+        self.sheet = sheet
+        self.receipt = receipt
+        self.documents = Documents(study)
         self.key = receipt.mapping.about(sheet.path).get("key", "")
         self.found = self.documents.find(sheet[self.key])
         self.noun = "sentence" if self.documents.are_sentences(self.found) else "document"
@@ -57,7 +60,9 @@ class _AttributeTable:
         return self._with_values(study, columns)
 
     def _check_key(self) -> None:
-        sheet, names, noun = self.sheet, self.documents.names, self.noun
+        sheet = self.sheet
+        names = self.documents.names
+        noun = self.noun
         if names.empty:
             raise CodecurveError(f"{sheet} holds attributes, but the study has no sentences. Import those first.")
         ours = listed([f'"{name}"' for name in names.head(3)])
@@ -93,8 +98,11 @@ class _AttributeTable:
 
     def _columns(self) -> dict[str, pd.Series]:
         """Each attribute's value for every document of the study, or a blank."""
-        mapping, spelling = self.receipt.mapping, {fold(name): name for name in self.study.attribute_types}
-        columns, skipped, empty = {}, [], []
+        mapping = self.receipt.mapping
+        spelling = {fold(name): name for name in self.study.attribute_types}
+        columns = {}
+        skipped = []
+        empty = []
         for header in self.rows:
             if fold(header) == fold(self.key):
                 continue
@@ -151,7 +159,10 @@ class _AttributeTable:
         return own
 
     def _describe(self, columns: dict[str, pd.Series]) -> None:
-        sheet, receipt, names, noun = self.sheet, self.receipt, self.documents.names, self.noun
+        sheet = self.sheet
+        receipt = self.receipt
+        names = self.documents.names
+        noun = self.noun
         filled = np.logical_or.reduce([(own != "").to_numpy() for own in columns.values()])
         within = f" ({count(filled[self.documents.of_sentence].sum(), 'sentence')})" if noun == "document" else ""
         receipt.described.append(f"{count(len(columns), 'attribute')} of {count(filled.sum(), noun)}")
@@ -164,7 +175,8 @@ class _AttributeTable:
             if len(cells := sheet[self.key][self.found == kind]):
                 rows = _some([f'"{cell[:60]}" (row {row})' for row, cell in cells.head(_SHOWN).items()], len(cells))
                 receipt.note(f"Skipped: {count_that(len(cells), 'row', 'matches', 'match')} {what} in {sheet}: {rows}.")
-        written, ours = self.sheet[self.key][self.found >= 0].array, names.take(self.document).array
+        written = self.sheet[self.key][self.found >= 0].array
+        ours = names.take(self.document).array
         if len(loose := np.flatnonzero(written != ours)):
             example = f'"{written[loose[0]]}" for "{ours[loose[0]]}"'
             receipt.note(f"Matched in spite of the spelling: {count(len(loose), 'row')}, such as {example}.")
@@ -179,8 +191,11 @@ class _AttributeTable:
             receipt.preview = pd.DataFrame({name: own.take(first).array for name, own in shown.items()})
 
     def _with_values(self, study: Study, columns: dict[str, pd.Series]) -> Study:
-        of_sentence, standing, conflicts = self.documents.of_sentence, {}, {}
-        replacing, has_news = self.receipt.mapping.conflicts == "replace", bool(study.record.under_way)
+        of_sentence = self.documents.of_sentence
+        standing = {}
+        conflicts = {}
+        replacing = self.receipt.mapping.conflicts == "replace"
+        has_news = bool(study.record.under_way)
         for name, own in columns.items():
             sentences = np.flatnonzero((own != "").to_numpy()[of_sentence])
             new = own.take(of_sentence[sentences]).set_axis(sentences)
@@ -203,10 +218,12 @@ class _AttributeTable:
         return study
 
     def _report(self, conflicts: pd.DataFrame, replacing: bool) -> None:
-        receipt, first = self.receipt, conflicts.head(_CONFLICTS_SHOWN)
+        receipt = self.receipt
+        first = conflicts.head(_CONFLICTS_SHOWN)
         names: Array = self.documents.names.take(first["document"]).to_numpy()
         shown = pd.DataFrame({self.noun: names, "attribute": first["attribute"].array})
-        shown["in the study"], shown["in the file"] = first["held"].array, first["new"].array
+        shown["in the study"] = first["held"].array
+        shown["in the file"] = first["new"].array
         receipt.conflicts = receipt.conflicts if len(receipt.conflicts) else shown
         examples = [f'{name} of "{own}" is "{new}" for "{old}"' for own, name, old, new in shown.head(3).to_numpy()]
         what = f"{count(len(conflicts), 'value')} of {count(conflicts['document'].nunique(), self.noun)}"

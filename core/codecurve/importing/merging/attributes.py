@@ -42,8 +42,10 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
 
 def with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incoming, receipt: Receipt) -> pd.Series:
     """A file's own dates say whether the day comes first. Failing that, the other files' or the study's may."""
-    bare, is_answered = dates.without_time(column), bool(receipt.mapping.dates)
-    elsewhere, parts = {} if is_answered else dates.orders(bare), []
+    bare = dates.without_time(column)
+    is_answered = bool(receipt.mapping.dates)
+    elsewhere = {} if is_answered else dates.orders(bare)
+    parts = []
     for _, cells in bare.groupby(incoming.units["source"].array, sort=False):
         shown = elsewhere | dates.orders(cells)
         by_day, by_month = (dates.days(cells, shown, order) for order in (dates.DAY_FIRST, dates.MONTH_FIRST))

@@ -56,7 +56,8 @@ def with_codes_placed(study: Study, incoming: Incoming, receipt: Receipt) -> Stu
 
 def same_variables(study: Study, incoming: Incoming, receipt: Receipt) -> dict[str, str]:
     """The study's name for each new variable that has the categories of one which the files leave out."""
-    book, came = study.codebook, set(map(fold, incoming.exclusive))
+    book = study.codebook
+    came = set(map(fold, incoming.exclusive))
     new = came - set(map(fold, book["variable"]))
     absent = book[~each(book["variable"], fold).isin(came)]
     if not new or absent.empty:

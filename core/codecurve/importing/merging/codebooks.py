@@ -70,11 +70,13 @@ def _updated(held: pd.DataFrame, news: pd.DataFrame) -> pd.DataFrame:
 
 def _named(study: Study, sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
     """The sheet's entries, with each code under the study's name for it."""
-    given, book = _entries(sheet), study.codebook
+    given = _entries(sheet)
+    book = study.codebook
     if is_unplaced := "variable" not in given:
         uses = zip(book["variable"].where(book["kind"] != ANY, ""), map(bare, study.codes), strict=True)
         given = placed(given, uses, receipt)
-    rows, given = given.index, given.reset_index(drop=True)
+    rows = given.index
+    given = given.reset_index(drop=True)
     known = {fold(code): code for code in study.codes}
     known |= {fold(old): new for old, new in receipt.mapping.rename_codes.items() if new}
     in_full = given["variable"] + ": " + given["code"]

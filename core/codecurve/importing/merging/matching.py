@@ -24,15 +24,18 @@ ID_ANSWERS = {
 
 def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[Study, Array]:
     """The study with the import's sentences and texts, and each unit's sentence number."""
-    units, sentences = incoming.units, study.sentences
+    units = incoming.units
+    sentences = study.sentences
     units = units.assign(**{column: _with_zeros(sentences[column], units, column) for column in ("document", "name")})
     by_text = receipt.mapping.ids == "text"
     units = _without_ids(units, incoming.labels) if by_text else units
     named = (units["name"] != "").to_numpy()
     if named.all():  # a small file then costs little, however large the study
         sentences = sentences[sentences["name"].isin(units["name"].unique())] if len(sentences) else sentences
-    ids, held_texts = study.ids[sentences.index], sentences["text"].reset_index(drop=True)
-    sentences, incoming = sentences.reset_index(drop=True), replace(incoming, units=units)
+    ids = study.ids[sentences.index]
+    held_texts = sentences["text"].reset_index(drop=True)
+    sentences = sentences.reset_index(drop=True)
+    incoming = replace(incoming, units=units)
     units = units.assign(document=_documents_of_loose_ids(sentences, incoming))
     number = np.zeros(len(units), np.int64)
     if named.any():
@@ -40,7 +43,8 @@ def add_sentences(study: Study, incoming: Incoming, receipt: Receipt) -> tuple[S
         sentences, number[named] = _append(sentences, _by_name(sentences), own, _by_name(own))
         sentences = _with_texts(sentences, incoming, number, named, receipt)
     if not named.all():
-        known, rest = len(sentences), units[~named]
+        known = len(sentences)
+        rest = units[~named]
         held = text_key("" if by_text else sentences["document"], sentences["text"])
         held += "\x1f" + held.groupby(held, sort=False).cumcount().astype("str")
         keys = text_key("" if by_text else rest["document"], rest["text"]) + "\x1f" + rest["occurrence"].astype("str")
@@ -127,7 +131,8 @@ def first_given(values: pd.Series, number: Array, size: int) -> pd.Series:
 def _with_texts(
     sentences: pd.DataFrame, incoming: Incoming, number: Array, named: Array, receipt: Receipt
 ) -> pd.DataFrame:
-    given, number = incoming.units["text"][named], number[named]
+    given = incoming.units["text"][named]
+    number = number[named]
     text = sentences["text"]
     if (text == "").any():
         text = text.mask(text == "", first_given(given, number, len(sentences)))

@@ -137,7 +137,8 @@ def _add_coders(study: Study, incoming: Incoming, receipt: Receipt) -> Study:
 def _check_size(study: Study, incoming: Incoming, number: Array) -> None:
     if len(study.ids) <= min(LIMITS["hand-coded sentences"], LIMITS["uncoded sentences"]):
         return
-    by_hand, people = hand_coded(study), [*study.coders_of_kind(HUMAN), ADJUDICATED]
+    by_hand = hand_coded(study)
+    people = [*study.coders_of_kind(HUMAN), ADJUDICATED]
     by_hand[number[incoming.labels["unit"][incoming.labels["coder"].isin(people)]]] = True
     check_limit("hand-coded sentences", int(by_hand.sum()))
     check_limit("uncoded sentences", int((~by_hand).sum()))
@@ -216,7 +217,8 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     numbers = pd.unique(number)
     sentences = study.sentences[["document", "name", "text"]]
     documents = sentences["document"].take(numbers)
-    receipt.sentences, receipt.documents = len(numbers), documents[documents != ""].nunique()
+    receipt.sentences = len(numbers)
+    receipt.documents = documents[documents != ""].nunique()
     by_whom = distinct(rows, "sentence", "round", "coder")[1]
     receipt.decisions = int((by_whom["coder"] == ADJUDICATED).sum())
     receipt.readings = len(by_whom) - receipt.decisions

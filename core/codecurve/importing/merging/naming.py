@@ -29,7 +29,8 @@ def check_limit(what: str, number: int) -> None:
 
 
 def settle_names(study: Study, incoming: Incoming, receipt: Receipt) -> Incoming:
-    labels, mapping = incoming.labels, receipt.mapping
+    labels = incoming.labels
+    mapping = receipt.mapping
     coder = _speller(labels["coder"], [ADJUDICATED, *study.coders["coder"]], receipt, mapping.rename_coders)
     coders = each(labels["coder"], coder)
     check_limit("coders", len({*coders.unique(), *study.coders["coder"]} - {ADJUDICATED}))
@@ -77,7 +78,8 @@ def settle_names(study: Study, incoming: Incoming, receipt: Receipt) -> Incoming
 def _split_joined(cells: pd.Series, known: list[str], receipt: Receipt) -> pd.Series:
     """Take apart each new code that is really several, such as `A/B` beside `A` and `B`."""
     used = {code for cell in cells.unique() for code in split_codes(cell)}
-    settled, names = set(map(fold, known)), set(map(fold, [*used, *known]))
+    settled = set(map(fold, known))
+    names = set(map(fold, [*used, *known]))
     new = [code for code in sorted(used) if fold(code) not in settled and not lexicon.is_number(code)]
     parts = {code: re.split(r"\s*[,/+&|#，、]\s*", code) for code in new}
     joined = {code: own for code, own in parts.items() if len(own) > 1 and names.issuperset(map(fold, own))}

@@ -26,7 +26,8 @@ def with_design(before: Study, study: Study, incoming: Incoming, number: Array, 
 
 
 def _with_variables(before: Study, study: Study, cells: pd.DataFrame) -> Study:
-    book, known = study.codebook.copy(), {*map(fold, before.codebook["variable"])}
+    book = study.codebook.copy()
+    known = {*map(fold, before.codebook["variable"])}
     described = cells.loc[(cells[["variable_kind", "variable_within"]] != "").any(axis=1)].drop_duplicates("variable")
     for variable, kind, within, order in described[
         ["variable", "variable_kind", "variable_within", "variable_order"]

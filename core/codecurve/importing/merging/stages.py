@@ -25,7 +25,8 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
         return study
     if not (new := unstaged.tolist() if receipt.mapping.within else _first_read(before, study, set(unstaged))):
         return study
-    labels, parents = hand_labels(study, tuple(study.rounds)).latest.labels, {}
+    labels = hand_labels(study, tuple(study.rounds)).latest.labels
+    parents = {}
     for variable in new:
         own = (book["variable"] == variable).to_numpy()
         filled = (labels[:, own] != MISSING).any(1)
@@ -49,7 +50,9 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
 
 def parent_of(filled: Array, labels: Array) -> int | None:
     """The column of labels[row, code] that is a yes in just the rows that are `filled`, if any is."""
-    inside, yes, outside = (labels[filled] == 1).sum(0), (labels == 1).sum(0), (labels[~filled] == 0).sum(0)
+    inside = (labels[filled] == 1).sum(0)
+    yes = (labels == 1).sum(0)
+    outside = (labels[~filled] == 0).sum(0)
     fits = (inside >= (1 - _BLANK_INSIDE) * yes) & (inside >= (1 - _FILLED_OUTSIDE) * filled.sum())
     fits &= np.minimum(inside, outside) >= _LEAST_CASES
     return int(np.where(fits, 2 * inside - yes, -1).argmax()) if fits.any() else None

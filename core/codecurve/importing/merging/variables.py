@@ -116,7 +116,8 @@ def _set_apart(book: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
     """Give each of these codes a variable of its own."""
     book = book.copy()
     for row in book.index[book["code"].isin(codes)]:
-        name, others = book.at[row, "code"], set(book["variable"].drop(row).str.casefold())
+        name = book.at[row, "code"]
+        others = set(book["variable"].drop(row).str.casefold())
         while name.casefold() in others:
             name += " (alone)"
         book.at[row, "variable"] = name

@@ -51,7 +51,8 @@ class Contents:
 
 def open_files(files: Sequence[File], mapping: Mapping | None = None) -> Contents:
     """Of the mapping, only the part `for_opening` matters here."""
-    contents, mapping = Contents(files=[file.name for file in files]), mapping or Mapping()
+    contents = Contents(files=[file.name for file in files])
+    mapping = mapping or Mapping()
     members = [member for given in files for member in _members(given, contents)]
     contents.projects, others = tools.from_files(members, mapping.encoding)
     by_folder = len({file.folder for file, _ in others}) > 1 or "folder" in mapping.names
@@ -98,7 +99,8 @@ def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapp
     shown = [sheet for sheet in sheets if sheet.role == "coding" and not is_codebook(sheet)]
     main = max(shown, key=lambda sheet: (is_workbook(sheet), sheet.rows.size), default=sheets[0])
     for sheet in sheets:
-        role, why = mapping.about(sheet.path).get("role"), "as the mapping says"
+        role = mapping.about(sheet.path).get("role")
+        why = "as the mapping says"
         if not role:
             role, why = _role(sheet, main)
         if role == "coding" and (project := tools.from_sheet(sheet)):
@@ -136,7 +138,8 @@ def _members(file: File, contents: Contents) -> list[File]:
     refuse_backup(file.name, file.data)
     if file.suffix != ".zip":
         return [file]
-    archive, members = file.archive(), []
+    archive = file.archive()
+    members = []
     for name in sorted(archive.namelist()):
         path = PurePosixPath(name)
         if name.endswith("/") or path.name.startswith((".", "~$")):

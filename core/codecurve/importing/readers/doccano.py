@@ -16,7 +16,8 @@ LABELS = ("label", "labels", "cats", "entities")
 def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     project = Project(source, count(max(len(own) for _, own in files), "example"), [], tasks=True, file_each=True)
     for name, examples in files:
-        coder, seen = lexicon.coder_named(lexicon.in_name(name)[0] or name), Counter[str]()
+        coder = lexicon.coder_named(lexicon.in_name(name)[0] or name)
+        seen = Counter[str]()
         texts = [str(example.get("text", example.get("data")) or "") for example in examples]
         applied = [[_label(item) for key in LABELS for item in example.get(key) or []] for example in examples]
         offsets = [[offset for _, *span in labels for offset in span] for labels in applied]

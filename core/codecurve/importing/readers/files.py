@@ -70,7 +70,8 @@ class File:
         """The objects of a JSON list or of JSON Lines."""
         text = self.text(encoding).strip()
         records: list[Any] = []
-        decoder, position = json.JSONDecoder(), 0
+        decoder = json.JSONDecoder()
+        position = 0
         with self.read_as("JSON"):
             while position < len(text):
                 value, position = decoder.raw_decode(text, position)

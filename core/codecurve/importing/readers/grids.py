@@ -73,7 +73,8 @@ def from_text(file: File, encoding: str) -> list[Grid]:
                 ) from error
             grid = parse(max(map(len, _head(text, delimiter, None))))
     grid = pd.DataFrame({i: unguard(grid.pop(i).astype("str").fillna("").str.strip()) for i in list(grid)})
-    last_line, usual = text[text.rfind("\n") + 1 :], Counter(widths[:-1] or widths).most_common(1)[0][0]
+    last_line = text[text.rfind("\n") + 1 :]
+    usual = Counter(widths[:-1] or widths).most_common(1)[0][0]
     if last_line.strip() and '"' not in last_line and last_line.count(delimiter) + 1 < usual:
         raise CodecurveError(f"{file.name} is cut off: its last row, {len(grid)}, stops early. Save it again.")
     return [Grid(grid, widths=widths)]
@@ -82,7 +83,8 @@ def from_text(file: File, encoding: str) -> list[Grid]:
 def from_workbook(file: File) -> list[Grid]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    archive, grids = file.suffix != ".xls" and file.archive(), []
+    archive = file.suffix != ".xls" and file.archive()
+    grids = []
     with file.read_as("a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         for number, about in enumerate(book.sheets_metadata, 1):

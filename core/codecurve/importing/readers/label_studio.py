@@ -28,7 +28,8 @@ def read(source: str, tasks: list[JsonObject]) -> Project:
         result["type"] = result["type"].lower()
     coders = {_user(own) for own in every if not own.get("was_cancelled") and not own.get("ground_truth")}
     questions = {result["from_name"]: result for result in results if result["type"] in _CODES}
-    field, project = _text_field(source, tasks, results), Project(source, "", [], tasks=True)
+    field = _text_field(source, tasks, results)
+    project = Project(source, "", [], tasks=True)
     for task in tasks:
         document = Document(cell_text(task["id"]), str(task["data"].get(field) or ""), attributes(task["data"], field))
         for coder, own in _latest(task["annotations"], coders, project.skipped).items():
@@ -54,7 +55,8 @@ def read(source: str, tasks: list[JsonObject]) -> Project:
 
 def _text_field(source: str, tasks: list[JsonObject], results: list[JsonObject]) -> str:
     """The key of the tasks' text. A result names only the tag that showed it, which may be called anything."""
-    tags, lengths = {result.get("to_name") for result in results}, Counter[str]()
+    tags = {result.get("to_name") for result in results}
+    lengths = Counter[str]()
     for key, value in (item for task in tasks for item in task["data"].items()):
         lengths[key] += len(value) if isinstance(value, str) and not _LINK.fullmatch(value) else 0
     field = max(lengths, key=lambda key: (key in tags, key == "text", lengths[key]))
@@ -76,7 +78,9 @@ def _user(annotation: JsonObject) -> str:
 
 def _latest(annotations: list[JsonObject], coders: set[str], skipped: Counter[str]) -> dict[str, JsonObject]:
     """Each coder's last annotation. Ground truth is the agreed label, and a coder's own too if they made no other."""
-    latest, truth, deleted = dict[str, JsonObject](), dict[str, JsonObject](), 0
+    latest = dict[str, JsonObject]()
+    truth = dict[str, JsonObject]()
+    deleted = 0
     for annotation in sorted(annotations, key=lambda own: own.get("updated_at") or own.get("created_at") or ""):
         user = _user(annotation)
         if annotation.get("was_cancelled"):  # it may still hold results

@@ -13,7 +13,8 @@ from codecurve.study.terms import ADJUDICATED, DEFAULT_VARIABLE
 def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     """Several files are read as one, since a lab may keep a dataset per coder or per question."""
     answers = [answer for name, records in files for record in records for answer in _answers(record, name)]
-    project, documents = Project(source, "", [], tasks=True), dict[str, Document]()
+    project = Project(source, "", [], tasks=True)
+    documents = dict[str, Document]()
     coders = _coders(answers) | {name: name for name, _ in files}
     choices = [answer for answer in answers if answer.get("options")]
     asked = {_question(answer) for answer in choices}
@@ -21,7 +22,8 @@ def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     names = {question: question if len(asked) > 1 else "choice" for question in asked}
     project.exclusive = {names[question] for question in asked - set(map(_question, several))}
     for answer in sorted(answers, key=lambda answer: answer.get("_timestamp") or 0):
-        name, meta = cell_text(answer["_input_hash"]), answer.get("meta") or {}
+        name = cell_text(answer["_input_hash"])
+        meta = answer.get("meta") or {}
         document = documents.setdefault(name, Document(name, str(answer.get("text") or ""), attributes(meta)))
         if isinstance(reading := _reading(answer, names, project.exclusive), str):
             project.skipped[f"answer {reading}"] += 1
@@ -49,7 +51,8 @@ def _answers(record: JsonObject, unnamed: str) -> Iterator[JsonObject]:
 
 def _coders(answers: list[JsonObject]) -> dict[str, str]:
     """Prodigy writes `dataset-name`. Two ids with one name are one person, unless both answered the same task."""
-    tasks, sessions = defaultdict(set), defaultdict(list)
+    tasks = defaultdict(set)
+    sessions = defaultdict(list)
     for answer in answers:
         tasks[answer["by"]].add((answer["_input_hash"], answer.get("_task_hash")))
     for session in tasks:
@@ -73,7 +76,8 @@ def _question(answer: JsonObject) -> str:
 
 def _reading(answer: JsonObject, names: dict[str, str], exclusive: set[str]) -> Reading | str:
     """What an answer says about each variable, or why it says nothing."""
-    verdict, view = answer["answer"].strip().lower(), answer.get("_view_id")
+    verdict = answer["answer"].strip().lower()
+    view = answer.get("_view_id")
     if verdict not in ("accept", "reject", "ignore"):
         raise ValueError(f"{verdict[:60]} is no answer")
     if verdict == "ignore":
@@ -87,7 +91,8 @@ def _reading(answer: JsonObject, names: dict[str, str], exclusive: set[str]) -> 
         return "that the coder rejected"
     reading: Reading = {}
     if answer.get("options"):
-        name, options = names[_question(answer)], _options(answer)
+        name = names[_question(answer)]
+        options = _options(answer)
         reading[name] = [Coded(cell_text(options.get(chosen, chosen))) for chosen in answer.get("accept", [])]
         if name in exclusive and not reading[name]:  # it was read, which a blank in a one-of-several cannot say
             reading[name] = [Coded("no option" if len(names) == 1 else f"no option of {name}")]

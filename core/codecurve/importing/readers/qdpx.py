@@ -43,7 +43,8 @@ def _spans(holder: Element) -> dict[Element, list[int]]:
 
 class _ProjectReader:
     def __init__(self, file: File) -> None:
-        self.file, self.archive = file, file.archive()
+        self.file = file
+        self.archive = file.archive()
         self.members = {PureWindowsPath(name).name.lower(): name for name in self.archive.namelist()}
         self.root = self._xml()
         self.users = {_guid(user): tidy(user.get("name", "")) for user in self.root.iterfind("Users/User")}
@@ -53,10 +54,12 @@ class _ProjectReader:
         self.users[""] = "" if self.root.find(".//Coding[@creatingUser]") is not None else file.stem
 
     def project(self) -> Project:
-        texts, origin = self._texts(), self.root.get("origin", "").lower()
+        texts = self._texts()
+        origin = self.root.get("origin", "").lower()
         expected = Counting(utf16="nvivo" in origin, crlf=1 if re.search("atlas|qualcoder", origin) else 2)
         counting = best_counting([(text, list(chain(*_spans(holder).values()))) for _, holder, text in texts], expected)
-        documents, facts = dict[str, Document](), self._facts()
+        documents = dict[str, Document]()
+        facts = self._facts()
         alike: dict[tuple[str, str], list[Document]] = defaultdict(list)
         for source, holder, text in texts:
             name = tidy(source.get("name", "")) or _guid(source)
@@ -106,7 +109,8 @@ class _ProjectReader:
     def _code_names(self) -> dict[str, str]:
         """A code's own name; its path if the name repeats; and a number too if the path does."""
         codes = [entry for top in self.root.iterfind("CodeBook/Codes") for entry in self._tree(top)]
-        repeats, seen = Counter(fold(path[-1]) for _, path in codes), Counter[str]()
+        repeats = Counter(fold(path[-1]) for _, path in codes)
+        seen = Counter[str]()
         names = {}
         for code, path in codes:
             name = " > ".join(path) if repeats[fold(path[-1])] > 1 else path[-1]
@@ -116,7 +120,8 @@ class _ProjectReader:
 
     def _texts(self) -> list[tuple[Element, Element, str]]:
         """Each source that has a text, the element that holds the text, and the text."""
-        texts, missing = [], defaultdict(list)
+        texts = []
+        missing = defaultdict(list)
         holders = {own: s for s in self.root.iterfind("Sources/*") for own in (s, *s) if own.tag in _KINDS}
         for holder, source in holders.items():
             path = PureWindowsPath(holder.get("plainTextPath", "").rpartition("/")[2]).name
@@ -137,7 +142,8 @@ class _ProjectReader:
 
     def _readings(self, source: Element, holder: Element, text: str, counting: Counting) -> dict[str, list[Coded]]:
         """What each coder applied."""
-        spans, readings = _spans(holder), defaultdict(list)
+        spans = _spans(holder)
+        readings = defaultdict(list)
         indices = np.reshape(counting.indices(text, chain(*spans.values())), (-1, 2)).tolist()
         # A passage of a PDF is written twice under one GUID, as an area and as text. Either may hold its codings.
         areas = {_guid(area): area.findall("Coding") for area in source.iterfind("PDFSelection[@guid]")}

@@ -24,7 +24,8 @@ def with_raters_apart(sheet: Sheet, notes: list[str]) -> Sheet:
         apart.columns = [f"rater {place + 1}" if is_alone else f"rater {place + 1}: {header}" for place in apart]
         shown = apart.reindex(sheet.saved.index, fill_value="")
         shown.loc[shown.index.isin(sheet.header)] = list(apart)
-        rows, saved = sheet.rows.drop(columns=header).join(apart), sheet.saved.drop(columns=header).join(shown)
+        rows = sheet.rows.drop(columns=header).join(apart)
+        saved = sheet.saved.drop(columns=header).join(shown)
         sheet = replace(sheet, rows=rows, saved=saved)
         notes.append(f'{sheet}: "{header}" lists a label for each rater. They are known only by their place in it.')
     return sheet
@@ -54,7 +55,8 @@ def _between_raters(cells: pd.Series) -> str:
     for separator in ";#|,":
         if cells.str.contains(separator, regex=False).mean() > 0.5 and cells.nunique() > 1:
             labels = _parted(cells, separator).stack().dropna()
-            row, label = pd.factorize(labels.index.get_level_values(0))[0], labels.to_numpy()
+            row = pd.factorize(labels.index.get_level_values(0))[0]
+            label = labels.to_numpy()
             repeated = pd.Series(together(row, label)).duplicated().sum() > len(cells) / 2
             if repeated and labels.nunique() <= _MOST_LABELS and agreement(row, label) > CHANCE / 3:
                 return separator

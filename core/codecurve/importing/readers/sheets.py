@@ -74,7 +74,8 @@ class Sheet:
         sheet = self
         for old, new in same.items():
             if sheet.has(old) and fold(old) != fold(new):
-                own, cells = sheet._headers[fold(old)], sheet[new].mask(sheet[new] == "", sheet[old])
+                own = sheet._headers[fold(old)]
+                cells = sheet[new].mask(sheet[new] == "", sheet[old])
                 rows = sheet.rows.drop(columns=sheet._headers.get(fold(new), [])).assign(**{own: cells})
                 sheet = replace(sheet, rows=rows.rename(columns={own: new}))
         return sheet
@@ -119,7 +120,8 @@ def below_header(sheet: Sheet, grid: Grid, about: dict[str, str], has_header: bo
 
 def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], int]:
     """The rows of the header, below any title, and the first row of the table."""
-    numbers, filled = list(head), {row: sum(map(bool, cells)) for row, cells in head.items()}
+    numbers = list(head)
+    filled = {row: sum(map(bool, cells)) for row, cells in head.items()}
     known = {row: lexicon.known_headers(cells) for row, cells in head.items()}
     for labels, row in pairwise(numbers[:4]):
         if head[row][0].startswith('{"ImportId"'):  # Qualtrics has three rows, and the words are in the second
@@ -133,7 +135,8 @@ def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], 
     if full[1:] and full[1] > full[0] + 1 and known[full[1]] > known[full[0]]:
         full = full[1:]
     at = max(full[:4], key=lambda row: known[row] if row == full[0] or known[row] > 1 else 0)
-    earlier, later = numbers[: numbers.index(at)], numbers[numbers.index(at) + 1 :]
+    earlier = numbers[: numbers.index(at)]
+    later = numbers[numbers.index(at) + 1 :]
     recurs = all(any(cell == head[row][i] for row in later) for i, cell in enumerate(head[at]) if cell)
     if not has_header and all(map(_is_rating, head[at])):
         return (), next(row for row in numbers if all(map(_is_rating, head[row])))
@@ -170,7 +173,8 @@ def _names(header: list[list[str]]) -> list[str]:
     """The lowest row's names. One that is blank, or that repeats, takes what stands above it."""
     *upper, names = header
     for row in reversed(upper):
-        twice, spread = _repeated(names), pd.Series(row).replace("", None).ffill().fillna("")
+        twice = _repeated(names)
+        spread = pd.Series(row).replace("", None).ffill().fillna("")
         names = [
             f"{wide} {name}" if fold(name) in twice else name or top
             for top, wide, name in zip(row, spread, names, strict=True)

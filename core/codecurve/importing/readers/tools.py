@@ -34,7 +34,9 @@ _REFUSED = {
 
 def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], list[tuple[File, list[JsonObject]]]]:
     """The tools' exports among the files, and the files that are left for other readers, with any JSON in them."""
-    projects, others, together = [], [], defaultdict(list)
+    projects = []
+    others = []
+    together = defaultdict(list)
     for file in files:
         if file.suffix == ".ann" or b"#FORMAT=WebAnno" in file.data[:20]:
             tool = "brat" if file.suffix == ".ann" else "INCEpTION or WebAnno"
@@ -66,7 +68,8 @@ def from_files(files: Sequence[File], encoding: str) -> tuple[list[Project], lis
 
 def from_sheet(sheet: Sheet) -> Project | None:
     """The project in a table that a tool exported, or None if it is a plain table."""
-    headers, file = list(sheet.rows), File(sheet.file, b"")
+    headers = list(sheet.rows)
+    file = File(sheet.file, b"")
     _refuse(str(sheet), headers)
     if {"id", "annotationid", "annotator"} <= set(map(lexicon.plain, headers)):
         with file.read_as("a Label Studio export"):

@@ -90,7 +90,8 @@ def _without_referee(before: Study, merged: Merged, chosen: pd.DataFrame, receip
 
 def _choices(before: Study, after: Study) -> pd.DataFrame:
     """For some of the import's sentences, the busiest coders' choices and the new agreed label, on one variable."""
-    stored, variables = after.record.standing("readings"), after.codebook["variable"].nunique()
+    stored = after.record.standing("readings")
+    variables = after.codebook["variable"].nunique()
     most = min(_SENTENCES, _CELLS // max(variables, 1))
     sentences = stored["sentence"].to_numpy()[stored["since"].to_numpy() >= before.record.next_change]
     readings = after.readings_of(after.numbers(pd.unique(sentences)[:most]))

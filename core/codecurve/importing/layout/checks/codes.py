@@ -56,7 +56,8 @@ def _check_synonyms(before: Study, merged: Merged, receipt: Receipt) -> None:
     read = read[read["codes"] != ""]
     read = read.assign(code=each(read["codes"], split_codes, "object")).explode("code")
     applied = read[["sentence", "variable", "code"]].drop_duplicates()
-    times, pairs = applied["code"].value_counts(), applied.merge(applied, on=["sentence", "variable"])
+    times = applied["code"].value_counts()
+    pairs = applied.merge(applied, on=["sentence", "variable"])
     both = pairs[["code_x", "code_y"]].value_counts()
     for (code, other), shared in both[both >= FEW].items():
         is_later = code in new and (other not in new or (len(users[code]), other) < (len(users[other]), code))

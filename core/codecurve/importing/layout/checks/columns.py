@@ -54,7 +54,8 @@ def _ask(seen: Seen, column: Column, why: str, options: dict[str, str], required
 
 def _why_coding(seen: Seen, column: Column) -> str:
     """The reason to doubt that a column is a mere fact, if there is one."""
-    times, is_fact = column.differing(seen.sentence), lexicon.names_a_fact(column.name)
+    times = column.differing(seen.sentence)
+    is_fact = lexicon.names_a_fact(column.name)
     if (
         (times >= FEW or (times and seen.coding))
         and not seen.is_wide
@@ -85,8 +86,10 @@ def _why_a_coder(seen: Seen, column: Column) -> str:
 
 def _why_by_place(seen: Seen, column: Column) -> str:
     columns = seen.excerpt.columns
-    places, place = list(map(columns.index, seen.coding)), columns.index(column)
-    first, last = min(places, default=len(columns)), max(places, default=-2)
+    places = list(map(columns.index, seen.coding))
+    place = columns.index(column)
+    first = min(places, default=len(columns))
+    last = max(places, default=-2)
     if seen.read_twice(column) >= ENOUGH:  # which would have shown it
         if first < place < last:
             return "stands among the coding, though its readers never differ"
@@ -107,7 +110,8 @@ def _unlike_coding(seen: Seen) -> Iterator[tuple[Column, str]]:
     disputed = [] if seen.is_wide else [column for column in seen.coding if column.differing(seen.sentence)]
     in_dispute = {value for column in disputed for value in column.vocabulary}
     for group in seen.by_variable(seen.coding):
-        first, values = group[0], len(group[0].vocabulary)
+        first = group[0]
+        values = len(group[0].vocabulary)
         is_slot = first.name in seen.mapping.lists and first.name[-1].isdigit() and not seen.is_wide
         sentences = len(np.unique(seen.sentence[first.values != ""]))
         if not seen.is_wide and re.fullmatch(r"column \d+", first.name) and all(s.header for s in seen.excerpt.sheets):

@@ -33,12 +33,14 @@ def check_outcome(before: Study, merged: Merged, sheets: list[Sheet], receipt: R
 
 def _check_join(before: Study, merged: Merged, sheets: list[Sheet], receipt: Receipt) -> None:
     """Coded sentences with no text, beside texts with no codes."""
-    units, textless = merged.incoming.units, (merged.study.sentences["text"] == "").to_numpy()
+    units = merged.incoming.units
+    textless = (merged.study.sentences["text"] == "").to_numpy()
     if not textless.any():
         return
     coded = np.zeros(len(textless), bool)
     coded[merged.study.readings["sentence"]] = coded[merged.study.decisions["sentence"]] = True
-    bare, spare = coded & textless, ~coded & ~textless
+    bare = coded & textless
+    spare = ~coded & ~textless
     sources = [set(units["source"][rows[merged.number]].unique()) for rows in (bare, spare)]
     own = coded[merged.number]
     mostly = bare[merged.number][own].mean() > 0.5 if own.any() else 2 * bare.sum() > coded.sum()
@@ -61,7 +63,8 @@ def _check_join(before: Study, merged: Merged, sheets: list[Sheet], receipt: Rec
 
 def _check_twins(before: Study, merged: Merged, receipt: Receipt) -> None:
     """Coders, or the files and the study, that share no sentence although their texts are the same."""
-    texts, rows = merged.study.sentences["text"], merged.rows
+    texts = merged.study.sentences["text"]
+    rows = merged.rows
     if rows.empty or not receipt.new_sentences:
         return
     some = texts.take(rows["sentence"].head(_SENTENCES).unique())
@@ -86,7 +89,8 @@ def _check_twins(before: Study, merged: Merged, receipt: Receipt) -> None:
 
 def _check_rounds(merged: Merged, receipt: Receipt) -> None:
     """With no text, nothing shows whether an id means the same sentence in two rounds."""
-    study, numbers = merged.study, merged.rows["sentence"].head(_SENTENCES).unique()
+    study = merged.study
+    numbers = merged.rows["sentence"].head(_SENTENCES).unique()
     if len(study.rounds) < 2:
         return
     read = study.readings_of(numbers[study.sentences["text"].take(numbers) == ""])
@@ -98,7 +102,8 @@ def _check_rounds(merged: Merged, receipt: Receipt) -> None:
     by_chance = again >= ENOUGH and agreement(read["sentence"].to_numpy(), read["codes"].to_numpy()) < CHANCE
     if by_chance or not receipt.mapping.is_long_format:
         twice = read["sentence"][read["sentence"].duplicated()].iloc[0]
-        name, place = study.sentences["name"].iat[twice], merged.incoming.place(int(np.argmax(merged.number == twice)))
+        name = study.sentences["name"].iat[twice]
+        place = merged.incoming.place(int(np.argmax(merged.number == twice)))
         question = (
             f'{count(again, "id")} with no text stand in more than one round, such as "{name}" in {place}. '
             "Are they the same sentences, or new ones?"

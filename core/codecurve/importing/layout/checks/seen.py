@@ -19,7 +19,10 @@ def _as_numbers(columns: list[Column]) -> pd.DataFrame:
 
 class Seen:
     def __init__(self, study: Study, excerpt: Excerpt, receipt: Receipt) -> None:
-        self.study, self.excerpt, self.receipt, self.mapping = study, excerpt, receipt, receipt.mapping
+        self.study = study
+        self.excerpt = excerpt
+        self.receipt = receipt
+        self.mapping = receipt.mapping
         self.coding, self.sentence = excerpt.named(*self.mapping.coding_columns), excerpt.sentences(self.mapping)
         self.is_wide = self.mapping.coders == "headers"
         known = set(map(fold, study.attribute_types))

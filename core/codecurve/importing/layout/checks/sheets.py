@@ -16,7 +16,8 @@ from codecurve.study.view import Study
 
 def check_sheets(study: Study, contents: Contents, receipt: Receipt) -> Mapping:
     """The mapping that follows from the answers."""
-    mapping, sheets = receipt.mapping, contents.tables(receipt.mapping.same)
+    mapping = receipt.mapping
+    sheets = contents.tables(receipt.mapping.same)
     for sheet in *sheets, *contents.having("attributes"):
         if unsaved := [column for column in sheet.unsaved if mapping.roles.get(fold(column)) != "ignore"]:
             raise CodecurveError(

@@ -49,7 +49,8 @@ def _missing_or_chosen(seen: Seen, group: list[Column]) -> None:
     unread = (cells != "") & (np.concatenate([column.values for column in group]) == "")
     if unread.sum() < 2 * FEW:
         return
-    word, given = cells[unread][0], cells != ""
+    word = cells[unread][0]
+    given = cells != ""
     # R writes NA wherever a later variable did not apply, and readers agree on that too.
     if word == "NA" and len(seen.by_variable(seen.coding)) > 1:
         return
@@ -77,7 +78,8 @@ def _ask(
 
 def without_nines(seen: Seen) -> Mapping:
     """Statistics packages write 9, 99 or -9 for a missing value, and codebooks use the same for "other"."""
-    mapping, columns = seen.mapping, seen.excerpt.named(*seen.mapping.categories, *seen.mapping.marks)
+    mapping = seen.mapping
+    columns = seen.excerpt.named(*seen.mapping.categories, *seen.mapping.marks)
     cells = {cell for sheet in seen.excerpt.sheets for column in columns for cell in sheet[column.name].unique()}
     settled = {*mapping.missing, *map(bare, seen.study.codes)}
     if not (nines := sorted(lexicon.nines(set(map(lexicon.value_of, cells))) - settled)):
