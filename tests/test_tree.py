@@ -1,6 +1,7 @@
 """Rules for the source itself, which no linter has."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -31,3 +32,34 @@ def test_only_the_learners_descriptions_compare_their_names():
         if any(ast.unparse(side) in spellings for side in (node.left, *node.comparators))
     }
     assert comparing == {"learning/kinds.py"}
+
+
+def public(nodes, kind):
+    return [node for node in nodes if isinstance(node, kind) and not node.name.startswith("_")]
+
+
+def unexplained(function, needs_returns):
+    """What its docstring lacks: itself, a word on an argument that is an array, or one on its result."""
+    text = ast.get_docstring(function)
+    if not text:
+        return ["a docstring"]
+    arguments = [*function.args.args, *function.args.kwonlyargs]
+    wanted = [own.arg for own in arguments if own.annotation and "Array" in ast.unparse(own.annotation)]
+    if needs_returns:
+        wanted.append("Returns")
+    return [word for word in wanted if not re.search(rf"\b{word}\b", text)]
+
+
+def test_statistics_document_their_arrays_and_results():
+    lacking = {}
+    for name, module in MODULES.items():
+        if not name.startswith("stats/") or name == "stats/paired.py":
+            continue
+        for function in public(module.body, ast.FunctionDef):
+            lacking[name, function.name] = unexplained(function, needs_returns=True)
+        for owner in public(module.body, ast.ClassDef):
+            lacking[name, owner.name] = [] if ast.get_docstring(owner) else ["a docstring"]
+            for method in public(owner.body, ast.FunctionDef):
+                lacking[name, owner.name, method.name] = unexplained(method, needs_returns=False)
+    assert ("stats/agreement.py", "coefficients") in lacking
+    assert {place: words for place, words in lacking.items() if words} == {}

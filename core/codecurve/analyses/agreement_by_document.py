@@ -40,8 +40,8 @@ def _coefficients_table(coded: HandLabels, rows: Readings) -> tuple[pd.DataFrame
         found = coefficients_within(rows.sentence, rows.coder, rated.given, place, rated.categories, rated.is_ordered)
         if rated.is_whole_variable:
             found["applied"] = found["sentences"]
-        document, name = np.nonzero(found["applied" if is_long else "sentences"])
-        part = pd.DataFrame({column: values[document, name] for column, values in found.items()})
+        document, name = np.nonzero(found["applied"] if is_long else found["sentences"])
+        part = pd.DataFrame({column: np.asarray(values)[document, name] for column, values in found.items()})
         part.insert(0, "code", pd.array(rated.names, "str").take(name))
         parts.append(part.assign(document=documents[document], by_kappa=(part["coders"] == 2) & (not rated.is_ordered)))
 

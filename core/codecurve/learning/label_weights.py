@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from codecurve.basics.arrays import MISSING, Array
+from codecurve.stats.logistic import newton_steps
 
 _USUAL_SLOPE, _SLOPE_PRECISION = 3.0, 0.5  # of the log odds on our learners' scores, before any case is seen
 _LEAST_SLOPE = 0.5
@@ -48,25 +49,13 @@ def _regression(scores: Array, values: Array, said: Array, labels: Array, weight
     return found, trust
 
 
-def _logistic(x: Array, y: Array, weights: Array, fitted: Array) -> tuple[Array, float]:
-    """By Newton's method, halving any step that overshoots. It also gives the loss."""
-    precision = np.array([1e-6, _SLOPE_PRECISION, 1e-6])[: len(fitted)]
-
-    def loss(own: Array) -> float:
-        odds = x @ own
-        return float(weights @ (np.logaddexp(0, odds) - y * odds) + precision @ (own - _USUAL_SLOPE) ** 2 / 2)
-
-    now = loss(fitted)
-    for _ in range(50):
-        p = expit(x @ fitted)
-        gradient = x.T @ (weights * (p - y)) + precision * (fitted - _USUAL_SLOPE)
-        step = np.linalg.solve(x.T * (weights * p * (1 - p)) @ x + np.diag(precision), gradient)
-        while (then := loss(fitted - step)) > now and abs(step).max() > 1e-6:
-            step /= 2
-        fitted, gain, now = fitted - step, now - then, then
-        if gain < 1e-3:
+def _logistic(x: Array, y: Array, weights: Array, start: Array) -> tuple[Array, float]:
+    """The coefficients, and their loss."""
+    precision = np.array([1e-6, _SLOPE_PRECISION, 1e-6])[: len(start)]
+    for step in newton_steps(x, y, weights, start, precision, _USUAL_SLOPE):
+        if step.gain < 1e-3:
             break
-    return fitted, now
+    return step.coefficients, step.loss
 
 
 def _cut_at_rate(scores: Array, weights: Array, rate: float) -> float:

@@ -6,6 +6,7 @@ as separate codes.
 
 from dataclasses import dataclass
 from math import prod
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -13,6 +14,32 @@ from codecurve.basics.arrays import Array, ratio, sum_by
 from codecurve.stats.intervals import all_and_without_each, jackknife_groups, jackknife_variance, t_quantile
 
 _RATINGS_AT_ONCE = 1_000_000
+
+
+class MainCoefficients(TypedDict):
+    """The columns of a table of agreement that even one document has. Undefined values are NaN."""
+
+    sentences: Array  # the units that two or more coders rated
+    kappa: Array  # Cohen's, where there are just two coders
+    alpha: Array  # Krippendorff's
+    coders: Array
+    applied: Array  # the units to which anyone gave the last category, which for a code is yes
+    disagreements: Array
+    percent_agreement: Array  # as a share
+
+
+class Coefficients(MainCoefficients):
+    """All the columns of a table of agreement."""
+
+    coefficient: Array  # "kappa" or "alpha": which of them leads
+    estimate: Array  # its value
+    low: Array  # and its 95% interval
+    high: Array
+    positive_agreement: Array
+    scott_fleiss: Array
+    brennan_prediger: Array
+    gwet_ac1: Array
+    weighted_kappa: Array  # for two coders on a scale
 
 
 @dataclass(frozen=True)
@@ -46,12 +73,15 @@ def coefficients(
     categories: int = 2,
     ordered: bool = False,
     weights: Array | None = None,
-) -> dict[str, Array]:
-    """Every coefficient, per variable. Undefined ones are NaN.
+) -> Coefficients:
+    """Every coefficient of agreement, for each variable.
 
-    `ratings[row, variable]` is the category that `coder[row]` gave `unit[row]`, or negative for none. Rows are
-    sorted by unit, and `document[row]` says which units belong together. `weights[row]` are those of the units,
-    about 1 on average. They enter every coefficient, and no count.
+    unit, coder: [row]: what was rated, and by whom. Rows are sorted by unit.
+    ratings: [row, variable]: the category that was given, or a negative number for none.
+    document: [row]: which units belong together, for the interval.
+    categories, ordered: How many categories each variable has, and whether they form a scale.
+    weights: [row]: those of the units, about 1 on average. They enter every coefficient, and no count.
+    Returns: Arrays [variable].
     """
     step = max(_RATINGS_AT_ONCE // max(len(unit), 1), 1)
     blocks = [ratings[:, start : start + step].T for start in range(0, ratings.shape[1], step)]
@@ -66,38 +96,52 @@ def coefficients(
         _coefficients(_gather(unit[rows], coder[rows], block.take(rows, 1), group, categories, weights), ordered)
         for block in blocks
     ]
-    return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
+    return _joined(found)
 
 
 def coefficients_within(
     unit: Array, coder: Array, ratings: Array, document: Array, categories: int = 2, ordered: bool = False
-) -> dict[str, Array]:
-    """[document, variable]: the main coefficients within each document. It takes what `coefficients` does.
+) -> MainCoefficients:
+    """The main coefficients within each document.
 
-    Documents are numbered from 0 in the order of the rows.
+    unit, coder, ratings, categories, ordered: As for `coefficients`.
+    document: [row], numbered from 0 in the order of the rows.
+    Returns: Arrays [document, variable].
     """
     step = max(_RATINGS_AT_ONCE // len(unit), 1)
-    seat, seats = np.unique(document * (coder.max() + 1) + coder, return_inverse=True)
+    coders = coder.max() + 1
+    seats, seat = np.unique(document * coders + coder, return_inverse=True)  # a seat is a coder in a document
+    unit_number = np.cumsum(np.diff(unit, prepend=-1) != 0) - 1
     found = []
     for start in range(0, ratings.shape[1], step):
         block = ratings[:, start : start + step].T
         units = _gather(unit, coder, block, document, categories)
-        counted = (block >= 0) & (units.readers > 0)[:, np.cumsum(np.diff(unit, prepend=-1) != 0) - 1]
-        seated = sum_by(seats, counted.T, len(seat)) > 0
-        found.append(_within_groups(units, sum_by(seat // (coder.max() + 1), seated, document[-1] + 1), ordered))
-    return {name: np.hstack([part[name] for part in found]) for name in found[0]}
+        counted = (block >= 0) & (units.readers > 0)[:, unit_number]
+        is_taken = sum_by(seat, counted.T, len(seats)) > 0
+        coders_in_document = sum_by(seats // coders, is_taken, document[-1] + 1)
+        found.append(_within_groups(units, coders_in_document, ordered))
+    return _joined(found)
 
 
 def kappa_textbook_variance(table: Array) -> Array:
-    """Fleiss, Cohen and Everitt's large-sample variance for table[variable, first's category, last's category]."""
+    """Fleiss, Cohen and Everitt's large-sample variance of kappa.
+
+    table: [variable, first coder's category, last coder's category]: counts of units.
+    Returns: [variable].
+    """
     units = table.sum((1, 2))
-    p = ratio(table, units[:, None, None])
+    shares = ratio(table, units[:, None, None])
     kappa = _kappa(table.sum(2), table.sum(1), table.trace(0, 1, 2))
-    first = p.sum(2)
-    last = p.sum(1)
-    influence = np.eye(p.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
-    spread = (p * (influence - (p * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
+    first = shares.sum(2)
+    last = shares.sum(1)
+    influence = np.eye(shares.shape[1]) - (last[:, :, None] + first[:, None, :]) * (1 - kappa[:, None, None])
+    spread = (shares * (influence - (shares * influence).sum((1, 2), keepdims=True)) ** 2).sum((1, 2))
     return ratio(spread, units * (1 - (first * last).sum(1)) ** 2)
+
+
+def _joined(blocks: list[Any]) -> Any:
+    """The results for blocks of variables, as one."""
+    return {name: np.concatenate([block[name] for block in blocks], -1) for name in blocks[0]}
 
 
 def _gather(
@@ -124,14 +168,14 @@ def _gather(
 
 
 def _tally(
-    shape: tuple[int, int, int], counted: Array, i: Array, j: Array, k: Array, weight: Array | None = None
+    shape: tuple[int, int, int], counted: Array, first: Array, second: Array, third: Array, weight: Array | None = None
 ) -> Array:
-    """How often each [i, j, k] occurs where `counted`."""
+    """How often each [first, second, third] occurs where `counted`."""
     weights = None if weight is None else np.broadcast_to(weight, counted.shape)[counted]
-    return np.bincount(((i * shape[1] + j) * shape[2] + k)[counted], weights, prod(shape)).reshape(shape)
+    return np.bincount(((first * shape[1] + second) * shape[2] + third)[counted], weights, prod(shape)).reshape(shape)
 
 
-def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
+def _coefficients(units: _Units, ordered: bool) -> Coefficients:
     counts = units.counts
     readers = units.readers
     categories = units.counts.shape[1]
@@ -183,7 +227,7 @@ def _coefficients(units: _Units, ordered: bool) -> dict[str, Array]:
     }
 
 
-def _within_groups(units: _Units, coders: Array, ordered: bool) -> dict[str, Array]:
+def _within_groups(units: _Units, coders: Array, ordered: bool) -> MainCoefficients:
     totals = units.by_group(units.counts)
     unlike = _unlike_pairs(units.counts)
     sentences = units.by_group(units.readers > 0)
@@ -292,7 +336,8 @@ def _distance_to_all(totals: Array, ordered: bool) -> Array:
 
 def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
     """By the delta method over independent units, with two more units spread over every pair of ratings."""
-    counts, (variables, categories, _) = units.counts, units.counts.shape
+    counts = units.counts
+    variables, categories, _ = counts.shape
     totals = units.weighted(counts).sum(2) + 4 / categories
     ranks = _ranks(totals)
     to_all = _distance_to_all(totals, ordered)
@@ -313,7 +358,6 @@ def _alpha_textbook_variance(units: _Units, ordered: bool) -> Array:
 
     ratings = total(readers)
     per_expected = ratio(1, total(expected))
-    influence = (
-        ratings * observed + total(observed) * (readers - 2 * ratings * expected * per_expected)
-    ) * per_expected
+    by_chance = readers - 2 * ratings * expected * per_expected
+    influence = (ratings * observed + total(observed) * by_chance) * per_expected
     return total((influence - total(influence) / total(1)) ** 2)[:, 0]

@@ -24,20 +24,26 @@ class Contests:
 
     @property
     def advantage_probability(self) -> float:
+        """The machine's share of wins, averaged over the humans."""
         return float(ratio(self.machine_wins.sum(), len(self.sentences)))
 
     def winning_rate(self, epsilon: float) -> float:
         """The share of the humans whose lead is shown to be under `epsilon`. NaN if there are none."""
         by_t = stdtr(self.sentences - 1, ratio(self.lead - epsilon, self.error))
-        p = np.sort(np.where(self.error > 0, by_t, self.lead >= epsilon))
-        rank = np.arange(1, len(p) + 1)
+        p_values = np.sort(np.where(self.error > 0, by_t, self.lead >= epsilon))
+        rank = np.arange(1, len(p_values) + 1)
         # Benjamini and Yekutieli's steps, which hold however the tests depend on each other.
-        rejected = rank[p * len(p) * (1 / rank).sum() <= _FALSE_DISCOVERY_RATE * rank].max(initial=0)
-        return float(ratio(rejected, len(p)))
+        rejected = rank[p_values * len(p_values) * (1 / rank).sum() <= _FALSE_DISCOVERY_RATE * rank].max(initial=0)
+        return float(ratio(rejected, len(p_values)))
 
 
 def contests(panel: Panel, said: Array, read: Array) -> Contests:
-    """`said` is the machine's category for each sentence, and `read` says which sentences count."""
+    """Set the machine against each human of the `panel`.
+
+    said: [sentence]: the machine's category.
+    read: [sentence]: whether it counts.
+    Returns: Arrays [human], for those with at least FEWEST_SENTENCES.
+    """
     rows = (read & (panel.readers >= 2))[panel.sentence]
     sentence = panel.sentence[rows]
     coder = panel.coder[rows]

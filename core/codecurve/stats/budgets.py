@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 from codecurve.stats.corrected import LEAST_UNITS
 from codecurve.stats.margins import DOCUMENTS, EVERYTHING, Prospects
@@ -15,6 +16,8 @@ _SHARES_READ_TWICE = 0, 0.25, 0.5, 1
 
 @dataclass(frozen=True)
 class Purchase:
+    """One batch that could be coded, with its cost and the margin that it would leave."""
+
     way: str
     size: int  # documents or sentences
     twice: int  # how many of them two coders read
@@ -24,15 +27,22 @@ class Purchase:
     is_rest: bool
 
 
+class _Cost(NamedTuple):
+    twice: int  # the documents or sentences that two coders read
+    readings: float
+
+
 @dataclass(frozen=True, eq=False)
 class Market:
+    """The batches that a study could draw, and their prices in readings of one sentence."""
+
     prospects: Prospects
     lone: float  # what a lone sentence costs
     meeting: float  # what adjudication adds to a sentence that two read, on average
     is_reliability_unsure: bool
 
     def cheapest(self, way: str, margin: float) -> Purchase:
-        """Or, if nothing reaches that margin, what comes nearest."""
+        """The cheapest batch of this `way` that reaches the `margin`. If none does, what comes nearest."""
 
         def least(share: float) -> Purchase:
             sizes = self._sizes(way)
@@ -44,22 +54,23 @@ class Market:
         return min(map(least, self._shares), key=lambda own: (max(own.margin, margin), own.readings))
 
     def best(self, way: str, readings: float) -> Purchase:
-        """Coding everything has one price, which may be over the budget."""
+        """The batch with the least margin for so many `readings`. Coding everything may be over that budget."""
 
         def most(share: float) -> Purchase:
             sizes = self._sizes(way)
-            over = bisect_left(sizes, True, key=lambda size: self._cost(way, size, share)[1] > readings)
+            over = bisect_left(sizes, True, key=lambda size: self._cost(way, size, share).readings > readings)
             return self.bought(way, sizes[max(over - 1, 0)], share)
 
         return min(map(most, self._shares), key=lambda own: (max(own.readings, readings), own.margin))
 
     def bought(self, way: str, size: int, share: float = 0) -> Purchase:
+        """A batch of `size` documents or sentences, of which at least this `share` is read twice."""
         twice, readings = self._cost(way, size, share)
         margin = self.prospects.widest(way, size, self.prospects.sentences(way, twice))
         return Purchase(way, size, twice, self.prospects.sentences(way, size), readings, margin, self.prospects.is_rest)
 
-    def _cost(self, way: str, size: int, share: float) -> tuple[int, float]:
-        """The units that two coders read, and the readings in all. Those units are at least this `share` of them."""
+    def _cost(self, way: str, size: int, share: float) -> _Cost:
+        """Two coders read at least this `share`, and as much as it takes to report reliability."""
         prospects = self.prospects
         sentences = self.prospects.sentences(way, size)
         done = prospects.read_twice
@@ -70,7 +81,7 @@ class Market:
         twice = min(ceil(max(needed, share * sentences) / prospects.sentences(way, 1)), size)
         each = 1 if way in (EVERYTHING, DOCUMENTS) else self.lone
         second = prospects.sentences(way, twice)
-        return twice, (sentences + second) * each + second * self.meeting
+        return _Cost(twice, (sentences + second) * each + second * self.meeting)
 
     def _sizes(self, way: str) -> range:
         units = self.prospects.units(way)

@@ -31,26 +31,32 @@ class Team:
 
     @classmethod
     def of(cls, coder: Array, coders: int, setting: Array, document: Array, weight: Array | float = 1) -> "Team":
+        """The team behind some readings.
+
+        coder, setting, document: [reading], as numbers. The first is under `coders`.
+        weight: [reading], or one for all.
+        """
         post, found = pd.factorize(setting.astype(np.int64) * coders + coder)
         group, groups = jackknife_groups(document)
         weight = np.broadcast_to(weight, len(coder))
         return cls(coders, groups, group, post, weight, found % coders, pd.factorize(found // coders)[0])
 
     def by_coder(self, values: Array) -> Array:
-        """From [post, ...] to the sums [coder, ...]."""
+        """From `values` [post, ...] to their sums [coder, ...]."""
         return sum_by(self.coder, values, self.coders)
 
     def of_the_others(self, values: Array) -> Array:
-        """[post, ...]: the sums of the other coders in its setting."""
+        """From `values` [post, ...] to the sums of the other coders in each post's setting, in that shape."""
         return sum_by(self.setting, values, len(self.setting))[self.setting] - values
 
     def groups_with(self, readings: Array) -> Array:
-        """[coder]: how many groups hold any of these readings of theirs."""
+        """[coder]: how many groups hold any of their readings at the positions `readings`."""
         found = np.unique(self.coder[self.post[readings]] * self.groups + self.group[readings])
         return np.bincount(found // self.groups, minlength=self.coders)
 
     @cached_property
     def cell(self) -> Array:
+        """[reading]: its flat position in an array [post, group, 2], if it is a no."""
         return 2 * (self.post * self.groups + self.group)
 
 
@@ -67,12 +73,17 @@ class ErrorRates:
     evidence: Array  # that the rate is above theirs, as a normal score
 
     def standing_out(self, level: float) -> Array:
-        """Beyond noise, and by enough to matter."""
+        """[coder, 2]: above the others beyond noise at this `level`, and by enough to matter."""
         return (self.evidence > -ndtri(level)) & (self.rate >= TIMES_THE_OTHERS * self.others)
 
 
 def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
-    """`said[reading]` is whether the coder applied the code. Intervals are Wilson's, from a jackknife by document."""
+    """Each coder's rates of misses and false alarms, with Wilson's intervals from a jackknife by document.
+
+    said: [reading]: whether the coder applied the code.
+    team, yardstick: Who made those readings, and what each is held against.
+    Returns: Arrays [coder, 2].
+    """
     by_group = _tallies(team, said, yardstick.applies)
     pulls = by_group if yardstick.pull is yardstick.applies else _tallies(team, said, yardstick.pull)
     # [post, replicate, 2]: on all documents, and then without each group. Rounding keeps an empty sum at 0.
@@ -107,11 +118,12 @@ def _compared(
     own = ratio(team.by_coder(errors * (their_cases > 0)), compared)
     others = ratio(team.by_coder(cases * np.nan_to_num(ratio(team.of_the_others(errors), their_cases))), compared)
     # A handful of cases that all went one way has no spread between documents, and proves nothing.
-    sizes = compared[:, 0], team.by_coder(their_cases[:, 0])
+    own_size = compared[:, 0]
+    their_size = team.by_coder(their_cases[:, 0])
     widest = np.clip(0.5, others[:, 0], own[:, 0])
-    least = widest * (1 - widest) * (ratio(1, sizes[0]) + ratio(1, sizes[1]))
+    least = widest * (1 - widest) * (ratio(1, own_size) + ratio(1, their_size))
     # The others' open splits are in doubt too, and weigh less the more of them there are.
-    variance = np.fmax(_variance(own - others), least + doubt_if_equal * (1 + ratio(*sizes)))
+    variance = np.fmax(_variance(own - others), least + doubt_if_equal * (1 + ratio(own_size, their_size)))
     excess = ratio((own - others)[:, 0], np.sqrt(variance.clip(1e-12)))
     effective = _effective_groups(groups, decided_groups, variance, least)
     p_value = np.where(groups > 1, stdtr(np.maximum(effective - 1, 1), -excess), np.nan)
@@ -126,7 +138,9 @@ def _tallies(team: Team, said: Array, applies: Array) -> tuple[Array, Array]:
     size = int(np.prod(shape))
     yes = np.bincount(cell, (team.weight * applies)[counted], size).reshape(shape)
     no = np.bincount(cell, team.weight[counted], size).reshape(shape) - yes
-    return np.stack([yes[..., 0], no[..., 1]], -1), np.stack([yes[..., 0] + yes[..., 1], no[..., 0] + no[..., 1]], -1)
+    misses = yes[..., 0]
+    false_alarms = no[..., 1]
+    return np.stack([misses, false_alarms], -1), np.stack([yes.sum(-1), no.sum(-1)], -1)
 
 
 def _effective_groups(groups: Array, decided: Array, variance: Array, binomial: Array) -> Array:

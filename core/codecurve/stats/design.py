@@ -24,23 +24,24 @@ class Design:
     width: int  # the columns in a block
 
     def sums(self, values: Array) -> Array:
-        """[group, block, column]: X'v."""
+        """X'v as [group, block, column], from `values` [cell]."""
         return (self._singles @ values).reshape(-1, self.blocks, self.width)
 
     def gram(self, weights: Array) -> Array:
-        """[group, block, column, column]: X'WX."""
+        """X'WX as [group, block, column, column], from `weights` [cell]."""
         return (self._pairs @ weights).reshape(-1, self.blocks, self.width, self.width)
 
     def predict(self, coefficients: Array) -> Array:
-        """[cell]: Xb."""
+        """Xb as [cell], from `coefficients` [block, column]."""
         return np.einsum("cp,cp->c", coefficients.ravel()[self.column], self.value)
 
     def leverage(self, inverse: Array) -> Array:
-        """[cell]: x'Mx."""
+        """x'Mx as [cell], from the matrix `inverse` [block, column, column]."""
         return self._pairs.T @ np.tile(inverse.ravel(), self.groups)
 
     @cached_property
     def groups(self) -> int:
+        """The number of jackknife groups."""
         return int(self.group.max()) + 1
 
     @cached_property

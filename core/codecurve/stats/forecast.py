@@ -17,13 +17,22 @@ _PAD_PER_ERROR = 2.3
 
 @dataclass(frozen=True)
 class Extension:
+    """Forecasts with their plausible range. Arrays are [at, curve]."""
+
     f1: Array
     low: Array
     high: Array
 
 
 def extend(sizes: Array, f1: Array, at: Array, error: Array | float = 0.0) -> Extension:
-    """From f1[size, curve], forecast [at, curve]. `error` is the standard error of each curve's last point."""
+    """Forecast learning curves at other sizes.
+
+    sizes: [size], rising.
+    f1: [size, curve].
+    at: [at]: the sizes to forecast for.
+    error: [curve]: the standard error of each curve's last point.
+    Returns: Arrays [at, curve].
+    """
     used = sizes >= sizes[-1] / _FITTED_SPAN
     used[-3:] = True
     models = three_models(sizes[used], f1[used], np.append(at, sizes[-1]))
@@ -35,36 +44,59 @@ def extend(sizes: Array, f1: Array, at: Array, error: Array | float = 0.0) -> Ex
     known = np.column_stack([np.interp(at, sizes, curve) for curve in f1.T])
     lines = np.where(at[:, None] < sizes[used][0], known, [*models, centre])
     pad = np.hypot(_PAD_PER_DOUBLING * doublings, _PAD_PER_ERROR * error)
-    return Extension(*(np.clip(line, 0, 1) for line in (lines[-1], lines.min(0) - pad, lines.max(0) + pad)))
+    low = lines.min(0) - pad
+    high = lines.max(0) + pad
+    return Extension(lines[-1].clip(0, 1), low.clip(0, 1), high.clip(0, 1))
 
 
 def first_reaching(sizes: Array, values: Array, target: float) -> float:
-    """The size at which a curve first reaches `target`, interpolated on a log scale; NaN if it never does."""
+    """Where a curve first reaches `target`, interpolated on a log scale.
+
+    sizes, values: [size], with sizes rising.
+    Returns: That size, or NaN if it never does.
+    """
     reached = np.flatnonzero(values >= target)
-    if not len(reached) or reached[0] == 0:
-        return float(sizes[0]) if len(reached) else np.nan
+    if not len(reached):
+        return np.nan
+    if reached[0] == 0:
+        return float(sizes[0])
     pair = slice(reached[0] - 1, reached[0] + 1)
     return float(np.exp(np.interp(target, values[pair], np.log(sizes[pair]))))
 
 
 def three_models(sizes: Array, f1: Array, at: Array) -> Array:
-    """[model, at, curve]: a + b ln n, a - b n^-c and a / (1 + (h/n)^c), fitted to f1[size, curve], weighted by n.
+    """Fit a + b ln n, a - b n^-c and a / (1 + (h/n)^c), each weighted by n.
 
     A grid over each shape, with least squares for the rest, cannot fail to converge.
+
+    sizes, f1, at: [size], [size, curve] and [at], as for `extend`.
+    Returns: [model, at, curve].
     """
-    n = np.append(sizes, at) / sizes[-1]
+    relative = np.append(sizes, at) / sizes[-1]
     weight = sizes / sizes.sum()
     powers = np.linspace(0.05, 2, 40)[:, None]
     halves = np.geomspace(1e-3, 10, 200)[:, None, None]
-    decays = n**-powers
-    shapes = np.log(n)[None], decays, (1 / (1 + halves**powers * decays)).reshape(-1, len(n))
-    fits = []
-    for shape, intercept in zip(shapes, (True, True, False), strict=True):
-        level = weight @ f1 * intercept
-        shape = shape - (shape[:, : len(sizes)] @ weight)[:, None] * intercept
-        known = shape[:, : len(sizes)]
-        overlap = (known * weight) @ (f1 - level)
-        size = (known**2 @ weight)[:, None]
-        best = (overlap**2 / size).argmax(0)  # the shape that explains most
-        fits.append(level + shape[best, len(sizes) :].T * (overlap / size)[best, np.arange(len(best))])
-    return np.array(fits)
+    decays = relative**-powers
+    saturations = 1 / (1 + halves**powers * decays)
+    return np.array(
+        [
+            _with_intercept(np.log(relative)[None], f1, weight),
+            _with_intercept(decays, f1, weight),
+            _best_multiple(saturations.reshape(-1, len(relative)), f1, weight),
+        ]
+    )
+
+
+def _with_intercept(shapes: Array, f1: Array, weight: Array) -> Array:
+    level = weight @ f1
+    centred = shapes - (shapes[:, : len(weight)] @ weight)[:, None]
+    return level + _best_multiple(centred, f1 - level, weight)
+
+
+def _best_multiple(shapes: Array, f1: Array, weight: Array) -> Array:
+    """[at, curve]: the multiple of one of shapes[shape, size + at] that explains most of each curve."""
+    known, beyond = np.split(shapes, [len(weight)], axis=1)
+    overlap = (known * weight) @ f1
+    squares = (known**2 @ weight)[:, None]
+    best = (overlap**2 / squares).argmax(0)
+    return beyond[best].T * (overlap / squares)[best, np.arange(len(best))]

@@ -31,13 +31,16 @@ class HandValues:
 
     @classmethod
     def exactly(cls, value: Array, document: Array) -> "HandValues":
+        """Values with no error of their own. `value` and `document` are [sentence]."""
         nothing = np.zeros((len(value), 0))
         return cls(value, document, nothing, nothing, np.zeros(0), np.zeros(len(value)))
 
     def rate_variance(self, rows: Array, weight: Array, unit: Array, deviation: Array) -> float:
-        """What the rates add to the variance of a total of `weight` times the values of `rows`.
+        """What the estimated rates add to the variance of a weighted total of values.
 
-        `deviation` is each row's share of that total's sampling error, and `unit` (from 0) what it was sampled with.
+        rows, weight: [row]: the sentences in the total, and what each weighs.
+        unit: [row]: what it was sampled with, numbered from 0.
+        deviation: [row]: its share of the total's sampling error.
         """
         if not len(self.least):
             return 0.0
@@ -47,7 +50,7 @@ class HandValues:
 
     @cached_property
     def covariance(self) -> Array:
-        """[rate, rate]"""
+        """[rate, rate]: of the estimated rates, over documents."""
         group, groups = jackknife_groups(self.document)
         pulls = sum_by(group, self.pull, groups)
         covariance = pulls.T @ pulls * groups / max(groups - 1, 1)
@@ -57,10 +60,13 @@ class HandValues:
 def hand_values(
     yes: Array, readers: Array, decided: Array, document: Array, adjudicating: bool, weights: Array | float = 1
 ) -> HandValues:
-    """From counts per sentence, and its decision or MISSING. Each has its `weights` in setting the rates.
+    """Each sentence's value: with nothing adjudicated the coders' mean, and with everything the agreed label.
 
-    With nothing adjudicated this is the coders' mean, and with everything the agreed label. Unless the lab is
-    `adjudicating`, the coders' mean is what is asked for, and has no error of this kind.
+    yes, readers: [sentence]: how many humans applied the code, and how many judged it.
+    decided, document: [sentence]: its decision or MISSING, and its document.
+    adjudicating: Whether the lab settles splits. If not, the coders' mean is what is asked for, and has no such error.
+    weights: [sentence]: its say in setting the rates.
+    Returns: Arrays [sentence], with NaN for a value that nobody read.
     """
     mean = ratio(yes, readers)
     settled = decided != MISSING
@@ -78,17 +84,17 @@ def hand_values(
     least = np.zeros(len(kinds) + 1)
     doubt = np.zeros(len(value))
     scale = weights[several] @ mean[several] + 1
-    for i, alike in enumerate(kind == each for each in kinds):
+    for place, alike in enumerate(kind == each for each in kinds):
         known = alike & settled
         still_open = alike & ~settled
         decisions = weights[known].sum() + PSEUDO_DECISIONS
         rate = (weights[known] @ decided[known] + PSEUDO_DECISIONS * mean[alike][0]) / decisions
         value[still_open] = rate
         doubt[still_open] = rate * (1 - rate)
-        least[i] = rate * (1 - rate) / (decisions + 1)
-        slope[still_open, i] = 1
-        slope[single, i] = mean[single] * weights[still_open & several].sum() / scale
-        pull[known, i] = weights[known] * (decided[known] - rate) / decisions
+        least[place] = rate * (1 - rate) / (decisions + 1)
+        slope[still_open, place] = 1
+        slope[single, place] = mean[single] * weights[still_open & several].sum() / scale
+        pull[known, place] = weights[known] * (decided[known] - rate) / decisions
 
     factor = (weights[several] @ value[several] + 1) / scale
     surprise = (value - factor * mean)[several]
@@ -107,6 +113,8 @@ def of_all_sentences(parent: HandValues, within: HandValues) -> HandValues:
     """A staged code's values among all sentences, from its parent's there and its own within the parent.
 
     Where the parent applies and the code is not read yet, it counts as its share of the parent elsewhere.
+
+    Returns: Arrays [sentence], with the rates of both, and one more for that share.
     """
     outer = np.nan_to_num(parent.value)
     read = ~np.isnan(within.value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,11 @@ _MOST_CLUSTERS = 2000
 
 
 def jackknife_groups(document: Array, most: int = MOST_GROUPS) -> tuple[Array, int]:
-    """Each row's jackknife group and the number of groups: its document, or documents dealt into groups if many."""
+    """A jackknife's groups: the documents, which are dealt into `most` groups if there are more.
+
+    document: [row].
+    Returns: Each row's group from 0, and the number of groups.
+    """
     names, dense = np.unique(document, return_inverse=True)
     if len(names) <= most:
         return dense, len(names)
@@ -23,16 +28,32 @@ def jackknife_groups(document: Array, most: int = MOST_GROUPS) -> tuple[Array, i
 
 
 def all_and_without_each(counts: Array) -> Array:
-    """From counts per group (axis 0): their total, followed by the totals without each group in turn."""
+    """Totals for a jackknife.
+
+    counts: [group, ...].
+    Returns: [1 + group, ...]: the total, followed by the total without each group in turn.
+    """
     total = counts.sum(0, keepdims=True)
     return np.concatenate([total, total - counts])
 
 
 def jackknife_variance(replicates: Array) -> Array:
-    """The variance of a statistic from its leave-one-group-out values (axis 0). Undefined ones are passed over."""
+    """The variance of a statistic from its leave-one-group-out values.
+
+    replicates: [group, ...]. Undefined ones are passed over.
+    Returns: [...]; NaN with under two.
+    """
     groups = (~np.isnan(replicates)).sum(0)
     spread = np.nansum((replicates - defined_mean(replicates, 0)) ** 2, 0)
     return np.where(groups > 1, ratio((groups - 1) * spread, groups), np.nan)
+
+
+class Jackknifed(NamedTuple):
+    """A statistic in each group of sentences."""
+
+    values: Array  # [group, value]
+    variances: Array  # [group, value]
+    cells: Array  # [group]: how many took part
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +66,22 @@ class Clusters:
 
     @classmethod
     def of(cls, document: Array, group: Array, groups: int) -> "Clusters":
+        """From each sentence's `document` and `group`, which are [sentence]."""
         dealt, documents = jackknife_groups(document, _MOST_CLUSTERS)
         cells, cell = np.unique(group * documents + dealt, return_inverse=True)
         return cls(cell, cells // max(documents, 1), groups)
 
     @property
     def cells(self) -> int:
+        """The number of cells."""
         return len(self.group)
 
-    def jackknife(self, statistic: Callable[[Array], Array], sums: Array, used: Array) -> tuple[Array, Array, Array]:
-        """`statistic` turns rows of sums into rows of values. From the `used` rows of sums[cell], this gives each
-        group's values, their variances, and its number of cells.
+    def jackknife(self, statistic: Callable[[Array], Array], sums: Array, used: Array) -> Jackknifed:
+        """A statistic for each group, and its variance.
+
+        statistic: Turns rows of sums [row, sum] into rows of values [row, value].
+        sums: [cell, sum].
+        used: [cell]: whether it takes part.
         """
         group = self.group[used]
         sums = sums[used]
@@ -65,11 +91,15 @@ class Clusters:
         mean = ratio(sum_by(group, np.nan_to_num(replicates), self.groups), defined)
         spread = sum_by(group, np.nan_to_num(replicates - mean[group]) ** 2, self.groups)
         variance = np.where(defined > 1, ratio((defined - 1) * spread, defined), np.nan)
-        return statistic(totals), variance, np.bincount(group, minlength=self.groups)
+        return Jackknifed(statistic(totals), variance, np.bincount(group, minlength=self.groups))
 
 
 def t_quantile(groups: ArrayLike) -> Array:
-    """The multiplier of a standard error in a 95% interval; undefined for fewer than two groups."""
+    """The multiplier of a standard error in a 95% interval.
+
+    groups: How many independent groups it rests on, in any shape.
+    Returns: That shape; NaN for fewer than two.
+    """
     distinct, which = np.unique(groups, return_inverse=True)  # each quantile is slow to find
     return np.where(distinct > 1, stdtrit(np.maximum(distinct - 1, 1), 0.975), np.nan)[which]
 
@@ -81,6 +111,9 @@ def wilson(
 
     With a handful of cases its nearer limit is too near. `few_cases` then takes the exact one-sided limit, much as
     Brown, Cai and DasGupta (2001) advise.
+
+    share, variance, sentences, groups: Shapes that broadcast. With a variance of NaN, sentences count as independent.
+    Returns: The lower and the upper limits.
     """
     spread = share * (1 - share)
     size = np.fmin(sentences, np.where(spread > 0, ratio(spread, variance), np.nan))
@@ -98,7 +131,12 @@ def wilson(
 
 
 def widened(share: Array, low: Array, high: Array, variance: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
-    """Square and add an error that, unlike that of sampling, does not fade as a share nears 0 or 1."""
+    """Square and add an error that, unlike that of sampling, does not fade as a share nears 0 or 1.
+
+    share, low, high: A share and its interval, in one shape.
+    variance, groups: That of the further error, and how many groups it rests on.
+    Returns: The new lower and upper limits.
+    """
     if not np.any(variance):
         return low, high
     more = t_quantile(groups) * np.sqrt(variance)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
@@ -38,6 +39,7 @@ class Panel:
 
     @cached_property
     def readers(self) -> Array:
+        """[sentence]: how many read it."""
         return np.bincount(self.sentence, minlength=len(self.weight))
 
     @cached_property
@@ -70,10 +72,23 @@ class Kappas:
     difference_error: Array
 
 
-def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
-    """Over every ordered pair (a, b) of a sentence's readers, pool (a, b) into one table and (machine, b) into another.
+class ErrorsByGroup(NamedTuple):
+    """How often a machine errs in each group of sentences."""
 
-    A lone reader is b once. The errors are from the jackknife over `clusters`.
+    rate: Array
+    elsewhere: Array  # the rate in all other groups
+    p_value: Array  # one-sided, for the first being higher
+
+
+def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
+    """The machine's kappa and the humans', on the same sentences.
+
+    Over every ordered pair (a, b) of a sentence's readers, (a, b) is pooled into one table and (machine, b) into
+        another.
+    A lone reader is b once.
+
+    said: [sentence]: the machine's category, or a negative number.
+    Returns: Arrays [group], for the groups of `clusters`, with errors from the jackknife over them.
     """
     judged = panel.judges(said)
     categories = panel.categories
@@ -100,7 +115,8 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
         return np.column_stack([own, own - human, human, ratio(total, human_chance)])
 
     sums = np.column_stack([by_humans, by_machine, margin(given), margin(said[sentence])])
-    values, variances, documents = clusters.jackknife(kappas_of, sums, np.bincount(cell, minlength=clusters.cells) > 0)
+    is_used = np.bincount(cell, minlength=clusters.cells) > 0
+    values, variances, documents = clusters.jackknife(kappas_of, sums, is_used)
     machine, _, human, cost_of_a_pair = values.T
     group = clusters.group[cell]
     pairs_in_a_sentence = ratio(
@@ -113,13 +129,20 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
 
 
 def margins(error: Array | float, documents: Array) -> tuple[Array, Array]:
-    """How far a 95% interval reaches under a kappa or a difference, and how far above it."""
+    """How far a 95% interval reaches under a kappa or a difference, and how far above it.
+
+    error, documents: Its standard error and the documents behind it, in shapes that broadcast.
+    Returns: The distance under, and the distance above.
+    """
     multiplier = t_quantile(documents)
     return (multiplier + ratio(_SKEW_ALLOWANCE, np.sqrt(documents))) * error, multiplier * error
 
 
 def times_as_many(difference: float, error: float, documents: int) -> float:
-    """How many times the present sentences it takes, in all, until a verdict is likely. NaN with no `error`."""
+    """How much more must be read until a verdict on this `difference` is likely.
+
+    Returns: The sentences in all, as a multiple of the present ones. NaN with no `error`.
+    """
     if not error > 0:
         return np.nan
     times = np.geomspace(1.1, 1e4, 400)
@@ -130,13 +153,19 @@ def times_as_many(difference: float, error: float, documents: int) -> float:
 
 
 def times_for_a_match(error: Array) -> Array:
-    """The same where the difference is still unknown: until a machine as good as the humans is likely to match."""
+    """The same where the difference is still unknown: until a machine as good as the humans is likely to match.
+
+    error: The difference's standard error at present, in any shape.
+    Returns: Multiples of the present sentences, in that shape.
+    """
     return ((ndtri(0.975) + ndtri(_CHANCE_OF_A_VERDICT)) * error / TOLERANCE) ** 2
 
 
-def error_rate(panel: Panel, said: Array, clusters: Clusters, category: int) -> tuple[Array, Array, Array]:
-    """Where most readers gave `category`, how often the machine did not. For each group: that rate, the rate in all
-    other groups, and the one-sided p-value for the first being higher.
+def error_rate(panel: Panel, said: Array, clusters: Clusters, category: int) -> ErrorsByGroup:
+    """Where most readers gave `category`, how often the machine did not.
+
+    said: [sentence]: the machine's category, or a negative number.
+    Returns: Arrays [group], for the groups of `clusters`.
     """
     counted = panel.judges(said) & (2 * panel.counts[:, category] > panel.readers)
     weight = panel.weight * counted
@@ -150,4 +179,5 @@ def error_rate(panel: Panel, said: Array, clusters: Clusters, category: int) -> 
     elsewhere = ratio(errors.sum() - errors, rest)
     error = np.sqrt(ratio(spread, size**2) + ratio((spread.sum() - spread).clip(0), rest**2))
     freedom = np.minimum(documents, documents.sum() - documents) - 1.0
-    return rate[:, 0], elsewhere, stdtr(np.where(freedom > 0, freedom, np.nan), ratio(elsewhere - rate[:, 0], error))
+    p_value = stdtr(np.where(freedom > 0, freedom, np.nan), ratio(elsewhere - rate[:, 0], error))
+    return ErrorsByGroup(rate[:, 0], elsewhere, p_value)

@@ -17,7 +17,7 @@ _POOLED = 2  # a group's slope starts from that of all, which weighs about as mu
 
 @dataclass(frozen=True, eq=False)
 class MachineLabelled:
-    """Arrays are [sentence]."""
+    """A corpus with one machine's labels for one code. Arrays are [sentence]."""
 
     label: Array
     document: Array
@@ -26,16 +26,17 @@ class MachineLabelled:
 
     @cached_property
     def groups(self) -> int:
+        """The number of groups."""
         return int(self.group.max()) + 1
 
     @cached_property
     def yes_rate(self) -> Array:
-        """[group]"""
+        """[group]: the share of yeses among what it read."""
         return np.nan_to_num(ratio(np.bincount(self.group, self.label == 1), self._read))
 
     @cached_property
     def centred(self) -> Array:
-        """An unread sentence is 0, and so says nothing."""
+        """[sentence]: its label less its group's rate. An unread sentence is 0, and so says nothing."""
         return (self.label - self.yes_rate[self.group]) * (self.label != MISSING)
 
     @cached_property
@@ -59,18 +60,21 @@ class Checked:
     is_lone: Array  # it was drawn by itself, and not with its document
 
     def take(self, rows: Array) -> "Checked":
+        """Some of them: `rows` are their positions, or a mask."""
         return Checked(**{name: values[rows] for name, values in vars(self).items()})
 
     def means(self, corpus: MachineLabelled, values: Array) -> Array:
-        """[group]; NaN for one that has none of these sentences."""
+        """The weighted means [group] of `values` [checked sentence]; NaN for a group that has none of these."""
         group = corpus.group[self.sentence]
-        return ratio(*(np.bincount(group, self.weight * own, corpus.groups) for own in (values, 1)))
+        totals = np.bincount(group, self.weight * values, corpus.groups)
+        return ratio(totals, np.bincount(group, self.weight, corpus.groups))
 
 
 def chances(corpus: MachineLabelled, checked: Checked, level: float) -> Array:
-    """For each sentence, with the slope that was fitted without its fold, or else with the mean of those.
+    """The chance of a yes by hand, with the slope that was fitted without a sentence's fold, or the mean of those.
 
-    With no slope, every chance is `level`.
+    level: The chance that every sentence gets if there is no slope.
+    Returns: [sentence of the corpus].
     """
     fold = corpus.fold[checked.sentence]
     group = corpus.group
@@ -79,10 +83,11 @@ def chances(corpus: MachineLabelled, checked: Checked, level: float) -> Array:
     in_group = checked.means(corpus, checked.value - (slope[group] * corpus.centred)[checked.sentence])
     centre = level + slope * np.nan_to_num(in_group - level)
     found = centre[group] + np.vstack([slopes, slope])[corpus.fold, group] * corpus.centred
-    if corpus.groups > 1 and (unchecked := np.isnan(in_group)[group] & (corpus.label != MISSING)).any():
+    unchecked = np.isnan(in_group)[group] & (corpus.label != MISSING)
+    if corpus.groups > 1 and unchecked.any():
         # Nothing corrects the machine there, so it gets the rates that its labels had elsewhere.
         lone = replace(checked, is_lone=np.ones_like(checked.is_lone))
-        found[unchecked] = chances(replace(corpus, group=0 * group), lone, level)[unchecked]
+        found[unchecked] = chances(replace(corpus, group=np.zeros_like(group)), lone, level)[unchecked]
     least = min(0.5 / (len(fold) + 1), level, 1 - level)  # no sample proves a chance of 0 or 1
     return found.clip(least, 1 - least)
 
@@ -97,20 +102,24 @@ def _slopes(corpus: MachineLabelled, checked: Checked) -> Array:
     weight = checked.weight
     groups = corpus.groups
     group = corpus.group[sentence]
-    x, y = (own - checked.means(corpus, own)[group] for own in (corpus.label[sentence], checked.value))
-    if (products := weight @ (x * y)) <= 1e-9:
+    label, value = (own - checked.means(corpus, own)[group] for own in (corpus.label[sentence], checked.value))
+    products = weight @ (label * value)
+    if products <= 1e-9:
         return np.zeros(groups)
     unit, first = first_seen(np.where(checked.is_lone, -1 - sentence, corpus.document[sentence]) * groups + group)
-    pooled = products / (weight @ x**2 + 1)
+    pooled = products / (weight @ label**2 + 1)
     # The products' variance: the larger of that between units, and that which noise on independent sentences has.
-    by_unit = np.bincount(unit, weight * x * (y - pooled * x))
-    variance = max(by_unit @ by_unit, (weight * x) @ (weight * x) * np.average(y**2, weights=weight))
+    by_unit = np.bincount(unit, weight * label * (value - pooled * label))
+    variance = max(by_unit @ by_unit, (weight * label) @ (weight * label) * np.average(value**2, weights=weight))
     trust = max(1 - _DOUBT * variance / products**2, 0)
-    over_sentences = _towards(trust * pooled, *(np.bincount(group, weight * x * own, groups) for own in (y, x)))
+    over_sentences = _towards(
+        trust * pooled, *(np.bincount(group, weight * label * own, groups) for own in (value, label))
+    )
 
-    x = np.bincount(unit, weight * x)
-    y = np.bincount(unit, weight * y)
-    together, squares = (np.bincount(group[first], x * own, groups) for own in (y, x))
+    unit_label = np.bincount(unit, weight * label)
+    unit_value = np.bincount(unit, weight * value)
+    together = np.bincount(group[first], unit_label * unit_value, groups)
+    squares = np.bincount(group[first], unit_label**2, groups)
     # A few documents may miss those where the machine runs wild, but its labels on the whole corpus show them.
     squares = np.maximum(squares, np.bincount(group, ~checked.is_lone, groups) * corpus.spread)
     over_units = _towards(_towards(pooled, together.sum(), squares.sum()), together, squares)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,8 +53,16 @@ class SoFar:
     errors: Array  # [code, group, bin]: the sum of the free sentences' squared errors, as expected
 
 
+class _NewDraw(NamedTuple):
+    variance: Array  # [code, group]: of its totals
+    sentences: Array  # [group]: how many it takes
+    units: Array  # [group]
+
+
 @dataclass(frozen=True, eq=False)
 class Prospects:
+    """What one more batch would bring, for any of the WAYS of drawing it and any size."""
+
     frame: Frame
     now: SoFar
     trained_on: float  # sentences; infinite for a machine that does not learn
@@ -66,6 +75,7 @@ class Prospects:
         return self.frame.all_documents if way == DOCUMENTS else int(self.frame.free.sum())
 
     def sentences(self, way: str, size: float) -> float:
+        """How many sentences so many documents or sentences hold, on average."""
         return size * self.units(SENTENCES) / max(self.units(way), 1)
 
     def margins(self, way: str, size: int, twice: float) -> Array:
@@ -82,7 +92,7 @@ class Prospects:
     def variance_per_sentence(self, way: str) -> Array:
         """[code]: what a small draw leaves in all groups together, times its sentences."""
         size = self.units(way) / 1000
-        return self._draw(way, size)[0].sum(1) * self.sentences(way, size)
+        return self._draw(way, size).variance.sum(1) * self.sentences(way, size)
 
     def _margins(self, way: str, size: int, twice: float) -> tuple[Array, Array]:
         """And the standard deviation of their logs."""
@@ -90,13 +100,13 @@ class Prospects:
         frame = self.frame
         added = self.sentences(way, size)
         if not size:
-            return now.margin, 0 * now.share
+            return now.margin, np.zeros_like(now.share)
         totals, sampled, units = self._draw(way, size)
         is_all = (sampled >= frame.free - 1e-6) & (not self.is_rest)
-        fraction = sampled / frame.free.clip(1) * (not self.is_rest)
+        fraction = np.zeros_like(sampled) if self.is_rest else sampled / frame.free.clip(1)
         new = np.nan_to_num(ratio(fraction, fraction + now.fraction))  # its part, where earlier draws speak too
         # A better machine helps the earlier draws too.
-        better = self._improvement(added) * ~is_all
+        better = np.where(is_all, 0, self._improvement(added))
         independent = now.errors.sum(2) / frame.free.clip(1) * (1 / now.fraction.clip(1e-9) - 1) / frame.sentences
         shared = (now.variance - independent / now.covered.clip(1e-9)).clip(0)  # within documents, and explained sooner
         earlier = better * (now.covered * (1 - new)) ** 2 * (now.variance - (1 - better) * shared)
@@ -114,24 +124,24 @@ class Prospects:
         low, high = widened(now.share, low, high, labels, freedom + 1)
         too_few = (better > 0) & (units + now.covered * (now.freedom + 1) < LEAST_UNITS)
         margins = np.where(too_few, np.inf, ((high - low) / 2).round(7))
-        return np.where(frame.free > 0, margins, now.margin), np.sqrt(0.75 / freedom) * (better > 0)
+        spread = np.where(better > 0, np.sqrt(0.75 / freedom), 0)
+        return np.where(frame.free > 0, margins, now.margin), spread
 
-    def _draw(self, way: str, size: float) -> tuple[Array, Array, Array]:
-        """The variance [code, group] of its totals, and the sentences and units [group] that it takes."""
+    def _draw(self, way: str, size: float) -> _NewDraw:
         frame = self.frame
         fraction = min(size / self.units(way), 1)
         if way == WEIGHTED:
             group = np.indices(frame.weight.shape)[0].ravel()
             chance = inclusion(frame.weight.ravel(), size, group, frame.in_bin.ravel()).reshape(frame.weight.shape)
             sampled = (chance * frame.in_bin).sum(1)
-            return (self.now.errors * (1 / chance - 1)).sum(2), sampled, sampled
+            return _NewDraw((self.now.errors * (1 / chance - 1)).sum(2), sampled, sampled)
         totals = self.now.errors.sum(2) * (1 / fraction - 1)
         sampled = fraction * frame.free
         if way != DOCUMENTS:
-            return totals, sampled, sampled
+            return _NewDraw(totals, sampled, sampled)
         # What a document's sentences share is part of what the machine learns to explain.
         together = self.now.together * self._improvement(sampled.sum())
-        return totals * (1 + (frame.length - 1) * together), sampled, fraction * frame.documents
+        return _NewDraw(totals * (1 + (frame.length - 1) * together), sampled, fraction * frame.documents)
 
     def _improvement(self, added: float) -> Array:
         """[code, 1]: what is left of the machine's squared errors once it has learnt from so many more sentences."""
@@ -143,4 +153,4 @@ class Prospects:
 def _luck() -> Array:
     """[trial, contender]: normal deviates, balanced about 0."""
     half = np.random.default_rng(0).normal(size=(_TRIALS // 2, _CONTENDERS))
-    return np.vstack([half, -half, 0 * half[:1]])
+    return np.vstack([half, -half, np.zeros(_CONTENDERS)])

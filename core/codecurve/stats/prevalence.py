@@ -11,29 +11,41 @@ from codecurve.stats.intervals import all_and_without_each, jackknife_groups, ja
 
 @dataclass(frozen=True)
 class Share:
+    """A share with its 95% interval. The three have one shape."""
+
     estimate: Array
     low: Array
     high: Array
 
 
 def share_of_counts(carrying: Array, read: Array, from_rates: float = 0.0) -> Share:
-    """From counts per jackknife group (axis 0). `from_rates` is the variance that they have if they are estimates."""
+    """A share with an interval from the jackknife.
+
+    carrying, read: [group, ...]: how many sentences have the code, and how many were read.
+    from_rates: The share's further variance, if the counts are estimates.
+    Returns: Arrays [...].
+    """
     values = ratio(all_and_without_each(carrying), all_and_without_each(read))
     variance = jackknife_variance(np.where(read > 0, values[1:], np.nan))
     estimate = values[0].clip(0, 1)
     groups = (read > 0).sum(0)
-    return Share(estimate, *widened(estimate, *wilson(estimate, variance, read.sum(0), groups), from_rates, groups))
+    low, high = wilson(estimate, variance, read.sum(0), groups)
+    low, high = widened(estimate, low, high, from_rates, groups)
+    return Share(estimate, low, high)
 
 
 def share(hand: HandValues, rows: Array, weights: Array | None = None) -> Share:
-    """The mean value of those of `rows` that were read, with an interval that respects documents.
+    """The mean value of some sentences, with an interval that respects documents.
 
-    `weights` are for all sentences, and are about 1 on average.
+    rows: Their positions in `hand`. Those that were not read are passed over.
+    weights: [sentence], for all of `hand`'s, and about 1 on average.
+    Returns: Single numbers, which are NaN if none was read.
     """
     rows = rows[~np.isnan(hand.value[rows])]
     if not len(rows):
         return Share(*np.full(3, np.nan))
-    values, (group, _) = hand.value[rows], jackknife_groups(hand.document[rows])
+    values = hand.value[rows]
+    group, _ = jackknife_groups(hand.document[rows])
     weight = np.ones(len(rows)) if weights is None else weights[rows]
     part = weight / weight.sum()
     from_rates = hand.rate_variance(rows, part, group, part * (values - (part * values).sum()))
@@ -41,7 +53,12 @@ def share(hand: HandValues, rows: Array, weights: Array | None = None) -> Share:
 
 
 def adjusted_count(values: Array, says_yes: Array, raw: Array) -> Array:
-    """The `raw` share of yeses, adjusted by the rates of true and false ones on hand-coded sentences."""
+    """A machine's share of yeses, adjusted by its rates of true and false ones on hand-coded sentences.
+
+    values, says_yes: [sentence, ...]: the hand value or NaN, and the machine's decision.
+    raw: [...]: its share of yeses where that is to be adjusted.
+    Returns: [...]; NaN where it does no better than chance.
+    """
     true_rate = ratio(np.nansum(values * says_yes, 0), np.nansum(values, 0))
     false_rate = ratio(np.nansum((1 - values) * says_yes, 0), np.nansum(1 - values, 0))
     return np.clip(ratio(raw - false_rate, np.fmax(true_rate - false_rate, 0)), 0, 1)

@@ -42,19 +42,25 @@ class Fitted:
 
     @property
     def error(self) -> Array:
+        """[contrast]: the standard error."""
         return np.sqrt(self.variance)
 
     @property
     def margin(self) -> Array:
+        """[contrast]: half of the 95% interval."""
         return stdtrit(self.freedom, 0.975) * self.error
 
     @property
     def p(self) -> Array:
+        """[contrast]: the two-sided p-value against 0."""
         return 2 * stdtr(self.freedom, -abs(ratio(self.estimate, self.error)))
 
 
 def shifts(design: Design, totals: Totals) -> Array:
-    """[replicate, block, column]: the regression of the machine's errors, on the sample and without each group."""
+    """The regression of the machine's errors on the predictors.
+
+    Returns: [1 + group, block, column]: its coefficients on the whole sample, and then without each group.
+    """
     errors = all_and_without_each(design.sums(totals.error))
     if not totals.weight.any():
         return errors
@@ -62,7 +68,11 @@ def shifts(design: Design, totals: Totals) -> Array:
 
 
 def fit(design: Design, totals: Totals, contrasts: Array, logistic: bool = False) -> Fitted:
-    """Each of contrasts[contrast, block, column] of the coefficients. All are NaN if a logistic fit has no solution."""
+    """Regress the corrected values on the predictors, by least squares or else `logistic`.
+
+    contrasts: [contrast, block, column]: the sums of coefficients that are wanted.
+    Returns: Arrays [contrast]. All are NaN if a logistic fit has no solution.
+    """
     ridge = _ridge(design, totals)
     outcome = all_and_without_each(design.sums(totals.unshifted))
     if totals.open.any():
@@ -71,14 +81,15 @@ def fit(design: Design, totals: Totals, contrasts: Array, logistic: bool = False
         slopes = all_and_without_each(design.gram(totals.sentences)) + ridge
         coefficients = _solve(slopes, outcome)
         share = design.predict(coefficients[0]).clip(0, 1)
-    elif (solution := _logistic(design, totals.sentences, outcome[0], ridge)) is not None:
+    else:
+        solution = _logistic(design, totals.sentences, outcome[0], ridge)
+        if solution is None:
+            unknown = np.full(len(contrasts), np.nan)
+            return Fitted(unknown, unknown, unknown, np.zeros_like(contrasts))
         share = expit(design.predict(solution))
         slopes = all_and_without_each(design.gram(totals.sentences * share * (1 - share))) + ridge
         # Each replicate is one step of Newton's method from the solution.
         coefficients = solution + _solve(slopes, outcome - all_and_without_each(design.sums(totals.sentences * share)))
-    else:
-        unknown = np.full(len(contrasts), np.nan)
-        return Fitted(unknown, unknown, unknown, 0 * contrasts)
 
     values = coefficients.reshape(len(coefficients), -1) @ contrasts.reshape(len(contrasts), -1).T
     inverse = _inverse(slopes[0])
@@ -97,7 +108,11 @@ def fit(design: Design, totals: Totals, contrasts: Array, logistic: bool = False
 
 
 def holm(p: Array) -> Array:
-    """Holm's adjusted p-values. A test that could not be made stays NaN, and is not counted."""
+    """Holm's adjustment for many tests.
+
+    p: [test]. A test that could not be made is NaN, and is not counted.
+    Returns: [test]: the adjusted p-values.
+    """
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
@@ -105,7 +120,12 @@ def holm(p: Array) -> Array:
 
 
 def is_identified(design: Design, sentences: Array, contrasts: Array) -> Array:
-    """[contrast]: whether the predictors vary apart from each other enough to tell it."""
+    """Whether the predictors vary apart from each other enough to tell each contrast.
+
+    sentences: [cell]: how many it holds.
+    contrasts: [contrast, block, column].
+    Returns: [contrast], boolean.
+    """
     gram = design.gram(sentences).sum(0)
     ridge = _ridge_for(gram)
     return _is_known(_inverse(gram + ridge)[None], ridge, contrasts)
@@ -120,12 +140,14 @@ def _logistic(design: Design, sentences: Array, outcome: Array, ridge: Array) ->
     found = np.zeros_like(outcome)
     used = sentences > 0
     for _ in range(_MOST_STEPS):
-        if abs(logit := design.predict(found))[used].max(initial=0) > _MOST_LOGIT:
+        logit = design.predict(found)
+        if abs(logit)[used].max(initial=0) > _MOST_LOGIT:
             break
         share = expit(logit)
         slope = design.gram(sentences * share * (1 - share)).sum(0) + ridge
         step = _solve(slope, outcome - design.sums(sentences * share).sum(0))
-        if (moved := abs(design.predict(step))[used].max(initial=0)) < 1e-8:
+        moved = abs(design.predict(step))[used].max(initial=0)
+        if moved < 1e-8:
             return found + step
         before = loss(found)
         while moved > 0.01 and loss(found + step) > before:

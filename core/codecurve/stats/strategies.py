@@ -24,6 +24,7 @@ class Holdings:
 
     @property
     def total(self) -> float:
+        """The labelled sentences."""
         return self.single + self.either + self.double
 
     def __add__(self, other: "Holdings") -> "Holdings":
@@ -38,9 +39,12 @@ class Holdings:
 def purchases(
     now: Holdings, read_once: float, read_twice: float, budget: float, meeting: float
 ) -> dict[str, list[Holdings]]:
-    """What each strategy adds, simplest first; a strategy with a choice in it has several.
+    """What each strategy would add to the holdings `now`.
 
-    `budget` is in readings of one sentence, and `meeting` is what adjudication adds to a sentence on average.
+    read_once, read_twice: How many sentences have had one reader so far, and how many two.
+    budget: In readings of one sentence.
+    meeting: What adjudication adds to a sentence's cost, on average.
+    Returns: By strategy, simplest first. A strategy with a choice in it has several.
     """
     doubled = 2 + meeting
 

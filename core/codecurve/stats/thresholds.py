@@ -15,15 +15,22 @@ _MOST_YESES_PER_POSITIVE = 1.5
 
 
 def chances(scores: Array, labels: Array, others: Array) -> Array:
-    """The chance of a yes at each of the `others`, from one code's out-of-fold scores and its labels."""
+    """The chance of a yes at other scores, for one code.
+
+    scores, labels: [sentence]. The scores are out of fold.
+    others: [other]: the scores that are asked about.
+    Returns: [other].
+    """
     sigmoid = fit_sigmoids(scores[:, None], labels[:, None], _SLIGHT_DOUBT)
     return probabilities(others[:, None], sigmoid)[:, 0]
 
 
 def best_cut(scores: Array, labels: Array, weights: Array) -> float:
-    """The score above which to say yes for the best expected F1, over sentences that stand for a corpus.
+    """Where to cut for the best expected F1, over sentences that stand for a corpus.
 
-    All three are [sentence]. A label is missing for an uncoded sentence, and a coded one's score is out of fold.
+    scores: [sentence], out of fold for a coded one.
+    labels, weights: [sentence]: missing for an uncoded one; and how many it stands for.
+    Returns: The score above which to say yes.
     """
     if not (labels == 0).any() or not (labels == 1).any():
         return 0.0  # one class predicts that class

@@ -11,7 +11,11 @@ _EVEN_SHARE = 0.2
 
 
 def by_uncertainty(expected: Iterable[Array], sentences: int) -> Array:
-    """[sentence]: weights with a mean of 1, from each code's probabilities. Every code has the same say."""
+    """Weights that favour the sentences of which a machine is unsure. Every code has the same say.
+
+    expected: For each code, its probabilities [sentence].
+    Returns: [sentence], with a mean of 1.
+    """
     doubts = (chance * (1 - chance) for chance in expected)
     total = sum((doubt / doubt.mean() for doubt in doubts if doubt.any()), np.zeros(sentences))
     if not total.any():
@@ -20,8 +24,11 @@ def by_uncertainty(expected: Iterable[Array], sentences: int) -> Array:
 
 
 def inclusion(weights: Array, size: float, group: Array, counts: Array | int = 1) -> Array:
-    """Probabilities that add up to `size`: evenly over the groups, and within each in proportion to the weights, both
-    as far as none exceeds 1. A weight may stand for several sentences, which `counts` then gives.
+    """Each sentence's probability of being drawn: even over the groups, and by weight within each, up to 1.
+
+    weights, group: [row].
+    counts: [row]: how many sentences it stands for.
+    Returns: [row]. Over all sentences they add up to `size`.
     """
     counts = np.broadcast_to(counts, weights.shape)
     in_group = np.bincount(group, counts)
@@ -34,7 +41,8 @@ def _capped(weights: Array, sizes: Array, group: Array, counts: Array) -> Array:
     while True:
         left = sizes - np.bincount(group, counts * certain)
         scaled = weights * ratio(left, np.bincount(group, weights * counts * ~certain))[group]
-        if not (more := ~certain & ~(scaled < 1 - 1e-12)).any():
+        more = ~certain & ~(scaled < 1 - 1e-12)
+        if not more.any():
             return np.where(certain, 1, scaled)
         certain |= more
 
@@ -43,6 +51,9 @@ def sample(probability: Array, group: Array, rng: np.random.Generator) -> Array:
     """Positions in random order, each taken with its probability: Madow's systematic draw from a shuffled list.
 
     The list is sorted by group, so that each gets its expected number to within one.
+
+    probability, group: [sentence].
+    Returns: [drawn sentence].
     """
     order = rng.permutation(len(probability))
     order = order[np.argsort(group[order], kind="stable")]

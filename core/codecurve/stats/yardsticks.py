@@ -27,26 +27,32 @@ class Votes:
 
     @cached_property
     def said(self) -> Array:
+        """[reading]: whether it is a yes."""
         return self.label == 1
 
     @cached_property
     def others_yes(self) -> Array:
+        """[reading]: how many other readers of its sentence said yes."""
         return self._others(self.said)
 
     @cached_property
     def others_no(self) -> Array:
+        """[reading]: how many said no."""
         return self._others(self.label == 0)
 
     @cached_property
     def others(self) -> Array:
+        """[reading]: how many said either."""
         return self.others_yes + self.others_no
 
     @cached_property
     def split(self) -> Array:
+        """[reading]: whether any of them differs from it."""
         return np.where(self.said, self.others_no, self.others_yes) > 0
 
     @cached_property
     def settled(self) -> Array:
+        """[reading]: whether that split has a decision."""
         return self.split & (self.decided != MISSING)
 
     def _others(self, marked: Array) -> Array:
@@ -56,6 +62,8 @@ class Votes:
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
+    """Whether the code applies, as far as can be told, wherever a coder read it."""
+
     applies: Array  # [reading]: from 0 to 1, or NaN where there is no verdict
     pull: Array  # the same for a jackknife, in which a decision also carries its share of the open splits
     doubt: Array  # [coder, said]: the variance in the sum of `applies` that few decisions leave, however alike
@@ -64,7 +72,11 @@ class Yardstick:
 
 
 def has_enough_decisions(votes: Votes) -> bool:
-    """Half of the splits are settled. Between two readers, where no majority can stand in, a sample will do."""
+    """Whether coders can be held against the lab's decisions.
+
+    Returns: True if half of the splits are settled. Between two readers, where no majority can stand in, a sample will
+        do.
+    """
     splits, settled = (ratio(1, votes.others[own] + 1).sum() for own in (votes.split, votes.settled))
     in_pairs = 2 * (votes.others[votes.split] == 1).sum() > votes.split.sum()
     enough = DECISIONS_PER_CODER * np.count_nonzero(np.bincount(votes.coder[votes.split]))
@@ -72,7 +84,10 @@ def has_enough_decisions(votes: Votes) -> bool:
 
 
 def by_the_others(votes: Votes) -> Yardstick:
-    """Their majority, without the coder's own vote. A tie is no verdict."""
+    """Hold each reading against the other readers' majority, without the coder's own vote.
+
+    Returns: A verdict for each of the `votes`. A tie is none.
+    """
     applies = np.where(votes.others_yes == votes.others_no, np.nan, votes.others_yes > votes.others_no)
     none = np.zeros((votes.coders, 2))
     return Yardstick(applies, applies, none, none, np.zeros(0, int))
@@ -82,6 +97,8 @@ def by_decisions(votes: Votes) -> Yardstick:
     """What settling every split would give. An open one counts as the coder's settled ones of its kind did.
 
     Leaving the open ones out would flatter everyone, since the sentences that nobody disputed would all stay in.
+
+    Returns: A verdict for each of the `votes` that has another reader beside it.
     """
     applies = np.where(votes.others > 0, np.where(votes.decided != MISSING, votes.decided, votes.said), np.nan)
     rows = np.flatnonzero(votes.split)
