@@ -7,7 +7,7 @@ from builders import study_of
 from codecurve.machines import run
 from codecurve.machines.proposal import prepare
 from codecurve.machines.request import RunRequest
-from codecurve.study.labels import machine_labels
+from codecurve.study.counted import machine_labels
 from codecurve.study.library import Library
 
 BOOK = {"code": ["Cost", "Safety"], "definition": ["About money.", "About harm."]}

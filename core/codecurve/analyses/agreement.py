@@ -29,7 +29,8 @@ from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, figure, listed, reaches
 from codecurve.experiments.base import Fit
 from codecurve.study import scales
-from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 from codecurve.study.view import Study
 
 _MOST_PAIRS = 2000

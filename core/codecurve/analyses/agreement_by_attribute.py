@@ -7,7 +7,8 @@ from codecurve.analyses.breakdowns import WORDS, View
 from codecurve.analyses.groups import attribute_groups, with_group
 from codecurve.analyses.reliability import agreement_table, margins, order_warning, verdict_rows
 from codecurve.conventions.wording import figure
-from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 from codecurve.study.view import Study
 
 

@@ -11,7 +11,8 @@ from codecurve.conventions.wording import listed, percent
 from codecurve.stats.coder_errors import TIMES_THE_OTHERS, ErrorRates, Team, error_rates
 from codecurve.stats.yardsticks import DECISIONS_PER_CODER, Votes, by_decisions, by_the_others, has_enough_decisions
 from codecurve.study import stages
-from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 from codecurve.study.terms import ORDERED
 
 RATES = "missed", "false_alarms"

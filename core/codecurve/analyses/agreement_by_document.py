@@ -8,7 +8,9 @@ from codecurve.analyses.ratings import ratings
 from codecurve.basics.arrays import Array, ratio
 from codecurve.conventions.wording import count, figure
 from codecurve.stats.agreement import coefficients_within
-from codecurve.study.labels import HandLabels, Readings, exclusive_variables
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 
 _MOST_ROWS = 200_000
 _METHOD = (

@@ -11,7 +11,8 @@ from codecurve.basics.arrays import Array
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import revisions
 from codecurve.conventions.wording import listed, round_named
-from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 
 
 def per_round(coded: HandLabels, sentences: Array) -> View:

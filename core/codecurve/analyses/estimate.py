@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
-from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code, rows_in
+from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code
 from codecurve.analyses.groups import attribute_groups, grouped, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
 from codecurve.basics.arrays import Array, defined_mean, smoothed_mean
@@ -65,7 +65,7 @@ class Estimate(Correcting):
         groups = attribute_groups(study, self.by, everything) if self.by else {}
         # A random sample speaks for the corpus even with no machine.
         is_sampled = self.has_sample(study) and len(coded) < len(everything)
-        predictions, row = self.predictions_if_any if is_sampled else self.predictions, rows_in(coded)
+        predictions, row = self.predictions_if_any if is_sampled else self.predictions, coded.positions()
         machine = predictions(coded, fit)
         in_groups = machine.within(grouped(study, self.by, everything)) if machine and self.by else machine
         stands_for = np.where(row >= 0, coded.stands_for[row], 0)

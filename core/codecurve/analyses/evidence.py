@@ -154,10 +154,3 @@ def expected_by(machine: Expecting | None, coded: HandLabels, code: int, hand: H
     expected = machine.expected(code, hand) if machine else np.full(len(coded.study.ids), level)
     expected[np.isnan(expected)] = level
     return expected
-
-
-def rows_in(coded: HandLabels) -> Array:
-    """For each sentence of the study, its position in the coding, or -1."""
-    row = np.full(len(coded.study.ids), -1)
-    row[coded.sentences] = np.arange(len(coded))
-    return row

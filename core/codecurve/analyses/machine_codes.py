@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.basics.arrays import MISSING
-from codecurve.study.labels import machine_labels
+from codecurve.study.counted import machine_labels
 from codecurve.study.view import Study
 
 _ROWS_AT_ONCE = 100_000

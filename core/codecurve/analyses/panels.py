@@ -11,7 +11,8 @@ from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.coding import samples
 from codecurve.stats.judging import Panel
 from codecurve.study import stages
-from codecurve.study.labels import HandLabels, exclusive_variables
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels
 from codecurve.study.machines import examples, failures, unprompted_labels
 from codecurve.study.terms import ORDERED
 

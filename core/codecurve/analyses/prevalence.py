@@ -22,7 +22,8 @@ from codecurve.stats.hand_values import HandValues
 from codecurve.stats.intervals import jackknife_groups
 from codecurve.stats.prevalence import share, share_of_counts
 from codecurve.study import stages
-from codecurve.study.labels import HandLabels, Readings, hand_labels
+from codecurve.study.labels import HandLabels, hand_labels
+from codecurve.study.readings import Readings
 from codecurve.study.terms import ADJUDICATED
 from codecurve.study.view import Study
 

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, is_of_use, per_code, rows_in
+from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, is_of_use, per_code
 from codecurve.analyses.groups import grouped
 from codecurve.basics.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
@@ -49,7 +49,7 @@ def outlook(
     """
     study, codes = coded.study, list(compress(coded.codes, wanted))
     group, groups = grouped(study, by, np.arange(len(study.ids)))
-    is_free, row = free_sentences(study), rows_in(coded)
+    is_free, row = free_sentences(study), coded.positions()
     machine_or_none = machine and _WithoutGaps(machine, np.flatnonzero(is_free))
     is_free = is_free & beyond_every_draw(settings.drawn(study)) if rest else is_free
     free = np.flatnonzero(is_free)

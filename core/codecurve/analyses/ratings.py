@@ -7,7 +7,9 @@ import numpy as np
 
 from codecurve.analyses.base import ANY_CODE
 from codecurve.basics.arrays import MISSING, Array
-from codecurve.study.labels import HandLabels, Readings, any_code, exclusive_variables
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels, any_code
+from codecurve.study.readings import Readings
 from codecurve.study.terms import ORDERED
 
 

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from codecurve.analyses.evidence import rows_in
 from codecurve.analyses.predictors import Predictor
 from codecurve.basics import memory
 from codecurve.basics.arrays import Array, first_seen
@@ -89,7 +88,7 @@ class RegressionModel:
     @cached_property
     def position(self) -> Array:
         """[row]: that of its sentence in the coding, or -1."""
-        return rows_in(self.coded)[self.first]
+        return self.coded.positions()[self.first]
 
     @cached_property
     def group(self) -> Array:
@@ -145,7 +144,7 @@ class RegressionModel:
     @cached_property
     def _rows(self) -> tuple[Array, Array, Array]:
         cell = self.pattern * _MOST_GROUPS + self._jackknife_group[self.sentences]
-        kind, position = samples.frame_kinds(self.drawn)[self.sentences], rows_in(self.coded)[self.sentences]
+        kind, position = samples.frame_kinds(self.drawn)[self.sentences], self.coded.positions()[self.sentences]
         row, first = first_seen(np.where(position >= 0, -1 - position, cell * (kind.max() + 1) + kind))
         return row.astype(np.intp), self.sentences[first], pd.factorize(cell[first])[0]
 

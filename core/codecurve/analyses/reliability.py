@@ -10,7 +10,8 @@ from codecurve.coding.samples import for_reliability, reliability_weights
 from codecurve.conventions.wording import count, listed, rounds_named
 from codecurve.stats.agreement import coefficients
 from codecurve.study import scales
-from codecurve.study.labels import HandLabels, Readings
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 from codecurve.study.terms import ORDERED
 from codecurve.study.view import Study
 

@@ -21,6 +21,13 @@ def first_seen(numbers: Array) -> tuple[Array, Array]:
     return case, np.maximum.accumulate(case).searchsorted(np.arange(len(distinct), dtype=np.int32))
 
 
+def positions(members: Array, size: int) -> Array:
+    """For each number under `size`, its position among the `members`, or -1."""
+    found = np.full(size, -1)
+    found[members] = np.arange(len(members))
+    return found
+
+
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     """Divide, giving NaN (undefined) where the divisor is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -197,7 +197,8 @@ def _turn(
     from codecurve.study.history import described
 
     def turned(study: "Study") -> "Study":
-        if (chosen := usual(study) if change is None else change) is None:
+        chosen = usual(study) if change is None else change
+        if chosen is None:
             raise CodecurveError(f'"{name}" has {lacking}. `codecurve history` lists its changes.')
         return turn(study, chosen)
 
@@ -259,7 +260,8 @@ def download(
         for entry in offered.values():
             typer.echo(f"{entry.name}: {entry.about}\n  {entry.credit} {entry.licence}.")
         return
-    if (chosen := offered.get(corpus.lower())) is None:
+    chosen = offered.get(corpus.lower())
+    if chosen is None:
         raise CodecurveError(f'There is no corpus "{corpus}". The corpora are: {", ".join(offered)}.')
     _show(corpora.download(chosen, library(), study or chosen.name), study or chosen.name)
     note(f"Credit: {chosen.credit} {chosen.licence}.")

@@ -7,7 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from codecurve.basics.arrays import MISSING, Array
-from codecurve.study.labels import HandLabels, Readings, exclusive_variables
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels
+from codecurve.study.readings import Readings
 from codecurve.study.stages import lineage
 
 NOTHING = "(no code)"
@@ -33,7 +35,8 @@ def queue(
         rows = rows.take(theirs)
     elif coders:
         rows = rows.take(np.isin(rows.sentence, rows.sentence[theirs]))
-    yes, no = (rows.per_sentence(rows.labels == label, len(coded)) > 0 for label in (1, 0))
+    yes = rows.per_sentence(rows.labels == 1, len(coded)) > 0
+    no = rows.per_sentence(rows.labels == 0, len(coded)) > 0
     # A decision that a later reading unseated, or a stage that no coder reached, is a question for those who read it.
     undisputed = coded.questions & ((coded.contradicted != MISSING) | (coded.readers == 0))
     undisputed &= np.isin(np.arange(len(coded)), rows.sentence)[:, None] | (round is None and not coders)

@@ -15,7 +15,8 @@ from codecurve.conventions.wording import count, listed, round_named
 from codecurve.stats import weighting
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, OUTSIDE, PASSED_OVER, Batch, batches, next_number, runs_of, with_batch
-from codecurve.study.labels import hand_labels, human_readings
+from codecurve.study.counted import human_readings
+from codecurve.study.labels import hand_labels
 from codecurve.study.origins import hand_coded
 from codecurve.study.record import BATCH
 from codecurve.study.terms import (
@@ -158,7 +159,8 @@ def draw(study: Study, request: DrawRequest, guide: Guide | None = None) -> Stud
         units = rng.permutation(np.unique(unit_of[_matches(study, request, candidates)]))
     else:  # someone else may have dealt some while the machine was at work
         units = study.numbers(guide.ids)
-        units = units[is_free := np.isin(units, np.flatnonzero(candidates))]
+        is_free = np.isin(units, np.flatnonzero(candidates))
+        units = units[is_free]
     size = _size(request, len(units), unit[:-1], waiting)
     probability = np.full(size, size / len(units) if chosen == RANDOM else np.nan)
     if guide and guide.weights is not None and guide.group is not None:

@@ -53,7 +53,8 @@ def act(study: Study, actions: Iterable[Action]) -> tuple[Study, dict[str, str]]
 def decided(study: Study, questions: Sequence[tuple[int, int]]) -> list[Decided]:
     """For each (sentence, code)."""
     held = answers.decisions(study.record, np.array([sentence for sentence, _ in questions], int))
-    sentences, changes = (held.stored[name].to_numpy() for name in ("sentence", "change"))
+    sentences = held.stored["sentence"].to_numpy()
+    changes = held.stored["change"].to_numpy()
     notes = held.stored["note"].to_pylist()
     codes = catalogue.codes(study.record)
     found = []

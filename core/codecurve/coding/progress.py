@@ -6,7 +6,7 @@ import pandas as pd
 from codecurve.basics.arrays import Array
 from codecurve.conventions.wording import count, listed
 from codecurve.study.batches import Batch, batches
-from codecurve.study.labels import human_readings
+from codecurve.study.counted import human_readings
 from codecurve.study.terms import AGAIN, natural_order
 from codecurve.study.view import Study
 

@@ -7,8 +7,8 @@ from codecurve.basics.arrays import MISSING, Array
 from codecurve.conventions.wording import count, listed, rounds_named
 from codecurve.study import catalogue
 from codecurve.study.batches import batches
+from codecurve.study.counted import human_readings
 from codecurve.study.history import history
-from codecurve.study.labels import human_readings
 from codecurve.study.terms import WORDING
 from codecurve.study.view import Study
 
@@ -21,7 +21,8 @@ def versions(study: Study) -> pd.DataFrame:
 
 def outdated(study: Study) -> dict[str, Array]:
     """For each code whose wording has changed, the sentences that were read for it only before the last change."""
-    if (changes := _changes(study)).empty:
+    changes = _changes(study)
+    if changes.empty:
         return {}
     read = human_readings(study)
     worded_at = _worded_at(study)
@@ -34,7 +35,8 @@ def outdated(study: Study) -> dict[str, Array]:
 
 def summary(study: Study) -> list[str]:
     """A sentence that says how much was coded under an older definition, if anything was."""
-    if not (found := outdated(study)):
+    found = outdated(study)
+    if not found:
         return []
     sentences = np.unique(np.concatenate(list(found.values())))
     read = human_readings(study)
@@ -47,7 +49,8 @@ def summary(study: Study) -> list[str]:
 
 def first_rounds(study: Study) -> pd.DataFrame:
     """For each change of wording that followed some coding: its `code`, and any first `round` coded under it."""
-    if (changes := _changes(study)).empty:
+    changes = _changes(study)
+    if changes.empty:
         return pd.DataFrame(columns=["code", "round"], dtype="str")
     read = human_readings(study)
     worded_at = _worded_at(study)

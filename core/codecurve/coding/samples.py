@@ -41,7 +41,8 @@ def draws(coded: HandLabels, rows: Array | None = None) -> Iterator[list[Draw]]:
     for code in range(len(coded.codes)):
         found = []
         for part, (drawable, passed_over) in zip(pooled, frames, strict=True):
-            if (sampled := part.sampled[:, code]).any():
+            sampled = part.sampled[:, code]
+            if sampled.any():
                 probability = np.zeros(len(rows))
                 inside = place[part.sentences[sampled]]
                 probability[inside[inside >= 0]] = _probabilities(study, part, sampled)[inside >= 0]
@@ -73,7 +74,8 @@ def chances(coded: HandLabels) -> tuple[Array, Array]:
     drawn = np.zeros(len(coded.study.ids), bool)
     probability = np.full(len(coded.study.ids), np.nan)
     for part in _pooled(coded):
-        if (sampled := part.sampled.max(1)).any():
+        sampled = part.sampled.max(1)
+        if sampled.any():
             own = _probabilities(coded.study, part, sampled)
             probability[(part.frame == DRAWABLE) & ~drawn] = np.nan if part.first.chosen == WEIGHTED else own[0]
             drawn[part.sentences[sampled]] = True

@@ -12,7 +12,8 @@ from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Pr
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
-from codecurve.study.labels import HandLabels, exclusive_variables
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels
 from codecurve.study.training import training, twins_among
 
 if TYPE_CHECKING:

@@ -40,7 +40,8 @@ _LOOSER = (_folded, _unspaced, _stem, _as_number)
 
 def places(cells: pd.Series, among: pd.Series) -> Array:
     """Where each cell first stands among the others, or UNKNOWN."""
-    own, others = (pa.array(part, pa.large_string()) for part in (cells, among))
+    own = pa.array(cells, pa.large_string())
+    others = pa.array(among, pa.large_string())
     return np.array(pc.index_in(own, value_set=others).fill_null(UNKNOWN), np.int64)
 
 
@@ -81,7 +82,8 @@ class Documents:
         """Each cell's place among the names; or UNKNOWN; or SEVERAL, if it is as near to one as to another."""
         found = places(cells, self.names)
         for step, loosen in enumerate(_LOOSER, 1):
-            if not (left := (found == UNKNOWN) & (cells != "").to_numpy()).any():
+            left = (found == UNKNOWN) & (cells != "").to_numpy()
+            if not left.any():
                 break
             if step == len(self._spellings):
                 self._spellings.append(loosen(self._spellings[-1]))

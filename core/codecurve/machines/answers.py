@@ -84,7 +84,8 @@ def _object_in(text: str) -> dict[str, Any]:
 
 
 def _by_folded_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := {fold(key): value for key, value in pairs}) < len(pairs):
+    found = {fold(key): value for key, value in pairs}
+    if len(found) < len(pairs):
         raise _Unread(MALFORMED)
     return found
 
@@ -108,6 +109,7 @@ def _id_of(name: str, question: FormQuestion) -> int:
     if name in question.codes:
         return question.codes[name]
     for spelling in str, bare:
-        if len(found := [id for code, id in question.codes.items() if fold(spelling(code)) == fold(name)]) == 1:
+        found = [id for code, id in question.codes.items() if fold(spelling(code)) == fold(name)]
+        if len(found) == 1:
             return found[0]
     raise _Unread(UNKNOWN_CODE)

@@ -9,7 +9,8 @@ import numpy as np
 
 from codecurve.basics.errors import NotEnoughData
 from codecurve.study import catalogue, stages
-from codecurve.study.labels import hand_labels, human_readings
+from codecurve.study.counted import human_readings
+from codecurve.study.labels import hand_labels
 from codecurve.study.record import NONE
 from codecurve.study.terms import ANY, in_force
 from codecurve.study.view import Study

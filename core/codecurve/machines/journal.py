@@ -60,7 +60,8 @@ class Journal:
             next(file)
             for line in file:
                 with suppress(ValueError, TypeError):  # a crash can leave half a line
-                    if isinstance(entry := json.loads(line), dict):
+                    entry = json.loads(line)
+                    if isinstance(entry, dict):
                         self.coder = replace(self.coder, **entry)
                     else:
                         sentence, outcome = entry
@@ -81,7 +82,8 @@ class Journal:
         self._update(model=model, sent=sent)
 
     def add(self, sentence: int, outcome: Outcome) -> None:
-        if (today := now()[:10]) not in self.coder.dates:
+        today = now()[:10]
+        if today not in self.coder.dates:
             self._update(dates=[*self.coder.dates, today])
         self._write([sentence, outcome])
         self.outcomes[sentence] = outcome

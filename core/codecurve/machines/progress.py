@@ -37,6 +37,7 @@ class RunProgress:
         so_far = f"{self.done:,} of {count(self.total, 'sentence')}"
         if self.is_stopping:
             return f"{so_far}. Stopping, once the answers that are on their way have come"
-        if (wait := self.paused_until - time.monotonic()) > 1:
+        wait = self.paused_until - time.monotonic()
+        if wait > 1:
             return f"{so_far}. The server is busy, so the run waits for {count(wait, 'second')}"
         return str(Step(so_far, self.share, self.began))

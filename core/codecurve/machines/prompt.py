@@ -85,7 +85,8 @@ class Passages:
         def joined(numbers: list[Array], part: slice) -> str:
             return " ".join(self._texts.iat[int(number)][part] for number in numbers if number != NONE).strip()
 
-        before, after = (list(self._steps(np.array(sentence), way)) for way in (self._previous, self._following))
+        before = list(self._steps(np.array(sentence), self._previous))
+        after = list(self._steps(np.array(sentence), self._following))
         parts = {
             "before": joined(before[::-1], slice(-_LONGEST_NEIGHBOUR, None)),
             "sentence": self._texts.iat[sentence],
@@ -105,7 +106,8 @@ class Passages:
 
     def _steps(self, sentences: Array, way: Array) -> Iterator[Array]:
         for _ in range(self._neighbours):
-            yield (sentences := way[sentences])
+            sentences = way[sentences]
+            yield sentences
 
 
 def _rule(question: FormQuestion, names: dict[int, str]) -> str:

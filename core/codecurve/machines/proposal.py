@@ -191,7 +191,8 @@ def prepare(library: Library, name: str, request: RunRequest) -> Proposal:
         )
     sentences = _in_order(state, np.flatnonzero(wanted & state.left))
     if limit := request.limit:
-        if (killed := state.journal) and (killed.sentences, killed.limit) == (request.sentences, limit):
+        killed = state.journal
+        if killed and (killed.sentences, killed.limit) == (request.sentences, limit):
             limit -= sum(outcome not in WORTH_RETRYING for outcome in killed.outcomes.values())
         sentences = sentences[: max(limit, 0)]
     return Proposal(library, request, address, state, sentences)

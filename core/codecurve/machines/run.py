@@ -169,7 +169,8 @@ def latest(library: Library, study: Study) -> Run | None:
 
 def _notes(proposal: Proposal, log: Journal, progress: RunProgress) -> tuple[str, ...]:
     notes = [f"One such ({cause}): {said}" for cause, said in progress.examples.items()]
-    if (sent := log.coder.sent) is not None and progress.done:
+    sent = log.coder.sent
+    if sent is not None and progress.done:
         if sent.get("response_format") != "json_schema":
             notes.append("The server takes no schema, so the format was only asked for. Every answer was checked.")
         if "temperature" not in sent:

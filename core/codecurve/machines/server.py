@@ -56,7 +56,8 @@ class Server:
 
 def from_environment() -> Server:
     """No message here repeats a variable's value, in case it is the key."""
-    url, key = (os.environ.get(name, "").strip() for name in (ADDRESS, KEY))
+    url = os.environ.get(ADDRESS, "").strip()
+    key = os.environ.get(KEY, "").strip()
     if not url:
         raise NoServer(
             f"No language model's server is set. Start codecurve with {ADDRESS} set to its address, such as "

@@ -13,7 +13,8 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.conventions.cells import LONG_COLUMNS, each, guard, header_for
 from codecurve.study import portable
 from codecurve.study.batches import batches
-from codecurve.study.labels import dated_decisions, hand_labels
+from codecurve.study.counted import dated_decisions
+from codecurve.study.labels import hand_labels
 from codecurve.study.terms import (
     ADJUDICATED,
     ANY,
@@ -97,7 +98,8 @@ def _decisions(study: Study) -> pd.DataFrame:
     """A file does not say what came first within a round. So it gets the round that a decision is known to be of,
     and lacks one that a later reading of the same round has unseated.
     """
-    decisions, (dated, _) = study.decisions, dated_decisions(study)
+    decisions = study.decisions
+    dated = dated_decisions(study).rows
     if decisions.empty:
         return decisions
     round = pd.Series(np.array(dated.rounds, object)[dated.round], dated.stored["decision"].to_numpy())[decisions.index]

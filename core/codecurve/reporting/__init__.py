@@ -110,7 +110,8 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     )
     agreement = Agreement(**within, threshold=overview.threshold)
     coded = overview.hand_labels(study)
-    has_typical, has_chosen = (bool(read_twice(coded, chosen).any()) for chosen in (False, True))
+    has_typical = bool(read_twice(coded, False).any())
+    has_chosen = bool(read_twice(coded, True).any())
     compare = comparison_for(overview)
     judge = Judge(**training, threshold=overview.threshold)
     working = "kappa", "human_kappa", "verdict", "more_sentences"

@@ -18,7 +18,7 @@ from codecurve.conventions.wording import count, figure, percent
 from codecurve.reporting.facts import Facts
 from codecurve.stats.judging import TOLERANCE
 from codecurve.study.batches import Batch, batches
-from codecurve.study.labels import machine_labels
+from codecurve.study.counted import machine_labels
 from codecurve.study.machines import MachineCoder
 from codecurve.study.terms import AGAIN, ANY, CHOSEN, DECLARED, HUMAN, ONE, ORDERED, RANDOM, WEIGHTED
 from codecurve.study.training import training
@@ -114,7 +114,8 @@ def _reliability(facts: Facts) -> Iterator[AppendixTable]:
 
 
 def _validation(facts: Facts) -> Iterator[AppendixTable]:
-    if (rows := facts.validation) is None:
+    rows = facts.validation
+    if rows is None:
         return
     columns = {
         "Code": rows["code"].tolist(),
@@ -217,7 +218,8 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
 
 def _comparison(facts: Facts, result: Result) -> Iterator[tuple[str, str]]:
     yield "Comparison", result.method.removesuffix(facts.settings.machine_method(facts.study)).strip()
-    if isinstance(compare := result.analysis, Compare):
+    compare = result.analysis
+    if isinstance(compare, Compare):
         yield "Compared by", compare.attribute(facts.study)
         yield "Cut at", ", ".join(compare.cut)
         yield "Bins", compare.bins

@@ -27,7 +27,8 @@ def about_machines(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
 
 
 def _language_models(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
-    if not (models := facts.language_models):
+    models = facts.language_models
+    if not models:
         return
     where = f"({labels[LANGUAGE_MODELS]} gives the {'prompt' if len(models) == 1 else 'prompts'} and settings)"
     names = listed(list(dict.fromkeys(model.model for model in models)))
@@ -35,7 +36,8 @@ def _language_models(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
         f"The language model {names}" if len({model.model for model in models}) == 1 else f"The language models {names}"
     )
     yield Statement(f"{lead} coded sentences {_when(models)} {where}.")
-    if (tried := judge_summary.prompts_tried(facts.study)) > 1:
+    tried = judge_summary.prompts_tried(facts.study)
+    if tried > 1:
         yield Statement(f"In all, {spelt(tried)} prompts or models were tried on the hand-coded sentences.")
 
 
@@ -70,9 +72,9 @@ def _validation(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     if scored.empty:
         found = "; F1 is undefined."
     else:
-        least, most, median = (
-            figure(scored["f1"].agg(how), 2, study.settings.f1_bar) for how in ("min", "max", "median")
-        )
+        least = figure(scored["f1"].agg("min"), 2, study.settings.f1_bar)
+        most = figure(scored["f1"].agg("max"), 2, study.settings.f1_bar)
+        median = figure(scored["f1"].agg("median"), 2, study.settings.f1_bar)
         spread = f"was {median}" if least == most else f"ranged from {least} to {most} (median {median}"
         found = f": F1 {spread}{' (' if least == most else '; '}{labels[VALIDATION]})."
     yield Statement(brief + found, full + found, WANTED)

@@ -30,7 +30,7 @@ from codecurve.reporting.statements import (
     fitted,
     spelt,
 )
-from codecurve.study.labels import human_readings
+from codecurve.study.counted import human_readings
 from codecurve.study.terms import ANY, DECLARED, DOCUMENTS, HUMAN, ORDERED, SENTENCES, WEIGHTED
 
 _MOST_NAMED = 3
@@ -376,7 +376,8 @@ def _comparison(facts: Facts) -> Iterator[Statement]:
     if compare.control:
         brief += f", with {spelt(len(compare.control), 'control')}"
         full += f", controlling for {listed([f'“{own}”' for own in compare.control])}"
-    if not (tests := int(table["p"].notna().sum())):
+    tests = int(table["p"].notna().sum())
+    if not tests:
         yield Statement(f"{brief}; the sample supports no test.", f"{full}; the sample supports no test.", MOST_WORDS)
         return
     unit = "document" if facts.has_documents else "sentence"

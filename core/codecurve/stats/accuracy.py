@@ -22,9 +22,9 @@ def with_averages(hits: Array, predicted: Array, positives: Array, *, measure: s
     measure: "f1", "precision" or "recall".
     Returns: [..., code + 2].
     """
-    hits, predicted, positives = (
-        np.concatenate([counts, counts.sum(-1, keepdims=True)], -1) for counts in (hits, predicted, positives)
-    )
+    hits = np.concatenate([hits, hits.sum(-1, keepdims=True)], -1)
+    predicted = np.concatenate([predicted, predicted.sum(-1, keepdims=True)], -1)
+    positives = np.concatenate([positives, positives.sum(-1, keepdims=True)], -1)
     if measure == "f1":
         values = f1(hits, predicted, positives)
     else:

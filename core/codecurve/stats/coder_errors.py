@@ -97,10 +97,12 @@ def error_rates(team: Team, said: Array, yardstick: Yardstick) -> ErrorRates:
     rate = rates[:, 0]
     size = own_cases[:, 0]
     groups = (team.by_coder(by_group[1]) > 0).sum(1)
-    doubt, doubt_if_equal = (
-        ratio(own * (1 - rate) ** 2 + own[:, ::-1] * rate**2, size**2)
-        for own in (yardstick.doubt, yardstick.doubt_if_equal)
-    )
+
+    def in_the_rate(doubt: Array) -> Array:
+        return ratio(doubt * (1 - rate) ** 2 + doubt[:, ::-1] * rate**2, size**2)
+
+    doubt = in_the_rate(yardstick.doubt)
+    doubt_if_equal = in_the_rate(yardstick.doubt_if_equal)
     variance = _variance(rates)
     decided_groups = team.groups_with(yardstick.stand_ins)[:, None]
     effective = _effective_groups(groups, decided_groups, variance + doubt, ratio(rate * (1 - rate), size))

@@ -109,7 +109,8 @@ def kappas(panel: Panel, said: Array, clusters: Clusters) -> Kappas:
         total = humans.sum(1)
         to_humans = humans @ panel.distance
         # Weighted sums leave a trace of rounding where nothing is expected.
-        human_chance, machine_chance = ((own * to_humans).sum(1).round(6) for own in (humans, machine))
+        human_chance = (humans * to_humans).sum(1).round(6)
+        machine_chance = (machine * to_humans).sum(1).round(6)
         human = 1 - ratio(total * sums[:, 0], human_chance)
         own = 1 - ratio(total * sums[:, 1], machine_chance)
         return np.column_stack([own, own - human, human, ratio(total, human_chance)])

@@ -167,7 +167,8 @@ def _least_variance(design: Design, totals: Totals, share: Array, by_hand: Array
 def _freedom(design: Design, totals: Totals, by_hand: Array, influence: Array) -> Array:
     """Satterthwaite's, from what each coded document weighs. For groups it is Welch's, as if they varied alike."""
     left = (1 - totals.hand * design.leverage(by_hand)).clip(1e-6)
-    weighs, unsure = (_quadratic(design.gram(totals.hand_squared / own), influence) for own in (1, left))
+    weighs = _quadratic(design.gram(totals.hand_squared), influence)
+    unsure = _quadratic(design.gram(totals.hand_squared / left), influence)
     return np.fmax(ratio(weighs.sum(0) ** 2, (weighs * unsure).sum(0)), 1)
 
 

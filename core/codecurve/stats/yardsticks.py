@@ -77,7 +77,8 @@ def has_enough_decisions(votes: Votes) -> bool:
     Returns: True if half of the splits are settled. Between two readers, where no majority can stand in, a sample will
         do.
     """
-    splits, settled = (ratio(1, votes.others[own] + 1).sum() for own in (votes.split, votes.settled))
+    splits = ratio(1, votes.others[votes.split] + 1).sum()
+    settled = ratio(1, votes.others[votes.settled] + 1).sum()
     in_pairs = 2 * (votes.others[votes.split] == 1).sum() > votes.split.sum()
     enough = DECISIONS_PER_CODER * np.count_nonzero(np.bincount(votes.coder[votes.split]))
     return bool(settled and (round(2 * settled) >= round(splits) or (in_pairs and round(settled) >= enough)))

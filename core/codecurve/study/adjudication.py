@@ -24,7 +24,7 @@ def decide(
 
     The round is by default the sentence's latest. `token` is for the change's line in the log.
     """
-    number, variable, _ = _question(study, sentence, code)
+    number, variable = _question(study, sentence, code)
     yes_or_no = variable["kind"] == ANY
     if not yes_or_no and not applies:
         raise CodecurveError(f'"{variable["name"]}" takes exactly one code. Choose the one that applies.')
@@ -39,7 +39,8 @@ def decide(
 
 def reopen(study: Study, sentence: int, code: str, token: str = "") -> Study:
     """Set aside every decision on this question, whether it was made here or imported."""
-    number, variable, columns = _question(study, sentence, code)
+    number, variable = _question(study, sentence, code)
+    columns = settled_with(study, study.codes.index(code))
     held = answers.decisions(study.record, np.array([sentence]))
     ids = held.stored["decision"].to_numpy()[(held.labels[:, columns] != MISSING).any(1)]
     if not len(ids):
@@ -57,14 +58,15 @@ def settled_with(study: Study, code: int) -> list[int]:
     return [other for other, home in enumerate(homes) if home == homes[code]]
 
 
-def _question(study: Study, sentence: int, code: str) -> tuple[int, dict[str, str], list[int]]:
-    """The sentence's number, the code's variable, and the positions of the codes that are settled with it."""
+def _question(study: Study, sentence: int, code: str) -> tuple[int, dict[str, str]]:
+    """The sentence's number and the code's variable."""
     codes = catalogue.codes(study.record)
-    known = code in codes.id_of and 0 <= sentence < len(study.record["sentences"])
-    if not known or (number := int(study.numbers(np.array(sentence)))) == NONE:
+    is_an_id = 0 <= sentence < len(study.record["sentences"])
+    number = int(study.numbers(np.array(sentence))) if is_an_id else NONE
+    if code not in codes.id_of or number == NONE:
         raise CodecurveError(f'The code "{code}" or its sentence is no longer in this study.')
     variable = catalogue.variables(study.record)[codes.things[codes.id_of[code]]["variable"]]
-    return number, variable, settled_with(study, codes.names.index(code))
+    return number, variable
 
 
 def _outcome(code: str, applies: bool) -> str:
@@ -72,5 +74,6 @@ def _outcome(code: str, applies: bool) -> str:
 
 
 def _named(study: Study, number: int) -> str:
-    document, name = (study.sentences[column].iat[number] for column in ("document", "name"))
+    document = study.sentences["document"].iat[number]
+    name = study.sentences["name"].iat[number]
     return f"sentence {name}" + (f" of {document}" if document else "")

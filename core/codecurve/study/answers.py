@@ -59,8 +59,9 @@ def readings(record: Record, coders: Array | None = None, sentences: Array | Non
     """Of all coders or those at these positions, on all sentences or those with these ids."""
     stored = record.standing("readings", sentences)
     position = catalogue.coders(record).position
-    if coders is not None and not (wanted := np.isin(position, coders)[stored["coder"].to_numpy()]).all():
-        stored = stored.filter(wanted)
+    if coders is not None:
+        wanted = np.isin(position, coders)[stored["coder"].to_numpy()]
+        stored = stored if wanted.all() else stored.filter(wanted)
     since = stored["since"].to_numpy()
     if (np.diff(since) < 0).any():
         order = np.argsort(since, kind="stable")
@@ -69,22 +70,27 @@ def readings(record: Record, coders: Array | None = None, sentences: Array | Non
     sentence = corpus.numbers(record)[stored["sentence"].to_numpy()]
     coder = position[stored["coder"].to_numpy()]
     round, names = _rounds_of(stored)
-    _, first, row = np.unique((sentence * len(position) + coder) * len(names) + round, True, True)
+    key = (sentence * len(position) + coder) * len(names) + round
+    _, first, row = np.unique(key, return_index=True, return_inverse=True)
     labels = _merged(record, _labels(record, stored, row, len(first), since))
     return Answers(sentence[first], coder[first], round[first], names, labels, stored, row, _variables(record))
 
 
 def decisions(record: Record, sentences: Array | None = None) -> Answers:
     stored = record.standing("decisions", sentences)
-    if (np.diff(ids := stored["decision"].to_numpy()) <= 0).any():  # some were said again, or made out of turn
+    ids = stored["decision"].to_numpy()
+    if (np.diff(ids) <= 0).any():  # some were said again, or made out of turn
         ids, first = np.unique(ids, return_index=True)
         stored = stored.take(first)
-    row, (round, names) = np.arange(len(stored)), _rounds_of(stored)
+    row = np.arange(len(stored))
+    round, names = _rounds_of(stored)
     # Decisions differ in what they judge only if a code was added between them.
     additions = np.unique([0, *record.standing("looked_for")["change"].to_pylist()])
     era = additions[additions.searchsorted(stored["since"].to_numpy(), "right") - 1]
     labels = _labels(record, stored, row, len(row), era)
-    decision, code = (record.standing("reopenings")[name].to_numpy() for name in ("decision", "code"))
+    reopenings = record.standing("reopenings")
+    decision = reopenings["decision"].to_numpy()
+    code = reopenings["code"].to_numpy()
     held = np.isin(decision, ids)
     labels[ids.searchsorted(decision[held]), code[held]] = MISSING
     sentence = corpus.numbers(record)[stored["sentence"].to_numpy()]
@@ -158,9 +164,11 @@ def _labels(record: Record, stored: pa.Table, row: Array, rows: int, since: Arra
     applied[pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists).to_numpy()] = 1
 
     labels = np.full((rows, ids), MISSING, np.int8)
+    if not len(stored):
+        return labels
     asked = since.astype(np.int64) * questions + stored["question"].to_numpy()
     order = np.argsort(asked, kind="stable")
-    for alike in np.split(order, np.flatnonzero(np.diff(asked[order])) + 1) if len(order) else []:
+    for alike in np.split(order, np.flatnonzero(np.diff(asked[order])) + 1):
         when, question = divmod(int(asked[alike[0]]), questions)
         judged = np.unique(judged_codes(record, question, when)).astype(int)
         if len(judged) == ids:
@@ -175,7 +183,8 @@ def _merged(record: Record, by_id: Array) -> Array:
     codes = catalogue.codes(record)
     labels = by_id if codes.ids == list(range(by_id.shape[1])) else by_id[:, codes.ids]
     for id, code in codes.things.items():
-        if code["merged_into"] != NONE and (column := codes.position[id]) != NONE:
+        column = codes.position[id]
+        if code["merged_into"] != NONE and column != NONE:
             labels[:, column] = np.maximum(labels[:, column], by_id[:, id])
     return labels
 
@@ -186,7 +195,8 @@ def _variables(record: Record) -> Array:
     home = np.array(codes.values("variable"), int)
     found = np.zeros((len(record["questions"]), len(record["variables"])), bool)
     for question, variable in enumerate(record.column("questions", "variable")):
-        columns = codes.position[judged := judged_codes(record, question, 0)]
+        judged = judged_codes(record, question, 0)
+        columns = codes.position[judged]
         found[question, home[columns[columns != NONE]] if judged else variable] = True
     return found
 

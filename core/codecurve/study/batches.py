@@ -112,7 +112,8 @@ def with_batch(study: Study, batch: Batch) -> Study:
 
 def withdraw(study: Study, number: int) -> Study:
     """Let what is not back be dealt again. What is back stays, and counts as it did."""
-    if (batch := numbered(study, number)).withdrawn or batch.chosen == DECLARED:
+    batch = numbered(study, number)
+    if batch.withdrawn or batch.chosen == DECLARED:
         raise CodecurveError(f"Batch {number} is not out, so it cannot be withdrawn.")
     changed = study.holding(study.record.setting("batches", [{"batch": number, "withdrawn": True}]))
     return changed.closed(BATCH, f"Withdrew batch {number}")
@@ -147,20 +148,29 @@ def _coded_anyway(record: Record) -> list[Batch]:
     """
     found = []
     for number, batch in record.current("batches").items():
-        if batch["chosen"] in (*CHOSEN, WEIGHTED) and not record.stands[batch["change"]]:
-            dealt = record.column("assignments", "sentence")[record.column("assignments", "batch") == number]
-            standing = record.standing("assignments").to_pandas()
-            dealt = np.setdiff1d(dealt, standing["sentence"][standing["batch"] > number])
-            read = record.standing("readings").select(["sentence", "change"]).to_pandas()
-            own = read["sentence"].isin(dealt)
-            # An import of other coding may happen to hold a few of them.
-            back = read["sentence"][own & (own.groupby(read["change"]).transform("mean") >= _SHARE_OF_AN_IMPORT)]
-            if len(sentences := corpus.numbers(record)[back.unique()]):
-                rows = {"sentence": sentences, "coder": "", "place": range(len(sentences)), "probability": np.nan}
-                about = {name: value for name, value in batch.items() if name not in ("batch", "stands", "withdrawn")}
-                about["chosen"] = UNCERTAIN if about["chosen"] == WEIGHTED else about["chosen"]
-                found.append(Batch(**about, withdrawn=True, number=number, dealt=pd.DataFrame(rows)))
+        if batch["chosen"] not in (*CHOSEN, WEIGHTED) or record.stands[batch["change"]]:
+            continue
+        sentences = _back_from(record, number)
+        if len(sentences):
+            rows = {"sentence": sentences, "coder": "", "place": range(len(sentences)), "probability": np.nan}
+            about = {name: value for name, value in batch.items() if name not in ("batch", "stands", "withdrawn")}
+            if about["chosen"] == WEIGHTED:
+                about["chosen"] = UNCERTAIN
+            found.append(Batch(**about, withdrawn=True, number=number, dealt=pd.DataFrame(rows)))
     return found
+
+
+def _back_from(record: Record, number: int) -> Array:
+    """The numbers of a batch's sentences that have been read, and that no later batch has taken."""
+    dealt = record.column("assignments", "sentence")[record.column("assignments", "batch") == number]
+    standing = record.standing("assignments").to_pandas()
+    dealt = np.setdiff1d(dealt, standing["sentence"][standing["batch"] > number])
+    read = record.standing("readings").select(["sentence", "change"]).to_pandas()
+    is_dealt = read["sentence"].isin(dealt)
+    # An import of other coding may happen to hold a few of them.
+    share_of_import = is_dealt.groupby(read["change"]).transform("mean")
+    back = read["sentence"][is_dealt & (share_of_import >= _SHARE_OF_AN_IMPORT)]
+    return corpus.numbers(record)[back.unique()]
 
 
 def _runs_now(record: Record, stored: pd.DataFrame) -> pd.DataFrame:

@@ -55,10 +55,13 @@ def codes(record: Record) -> Catalogue:
         present |= applied | {id for id in named if not things[id]["removed"]}
     variable = variables(record)
     remaining = set()
-    for id in present:
-        while id != NONE and (id := _root(things, id)) not in remaining:  # a code keeps those that it applies within
-            remaining.add(id)
-            id = variable[things[id]["variable"]]["within"]
+    waiting = list(present)
+    while waiting:
+        id = _root(things, waiting.pop())
+        parent = variable[things[id]["variable"]]["within"]
+        if id not in remaining and parent != NONE:  # a code keeps those that it applies within
+            waiting.append(parent)
+        remaining.add(id)
     return Catalogue(things, sorted(remaining, key=lambda id: (things[id]["position"], id)))
 
 
@@ -154,9 +157,10 @@ def _root(things: Things, id: int) -> int:
 
 def former_names(record: Record) -> list[tuple[str, str]]:
     """Each name that a code or a coder has had, with what it is now called or was merged into."""
-    return [
-        (row["name"], now.names[place])
-        for table, key, now in (("codes", "code", codes(record)), ("coders", "coder", coders(record)))
-        for row in record[table].to_pylist()
-        if row["name"] and (place := now.position[row[key]]) != NONE
-    ]
+    found = []
+    for key, now in ("code", codes(record)), ("coder", coders(record)):
+        for row in record[f"{key}s"].to_pylist():
+            place = now.position[row[key]]
+            if row["name"] and place != NONE:
+                found.append((row["name"], now.names[place]))
+    return found

@@ -43,7 +43,8 @@ def check(earlier: Record, study: Study) -> None:
 def check_codebook(study: Study) -> None:
     check_entries(study.codebook)
     for code in stages.children(study.parents):
-        if len(set(line := stages.lineage(study.parents, code))) < len(line):
+        line = stages.lineage(study.parents, code)
+        if len(set(line)) < len(line):
             raise CodecurveError(
                 f'"{study.codes[line[0]]}" cannot apply within itself, or within a code that is in it.'
             )
@@ -74,12 +75,14 @@ def _check_rows(record: Record, added: RowsByTable) -> None:
         if ((chances <= 0) | (chances > 1)).any():
             raise CodecurveError("The probability of being drawn must be above 0, and at most 1.")
     for name in added.keys() & {"readings", "decisions"}:
-        question, answer = (added[name][of].to_numpy().astype(np.int64) for of in ("question", "answer"))
-        pairs = np.divmod(pd.unique(question << 32 | answer), 1 << 32)
-        asked = record["questions"]["codes"].take(pairs[0]).to_pylist()
-        said = record["answers"]["codes"].take(pairs[1]).to_pylist()
+        question = added[name]["question"].to_numpy().astype(np.int64)
+        answer = added[name]["answer"].to_numpy().astype(np.int64)
+        distinct_pairs = pd.unique(question << 32 | answer)
+        question, answer = np.divmod(distinct_pairs, 1 << 32)
+        asked = record["questions"]["codes"].take(question).to_pylist()
+        said = record["answers"]["codes"].take(answer).to_pylist()
         later = set(record["looked_for"]["code"].to_pylist())
-        if any(set(answer) - set(question) - later for question, answer in zip(asked, said, strict=True)):
+        if any(set(given) - set(offered) - later for offered, given in zip(asked, said, strict=True)):
             raise CodecurveError(f"One of the change's {name} gives a code that its variable does not have.")
 
 
@@ -89,19 +92,22 @@ def _repeats(keys: pa.Table) -> bool:
         values = column if pa.types.is_integer(column.type) else pc.index_in(column, pc.unique(column))
         mixed = mixed * np.uint64(1_000_003) + values.to_numpy().astype(np.uint64)
     # Distinct numbers prove distinct keys, and sorting them is far quicker than grouping the rows.
-    return bool((np.diff(np.sort(mixed)) == 0).any()) and len(keys.group_by(keys.column_names).aggregate([])) < len(
-        keys
-    )
+    if (np.diff(np.sort(mixed)) != 0).all():
+        return False
+    distinct = keys.group_by(keys.column_names).aggregate([])
+    return len(distinct) < len(keys)
 
 
 def _check_sentences(study: Study) -> None:
-    if (twice := study.sentences.duplicated(["document", "name"])).any():
+    twice = study.sentences.duplicated(["document", "name"])
+    if twice.any():
         document, name = study.sentences.loc[twice.idxmax(), ["document", "name"]]
         raise CodecurveError(f'Two sentences would have the id "{f"{document} {name}".strip()}".')
 
 
 def _check_coders(study: Study) -> None:
-    _check_names("coder", names := study.coders["coder"].tolist())
+    names = study.coders["coder"].tolist()
+    _check_names("coder", names)
     if ADJUDICATED in map(fold, names):
         raise CodecurveError(f'"{ADJUDICATED}" stands for the agreed label, and cannot name a coder.')
     if not study.coders["kind"].isin([HUMAN, MACHINE]).all():
@@ -111,7 +117,8 @@ def _check_coders(study: Study) -> None:
 def _check_names(what: str, names: list[str]) -> None:
     if "" in names:
         raise CodecurveError(f"A row has no {what}. Name it or remove it.")
-    if (twice := pd.Index(list(map(fold, names))).duplicated()).any():
+    twice = pd.Index(list(map(fold, names))).duplicated()
+    if twice.any():
         raise CodecurveError(
             f'The study would have the {what} "{names[twice.argmax()]}" twice. Give each its own name.'
         )
@@ -127,6 +134,7 @@ def _check_categories(study: Study, sentences: Array | None) -> None:
         for variable in exclusive:
             own = book["code"][book["variable"] == variable]
             applied = found.labels[:, own.index] == 1
-            if (several := applied.sum(1) > 1).any():
+            several = applied.sum(1) > 1
+            if several.any():
                 cell = join_codes(own[applied[several.argmax()]])
                 raise CodecurveError(f'"{variable}" cannot take exactly one code: a sentence was coded "{cell}".')

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from codecurve.basics.arrays import Array, digest
+from codecurve.basics.arrays import Array, digest, positions
 from codecurve.study.record import NONE, Record, derived
 
 SENTENCE_TABLES = "sentences", "mentions"
@@ -24,9 +24,7 @@ def ids(record: Record) -> Array:
 @derived(*SENTENCE_TABLES)
 def numbers(record: Record) -> Array:
     """For each id, the sentence's number, or NONE if it is gone."""
-    found = np.full(len(record["sentences"]), NONE)
-    found[ids(record)] = np.arange(len(ids(record)))
-    return found
+    return positions(ids(record), len(record["sentences"]))
 
 
 @derived(*SENTENCE_TABLES, "random_marks")
@@ -35,7 +33,8 @@ def sentences(record: Record) -> pd.DataFrame:
     present = ids(record)
     rows = rows.take(present) if len(present) < len(rows) else rows
     found = {name: pd.Series(rows[name], dtype="str") for name in ("document", "name", "text")}
-    if len(given := record.standing("mentions").drop_null()):
+    given = record.standing("mentions").drop_null()
+    if len(given):
         later = _latest(record, given, "text")
         found["text"] = later.where(later != "", found["text"])
     random = np.zeros(len(present), bool)
@@ -83,6 +82,5 @@ def _latest(record: Record, rows: pa.Table, column: str) -> pd.Series:
     values = pd.Series(rows[column], dtype="str")
     if np.array_equal(own, np.arange(len(ids(record)))):
         return values
-    last = np.full(len(ids(record)), NONE)
-    last[own] = np.arange(len(own))
+    last = positions(own, len(ids(record)))
     return pd.Series(values.array.take(last, allow_fill=True, fill_value=""))

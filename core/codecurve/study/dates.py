@@ -42,7 +42,7 @@ def holds_dates(cells: pd.Series) -> bool:
     sample = without_time(pd.Series(cells.unique()[:_ENOUGH_TO_TELL], dtype="str"))
     values = [value for value in sample.unique() if any(map(str.isdigit, value))]
     is_version = any(re.fullmatch(r"\d+\.\d+\.\d", value) for value in values)
-    found = [day for value in values for day in list(readings(value).values())[:1]]
+    found = [next(iter(days.values())) for days in map(readings, values) if days]
     # 2010/11 is a month only if there is no 2012/13 beside it.
     are_most = 2 * len(found) > len(values) and (len(found) == len(values) or max(map(len, found)) == _DAY)
     return are_most and not is_version and not _may_start_with_years(values)
@@ -52,8 +52,10 @@ def holds_dates(cells: pd.Series) -> bool:
 def readings(value: str) -> dict[str, str]:
     """The ISO date that a value is in each order of day and month that can read it; under "" if there is no choice."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", fold(value)))
-    if not (found := _YEAR_LAST.fullmatch(text)):
-        return {"": day} if (day := _spelt_out(text)) else {}
+    found = _YEAR_LAST.fullmatch(text)
+    if not found:
+        day = _spelt_out(text)
+        return {"": day} if day else {}
     first, mark, second, year = found.groups()
     days = {DAY_FIRST: _iso(year, second, first), MONTH_FIRST: _iso(year, first, second)}
     if mark == "." and len(year) == 4 and days[DAY_FIRST]:  # no country writes the month first with points
@@ -65,7 +67,8 @@ def orders(dates: pd.Series) -> dict[str, str]:
     """For each separator, the order that these dates show: 28/11/2022 does for the slash. "" if they show both."""
     shown: dict[str, set[str]] = {}
     for value in dates.unique():
-        if len(found := readings(value)) == 1 and "" not in found:
+        found = readings(value)
+        if len(found) == 1 and "" not in found:
             shown.setdefault(_separator(value), set()).update(found)
     return {mark: own.pop() if len(own) == 1 else "" for mark, own in shown.items()}
 
@@ -101,10 +104,13 @@ def without_time(cells: pd.Series) -> pd.Series:
 
 
 def _time(cell: str) -> str:
-    if not (found := re.search(_TIME, cell)):
+    found = re.search(_TIME, cell)
+    if not found:
         return ""
     hour, minute, seconds, half, zone = found.groups("")
-    hours = int(hour) % 12 + 12 * (half[0] in "pP") if half else int(hour)
+    hours = int(hour) % 12 if half else int(hour)
+    if half.lower().startswith("p"):
+        hours += 12
     return f" {hours:02}:{minute}{seconds}{'Z' if zone.isalpha() else zone}"
 
 

@@ -82,7 +82,8 @@ class CodebookDraft:
                 if column != "order" and theirs not in (base.at[id, column], rows[id][column]):
                     what = "name" if column == "code" else column.replace("_", " ")
                     clashes.append(f'The {what} of "{base.at[id, "code"]}" has been changed to "{theirs}".')
-        rows |= {-n: row | {"within": renamed.get(row["within"], row["within"])} for n, row in enumerate(added, 1)}
+        for place, row in enumerate(added, 1):
+            rows[-place] = row | {"within": renamed.get(row["within"], row["within"])}
         edited = pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype=int), now.columns).astype(now.dtypes)
         return replace(self, base=now, edited=edited, clashes=tuple(clashes))
 

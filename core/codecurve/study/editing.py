@@ -55,7 +55,8 @@ def leave_out(study: Study, coders: Collection[str], rounds: Collection[str]) ->
     changed = changed.with_settings(left_out_rounds=tuple(name for name in study.rounds if name in rounds))
     before = left_out(study)
     after = left_out(changed)
-    out, back = ([name for name in one if name not in other] for one, other in ((after, before), (before, after)))
+    out = [name for name in after if name not in before]
+    back = [name for name in before if name not in after]
     return changed.closed(EDIT, f"Left out {listed(out)}" if out else f"Brought back {listed(back)}")
 
 
@@ -67,11 +68,12 @@ def left_out(study: Study) -> list[str]:
 def rename_coder(study: Study, old: str, new: str) -> Study:
     """Rename a coder. If another has the new name, the two become one."""
     coders = catalogue.coders(study.record)
-    if (new := _new_name("coder", old, new, coders.names)) == old:
+    new = _new_name("coder", old, new, coders.names)
+    if new == old:
         return study
     if fold(new) == ADJUDICATED:
         raise CodecurveError(f'"{ADJUDICATED}" stands for the agreed label, and cannot name a coder.')
-    version = {"name": new}
+    version: dict[str, str | int] = {"name": new}
     what = f'Renamed the coder "{old}" to "{new}"'
     if new in coders.names:
         if prompted := [name for name in (old, new) if coders.things[coders.id_of[name]]["prompt"]]:
@@ -83,14 +85,16 @@ def rename_coder(study: Study, old: str, new: str) -> Study:
                 f'"{old}" and "{new}" differ in {count(clashes, "reading")} of the same sentence and round, '
                 "so they cannot be one coder."
             )
-        version, what = {"merged_into": coders.id_of[new]}, f'Merged the coder "{old}" into "{new}"'  # type: ignore[dict-item]
+        version = {"merged_into": coders.id_of[new]}
+        what = f'Merged the coder "{old}" into "{new}"'
     renamed = study.holding(study.record.setting("coders", [{"coder": coders.id_of[old], **version}]))
     return _remember(renamed, "rename_coders", old, new).closed(EDIT, what)
 
 
 def rename_code(study: Study, old: str, new: str) -> Study:
     """Rename a code. If another has the new name, the two become one, which applies wherever either did."""
-    if (new := _new_name("code", old, new, study.codes)) == old:
+    new = _new_name("code", old, new, study.codes)
+    if new == old:
         return study
     if new in study.codes:
         return _merged(study, old, new).closed(EDIT, f'Merged the code "{old}" into "{new}"')
@@ -140,7 +144,8 @@ def _tidied(book: pd.DataFrame) -> pd.DataFrame:
     book = _with_stages(book) if (book["within"] != "").any() else book
     for column, differ in ("kind", "in kind"), ("within", "in the code that they apply within"):
         values = book.groupby("variable")[column].nunique()
-        if len(mixed := values.index[values > 1]):
+        mixed = values.index[values > 1]
+        if len(mixed):
             raise CodecurveError(f'The codes of the variable "{mixed[0]}" differ {differ}. Give them all the same.')
     return book
 
@@ -180,7 +185,8 @@ def _merged(study: Study, old: str, new: str) -> Study:
     """The merged code is in force wherever either was, and its wording holds that of both."""
     ids = catalogue.codes(study.record).id_of
     both = study.codebook.set_index("code").loc[[new, old]]
-    first, last = (both[end].tolist() for end in ("first_round", "last_round"))
+    first = both["first_round"].tolist()
+    last = both["last_round"].tolist()
     span = {
         "first_round": min(first, key=natural_order),
         "last_round": "" if "" in last else max(last, key=natural_order),
@@ -190,10 +196,10 @@ def _merged(study: Study, old: str, new: str) -> Study:
             raise CodecurveError(
                 f'Neither "{old}" nor "{new}" was looked for in {round_named(name)}, so they cannot be one.'
             )
-    wording = {
-        name: "\n".join(filter(None, [both.at[new, name], both.at[old, name] and f"{old}: {both.at[old, name]}"]))
-        for name in WORDING
-    }
+    wording = {}
+    for name in WORDING:
+        absorbed = f"{old}: {both.at[old, name]}" if both.at[old, name] else ""
+        wording[name] = "\n".join(filter(None, [both.at[new, name], absorbed]))
     record = study.record.setting("codes", [{"code": ids[old], "merged_into": ids[new]}, {"code": ids[new], **span}])
     merged = study.holding(record.setting("definitions", [{"code": ids[new], **wording}]))
     checks.check_codebook(merged)
@@ -222,9 +228,8 @@ def _with_decisions_on_both(study: Study, merged: Study, old: str, new: str) -> 
         "decides": new,
         "codes": np.where(wanted[rows] == 1, join_codes([new]), ""),
     }
-    return writing.with_decisions(
-        writing.with_reopenings(merged, ids.tolist(), [[new]] * len(ids)), pd.DataFrame(restated)
-    )
+    reopened = writing.with_reopenings(merged, ids.tolist(), [[new]] * len(ids))
+    return writing.with_decisions(reopened, pd.DataFrame(restated))
 
 
 def _new_name(what: str, old: str, new: str, names: list[str]) -> str:

@@ -128,13 +128,8 @@ def _with_state(study: Study, state: _Snapshot) -> Study:
 def _in_todays_names(before: _Snapshot, now: _Snapshot) -> _Snapshot:
     """The older snapshot after any renaming since, with the readings that today's study still has a place for."""
     mapping = json.loads(str(now.settings["mapping"]) or "{}")
-    codes, coders = (
-        {name: name if name in names else mapping.get(field, {}).get(name) for name in held}
-        for field, held, names in [
-            ("rename_codes", before.codebook["code"], set(now.codebook["code"])),
-            ("rename_coders", before.coders["coder"], set(now.coders["coder"])),
-        ]
-    )
+    codes = _names_now(before.codebook["code"], set(now.codebook["code"]), mapping.get("rename_codes", {}))
+    coders = _names_now(before.coders["coder"], set(now.coders["coder"]), mapping.get("rename_coders", {}))
     book = before.codebook.assign(code=before.codebook["code"].map(codes)).drop_duplicates("code")
     # Codes keep today's variables, and the readings of a variable that has been regrouped are taken from today's.
     today = now.codebook.set_index("code")
@@ -145,7 +140,7 @@ def _in_todays_names(before: _Snapshot, now: _Snapshot) -> _Snapshot:
 
     readings = before.readings.assign(coder=before.readings["coder"].map(coders).astype("str"))
     readings["codes"] = each(
-        readings["codes"], lambda cell: _sorted(join_codes({codes[c] or c for c in split_codes(cell)}))
+        readings["codes"], lambda cell: _sorted(join_codes({codes[code] or code for code in split_codes(cell)}))
     )
     read = now.readings.merge(readings[["sentence", "round", "coder"]].drop_duplicates())
     readings = pd.concat([readings[~readings["variable"].isin(moved)], read[read["variable"].isin(moved)]])
@@ -159,6 +154,10 @@ def _in_todays_names(before: _Snapshot, now: _Snapshot) -> _Snapshot:
     people = people[people["coder"].isin(now.coders["coder"])]
     kept = readings[np.array(fits, bool)].reset_index(drop=True)
     return _Snapshot(before.settings, before.sentences, before.attributes, book, people, kept, before.adjudications)
+
+
+def _names_now(held: pd.Series, today: set[str], renames: dict[str, str]) -> dict[str, str | None]:
+    return {name: name if name in today else renames.get(name) for name in held}
 
 
 def _without_edits(now: _Snapshot, study: Study, before: _Snapshot) -> _Snapshot:
@@ -180,7 +179,8 @@ def _with_decisions(study: Study, rows: pd.DataFrame, kind: str, what: str) -> S
         study = writing.with_decisions(study, part, decision=part.index.to_numpy()).closed(*words)
     if (~stands & ~rows["made_here"]).any():
         study = study.holding(study.record.logging([study.record.next_change - 1], False))
-    if (own := rows[rows["made_here"]]).empty:
+    own = rows[rows["made_here"]]
+    if own.empty:
         return study
     changes: Array = study.record.next_change + np.arange(len(own))
     record = writing.with_decisions(
@@ -195,7 +195,8 @@ def _with_decisions(study: Study, rows: pd.DataFrame, kind: str, what: str) -> S
         )
     ]
     record = record.logging(changes, True, DECISION, what_each, own["time"])
-    if (gone := (own["taken_back"] != "").to_numpy()).any():
+    gone = (own["taken_back"] != "").to_numpy()
+    if gone.any():
         order = np.argsort(own["retracted_by"].to_numpy()[gone])
         record = record.logging(changes[gone][order], False, time=own["taken_back"][gone].take(order))
     return study.holding(record)

@@ -19,7 +19,8 @@ def history(study: Study) -> pd.DataFrame:
 
 def described(study: Study, change: int) -> str:
     log = study.record["log"]
-    if not len(lines := log.filter(log["change"].to_numpy() == change)):
+    lines = log.filter(log["change"].to_numpy() == change)
+    if not len(lines):
         last = study.record.next_change - 1
         raise CodecurveError(f'"{study.name}" has no change {change}. Its history runs from 1 to {last}.')
     return lines["what"][0].as_py()

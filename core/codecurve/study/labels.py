@@ -1,47 +1,26 @@
 """From readings and decisions to labels: what counts as yes, no, unread or not applicable, and which label is ours."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from codecurve.basics import memory
-from codecurve.basics.arrays import MISSING, Array, digest
+from codecurve.basics.arrays import MISSING, Array, digest, positions
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import answers, stages
 from codecurve.study.answers import Answers
 from codecurve.study.batches import batches
+from codecurve.study.counted import dated_decisions, exclusive_variables, human_readings
+from codecurve.study.readings import Readings, last_words, within_stages
 from codecurve.study.record import Record, derived
-from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, DRAWN, HUMAN, in_force
+from codecurve.study.settled import standing_decisions
+from codecurve.study.terms import ADJUDICATED, ANY, CHOSEN, DRAWN, HUMAN
 from codecurve.study.view import Study
 
 # A code counts as read on a set of sentences if this share of them has it, since coders skip a row now and then.
 _NEARLY_ALL = 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class Readings:
-    """Rows of labels sorted by sentence. `sentence`, `coder` and `round` are positions in HandLabels's lists."""
-
-    sentence: Array
-    coder: Array
-    round: Array
-    labels: Array  # [row, code]; missing where the code was not read, and where this coder said no to its parent
-    overall: Array  # the same among all sentences: no where this coder said no to its parent
-
-    def take(self, rows: Array) -> "Readings":
-        labels = self.labels[rows]
-        overall = labels if self.overall is self.labels else self.overall[rows]
-        return Readings(self.sentence[rows], self.coder[rows], self.round[rows], labels, overall)
-
-    def per_sentence(self, values: Array, sentences: int, combine: np.ufunc = np.add) -> Array:
-        """Combine each sentence's rows of `values`; 0 for a sentence that has none."""
-        combined = np.zeros((sentences, *values.shape[1:]), np.int16)
-        for rows in _turns(self.sentence):
-            own = combined[self.sentence[rows]]
-            combined[self.sentence[rows]] = combine(own, values[rows], out=own, casting="unsafe")
-        return combined
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +63,10 @@ class HandLabels(_Read):
     def documents(self) -> int:
         return int(self.document.max(initial=-1)) + 1
 
+    def positions(self) -> Array:
+        """For each sentence of the study, its position here, or -1."""
+        return positions(self.sentences, len(self.study.ids))
+
     @cached_property
     def texts(self) -> pd.Series:
         return self.study.sentences["text"].take(self.sentences).reset_index(drop=True)
@@ -124,19 +107,25 @@ class HandLabels(_Read):
         A staged code is a no wherever its parent is.
         """
         rows = self.latest
-        pairs = pd.factorize(self.document[rows.sentence] * len(self.coders) + rows.coder)[0]
-        draw = np.random.default_rng(seed).random(len(pairs))[pairs]
-        rank = np.empty(len(draw), np.int16)
-        rank[np.lexsort((draw, rows.sentence))] = 1 + np.arange(len(draw)) - rows.sentence.searchsorted(rows.sentence)
-        top_yes, top_no = (
-            rows.per_sentence((rows.labels == label) * rank[:, None], len(self), np.maximum) for label in (1, 0)
-        )
+        rank = self._ranks_in_a_tie(seed)[:, None]
+        top_yes = rows.per_sentence((rows.labels == 1) * rank, len(self), np.maximum)
+        top_no = rows.per_sentence((rows.labels == 0) * rank, len(self), np.maximum)
         vote = np.where(2 * self.yes == self.readers, top_yes > top_no, 2 * self.yes > self.readers)
         for columns in exclusive_variables(self.study).values():
             support = self.yes[:, columns] + top_yes[:, columns] / (len(self.coders) + 1)
             vote[:, columns] = (support == support.max(1, keepdims=True)) & (support > 0)
         voted = np.where(self.readers > 0, vote, np.int8(MISSING))
         return stages.of_all(np.where(self.adjudicated != MISSING, self.adjudicated, voted), self.parents)
+
+    def _ranks_in_a_tie(self, seed: int) -> Array:
+        """For each of the latest readings, its place from 1 among its sentence's, in an order drawn per document."""
+        rows = self.latest
+        pairs = pd.factorize(self.document[rows.sentence] * len(self.coders) + rows.coder)[0]
+        luck = np.random.default_rng(seed).random(len(pairs))[pairs]
+        first_of_sentence = rows.sentence.searchsorted(rows.sentence)
+        rank = np.empty(len(luck), np.int16)
+        rank[np.lexsort((luck, rows.sentence))] = 1 + np.arange(len(luck)) - first_of_sentence
+        return rank
 
     def for_training(self, seed: int) -> Array:
         """The reference labels as a classifier learns them: a staged code only within its parent."""
@@ -183,7 +172,9 @@ class HandLabels(_Read):
     def tilt(self) -> Array:
         """What each sentence weighs in its own batch: 1, unless the draw was weighted and some text is left uncoded."""
         tilt = np.ones(len(self.study.ids))
-        for batch in batches(self.study) if len(self) < len(tilt) else []:
+        if len(self) == len(tilt):
+            return tilt
+        for batch in batches(self.study):
             if batch.chosen in CHOSEN or batch.is_sample:
                 tilt[batch.sentences] = batch.tilt
         return tilt[self.sentences]
@@ -191,7 +182,7 @@ class HandLabels(_Read):
     @cached_property
     def stands_for(self) -> Array:
         """Its tilt, or 0 if it was chosen."""
-        return ~self.chosen * self.tilt
+        return np.where(self.chosen, 0, self.tilt)
 
     @cached_property
     def plain(self) -> Array:
@@ -224,22 +215,19 @@ class HandLabels(_Read):
         return self.selective & self.judged[later - 1].any(0) & ~self.judged[later].any(0)
 
 
-def exclusive_variables(study: Study) -> dict[str, Array]:
-    """The columns of each variable that takes exactly one of its codes."""
-    book = study.codebook
-    return {name: np.flatnonzero(book["variable"] == name) for name in book["variable"][book["kind"] != ANY].unique()}
-
-
 def any_code(coded: HandLabels, labels: Array, open_questions: Array | None = None) -> Array | None:
     """[row]: whether any code of the any-of-several variables applies; None if there is no such code.
 
     With none that does, a question that is still open leaves it unknown.
     """
-    if not (free := (coded.study.codebook["kind"] == ANY).to_numpy()).any():
+    free = (coded.study.codebook["kind"] == ANY).to_numpy()
+    if not free.any():
         return None
     free = free & ~coded.of_documents
     found = labels[:, free].max(1, initial=MISSING)
-    return found if open_questions is None else np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)
+    if open_questions is None:
+        return found
+    return np.where((found < 1) & open_questions[:, free].any(1), MISSING, found)
 
 
 def hand_labels(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, ...] = ()) -> HandLabels:
@@ -247,82 +235,42 @@ def hand_labels(study: Study, rounds: tuple[str, ...] = (), coders: tuple[str, .
     return memory.recall((HandLabels, study, rounds, coders), lambda: _build(study, rounds, coders), study)
 
 
-def machine_labels(study: Study, coder: str) -> Array:
-    """[sentence of the study, code]: one machine coder's latest labels."""
-    rows = _counted(study, answers.readings(study.record, np.flatnonzero(study.coders["coder"] == coder)))
-    return stages.of_all(_last_known(rows.sentence, rows.labels, len(study.ids)), study.parents)
-
-
-def human_readings(study: Study) -> Answers:
-    """Those of every human and round, with a code missing outside its rounds."""
-    return _in_study_rounds(study, _human_readings(study.record))
-
-
-def dated_decisions(study: Study) -> tuple[Answers, Array]:
-    """The decisions, with `round` as a position in the study's. One that came with no round has that of the latest
-    readings that it could have known. Also, for each, whether a later reading of the same round could unseat it.
-    """
-    rows = _in_study_rounds(study, _counted(study, answers.decisions(study.record)))
-    read = human_readings(study)
-    round = rows.round.copy()
-    if len(study.rounds) > 1 and study.rounds[0] == "":
-        decision, reading = _pairs(rows.sentence, read.sentence, round == 0)
-        earliest = pd.Series(read.since[reading]).groupby(decision).transform("min").to_numpy()
-        known = read.since[reading] <= np.maximum(rows.since[decision], earliest)
-        np.maximum.at(round, decision[known], read.round[reading[known]])
-    # Files come in any order. Only of a decision made here do we know which readings it was made on.
-    return replace(rows, round=round), (pd.Series(rows.stored["time"], dtype="str") != "").to_numpy()
-
-
-@derived(*answers.READING_TABLES)
-def _human_readings(record: Record) -> Answers:
-    study = Study("", record)
-    return _counted(study, answers.readings(record, np.flatnonzero(study.coders["kind"] == HUMAN)))
-
-
-def _in_study_rounds(study: Study, rows: Answers) -> Answers:
-    if rows.rounds == study.rounds:
-        return rows
-    return replace(rows, round=pd.Index(study.rounds).get_indexer(rows.rounds)[rows.round], rounds=study.rounds)
-
-
-def _counted(study: Study, rows: Answers) -> Answers:
-    """A code is missing outside its rounds, and a blank is not a category of an exactly-one variable."""
-    book, labels = study.codebook, rows.labels
-    for columns in exclusive_variables(study).values():
-        labels[np.ix_(labels[:, columns].max(1) < 1, columns)] = MISSING
-    active = np.array([in_force(book, name) for name in rows.rounds], bool).reshape(len(rows.rounds), len(book))
-    return rows if active.all() else replace(rows, labels=np.where(active[rows.round], labels, np.int8(MISSING)))
-
-
 def _build(study: Study, rounds: tuple[str, ...], coders: tuple[str, ...]) -> HandLabels:
-    humans = study.coders["kind"] == HUMAN
-    for what, asked, known in ("round", rounds, study.rounds), ("human coder", coders, study.coders_of_kind(HUMAN)):
-        if unknown := [name for name in asked if name not in known and name != ADJUDICATED]:
-            there = ", ".join(filter(None, known)) or "none"
-            raise CodecurveError(f'"{study.name}" has no {what} "{unknown[0]}". It has: {there}.')
-    left_out = study.settings.left_out_rounds
-    round_counts = np.array([name in rounds if rounds else name not in left_out for name in study.rounds], bool)
-    coder_counts = (study.coders["coder"].isin(coders) if coders else humans & ~study.coders["left_out"]).to_numpy()
-
-    read, (decided, made_here) = human_readings(study), dated_decisions(study)
+    _check_known(study, "round", rounds, study.rounds)
+    _check_known(study, "human coder", coders, study.coders_of_kind(HUMAN))
+    wanted_rounds = rounds or set(study.rounds) - set(study.settings.left_out_rounds)
+    round_counts = np.array([name in wanted_rounds for name in study.rounds], bool)
+    if coders:
+        coder_counts = study.coders["coder"].isin(coders).to_numpy()
+    else:
+        coder_counts = ((study.coders["kind"] == HUMAN) & ~study.coders["left_out"]).to_numpy()
+    read = human_readings(study)
     counts = round_counts[read.round] & coder_counts[read.coder]
+
+    decisions = dated_decisions(study)
+    decided = decisions.rows
     first_of_coder = np.diff((read.sentence * len(coder_counts) + read.coder)[counts], prepend=-1) != 0
     readers = np.bincount(read.sentence[counts][first_of_coder], minlength=len(study.ids))[decided.sentence]
     # A decision with no round of its own follows its sentence's readings.
-    follows = (pd.Series(decided.stored["round"], dtype="str") == "").to_numpy() & np.isin(
-        decided.sentence, read.sentence
-    )
+    has_no_round = (pd.Series(decided.stored["round"], dtype="str") == "").to_numpy()
+    follows = has_no_round & np.isin(decided.sentence, read.sentence)
     in_scope = round_counts[decided.round] & (~follows | (readers > 0))
     if coders and ADJUDICATED not in coders:  # asking for one coder means that coder's own labels
         in_scope &= readers >= 2
 
     alone = in_scope & (readers == 0)
-    unread = decided.sentence[alone], decided.round[alone]
-    key = _state_of_readings(study.record), digest(study.rounds, round_counts, coder_counts, *unread)
-    part = memory.recall(key, lambda: _read_part(study, read, counts, *unread))
-    adjudicated, contradicted = _standing(study, part, read, counts, decided, in_scope, made_here)
-    return HandLabels(**vars(part), study=study, adjudicated=adjudicated, contradicted=contradicted)
+    unread = decided.sentence[alone]
+    their_rounds = decided.round[alone]
+    key = _state_of_readings(study.record), digest(study.rounds, round_counts, coder_counts, unread, their_rounds)
+    part = memory.recall(key, lambda: _read_part(study, read, counts, unread, their_rounds))
+    settled = standing_decisions(study, part.sentences, read, counts, decisions, in_scope)
+    return HandLabels(**vars(part), study=study, adjudicated=settled.adjudicated, contradicted=settled.contradicted)
+
+
+def _check_known(study: Study, what: str, asked: tuple[str, ...], known: list[str]) -> None:
+    if unknown := [name for name in asked if name not in known and name != ADJUDICATED]:
+        there = ", ".join(filter(None, known)) or "none"
+        raise CodecurveError(f'"{study.name}" has no {what} "{unknown[0]}". It has: {there}.')
 
 
 @derived(*answers.READING_TABLES)
@@ -339,12 +287,13 @@ def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_
     document = study.document[spans.index]
     order = np.lexsort((numbers, document, spans["max"].groupby(document).transform("min")))
     coders, coder = np.unique(read.coder[counts], return_inverse=True)
-    sentence = _positions(study, numbers[order])[read.sentence[counts]]
+    sentence = positions(numbers[order], len(study.ids))[read.sentence[counts]]
     labels = read.labels if counts.all() else read.labels[counts]
     rows = Readings(sentence, coder, round[: len(coder)], labels, labels)
-    rows = rows.take(np.argsort(sentence, kind="stable")) if (np.diff(sentence) < 0).any() else rows
-    by_round = _by_round(rows, study.parents)
-    latest = _latest(rows, study.parents)
+    if (np.diff(sentence) < 0).any():
+        rows = rows.take(np.argsort(sentence, kind="stable"))
+    by_round = within_stages(rows, study.parents)
+    latest = last_words(rows, study.parents)
     readers = latest.per_sentence(latest.labels != MISSING, len(order))
     return _Read(
         sentences=numbers[order],
@@ -359,79 +308,3 @@ def _read_part(study: Study, read: Answers, counts: Array, unread: Array, their_
         readers=readers,
         judges=readers if latest.overall is latest.labels else latest.per_sentence(latest.overall >= 0, len(order)),
     )
-
-
-def _by_round(rows: Readings, parents: Array) -> Readings:
-    """Where a coder said no to the parent, the child is not applicable: neither a no nor unread."""
-    return replace(
-        rows, labels=stages.within_parents(rows.labels, parents), overall=stages.of_all(rows.labels, parents)
-    )
-
-
-def _latest(rows: Readings, parents: Array) -> Readings:
-    """Each coder's last word on each code. A no to a parent ends what they had said within it."""
-    ends = np.ones(len(rows.sentence), bool)
-    ends[:-1] = (np.diff(rows.sentence) != 0) | (np.diff(rows.coder) != 0)
-    marked = _by_round(rows, parents)
-    if ends.all():
-        return marked
-    outside = np.int8(2)
-    labels = np.where(marked.labels != marked.overall, outside, marked.labels)
-    labels = _last_known(np.cumsum(ends) - ends, labels, int(ends.sum()))
-    labels[labels == outside] = MISSING
-    return _by_round(Readings(rows.sentence[ends], rows.coder[ends], rows.round[ends], labels, labels), parents)
-
-
-def _standing(
-    study: Study, part: _Read, read: Answers, counts: Array, decided: Answers, in_scope: Array, made_here: Array
-) -> tuple[Array, Array]:
-    """[sentence, code] twice: the last decision where no later reading contradicts it, and where one does."""
-    last_round, last_change = np.full((2, len(study.ids)), -1)
-    np.maximum.at(last_round, read.sentence[counts], read.round[counts])
-    np.maximum.at(last_change, read.sentence[counts], read.since[counts].astype(int))
-    since = np.where(made_here, decided.since, study.record.next_change)
-    followed = (last_round[decided.sentence] > decided.round) | (last_change[decided.sentence] > since)
-    decision, reading = _pairs(decided.sentence, read.sentence, in_scope & followed)
-    same_round = read.round[reading] == decided.round[decision]
-    later = np.where(same_round, read.since[reading] > since[decision], read.round[reading] > decided.round[decision])
-    decision, reading = (rows[later & counts[reading]] for rows in (decision, reading))
-
-    said = stages.within_parents(read.labels[reading], study.parents)
-    differs = (said != MISSING) & (decided.labels[decision] != MISSING) & (said != decided.labels[decision])
-    for columns in exclusive_variables(study).values():
-        differs[:, columns] = differs[:, columns].any(1, keepdims=True) & (decided.labels[decision][:, columns] >= 0)
-    pair, code = np.nonzero(differs)
-    labels = decided.labels.copy()
-    labels[decision[pair], code] += 2  # a label that is carried along, but no longer stands
-    order = np.flatnonzero(in_scope)[np.argsort(decided.round[in_scope], kind="stable")]
-    last = _last_known(_positions(study, part.sentences)[decided.sentence[order]], labels[order], len(part.sentences))
-    return np.where(last < 2, last, np.int8(MISSING)), np.where(last < 2, np.int8(MISSING), last - 2)
-
-
-def _pairs(decided: Array, read: Array, wanted: Array) -> tuple[Array, Array]:
-    """Each wanted row of `decided` with each row of `read`, which is sorted, that has the same sentence."""
-    rows = np.flatnonzero(wanted)
-    starts, ends = (read.searchsorted(decided[rows], side) for side in ("left", "right"))
-    lengths = ends - starts
-    return rows.repeat(lengths), np.arange(lengths.sum()) + (ends - lengths.cumsum()).repeat(lengths)
-
-
-def _positions(study: Study, sentences: Array) -> Array:
-    positions = np.full(len(study.ids), -1)
-    positions[sentences] = np.arange(len(sentences))
-    return positions
-
-
-def _last_known(target: Array, labels: Array, targets: int) -> Array:
-    """[target, code]: the last label that is not missing among each target's rows."""
-    merged = np.full((targets, labels.shape[1]), MISSING, np.int8)
-    for rows in _turns(target):
-        own = labels[rows]
-        merged[target[rows]] = np.where(own != MISSING, own, merged[target[rows]])
-    return merged
-
-
-def _turns(target: Array) -> list[Array]:
-    """The first row of every target, then the second of those that have one, and so on."""
-    turn = pd.Series(target).groupby(target).cumcount().to_numpy()
-    return np.split(np.argsort(turn, kind="stable"), np.bincount(turn).cumsum()[:-1])

@@ -159,7 +159,8 @@ class Library:
         new_name = new_name or name
         with self._managing(name, new_name):
             deleted = {found: time for time, found in reversed(self.trash()) if deleted_at in (None, time)}
-            if (name := spelling(name, list(deleted))) not in deleted:
+            name = spelling(name, list(deleted))
+            if name not in deleted:
                 raise CodecurveError(f'There is no "{name}" in the trash.')
             source = self._shelf.trash_path(name, deleted[name])
             target = self._claim(new_name)
@@ -189,7 +190,8 @@ class Library:
     def _apply(self, name: str, change: Callable[[Study], Study]) -> Study:
         old = self._unfrozen(name)
         new = change(old)
-        if not (rows := new.record.since(old.record)):
+        rows = new.record.since(old.record)
+        if not rows:
             return old
         check(old.record, new)
         with self._file(old.name) as path:
@@ -236,9 +238,11 @@ class Library:
 
     @contextmanager
     def _file(self, name: str) -> Iterator[Path]:
-        if name in (names := self.names()):
+        names = self.names()
+        if name in names:
             with self._shelf.touching(name):
-                if (path := self._shelf.path(name)).exists():
+                path = self._shelf.path(name)
+                if path.exists():
                     yield path
                     return
         others = ", ".join(other for other in names if other != name)

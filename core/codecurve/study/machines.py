@@ -11,7 +11,7 @@ from codecurve.basics import memory
 from codecurve.basics.arrays import MISSING, Array
 from codecurve.basics.errors import CodecurveError
 from codecurve.study import catalogue
-from codecurve.study.labels import machine_labels
+from codecurve.study.counted import machine_labels
 from codecurve.study.origins import hand_coded
 from codecurve.study.terms import MACHINE
 from codecurve.study.view import Study

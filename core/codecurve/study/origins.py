@@ -7,7 +7,7 @@ from codecurve.basics.arrays import Array, digest
 from codecurve.conventions.wording import count
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
-from codecurve.study.labels import dated_decisions, human_readings
+from codecurve.study.counted import dated_decisions, human_readings
 from codecurve.study.record import BATCH, EDIT
 from codecurve.study.terms import AGAIN, DECLARED, DOCUMENTS
 from codecurve.study.view import Study
@@ -75,6 +75,6 @@ def disown(study: Study) -> Study:
 def _first_coded(study: Study) -> Array:
     """For each sentence, a number that is lower the earlier it was hand-coded: by round, and then by change."""
     first = np.full(len(study.ids), _NEVER)
-    for rows in human_readings(study), dated_decisions(study)[0]:
+    for rows in human_readings(study), dated_decisions(study).rows:
         np.minimum.at(first, rows.sentence, (rows.round.astype(np.int64) << 32) + rows.since)
     return first

@@ -30,11 +30,12 @@ def batch_cells(study: Study) -> pd.DataFrame:
     entries: dict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
     for batch in found:
         about = {"batch": batch.number, **{name: getattr(batch, name) for name in _ABOUT}}
-        for sentence, coder, place, probability in zip(
-            *(batch.dealt[name].tolist() for name in batch.dealt), strict=True
-        ):
+        columns = [batch.dealt[name].tolist() for name in ("sentence", "coder", "place", "probability")]
+        for sentence, coder, place, probability in zip(*columns, strict=True):
             own = {"place": place, "probability": probability if batch.is_sample else None, "coders": []}
-            entries[sentence].setdefault(batch.number, about | own)["coders"] += [coder] * bool(coder)
+            entry = entries[sentence].setdefault(batch.number, about | own)
+            if coder:
+                entry["coders"].append(coder)
     dealt = {sentence: json.dumps(list(own.values()), ensure_ascii=False) for sentence, own in entries.items()}
     return pd.DataFrame(cells | {"dealt_in": pd.Series(dealt, dtype="str").reindex(range(sentences), fill_value="")})
 
@@ -51,15 +52,13 @@ def with_batches(study: Study, cells: pd.DataFrame, sentences: Array, renames: d
         for column, status in _FRAMES.items():
             # A program that took the column for numbers may have saved 1 as 1.0.
             frame[cells.index[cells[column].str.contains(rf"(?:^|;){number}(?:[.,]0+)?(?:;|$)")]] = status
-        spelling = {fold(name): name for name in study.coders["coder"]} | {
-            fold(old): new for old, new in renames.items()
-        }
+        spelling = {fold(name): name for name in study.coders["coder"]}
+        spelling |= {fold(old): new for old, new in renames.items()}
         dealt["coder"] = [spelling.setdefault(fold(name), name) for name in dealt["coder"]]
         new = dealt["coder"][~dealt["coder"].isin(["", *study.coders["coder"]])].unique()
         study = writing.with_coders(study, pd.DataFrame({"coder": new}))
-        study = with_batch(
-            study, Batch(**about, dealt=dealt.drop_duplicates(["sentence", "coder"]), runs=runs_of(frame))
-        )
+        batch = Batch(**about, dealt=dealt.drop_duplicates(["sentence", "coder"]), runs=runs_of(frame))
+        study = with_batch(study, batch)
     return study
 
 

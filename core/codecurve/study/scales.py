@@ -60,7 +60,8 @@ def arranged(
         placed = with_new(held, codes)
         if len(stated) < len(codes):
             book = in_order(book, placed or codes)
-            doubts |= {} if placed else {variable: usual_order(codes) if is_against_names(codes) else None}
+            if not placed:
+                doubts[variable] = usual_order(codes) if is_against_names(codes) else None
             continue
         book = in_order(book, stated)
         undoes = [code for code in stated if code in held] != [code for code in held if code in stated]
@@ -79,7 +80,8 @@ def by_size(code: str) -> tuple[bool, float, list[object]]:
 def usual_order(codes: Sequence[str]) -> list[str] | None:
     """From lowest to highest by their names, if those say. One that is off the scale, such as NA, goes last."""
     ranks = _ranks(codes)
-    if len(ranks) < len(codes) - (len(codes) > 3):
+    may_be_off_scale = 1 if len(codes) > 3 else 0
+    if len(codes) - len(ranks) > may_be_off_scale:
         return None
     return sorted(codes, key=lambda code: ranks.get(code, np.inf))
 
@@ -118,7 +120,8 @@ def written(codes: Sequence[str]) -> str:
 
 def _ranks(codes: Sequence[str]) -> dict[str, float]:
     """The places that names give, on the scale that has the most of them."""
-    numbers = {code: size for code in codes if (size := _size(code)) is not None}
+    sizes = {code: _size(code) for code in codes}
+    numbers = {code: size for code, size in sizes.items() if size is not None}
     words = [{code: float(ladder[_bare(code)]) for code in codes if _bare(code) in ladder} for ladder in _LADDERS]
     return max(numbers, *words, key=len)
 

@@ -29,7 +29,8 @@ def within_parents(labels: Array, parents: Array) -> Array:
 
 
 def _outside_parents(labels: Array, parents: Array, value: int) -> Array:
-    if not (staged := children(parents)):
+    staged = children(parents)
+    if not staged:
         return labels
     changed = labels.copy()
     outside = labels == 0

@@ -36,9 +36,8 @@ def twins_among(study: Study, sentences: Array) -> Array:
     texts = pd.factorize(comparable(written).str.casefold())[0]
     place = pd.Series(texts).groupby(document).cumcount().to_numpy()
     # Documents that have no text are not known to be the same.
-    marks = np.where(
-        np.isin(document, document[(written != "").to_numpy()]), texts * len(texts) + place + 1, -1 - numbers
-    )
+    has_text = np.isin(document, document[(written != "").to_numpy()])
+    marks = np.where(has_text, texts * len(texts) + place + 1, -1 - numbers)
     content = np.zeros(study.document.max(initial=-1) + 1, np.uint64)
     np.add.at(content, document, pd.util.hash_array(marks))
     return pd.factorize(content[study.document[sentences]])[0]

@@ -6,7 +6,7 @@ The record keeps a number as it was typed, so whatever only looks like one is ne
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,11 @@ _PLAIN = re.compile(r"[+-]?(0|[1-9][0-9]*|(0|[1-9][0-9]*)?(?P<mark>[.,])[0-9]+)(
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?P<mark>[., '’])[0-9]{3}((?P=mark)[0-9]{3})*((?!(?P=mark))[.,][0-9]+)?")
 
 
+class _Number(NamedTuple):
+    name: str  # the one spelling that stands for it
+    size: Decimal
+
+
 def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], Any]]:
     """The cells with one name for each value, and a key that sorts those names. Dates are named by their day, and
     words that differ only in letter case or spacing by the first of them.
@@ -33,10 +38,11 @@ def named(attribute: str, cells: pd.Series) -> tuple[pd.Series, Callable[[str], 
         days = dates.days(bare, dates.orders(bare))
         cells = days.mask(days == "", cells)
         places = {day: day for day in days.unique()}
-    elif len(spellings := cells.unique()) <= _MOST_SPELLINGS and not _NAMES_A_LABEL.search(fold(attribute)):
-        numbers = _numbers(spellings.tolist())
-        first = {fold(cell): cell for cell in spellings.tolist()[::-1]}
-        cells = each(cells, lambda cell: numbers[cell][0] if cell in numbers else first[fold(cell)])
+    elif not _NAMES_A_LABEL.search(fold(attribute)) and cells.nunique() <= _MOST_SPELLINGS:
+        spellings = cells.unique().tolist()
+        numbers = _numbers(spellings)
+        first = {fold(cell): cell for cell in reversed(spellings)}
+        cells = each(cells, lambda cell: numbers[cell].name if cell in numbers else first[fold(cell)])
         places = dict(numbers.values())
     return cells, lambda name: (name != "", name not in places, places.get(name, 0), natural_order(name))
 
@@ -55,24 +61,27 @@ def on_a_line(attribute: str, names: pd.Series) -> tuple[Array, bool]:
         numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float)
         return np.where(np.isfinite(numbers), numbers, np.nan), False
     found = _numbers(names.tolist())
-    return np.array([float(found[name][1]) if name in found else np.nan for name in names]), False
+    return np.array([float(found[name].size) if name in found else np.nan for name in names]), False
 
 
 def matching(attribute: str, cells: pd.Series, value: str) -> pd.Series:
     """Which cells have a value that someone has typed."""
-    names = each(named(attribute, pd.concat([cells, pd.Series([value], dtype="str")], ignore_index=True))[0], fold)
+    with_value = pd.concat([cells, pd.Series([value], dtype="str")], ignore_index=True)
+    names, _ = named(attribute, with_value)
+    names = each(names, fold)
     return (names[:-1] == names.iloc[-1]).set_axis(cells.index)
 
 
 def differ(attribute: str, cells: pd.Series, others: pd.Series) -> Array:
     """Row by row, whether two columns have different values."""
-    if not (unlike := np.asarray(cells.array != others.array)).any():
+    unlike = np.asarray(cells.array != others.array)
+    if not unlike.any():
         return unlike
     names = named(attribute, pd.concat([cells, others], ignore_index=True))[0].array
     return np.asarray(names[: len(cells)] != names[len(cells) :])
 
 
-def _numbers(cells: list[str]) -> dict[str, tuple[str, Decimal]]:
+def _numbers(cells: list[str]) -> dict[str, _Number]:
     """Each number's name and size. There are none if any cell has digits and is no number, such as the id 007."""
     texts = {cell: fold(cell).replace("\u2212", "-") for cell in cells if any(map(str.isdigit, cell))}
     forms = {cell: (_PLAIN.fullmatch(text), _GROUPED.fullmatch(text)) for cell, text in texts.items()}
@@ -92,11 +101,11 @@ def _numbers(cells: list[str]) -> dict[str, tuple[str, Decimal]]:
             written[cell] = texts[cell].replace(",", ".")
         else:  # 1,500 stays a value of its own, and sorts as what it more likely is
             is_whole = has_hundreds or (mark == "," and mark not in decimal)
-            doubtful[cell] = cell, Decimal(whole if is_whole else texts[cell].replace(",", "."))
+            doubtful[cell] = _Number(cell, Decimal(whole if is_whole else texts[cell].replace(",", ".")))
     names: dict[Decimal, str] = {}
     for text in sorted(written.values(), key=lambda text: (len(text), text)):
         names.setdefault(Decimal(text), text)
-    return doubtful | {cell: (names[Decimal(text)], Decimal(text)) for cell, text in written.items()}
+    return doubtful | {cell: _Number(names[Decimal(text)], Decimal(text)) for cell, text in written.items()}
 
 
 def _are_versions(texts: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """The verbs that add to a study. Each takes tables of names, and adds only its own rows to the change under way."""
 
+import itertools
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -98,19 +99,13 @@ def with_coders(study: Study, rows: pd.DataFrame | None) -> Study:
 
 def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()) -> Study:
     """Make this the codebook. A new code counts as no in its variable's earlier readings, unless it is `unread`."""
-    record = study.record
     known = catalogue.codes(study.record)
     rows = book.to_dict("records")
     ids = _ids(known, book["code"].tolist())
     id_of = dict(zip(book["code"], ids, strict=True))
     present = set(known.ids)
 
-    in_use = set(known.values("variable"))
-    for row in {row["variable"]: row for row in rows}.values():
-        record, id = _variable(record, row["variable"])
-        held = catalogue.variables(record)[id] if id in in_use else {}
-        values = {"kind": row["kind"], "within": id_of.get(row["within"], NONE)}
-        record = record.setting("variables", _version("variable", id, values, held))
+    record = _with_variables(study.record, rows, id_of)
     variable_of = {variable["name"]: id for id, variable in catalogue.variables(record).items()}
 
     staying = [id for id in known.ids if id in id_of.values()]
@@ -133,17 +128,30 @@ def with_codebook(study: Study, book: pd.DataFrame, unread: Collection[str] = ()
     return study.holding(_with_looked_for(record, looked_for))
 
 
+def _with_variables(record: Record, rows: list[dict[Any, Any]], id_of: dict[str, int]) -> Record:
+    """Give each variable of a codebook's rows its kind, and the code that it applies within."""
+    in_use = set(catalogue.codes(record).values("variable"))
+    for name, row in {row["variable"]: row for row in rows}.items():
+        record, id = _variable(record, name)
+        held = catalogue.variables(record)[id] if id in in_use else {}
+        values = {"kind": row["kind"], "within": id_of.get(row["within"], NONE)}
+        record = record.setting("variables", _version("variable", id, values, held))
+    return record
+
+
 def _with_looked_for(record: Record, new: list[int]) -> Record:
     if not new:
         return record
     things = catalogue.codes(record).things
-    pairs = []
+    questions, codes = [], []
     for question in record["questions"].to_pylist():
         judged = answers.judged_codes(record, question["question"], 0)
         homes = {things[code]["variable"] for code in judged} or {question["variable"]}
         if question["whole"]:
-            pairs += [(question["question"], id) for id in new if things[id]["variable"] in homes and id not in judged]
-    return record.adding("looked_for", question=[pair[0] for pair in pairs], code=[pair[1] for pair in pairs])
+            added = [id for id in new if things[id]["variable"] in homes and id not in judged]
+            questions += [question["question"]] * len(added)
+            codes += added
+    return record.adding("looked_for", question=questions, code=codes)
 
 
 def with_readings(study: Study, rows: pd.DataFrame | None, is_final: bool = False) -> Study:
@@ -241,7 +249,8 @@ def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
     which = np.zeros(len(rows), np.int32)
     first = np.zeros(1, int)
     for column in columns:
-        if len(values := pc.unique(rows[column])) > 1:
+        values = pc.unique(rows[column])
+        if len(values) > 1:
             which, first = first_seen(which * np.int64(len(values)) + pc.index_in(rows[column], values).to_numpy())
     return which, [list(row.values()) for row in rows.select(columns).take(first).to_pylist()]
 
@@ -249,7 +258,8 @@ def _distinct(rows: pa.Table, *columns: str) -> tuple[Array, list[list[str]]]:
 def _interned(record: Record, name: str, wanted: list[tuple[Any, ...]]) -> tuple[Record, Array]:
     """The ids of these questions or answers, each of which is stored once."""
     known = _question_ids(record) if name == "questions" else _answer_ids(record)
-    new = {row: len(known) + i for i, row in enumerate(dict.fromkeys(row for row in wanted if row not in known))}
+    unknown = dict.fromkeys(row for row in wanted if row not in known)
+    new = {row: id for id, row in enumerate(unknown, len(known))}
     if new:
         columns = [list(new.values()), *map(list, zip(*new, strict=True))]
         record = record.adding(name, **dict(zip(record[name].column_names[1:], columns, strict=True)))
@@ -298,11 +308,14 @@ def _ids(known: Catalogue, names: list[str]) -> list[int]:
         for id, thing in known.things.items()
         if known.position[id] == NONE and not thing.get("prompt")
     }
-    fresh = iter(range(len(known.things), len(known.things) + len(names)))
-    return [
-        known.id_of[name] if name in known.id_of else gone.pop(fold(name)) if fold(name) in gone else next(fresh)
-        for name in names
-    ]
+    fresh = itertools.count(len(known.things))
+
+    def id_for(name: str) -> int:
+        if name in known.id_of:
+            return known.id_of[name]
+        return gone.pop(fold(name)) if fold(name) in gone else next(fresh)
+
+    return [id_for(name) for name in names]
 
 
 def _version(key: str, id: int, values: dict[Any, Any], held: dict[Any, Any]) -> list[dict[str, Any]]:

@@ -26,7 +26,8 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.coding import meeting, screens
 from codecurve.coding.disagreements import Queue, queue
 from codecurve.conventions.wording import count
-from codecurve.study.labels import HandLabels, exclusive_variables, hand_labels
+from codecurve.study.counted import exclusive_variables
+from codecurve.study.labels import HandLabels, hand_labels
 from codecurve.study.library import Library
 from codecurve.study.terms import ANY
 from codecurve.study.view import Study

@@ -42,7 +42,8 @@ def guess_coding(excerpt: Excerpt, mapping: Mapping, known_codes: Collection[str
 
 def _stack(excerpt: Excerpt, mapping: Mapping) -> tuple[Mapping, Column | None]:
     """The column that tells a sentence's rows apart. If it takes two, one names the code and one the coder."""
-    if (stack := stacking(excerpt, mapping)) or mapping.coder:
+    stack = stacking(excerpt, mapping)
+    if stack or mapping.coder:
         return mapping, stack
     if person := _person(excerpt, mapping):
         return _stack(excerpt, mapping.updated({"coder": person.name}))
@@ -71,7 +72,8 @@ def _coder_and_variable(excerpt: Excerpt, mapping: Mapping, codes: Column) -> tu
         return mapping, None
     for column in free:
         within = mapping.updated({"variable": column.name})
-        if (who := stacking(excerpt, within)) and codes not in (who, column):
+        who = stacking(excerpt, within)
+        if who and codes not in (who, column):
             found.append((agreement(excerpt.sentences(within), codes.values), who.name, column.name))
     alike, coder, variable = max(found, default=(0.0, "", ""))
     return (mapping.updated({"coder": coder}), excerpt.named(variable)[0]) if alike > CHANCE else (mapping, None)

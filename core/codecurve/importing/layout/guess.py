@@ -39,7 +39,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     coders = set(study.coders["coder"])
     stated = Mapping().updated(given)
     if stated.join not in ("", "position", "apart"):
-        stated = stated.updated(given := given | {"sentence": stated.join})
+        given = given | {"sentence": stated.join}
+        stated = stated.updated(given)
     _check_columns(stated, contents)
     describing = guess_attribute_tables(study, contents, stated, saved)
     contents = contents.with_attribute_tables(describing)
@@ -137,7 +138,8 @@ def _same_columns(sheets: Sequence[Sheet]) -> dict[str, str]:
 
 
 def _are_alike(one: pd.Series, other: pd.Series) -> bool:
-    if any(ranks := [lexicon.agreed_rank(str(column.name)) for column in (one, other)]):
+    ranks = [lexicon.agreed_rank(str(column.name)) for column in (one, other)]
+    if any(ranks):
         return len(set(ranks)) == 1
     if lexicon.is_prose(one) or lexicon.is_prose(other):
         return lexicon.is_prose(one) and lexicon.is_prose(other)

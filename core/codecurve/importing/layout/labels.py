@@ -102,7 +102,8 @@ class Labels:
         mapping = self.mapping
         values = set(self.sheet[self.mapping.agreed].unique()) - {""}
         variables = set(map(self._variable_of, mapping.categories))
-        named, named_codes = ({n for n in names if fold(n) in fold(mapping.agreed)} for names in (variables, marked))
+        named = {n for n in variables if fold(n) in fold(mapping.agreed)}
+        named_codes = {n for n in marked if fold(n) in fold(mapping.agreed)}
         is_alone = len(variables) + len(marked) == 1 and not mapping.lists
         is_yes_or_no = bool(values) and None not in map(lexicon.mark_of, values)
         if named or (is_alone and variables):

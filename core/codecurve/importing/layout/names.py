@@ -64,7 +64,8 @@ def guess_names(excerpt: Excerpt, mapping: Mapping, known_coders: Collection[str
         )
 
     if by_name and parts and "coder" not in mapping.names.values():
-        parts.remove(coder := max(parts, key=as_coder))
+        coder = max(parts, key=as_coder)
+        parts.remove(coder)
         for own, value, sheet in compress(zip(about, coder.values, sheets, strict=True), coded):
             stem = PurePath(sheet.file).stem
             own["coder"] = lexicon.coder_named(value or lexicon.in_name(stem)[0] or stem)

@@ -149,7 +149,8 @@ class _SheetReader:
         by_place = slot.groupby(same).rank(method="dense").astype(int) - 1
         most = nth.groupby(same).transform("max")
         placed = by_place.groupby(same).transform("max") == most
-        if len(unsure := same.index[~placed & (nth.groupby([same, reader]).transform("max") < most)]):
+        unsure = same.index[~placed & (nth.groupby([same, reader]).transform("max") < most)]
+        if len(unsure):
             self.receipt.note(
                 f"{self.sheet}, row {self.sheet.rows.index[unsure[0]]}: this text is repeated, and not equally often "
                 "for each coder. Repeats were paired in order. Add a column of sentence ids to be sure."

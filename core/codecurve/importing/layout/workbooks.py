@@ -50,7 +50,8 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
         missing=(),
         blank="unread" if sheet.has("codes") else "no",
     ).updated(_ROLES)
-    found = reading.to_incoming(sheet, study, slips := Receipt(replace(mapping, values=receipt.mapping.values)))
+    slips = Receipt(replace(mapping, values=receipt.mapping.values))
+    found = reading.to_incoming(sheet, study, slips)
     receipt.questions |= slips.questions
     labels = found.labels.assign(as_dealt=True)
     if home and categories:
@@ -95,11 +96,13 @@ def _with_gaps_settled(sheet: Sheet, empty: pd.Series, receipt: Receipt) -> tupl
 
 def _compare_with_batch(sheet: Sheet, empty: pd.Series, study: Study, receipt: Receipt) -> None:
     """Say what of the sheet has no effect, or another than its coder may expect."""
-    if (noted := empty & (sheet["note"] != "")).any():
+    noted = empty & (sheet["note"] != "")
+    if noted.any():
         notes = [f'"{note}" (row {row})' for row, note in sheet["note"][noted].items()]
         receipt.note(f"Notes on rows of {sheet} that are not coded, and so are not kept: {listed(notes, 20)}.")
     number = float(sheet[BATCH_COLUMN].iat[0].replace(",", "."))
-    if not (batch := next((batch for batch in batches(study) if batch.number == number), None)):
+    batch = next((batch for batch in batches(study) if batch.number == number), None)
+    if not batch:
         return
     coder = sheet["coder"].iat[0]
     dealt = progress.to_code(study, batch).assign(back=progress.is_back(study, batch))

@@ -145,7 +145,8 @@ class _AttributeTable:
     def _by_document(self, name: str, cells: pd.Series) -> pd.Series:
         own = first_given(cells, self.document, len(self.documents.names))
         given = (cells != "").to_numpy()
-        if (differs := given & values.differ(name, cells, own.take(self.document))).any():
+        differs = given & values.differ(name, cells, own.take(self.document))
+        if differs.any():
             second = int(differs.argmax())
             first = int((given & (self.document == self.document[second])).argmax())
             more = len(np.unique(self.document[differs])) - 1
@@ -172,12 +173,14 @@ class _AttributeTable:
         )
         receipt.bad_rows += sheet.bad_rows
         for kind, what in (UNKNOWN, f"no {noun}"), (SEVERAL, f"several {noun}s equally well"):
-            if len(cells := sheet[self.key][self.found == kind]):
+            cells = sheet[self.key][self.found == kind]
+            if len(cells):
                 rows = _some([f'"{cell[:60]}" (row {row})' for row, cell in cells.head(_SHOWN).items()], len(cells))
                 receipt.note(f"Skipped: {count_that(len(cells), 'row', 'matches', 'match')} {what} in {sheet}: {rows}.")
         written = self.sheet[self.key][self.found >= 0].array
         ours = names.take(self.document).array
-        if len(loose := np.flatnonzero(written != ours)):
+        loose = np.flatnonzero(written != ours)
+        if len(loose):
             example = f'"{written[loose[0]]}" for "{ours[loose[0]]}"'
             receipt.note(f"Matched in spite of the spelling: {count(len(loose), 'row')}, such as {example}.")
         if repeats := len(self.document) - len(np.unique(self.document)):
@@ -206,7 +209,8 @@ class _AttributeTable:
             unlike = (held != "") & (held != new)
             pairs = pd.DataFrame({"document": of_sentence[sentences], "held": held, "new": new})[unlike]
             pairs = pairs.drop_duplicates()
-            if len(pairs := pairs[values.differ(name, pairs["held"], pairs["new"])]):
+            pairs = pairs[values.differ(name, pairs["held"], pairs["new"])]
+            if len(pairs):
                 conflicts[name] = pairs.drop_duplicates("document").assign(attribute=name)
             standing[name] = new if replacing else new[~unlike]
             has_news |= bool((held == "").any() or (replacing and unlike.any()))

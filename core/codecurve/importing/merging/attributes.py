@@ -31,7 +31,8 @@ def attribute_values(study: Study, incoming: Incoming, number: Array, receipt: R
             merged = kept.where(kept != "", own)
         standing = own.set_axis(sentences)[((own != "") & (own == merged)).to_numpy()]
         columns[name] = columns[name].combine_first(standing) if name in columns else standing
-        if (other := (cells != "").to_numpy() & values.differ(name, cells, merged.take(local))).any():
+        other = (cells != "").to_numpy() & values.differ(name, cells, merged.take(local))
+        if other.any():
             differing.append(f'"{name}" ({count(len(np.unique(local[other])), "sentence")})')
     if columns:
         receipt.note(f"Kept as attributes, not as codes: {listed(list(map(str, incoming.attributes)), 12)}.")
@@ -48,10 +49,12 @@ def with_iso_dates(column: pd.Series, held: pd.Series | None, incoming: Incoming
     parts = []
     for _, cells in bare.groupby(incoming.units["source"].array, sort=False):
         shown = elsewhere | dates.orders(cells)
-        by_day, by_month = (dates.days(cells, shown, order) for order in (dates.DAY_FIRST, dates.MONTH_FIRST))
+        by_day = dates.days(cells, shown, dates.DAY_FIRST)
+        by_month = dates.days(cells, shown, dates.MONTH_FIRST)
         known = "" if held is None or is_answered else held[cells.index].str[:10]
         days = by_month.where(by_month == known, by_day)
-        if (in_doubt := (by_day != by_month) & (days != known)).any():
+        in_doubt = (by_day != by_month) & (days != known)
+        if in_doubt.any():
             unit = int(in_doubt.idxmax())
             answer = receipt.ask(
                 "dates",

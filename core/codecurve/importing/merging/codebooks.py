@@ -86,7 +86,8 @@ def _named(study: Study, sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
         given["variable"] = given["variable"].mask(given["code"].isin(study.codes), "")
     if "within" in given:
         given["within"] = each(given["within"], lambda name: known.get(fold(name), name))
-    if (twice := each(given["code"], fold).duplicated()).any():
+    twice = each(given["code"], fold).duplicated()
+    if twice.any():
         at = twice.argmax()
         raise CodecurveError(f'{sheet}, row {rows[at]} defines "{given["code"][at]}" a second time. Keep one row.')
     check_limit("codes", len({*given["code"], *study.codes}))
@@ -102,6 +103,7 @@ def _entries(sheet: Sheet) -> pd.DataFrame:
     for column, clean in ("code", lexicon.value_of), ("variable", tidy), ("kind", fold):
         if column in columns:
             columns[column] = each(columns[column], clean)
-    if (blank := columns["code"] == "").any():
+    blank = columns["code"] == ""
+    if blank.any():
         raise CodecurveError(f"{sheet}, row {blank.idxmax()} has no code. Name it or remove the row.")
     return pd.DataFrame(columns)

@@ -110,7 +110,8 @@ def _documents_of_loose_ids(sentences: pd.DataFrame, incoming: Incoming) -> pd.S
         return units["document"]
     rows = units.loc[loose, ["name", "text"]].reset_index()
     bare = rows[rows["text"] == ""].merge(known.drop_duplicates("name")[["name", "document"]], on="name")
-    if len(unclear := bare[bare["name"].isin(known["name"][known["name"].duplicated()])]):
+    unclear = bare[bare["name"].isin(known["name"][known["name"].duplicated()])]
+    if len(unclear):
         row, name = unclear[["index", "name"]].iloc[0]
         raise CodecurveError(
             f'{incoming.place(row)}: several documents have a sentence "{name}". Add a column that names the document.'
@@ -138,7 +139,8 @@ def _with_texts(
         text = text.mask(text == "", first_given(given, number, len(sentences)))
     held = text.take(number).set_axis(given.index)
     unlike = (given != "") & (given != held)
-    if (differs := comparable(given[unlike]) != comparable(held[unlike])).any():
+    differs = comparable(given[unlike]) != comparable(held[unlike])
+    if differs.any():
         unit = differs.idxmax()
         clash = (
             f'{incoming.place(unit)}: the sentence "{incoming.units.at[unit, "name"]}" reads "{given[unit][:80]}", '

@@ -60,7 +60,8 @@ def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Merged:
     rows = _without_repeats(study, _without_undecided(study, rows, incoming, receipt), incoming, receipt)
     _check_codes(study, rows, incoming, receipt)
     agreed = (rows["coder"] == ADJUDICATED).to_numpy()
-    if len(stray := rows[~agreed & (rows["decides"] != "")]):
+    stray = rows[~agreed & (rows["decides"] != "")]
+    if len(stray):
         raise CodecurveError(f'{incoming.place(stray["unit"].iloc[0])}: only "{ADJUDICATED}" rows can fill "decides".')
     _describe(study, rows, number, receipt)
     receipt.new_sentences = len(study.ids) - len(before.ids)

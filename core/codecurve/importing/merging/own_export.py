@@ -16,7 +16,8 @@ from codecurve.study.view import Study
 
 def with_design(before: Study, study: Study, incoming: Incoming, number: Array, receipt: Receipt) -> Study:
     """`number` is each unit's sentence. What the study had `before` about a variable, coder or round stays as it is."""
-    if (cells := incoming.design).empty:
+    cells = incoming.design
+    if cells.empty:
         return study
     study = _with_variables(before, study, cells)
     study = _with_left_out(before, study, cells[cells["left_out_as"] != ""], receipt)

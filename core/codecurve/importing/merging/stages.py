@@ -23,7 +23,8 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
     unstaged = book["variable"][book["within"] == ""].unique()
     if book["variable"].nunique() < 2:
         return study
-    if not (new := unstaged.tolist() if receipt.mapping.within else _first_read(before, study, set(unstaged))):
+    new = unstaged.tolist() if receipt.mapping.within else _first_read(before, study, set(unstaged))
+    if not new:
         return study
     labels = hand_labels(study, tuple(study.rounds)).latest.labels
     parents = {}
@@ -32,7 +33,8 @@ def with_stages(before: Study, study: Study, receipt: Receipt) -> Study:
         filled = (labels[:, own] != MISSING).any(1)
         if filled.all():
             continue
-        if (parent := parent_of(filled, np.where(own, np.int8(MISSING), labels))) is not None:
+        parent = parent_of(filled, np.where(own, np.int8(MISSING), labels))
+        if parent is not None:
             parents[variable] = study.codes[parent]
     if not parents:
         return study

@@ -64,7 +64,8 @@ def _new_codes(study: Study, mentioned: pd.DataFrame, exclusive: frozenset[str])
 def with_codes(study: Study, book: pd.DataFrame, receipt: Receipt) -> Study:
     """Make this the codebook, having asked about the codes that earlier readings do not know."""
     changed = set_codebook(study, book)
-    if not (late := [code for code in _late(changed) if code not in study.codes]):
+    late = [code for code in _late(changed) if code not in study.codes]
+    if not late:
         return changed
     answer = receipt.ask(
         "new_codes",
@@ -86,7 +87,8 @@ def _late(study: Study) -> list[str]:
 
 def _from_now_on(study: Study, round: str) -> Study:
     """Late codes start with this round if it follows all others. If not, each becomes a variable of its own."""
-    if not (late := _late(study)):
+    late = _late(study)
+    if not late:
         return study
     book = study.codebook
     if round and all(natural_order(name) < natural_order(round) for name in study.rounds):

@@ -94,7 +94,8 @@ def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapp
     for grid in found:
         sheet = Sheet(file.name, grid.name, file.folder, "skip" if grid.hidden else "coding")
         sheets.append(below_header(sheet, grid, mapping.about(sheet.path), mapping.header))
-    if not (sheets := [sheet for sheet in sheets if not sheet.rows.empty]):
+    sheets = [sheet for sheet in sheets if not sheet.rows.empty]
+    if not sheets:
         raise CodecurveError(f"{file.name} is empty: it has no rows below its header.")
     shown = [sheet for sheet in sheets if sheet.role == "coding" and not is_codebook(sheet)]
     main = max(shown, key=lambda sheet: (is_workbook(sheet), sheet.rows.size), default=sheets[0])

@@ -58,7 +58,8 @@ class File:
         return found["encoding"]
 
     def text(self, encoding: str = "") -> str:
-        if not (found := encoding or self.encoding):
+        found = encoding or self.encoding
+        if not found:
             raise CodecurveError(f"{self.name} is binary, not text. Save it as CSV or .xlsx.")
         with self.read_as(f"{found} text"):
             text = self.data.decode(found).removeprefix("\ufeff")

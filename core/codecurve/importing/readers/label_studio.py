@@ -36,7 +36,8 @@ def read(source: str, tasks: list[JsonObject]) -> Project:
             # Whoever submitted a task saw every question.
             document.readings[coder] = {name: [] for name in questions or [""]} | _reading(source, document, own)
         for own in filter(lambda own: isinstance(own, dict), task.get("predictions") or []):  # or else it is an id
-            project.machines.add(machine := own.get("model_version") or "predictions")
+            machine = own.get("model_version") or "predictions"
+            project.machines.add(machine)
             found = _reading(source, document, own)
             document.readings[machine] = {name: found[name] for name in found if name in questions or not questions}
         project.documents.append(document)

@@ -41,7 +41,8 @@ def place_of(text: str, start: int, end: int, quote: str | None) -> list[int] | 
         return [start, end]
     quote = quote.replace("\\n", "\n")
     for counting in COUNTINGS:
-        if tidy(text[slice(*(span := counting.indices(text, [start, end])))]) == tidy(quote):
+        span = counting.indices(text, [start, end])
+        if tidy(text[slice(*span)]) == tidy(quote):
             return span
     places = [list(found.span()) for found in re.finditer(r"\s+".join(map(re.escape, quote.split())), text)]
     return min(places, key=lambda span: abs(span[0] - start), default=None)

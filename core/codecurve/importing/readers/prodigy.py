@@ -25,7 +25,8 @@ def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
         name = cell_text(answer["_input_hash"])
         meta = answer.get("meta") or {}
         document = documents.setdefault(name, Document(name, str(answer.get("text") or ""), attributes(meta)))
-        if isinstance(reading := _reading(answer, names, project.exclusive), str):
+        reading = _reading(answer, names, project.exclusive)
+        if isinstance(reading, str):
             project.skipped[f"answer {reading}"] += 1
             continue
         earlier = document.readings.setdefault(coders[answer["by"]], {})

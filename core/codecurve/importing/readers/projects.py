@@ -175,9 +175,8 @@ def _describe(project: Project, split: bool, receipt: Receipt) -> None:
         receipt.note(f"{project.source}: skipped {count(number, noun)} {reason}.")
     readings = [(d, coder, read) for d in project.documents for coder, read in d.readings.items()]
     passages = [(d, coder, *c) for d, coder, read in readings for c in chain(*read.values()) if c.start is not None]
-    if outside := [
-        document.name for document, _, _, start, _ in passages if start not in range(len(document.text) + 1)
-    ]:
+    outside = [document.name for document, _, _, start, _ in passages if start not in range(len(document.text) + 1)]
+    if outside:
         raise CodecurveError(
             f'{project.source} codes a passage beyond the end of "{outside[0]}", so the text is not the one that was '
             "coded. Export it again."

@@ -103,7 +103,8 @@ class _ProjectReader:
 
     def _tree(self, parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[Element, tuple[str, ...]]]:
         for code in parent.iterfind("Code"):
-            yield code, (own := (*path, tidy(code.get("name", "")) or "(unnamed)"))
+            own = (*path, tidy(code.get("name", "")) or "(unnamed)")
+            yield code, own
             yield from self._tree(code, own)
 
     def _code_names(self) -> dict[str, str]:
@@ -151,7 +152,8 @@ class _ProjectReader:
         for selection, span in spans.items():
             twin = areas.get(_guid(selection), [])
             for coding in selection.findall("Coding") or twin:
-                if (code := self.codes.get(_guid(coding.find("CodeRef"), "targetGUID"))) is None:
+                code = self.codes.get(_guid(coding.find("CodeRef"), "targetGUID"))
+                if code is None:
                     raise CodecurveError(f'{self.file.name}: "{source.get("name")}" has a code that is not listed.')
                 # Someone else may have made the selection, so its user is only the last resort.
                 user = _guid(coding, "creatingUser") or _guid(selection, "creatingUser")

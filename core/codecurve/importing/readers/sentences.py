@@ -38,7 +38,8 @@ def _sentences(text: str, language: str) -> Iterator[tuple[int, int]]:
     import sentencex
 
     for line in re.finditer(r"[^\r\n]+", text):
-        versions = {written := line[0], _QUOTE.sub(" ", written)}
+        written = line[0]
+        versions = {written, _QUOTE.sub(" ", written)}
         pieces = [piece for version in versions for piece in sentencex.get_sentence_boundaries(language, version)]
         ends = {piece["start_index"] + len(piece["text"].rstrip()) for piece in pieces}
         cuts = [line.start() + end for end in ends if not _GOES_ON.match(written, end)]

@@ -85,7 +85,8 @@ def below_header(sheet: Sheet, grid: Grid, about: dict[str, str], has_header: bo
     """`about` is what the mapping says of the sheet."""
     cells = grid.cells.T.reset_index(drop=True) if about.get("transpose") else grid.cells
     cells = cells.set_axis(range(1, len(cells) + 1)).set_axis(range(cells.shape[1]), axis=1)
-    if not (filled := (cells != "").any(axis=1)).all():
+    filled = (cells != "").any(axis=1)
+    if not filled.all():
         cells = cells[filled]
     if cells.empty:
         return sheet

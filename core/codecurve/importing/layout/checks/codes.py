@@ -44,7 +44,8 @@ def _check_spellings(before: Study, merged: Merged, receipt: Receipt) -> None:
 
 def _check_synonyms(before: Study, merged: Merged, receipt: Receipt) -> None:
     """Two codes that fall on the same sentences, of which no coder uses both."""
-    if not (new := [code for code in merged.study.codes if code not in before.codes]) or len(merged.study.coders) < 2:
+    new = [code for code in merged.study.codes if code not in before.codes]
+    if not new or len(merged.study.coders) < 2:
         return
     read = merged.study.readings_of(merged.rows["sentence"].unique()[:_SENTENCES])
     users: dict[str, set[str]] = defaultdict(set)

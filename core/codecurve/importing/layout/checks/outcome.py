@@ -76,7 +76,8 @@ def _check_twins(before: Study, merged: Merged, receipt: Receipt) -> None:
     holds = {f'"{name}"': set(read["sentence"][read["coder"] == name]) for name in read["coder"].unique()[:_CODERS]}
     holds["the study" if len(before.ids) else "the uncoded text"] = set(unread)
     for (one, first), (other, second) in combinations(holds.items(), 2):
-        own, theirs = (set(texts.take(list(numbers))) for numbers in (first, second))
+        own = set(texts.take(list(first)))
+        theirs = set(texts.take(list(second)))
         if len(own & theirs) >= max(FEW, len(own) / 2) and first.isdisjoint(second):
             unit = rows["unit"][rows["sentence"] == texts.take(list(first)).isin(theirs).idxmax()].iloc[0]
             question = (

@@ -82,7 +82,8 @@ def without_nines(seen: Seen) -> Mapping:
     columns = seen.excerpt.named(*seen.mapping.categories, *seen.mapping.marks)
     cells = {cell for sheet in seen.excerpt.sheets for column in columns for cell in sheet[column.name].unique()}
     settled = {*mapping.missing, *map(bare, seen.study.codes)}
-    if not (nines := sorted(lexicon.nines(set(map(lexicon.value_of, cells))) - settled)):
+    nines = sorted(lexicon.nines(set(map(lexicon.value_of, cells))) - settled)
+    if not nines:
         return mapping
     column = max(columns, key=lambda column: column.cells.isin(nines).any())
     answer = seen.receipt.ask(
