@@ -9,7 +9,8 @@ from pathlib import Path
 import codecurve
 from benchmarks.timing import Rows, fresh_home, process, seconds
 from codecurve import demos, importing
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.coding.workbooks import workbooks
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate

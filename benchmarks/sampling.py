@@ -13,7 +13,7 @@ from codecurve.analyses.evidence import Correcting, per_code
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
 from codecurve.basics.arrays import Array
-from codecurve.coding.drawing import DrawRequest
+from codecurve.coding.draw_request import DrawRequest
 from codecurve.experiments.runner import Runner
 from codecurve.stats.accuracy import f1
 from codecurve.study.labels import hand_labels

@@ -6,7 +6,7 @@ import streamlit as st
 
 from codecurve.analyses.plan import F1, MARGIN, Plan
 from codecurve.charts import results as charts
-from codecurve.coding.drawing import free_sentences
+from codecurve.coding.eligible import free_sentences
 from codecurve.ui import batches, controls, learners, results, sampling, session, text
 
 HOURS = [1, 2, 5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000]

@@ -15,7 +15,8 @@ from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.report import Report
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.conventions.wording import figure
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.runner import Runner

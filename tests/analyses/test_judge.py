@@ -14,7 +14,8 @@ from codecurve.analyses.judge import Judge
 from codecurve.analyses.report import Report
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.charts import results as charts
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.conventions.columns import number_form
 from codecurve.experiments.runner import Runner
 from codecurve.reporting.methods import methods_section

@@ -15,7 +15,8 @@ from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.experiments.runner import Runner
 from codecurve.study import catalogue, origins, writing
 from codecurve.study.batches import batches

@@ -9,7 +9,8 @@ import pytest
 
 import codecurve
 from codecurve.basics.errors import NeedsSample
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.outputs.exporting import csv_bytes, long_table
 from codecurve.simulation import simulate
 from codecurve.study import origins, writing

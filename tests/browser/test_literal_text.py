@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from browser.labs import LAB, downloaded
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.simulation import simulate
 from codecurve.study.editing import rename_code, rename_coder, revise_codebook
 from codecurve.study.library import Library

@@ -14,7 +14,8 @@ from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
 from codecurve.cli import app
 from codecurve.cli.output import show
-from codecurve.coding.drawing import DrawRequest, Guide, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import Guide, draw
 from codecurve.experiments.runner import Runner
 from codecurve.outputs import Output
 from codecurve.outputs.exporting import csv_bytes, long_table

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.study.batches import batches
 from importing.helpers import imported, text_file
 

@@ -15,7 +15,8 @@ from codecurve.analyses.base import MACRO, Trained
 from codecurve.analyses.gains import _headline
 from codecurve.basics.errors import CodecurveError, NeedsSample
 from codecurve.coding import samples
-from codecurve.coding.drawing import DrawRequest, Guide, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import Guide, draw
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.experiments.runner import Runner
 from codecurve.learning.picking import pick

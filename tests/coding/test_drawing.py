@@ -7,7 +7,7 @@ from scipy import stats
 import codecurve
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress, revisions
-from codecurve.coding.drawing import free_sentences
+from codecurve.coding.eligible import free_sentences
 from codecurve.study import editing
 from codecurve.study.batches import batches, withdraw
 from codecurve.study.history import described, take_back

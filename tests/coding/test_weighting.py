@@ -13,7 +13,7 @@ from codecurve.analyses.evidence import Correcting
 from codecurve.basics.errors import CodecurveError
 from codecurve.cli import app
 from codecurve.coding import samples
-from codecurve.coding.drawing import DrawRequest
+from codecurve.coding.draw_request import DrawRequest
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.stats import weighting

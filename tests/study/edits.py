@@ -7,7 +7,8 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from codecurve.basics.errors import CodecurveError
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.study import checks, editing, history
 from codecurve.study.adjudication import decide, reopen
 from codecurve.study.view import Study

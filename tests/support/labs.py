@@ -11,7 +11,8 @@ import pandas as pd
 from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.guiding import guide_for
 from codecurve.basics.arrays import Array
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
 from codecurve.outputs.exporting import csv_bytes, long_table

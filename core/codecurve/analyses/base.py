@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import DrawRequest
+from codecurve.coding.draw_request import DrawRequest
 from codecurve.conventions.wording import count, join_list, listed, rounds_named
 from codecurve.experiments.base import Fit
 from codecurve.learning.encoder.models import model_for

@@ -13,7 +13,7 @@ from codecurve.analyses.groups import attribute_groups, grouped, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
 from codecurve.basics.arrays import Array, defined_mean, smoothed_mean
 from codecurve.coding import samples
-from codecurve.coding.drawing import units_left
+from codecurve.coding.eligible import units_left
 from codecurve.conventions.wording import count, listed, percent
 from codecurve.experiments.base import Fit
 from codecurve.stats.corrected import LEAST_UNITS, Draw, corrected, stand_in

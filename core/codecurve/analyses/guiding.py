@@ -7,7 +7,8 @@ import numpy as np
 from codecurve.analyses.evidence import Correcting, is_of_use, per_code
 from codecurve.analyses.groups import grouped
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import DrawRequest, Guide, choosable, next_round
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import Guide, choosable, next_round
 from codecurve.experiments.base import Fit
 from codecurve.experiments.choosing import ChoiceExperiment
 from codecurve.stats import weighting

@@ -22,7 +22,7 @@ from codecurve.analyses.reliability import chosen_notes, judged_as, order_warnin
 from codecurve.analyses.study_steps import Findings, Step, after_coding
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import NotEnoughData
-from codecurve.coding.drawing import free_sentences
+from codecurve.coding.eligible import free_sentences
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Fit, Pending

@@ -18,7 +18,9 @@ from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
 from codecurve.basics import memory
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import progress
-from codecurve.coding.drawing import DrawRequest, free_sentences, units_left, working_coders
+from codecurve.coding.dealing import working_coders
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.eligible import free_sentences, units_left
 from codecurve.conventions.wording import amount, count, join_list, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import Fit

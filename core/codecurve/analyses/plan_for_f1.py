@@ -11,7 +11,8 @@ from codecurve.analyses.curve import Curved, Points, unit_of, without_chosen
 from codecurve.analyses.forecast import LEAST_POSITIVES, extended, forecastable
 from codecurve.basics.arrays import MISSING, Array, defined_mean
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import READ_ONCE, DrawRequest, free_sentences, units_left
+from codecurve.coding.draw_request import READ_ONCE, DrawRequest
+from codecurve.coding.eligible import free_sentences, units_left
 from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.experiments.arms import LabelQualityExperiment, replicates
 from codecurve.experiments.base import Fit, Pending

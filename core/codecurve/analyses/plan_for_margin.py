@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.analyses.prospects import Outlook
-from codecurve.coding.drawing import DrawRequest
+from codecurve.coding.draw_request import DrawRequest
 from codecurve.conventions.wording import amount, count, figure, listed, rounded
 from codecurve.stats.budgets import Market, Purchase
 from codecurve.stats.margins import DOCUMENTS, EVERYTHING, SENTENCES, WAYS, WEIGHTED

@@ -10,7 +10,7 @@ from codecurve.analyses.evidence import ByClassifier, Correcting, Machine, is_of
 from codecurve.analyses.groups import grouped
 from codecurve.basics.arrays import Array, ratio, smoothed_mean
 from codecurve.coding import samples
-from codecurve.coding.drawing import beyond_every_draw, free_sentences
+from codecurve.coding.eligible import beyond_every_draw, free_sentences
 from codecurve.stats import weighting
 from codecurve.stats.corrected import Draw, corrected
 from codecurve.stats.hand_values import HandValues

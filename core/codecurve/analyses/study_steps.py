@@ -14,7 +14,7 @@ from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import progress, revisions, suggestions
 from codecurve.coding.disagreements import queue
-from codecurve.coding.drawing import EVERY_ROUND, DrawRequest
+from codecurve.coding.draw_request import EVERY_ROUND, DrawRequest
 from codecurve.conventions.wording import count, figure, listed, reaches
 from codecurve.study.batches import batches
 from codecurve.study.labels import HandLabels

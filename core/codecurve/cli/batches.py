@@ -72,12 +72,13 @@ def draw(
     from codecurve.analyses.guiding import guide_for
     from codecurve.analyses.plan import Plan
     from codecurve.coding import drawing
+    from codecurve.coding.draw_request import DrawRequest
     from codecurve.experiments.runner import Runner
     from codecurve.study import history
     from codecurve.study.batches import batches as all_batches
 
     target = output_to(output, BATCH)
-    request = drawing.DrawRequest(
+    request = DrawRequest(
         coders=_names(coders),
         documents=documents,
         sentences=sentences,

@@ -59,17 +59,19 @@ def llm(
         )
         typer.echo(printable(recipe.prompt).encode())  # as UTF-8 on every system, which is how --prompt reads it
         return
-    planned = proposal.prepare(library(), study, request)
-    attending.ask_first(planned, yes, "--yes", note)
+    proposed = proposal.prepare(library(), study, request)
+    attending.ask_first(proposed, yes, "--yes", note)
     with progress_bar() as report:
-        receipt = attending.see_through(planned, report or Lines(), note)
+        receipt = attending.see_through(proposed, report or Lines(), note)
     typer.echo(printable(str(receipt)))
 
 
 def _text_of(path: Path) -> str:
+    from codecurve.importing.readers.files import File
+
     with files.explained(f"The prompt {path} cannot be read."):
-        data = path.read_bytes()
+        file = File(path.name, path.read_bytes())
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
+        return file.text()
+    except CodecurveError:  # whose advice is for tables
         raise CodecurveError(f"The prompt {path} is not plain text. Save it as UTF-8 text.") from None

@@ -39,9 +39,12 @@ def queue(
     no = rows.per_sentence(rows.labels == 0, len(coded)) > 0
     # A decision that a later reading unseated, or a stage that no coder reached, is a question for those who read it.
     undisputed = coded.questions & ((coded.contradicted != MISSING) | (coded.readers == 0))
-    undisputed &= np.isin(np.arange(len(coded)), rows.sentence)[:, None] | (round is None and not coders)
+    if round is not None or coders:
+        undisputed &= np.isin(np.arange(len(coded)), rows.sentence)[:, None]
     ruled_out = coded.disputed & ~coded.questions
-    disputed = ((yes & no & ~ruled_out) | undisputed) & (codes is None or np.isin(np.arange(len(coded.codes)), codes))
+    disputed = (yes & no & ~ruled_out) | undisputed
+    if codes is not None:
+        disputed &= np.isin(np.arange(len(coded.codes)), codes)
     still_open = disputed & coded.open
     for own in exclusive_variables(coded.study).values():
         for marks in disputed, still_open:
@@ -69,11 +72,16 @@ def confusions(coded: HandLabels, rows: Readings) -> pd.DataFrame:
         one = rows.labels[first]
         other = rows.labels[first + apart]
         both = (one != MISSING) & (other != MISSING)
-        only = [both & (a > b) for a, b in ((one, other), (other, one))]
-        left, right = (np.column_stack([marks, ~marks.any(1)]).astype(np.float32) for marks in only)
+        left = _or_nothing(both & (one > other))
+        right = _or_nothing(both & (other > one))
         counts += left.T @ right + right.T @ left
     code, instead = np.nonzero(np.triu(counts, 1))
     table = pd.DataFrame(
         {"code": names[code], "confused_with": names[instead], "times": counts[code, instead].astype(int)}
     )
     return table.sort_values("times", ascending=False, kind="stable", ignore_index=True)
+
+
+def _or_nothing(marks: Array) -> Array:
+    """Marks [row, code] as numbers, with one more column for the rows that have none."""
+    return np.column_stack([marks, ~marks.any(1)]).astype(np.float32)

@@ -82,7 +82,9 @@ def answer_in(study: Study, labels: Array, columns: list[int]) -> str:
 
 def _answer_of(study: Study, action: Action) -> str:
     code = catalogue.codes(study.record).ids.index(action.code)
-    return answer_in(study, (np.arange(len(study.codes)) == code) * int(action.applies), settled_with(study, code))
+    labels = np.zeros(len(study.codes), int)
+    labels[code] = action.applies
+    return answer_in(study, labels, settled_with(study, code))
 
 
 def _after(study: Study, action: Action) -> Study:
@@ -93,7 +95,8 @@ def _after(study: Study, action: Action) -> Study:
     codes = catalogue.codes(study.record)
     if action.code not in codes.ids:
         raise Conflict("That code is no longer in the codebook.")
-    code, (now,) = codes.names[codes.ids.index(action.code)], decided(study, [(action.sentence, action.code)])
+    code = codes.names[codes.ids.index(action.code)]
+    [now] = decided(study, [(action.sentence, action.code)])
     if action.kind == UNDO and change is None:
         if now.answer:
             raise Conflict(f"Your key had changed nothing: someone else had decided {now.answer} before you.")

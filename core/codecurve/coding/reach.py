@@ -35,11 +35,12 @@ class Reach:
     def described(self) -> str:
         is_read = (self.labels != MISSING).any(1)
         is_read[self.quoted] = True
-        parts = [
-            f"{f'{read:,}' if (read := is_read[own].sum()) else 'none'} of the {count(own.sum(), f'{kind} sentence')}"
-            for kind, own in (("hand-coded", self.by_hand), ("uncoded", self.rest))
-            if not is_read[own].all()
-        ]
+        parts = []
+        for noun, own in ("hand-coded sentence", self.by_hand), ("uncoded sentence", self.rest):
+            read = is_read[own].sum()
+            if read < own.sum():
+                some = f"{read:,}" if read else "none"
+                parts.append(f"{some} of the {count(own.sum(), noun)}")
         return f"{self.name} has read {' and '.join(parts) or 'some codes on only a part of the sentences'}."
 
     def up_to_its_stop(self) -> Array:
@@ -56,7 +57,7 @@ class Reach:
         group = np.zeros(len(labels), np.intp) if group is None else group
         groups = int(group.max()) + 1
         own = group[coded.sentences]
-        weights = samples.weights(coded) * ~np.isin(coded.sentences, self.quoted)
+        weights = np.where(np.isin(coded.sentences, self.quoted), 0, samples.weights(coded))
         total = np.bincount(own, weights, groups)
         size = ratio(total**2, np.bincount(own, weights**2, groups))
         piece, first = first_seen(coded.document * groups + own)
@@ -78,6 +79,7 @@ def reach(study: Study, name: str) -> Reach:
         labels = machines.unprompted_labels(study, name)
         has_text = (study.sentences["text"] != "").to_numpy()
         by_hand = origins.hand_coded(study)
-        return Reach(name, labels, machines.examples(study, name), by_hand, ~by_hand & (has_text | ~has_text.any()))
+        rest = ~by_hand & has_text if has_text.any() else ~by_hand
+        return Reach(name, labels, machines.examples(study, name), by_hand, rest)
 
     return memory.recall((Reach, study, name), make, study)

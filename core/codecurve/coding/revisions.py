@@ -54,11 +54,11 @@ def first_rounds(study: Study) -> pd.DataFrame:
         return pd.DataFrame(columns=["code", "round"], dtype="str")
     read = human_readings(study)
     worded_at = _worded_at(study)
-    rows = [
-        (code, read.rounds[read.round[under].min()] if under.any() else None)
-        for code, change in zip(changes["code"], changes["change"], strict=True)
-        if not (under := worded_at >= change).all()
-    ]
+    rows = []
+    for code, change in zip(changes["code"], changes["change"], strict=True):
+        under = worded_at >= change
+        if not under.all():
+            rows.append((code, read.rounds[read.round[under].min()] if under.any() else None))
     return pd.DataFrame(rows, columns=["code", "round"], dtype="str").drop_duplicates()
 
 

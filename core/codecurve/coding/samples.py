@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from codecurve.basics import memory
-from codecurve.basics.arrays import MISSING, Array
+from codecurve.basics.arrays import MISSING, Array, positions
 from codecurve.basics.errors import NeedsSample
 from codecurve.coding.progress import is_back
 from codecurve.conventions.wording import count, listed
@@ -34,8 +34,7 @@ def draws(coded: HandLabels, rows: Array | None = None) -> Iterator[list[Draw]]:
     study = coded.study
     pooled = _pooled(coded)
     rows = np.arange(len(study.ids)) if rows is None else rows
-    place = np.full(len(study.ids), -1)
-    place[rows] = np.arange(len(rows))
+    place = positions(rows, len(study.ids))
     frames = [(part.frame[rows] == DRAWABLE, part.frame[rows] == PASSED_OVER) for part in pooled]
     units = {DOCUMENTS: study.document[rows], SENTENCES: rows}
     for code in range(len(coded.codes)):
@@ -126,7 +125,9 @@ def reliability_weights(coded: HandLabels) -> Array:
     """The same among the sentences that two coders read. Chosen ones are put back by `for_reliability` instead."""
     twice = coded.readers.max(1) >= 2
     found = coded.tilt.copy()
-    for part in _pooled(coded) if (coded.tilt != 1).any() else []:
+    if (coded.tilt == 1).all():
+        return found
+    for part in _pooled(coded):
         passed_over = (coded.tilt != 1) & (part.frame[coded.sentences] == PASSED_OVER)
         if (passed_over & twice).any():
             found[passed_over] += _fraction(coded, part, twice) / twice[passed_over].mean()
@@ -178,7 +179,9 @@ def _unchosen(coded: HandLabels, among: Array) -> Array:
     """Of these sentences, the typical ones, and the chosen ones that a later draw would have drawn."""
     study = coded.study
     kept = coded.typical.copy() if among.all() else ~coded.chosen
-    for part in [] if kept.all() else _pooled(coded):
+    if kept.all():
+        return among.copy()
+    for part in _pooled(coded):
         passed_over = coded.chosen & (part.frame[coded.sentences] == PASSED_OVER)
         if part.first.unit == DOCUMENTS:
             sample = np.intersect1d(part.sentences[part.sampled.any(1)], coded.sentences[among])
@@ -204,9 +207,8 @@ def gaps(coded: HandLabels) -> list[str]:
     study, below = coded.study, {}
     for batch in batches(study):
         if batch.chosen in DRAWN:
-            read = (
-                batch.dealt.assign(back=is_back(study, batch)).groupby("sentence", sort=False)["back"].any().to_numpy()
-            )
+            rows = batch.dealt.assign(back=is_back(study, batch))
+            read = rows.groupby("sentence", sort=False)["back"].any().to_numpy()
             # The unit at which a coder stopped is only waiting to be finished.
             units = batch.dealt.drop_duplicates("sentence")["place"].to_numpy()
             outside = read & ~in_sample(coded, batch).any(1) & np.isin(batch.sentences, coded.sentences)
@@ -252,7 +254,8 @@ def _top_part(read: Array, place: Array) -> Array:
     """
     done = read.cumsum(0)
     row = np.arange(1, len(read) + 1)[:, None]
-    stop = (row * (read & (row - done <= np.sqrt(done) / 4))).max(0)
+    has_few_skipped = row - done <= np.sqrt(done) / 4
+    stop = np.where(read & has_few_skipped, row, 0).max(0)
     return place[:, None] < np.append(place, place[-1] + 1)[stop]
 
 
@@ -267,11 +270,11 @@ def _pool(coded: HandLabels) -> list[_Pooled]:
         if not batch.is_sample:
             continue
         part = _Pooled(batch, batch.frame(len(coded.study.ids)), batch.sentences, in_sample(coded, batch))
-        if pooled and _continues(last := pooled[-1], part):
-            both = np.concatenate([last.sentences, part.sentences]), np.vstack([last.sampled, part.sampled])
-            pooled[-1] = _Pooled(last.first, last.frame, *both)
-        else:
-            pooled.append(part)
+        if pooled and _continues(pooled[-1], part):
+            last = pooled.pop()
+            sentences = np.concatenate([last.sentences, part.sentences])
+            part = _Pooled(last.first, last.frame, sentences, np.vstack([last.sampled, part.sampled]))
+        pooled.append(part)
     return pooled
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from codecurve.basics.arrays import Array
 from codecurve.coding.disagreements import Queue
 from codecurve.coding.meeting import answer_in, decided
+from codecurve.conventions.wording import sentence_named
 from codecurve.study import catalogue
 from codecurve.study.adjudication import settled_with
 from codecurve.study.labels import HandLabels
 from codecurve.study.stages import lineage
-from codecurve.study.terms import ANY
+from codecurve.study.terms import ANY, wording_of
 from codecurve.study.view import Study
 
 _CONTEXT = 2
@@ -73,7 +74,7 @@ def around(
     """
     study = coded.study
     ids = study.ids[coded.sentences]
-    wanted = np.unique(found.sentence[found.open | (not only_open)])
+    wanted = np.unique(found.sentence[found.open] if only_open else found.sentence)
     here = np.flatnonzero(ids == at)[:1]
     start = int(wanted.searchsorted(here[0])) if len(here) else 0
     undoable = np.flatnonzero(np.isin(ids, done[-_BEHIND:]))
@@ -88,7 +89,7 @@ def around(
         Screen(
             sentence=int(ids[row]),
             place=int(row),
-            where=f"Document {document}, sentence {name}" if document else f"Sentence {name}",
+            where=sentence_named(document, name),
             before=before,
             text=text or "(no text)",
             after=after,
@@ -137,15 +138,10 @@ def _asked(study: Study, book: list[dict[Any, Any]], code: int) -> Asked:
     stage = [f"It is judged only where {entry['within']} applies."] if within else []
     if entry["kind"] == ANY:
         options = [Option("Yes", ids[code], True, []), Option("No", ids[code], False, [])]
-        about = _wording(entry) or ["The codebook has no definition."]
+        about = wording_of(entry) or ["The codebook has no definition."]
         return Asked(f"Does {entry['code']} apply?", about + stage, options, True, within)
-    options = [Option(book[own]["code"], ids[own], True, _wording(book[own])) for own in settled_with(study, code)]
+    options = [Option(book[own]["code"], ids[own], True, wording_of(book[own])) for own in settled_with(study, code)]
     return Asked(f"Which {entry['variable']}?", stage, options, False, within)
-
-
-def _wording(entry: dict[Any, Any]) -> list[str]:
-    leads = {"definition": "", "examples": "Examples: ", "exclusions": "Not: "}
-    return [lead + entry[name] for name, lead in leads.items() if entry[name]]
 
 
 def _coders_notes(coded: HandLabels, found: Queue, rows: Array) -> dict[int, list[tuple[str, str]]]:
@@ -163,9 +159,7 @@ def _coders_notes(coded: HandLabels, found: Queue, rows: Array) -> dict[int, lis
 def _context(study: Study, numbers: Array) -> tuple[list[str], list[str]]:
     """The text before and after each of these sentences, within its document."""
     previous = np.append(study.previous, -1)
-    following = np.full(len(study.previous) + 1, -1)
-    following[study.previous] = np.arange(len(study.previous))
-    following[-1] = -1
+    following = np.append(study.following, -1)
 
     def texts(step: Array) -> list[list[str]]:
         found, at = [], numbers

@@ -91,8 +91,13 @@ def _one_of(characters: Iterable[str]) -> str:
 @cache
 def _folds() -> dict[str, str]:
     """Each character that is not just itself, and what it folds to."""
-    characters = (c for c in map(chr, range(0x20000)) if category(c) not in ("Cn", "Co", "Cs"))
-    return {c: folded for c in characters if (folded := _fold(c)) != c or normalize("NFD", c) != c}
+    found = {}
+    for character in map(chr, range(0x20000)):
+        if category(character) not in ("Cn", "Co", "Cs"):
+            folded = _fold(character)
+            if folded != character or normalize("NFD", character) != character:
+                found[character] = folded
+    return found
 
 
 @cache
@@ -110,4 +115,5 @@ def _spellings() -> dict[str, list[str]]:
 def _irregular() -> str:
     """A character that stands for several or for none, or that joins the one before it."""
     joining = {part for folded in _folds().values() if len(folded) == 1 for part in normalize("NFD", folded)[1:]}
-    return _one_of(joining | {c for c, folded in _folds().items() if len(folded) != 1 or folded in joining})
+    uneven = {character for character, folded in _folds().items() if len(folded) != 1 or folded in joining}
+    return _one_of(joining | uneven)

@@ -3,7 +3,8 @@
 from math import ceil
 
 from codecurve.basics.arrays import MISSING
-from codecurve.coding.drawing import READ_ONCE, DrawRequest, units_left
+from codecurve.coding.draw_request import READ_ONCE, DrawRequest
+from codecurve.coding.eligible import units_left
 from codecurve.study.labels import HandLabels
 from codecurve.study.terms import DOCUMENTS, SENTENCES
 from codecurve.study.view import Study

@@ -14,7 +14,7 @@ from codecurve.conventions.wording import file_stem
 from codecurve.outputs.exporting import new_workbook, write_sheet
 from codecurve.study.batches import Batch
 from codecurve.study.stages import lineage
-from codecurve.study.terms import ANY, in_force
+from codecurve.study.terms import ANY, in_force, wording_of
 from codecurve.study.view import Study
 
 _LONGEST_HINT, _LONGEST_COMMENT, _LONGEST_NEIGHBOUR = 255, 8000, 2000
@@ -39,7 +39,9 @@ def workbook(study: Study, batch: Batch, coder: str) -> bytes:
     sentences = batch.dealt["sentence"][batch.dealt["coder"] == coder].to_numpy()
     codebook = _codebook(study, batch.round)
     asked = _asked(codebook)
-    answers = [*asked, *[NONE_COLUMN] * bool((codebook["kind"] == ANY).any())] or ["codes"]
+    answers = list(asked) or ["codes"]
+    if (codebook["kind"] == ANY).any():
+        answers.append(NONE_COLUMN)
     rows = study.sentences.take(sentences).reset_index(drop=True)
     before, after = _neighbours(study, sentences)
     sheet = pd.DataFrame(
@@ -110,22 +112,21 @@ def _asked(codebook: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _neighbours(study: Study, sentences: Array) -> tuple[dict[str, pd.Series], ...]:
     """The sentence before and the one after, wherever they are not the rows above and below."""
-    previous = study.previous
-    following = np.full(len(study.ids), -1)
-    following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
-    columns = []
-    for name, neighbour, step in ("before", previous[sentences], 1), ("after", following[sentences], -1):
-        shown = (neighbour >= 0) & (neighbour != np.roll(sentences, step))
-        shown[0 if step > 0 else -1] = neighbour[0 if step > 0 else -1] >= 0
+
+    def column(name: str, neighbour: Array, adjacent_row: Array) -> dict[str, pd.Series]:
+        shown = (neighbour >= 0) & (neighbour != adjacent_row)
         texts = study.sentences["text"].take(neighbour).reset_index(drop=True).str[:_LONGEST_NEIGHBOUR]
-        columns.append({name: texts.where(shown, "")} if shown.any() else {})
-    return tuple(columns)
+        return {name: texts.where(shown, "")} if shown.any() else {}
+
+    above = np.append(-1, sentences[:-1])
+    below = np.append(sentences[1:], -1)
+    return column("before", study.previous[sentences], above), column("after", study.following[sentences], below)
 
 
 def _add_help(page: Any, column: int, rows: int, codes: pd.DataFrame) -> None:
     """A drop-down with a hint in each cell, and the full wording on the header."""
     first = codes.iloc[0]
-    stage = f'Only where "{first["within"]}" applies. ' * bool(first["within"])
+    stage = f'Only where "{first["within"]}" applies. ' if first["within"] else ""
     if first["kind"] == ANY:
         rule = _x_rule(f"{stage}Type x if this applies. {first['definition']}")
     else:
@@ -136,11 +137,7 @@ def _add_help(page: Any, column: int, rows: int, codes: pd.DataFrame) -> None:
             "input_message": f"{stage}Choose one from the list."[:_LONGEST_HINT],
         }
     page.data_validation(1, column, rows, column, rule)
-    parts = {"definition": "", "examples": "Examples: ", "exclusions": "Not: "}
-    entries = [
-        "\n".join([code["code"], *(lead + code[name] for name, lead in parts.items() if code[name])])
-        for _, code in codes.iterrows()
-    ]
+    entries = ["\n".join([entry["code"], *wording_of(entry)]) for entry in codes.to_dict("records")]
     comment = "\n\n".join(filter(None, [stage, *entries]))[:_LONGEST_COMMENT]
     page.write_comment(0, column, comment, {"width": 380, "height": min(60 + len(comment) // 2, 500), "font_size": 10})
 

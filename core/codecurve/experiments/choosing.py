@@ -7,7 +7,8 @@ import pandas as pd
 
 from codecurve.basics.arrays import Array, digest, ratio
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.coding.drawing import DrawRequest, choosable, next_round
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import choosable, next_round
 from codecurve.conventions.wording import listed
 from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.learning.features import Sentences, WordsAndLetters

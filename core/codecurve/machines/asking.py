@@ -5,6 +5,8 @@ import random
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
 
 from codecurve.conventions.wording import count
 from codecurve.machines import answers
@@ -33,6 +35,12 @@ _FAILURES_AT_FIRST, _FAILURES_IN_A_ROW, _UNREAD_IN_A_ROW = 5, 20, 200
 _TICK_SECONDS = 0.05
 
 
+class _Answered(NamedTuple):
+    reply: Reply
+    settings: Parameters  # those that got it
+    seconds: float
+
+
 @dataclass
 class Asking:
     proposal: Proposal
@@ -52,8 +60,9 @@ class Asking:
         under_way = set[asyncio.Task[None]]()
         try:
             while not self.progress.is_stopping:
-                while len(under_way) < self._at_once and (following := next(waiting, None)):
-                    under_way.add(asyncio.create_task(self._settle(client, *following)))
+                room = max(self._at_once - len(under_way), 0)
+                for sentence, message in islice(waiting, room):
+                    under_way.add(asyncio.create_task(self._settle(client, sentence, message)))
                 if not under_way:
                     break
                 done, under_way = await asyncio.wait(under_way, timeout=_TICK_SECONDS, return_when="FIRST_COMPLETED")
@@ -75,8 +84,8 @@ class Asking:
         except Stop as stop:
             self.progress.stop(str(stop))
 
-    async def _reply(self, client: Client, message: str) -> tuple[Reply, Parameters, float] | None:
-        """With the settings that got it, and the seconds that it took. None if the run is stopping."""
+    async def _reply(self, client: Client, message: str) -> _Answered | None:
+        """None if the run is stopping."""
         known = self.journal.coder.sent
         settings = first_settings(self.proposal.coder.recipe) if known is None else known
         tries = 0
@@ -84,10 +93,12 @@ class Asking:
         while await self._take_turn(due):
             began = time.monotonic()
             try:
-                return await client.ask(message, settings), settings, time.monotonic() - began
+                reply = await client.ask(message, settings)
+                return _Answered(reply, settings, time.monotonic() - began)
             except Rejected as rejection:
+                other = plainer(settings, str(rejection))
                 # Once a coder has answered, other settings would make it another coder.
-                if known is not None or (other := plainer(settings, str(rejection))) is None:
+                if known is not None or other is None:
                     raise
                 settings = other
             except Passing as failure:
@@ -101,7 +112,8 @@ class Asking:
         """The moment for the next try. Raises if there have been enough."""
         if failure.wait > _LONGEST_WAIT_SECONDS:
             raise Stop(f"The server asks for a wait of {count(failure.wait / 60, 'minute')}. Go on later. {failure}")
-        if tries >= (_TRIES_IF_BUSY if failure.is_busy else _TRIES_IF_SLOW if failure.cause == TIMED_OUT else _TRIES):
+        usual_tries = _TRIES_IF_SLOW if failure.cause == TIMED_OUT else _TRIES
+        if tries >= (_TRIES_IF_BUSY if failure.is_busy else usual_tries):
             if failure.is_busy:
                 raise Stop(f"The server stays too busy. Go on later. {failure}")
             if isinstance(failure, Unreachable) and not self._has_answered:
@@ -128,10 +140,11 @@ class Asking:
         """A local server queues what it cannot take at once. Keep that queue well short of the time-out."""
         patience = self.proposal.request.timeout / 4
         most = self.proposal.request.parallel
-        wanted = (
-            self._at_once + (1 if seconds < patience else -1) if self._has_answered else patience // max(seconds, 1e-3)
-        )
-        self._at_once = int(min(max(wanted, 1), most))
+        if self._has_answered:
+            wanted = self._at_once + (1 if seconds < patience else -1)
+        else:
+            wanted = int(patience // max(seconds, 1e-3))
+        self._at_once = min(max(wanted, 1), most)
         self._has_answered = True
 
     def _take(self, sentence: int, message: str, reply: Reply, settings: Parameters, seconds: float) -> None:

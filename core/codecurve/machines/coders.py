@@ -44,8 +44,16 @@ def stored(study: Study) -> list[ModelCoder]:
     for machine in machine_coders(study):
         if notes := machine.notes:
             recipe = ModelRecipe.of(notes["recipe"] | {"prompt": machine.prompt})
-            own = machine.model, notes["sent"], machine.settings["dates"], notes["unread"]
-            found.append(ModelCoder(machine.name, recipe, ids[machine.name], *own))
+            coder = ModelCoder(
+                name=machine.name,
+                recipe=recipe,
+                id=ids[machine.name],
+                model=machine.model,
+                sent=notes["sent"],
+                dates=machine.settings["dates"],
+                unread=notes["unread"],
+            )
+            found.append(coder)
     return found
 
 
@@ -67,7 +75,10 @@ def with_answers(study: Study, coder: ModelCoder, outcomes: dict[int, Outcome], 
     for cause, sentences in coder.unread.items():
         unread[cause] = [sentence for sentence in sentences if sentence not in outcomes]
     for sentence, outcome in outcomes.items():
-        (unread[outcome] if isinstance(outcome, str) else alike[outcome]).append(sentence)
+        if isinstance(outcome, str):
+            unread[outcome].append(sentence)
+        else:
+            alike[outcome].append(sentence)
 
     recipe = asdict(coder.recipe)
     row = {"coder": id, "model": coder.model or coder.recipe.model, "prompt": recipe.pop("prompt")}

@@ -31,7 +31,9 @@ _CONTROL_TOKEN = re.compile(r"<(?=[|｜/\w])|\[(?=/?[A-Z_]+\])")
 
 def instructions(study: Study, form: Form) -> str:
     """The part of the prompt that a lab may edit, as the codebook gives it."""
-    wording, names, parts = study.codebook.set_index("code"), names_in(form), [_TASK, "# Codebook"]
+    wording = study.codebook.set_index("code")
+    names = names_in(form)
+    parts = [_TASK, "# Codebook"]
     for question in form:
         parts.append(f"## {question.variable}\n{_rule(question, names)}")
         for code in question.codes:
@@ -50,12 +52,13 @@ def ending(form: Form) -> str:
     for question in form:
         codes = ", ".join(map(_quoted, question.codes))
         value = f"exactly one of {codes}" if question.takes_one else f"a list of those that apply among {codes}"
-        outside = f" Give {'null' if question.takes_one else '[]'} unless {_quoted(names.get(question.within, ''))}"
-        lines.append(
-            f"- {_quoted(question.variable)}: {value}."
-            + ("" if question.takes_one else " Give [] if none does.")
-            + ("" if question.within == NONE else f"{outside} applies.")
-        )
+        line = f"- {_quoted(question.variable)}: {value}."
+        if not question.takes_one:
+            line += " Give [] if none does."
+        if question.within != NONE:
+            nothing = "null" if question.takes_one else "[]"
+            line += f" Give {nothing} unless {_quoted(names[question.within])} applies."
+        lines.append(line)
     return "\n".join(lines)
 
 
@@ -74,12 +77,9 @@ class Passages:
     def __init__(self, study: Study, neighbours: int) -> None:
         self._texts = study.sentences["text"]
         self._neighbours = neighbours
-        previous = study.previous
-        following = np.full(len(study.ids), NONE)
-        following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
         # With one more place, so that NONE leads to NONE.
-        self._previous = np.append(previous, NONE)
-        self._following = np.append(following, NONE)
+        self._previous = np.append(study.previous, NONE)
+        self._following = np.append(study.following, NONE)
 
     def message(self, sentence: int) -> str:
         def joined(numbers: list[Array], part: slice) -> str:

@@ -154,14 +154,15 @@ def state_for(library: Library, study: Study, request: RunRequest) -> CoderState
     named = next((own for own in known if fold(own.coder.name) == fold(name)), None)
     if not request.model.strip():
         if not named:
-            made = f", or name a coder to go on with: {listed([own.coder.name for own in known], 8)}" * bool(known)
+            made = f", or name a coder to go on with: {listed([own.coder.name for own in known], 8)}" if known else ""
             raise CodecurveError(f"Say which model to ask, by its name on the server{made}.")
         if any(getattr(request, own) != getattr(RunRequest, own) for own in _OF_THE_RECIPE):
             raise CodecurveError("A prompt or a setting of its own makes a new coder. Give a model and a new name too.")
         return named
     recipe = recipe_for(study, request)
     taken = [*_RESERVED, *study.coders["coder"]]
-    if named and (differences := named.coder.recipe.differences(recipe)):
+    differences = named.coder.recipe.differences(recipe) if named else []
+    if named and differences:
         raise CodecurveError(
             f'"{named.coder.name}" was made with another {listed(differences)}, so this would be a new coder. '
             "Give it a new name, or name no model to go on with that coder as it was made."
@@ -184,7 +185,9 @@ def prepare(library: Library, name: str, request: RunRequest) -> Proposal:
     wanted = (study.sentences["text"] != "").to_numpy()
     if not wanted.any():
         raise NotEnoughData(f'"{study.name}" has no text for a language model to read. Import the sentences.')
-    if request.sentences != ALL and not (wanted := wanted & hand_coded(study)).any():
+    if request.sentences != ALL:
+        wanted = wanted & hand_coded(study)
+    if not wanted.any():
         raise NotEnoughData(
             f'Nobody has coded the text of "{study.name}" yet, so a language model could not be judged. '
             "Code a pilot first, or send all sentences."
@@ -204,9 +207,10 @@ def _in_order(state: CoderState, sentences: Array) -> Array:
     """
     study = state.study
     coded = hand_labels(state.study)
-    rank = np.where(hand_coded(study), 2, 3)
+    read_twice, read_once, otherwise_coded, uncoded, failed_before = range(5)
+    rank = np.where(hand_coded(study), otherwise_coded, uncoded)
     is_twice = coded.judges.max(1, initial=0) >= 2
-    rank[coded.sentences] = np.where(coded.typical, np.where(is_twice, 0, 1), 2)
-    rank[state.unread_for(retrying=True)] += 4
+    rank[coded.sentences[coded.typical]] = np.where(is_twice, read_twice, read_once)[coded.typical]
+    rank[state.unread_for(retrying=True)] += failed_before
     shuffled = np.random.default_rng(0).random(len(study.record["sentences"]))[study.ids[sentences]]
     return sentences[np.argsort(rank[sentences] + shuffled)]

@@ -27,7 +27,11 @@ class RunReceipt:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        lines = [f"The run stopped. {self.problem}"] if self.problem else ["The run was cancelled."] * bool(self.left)
+        lines = []
+        if self.problem:
+            lines.append(f"The run stopped. {self.problem}")
+        elif self.left:
+            lines.append("The run was cancelled.")
         if self.read or self.unread:
             model = f" ({self.model})" if self.model not in ("", self.coder) else ""
             saved = "" if self.change is None else f" That is change {self.change} in the history."
@@ -37,7 +41,7 @@ class RunReceipt:
         if self.unread:
             unread = count_that(sum(self.unread.values()), "sentence", "is", "are")
             again = [cause for cause in self.unread if cause in WORTH_RETRYING]
-            retrying = f" Going on asks again for: {', '.join(again)}." * bool(again)
+            retrying = f" Going on asks again for: {', '.join(again)}." if again else ""
             lines.append(f"{unread} unread, and not counted as a no: {by_cause(self.unread)}.{retrying}")
         lines += [*self.notes, *(advice for cause, advice in _ADVICE.items() if cause in self.unread)]
         if self.tokens_in:

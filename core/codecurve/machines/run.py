@@ -1,4 +1,4 @@
-"""A run: a plan carried out in its own thread, so that it outlives its tab, and saved as one change."""
+"""A run: a proposal carried out in its own thread, so that it outlives its tab, and saved as one change."""
 
 import asyncio
 import logging
@@ -100,13 +100,16 @@ class Run:
         return False
 
     def _saved(self, proposal: Proposal, log: Journal) -> RunReceipt:
-        progress, (read, unread) = self.progress, receipt.tally(log.outcomes.values())
+        progress = self.progress
+        read, unread = receipt.tally(log.outcomes.values())
         problem, change = progress.problem, None
 
         def add(study: Study) -> Study:
             study, self.coder = coders.with_answers(study.as_seen(self._token), log.coder, log.outcomes, log.round)
             what = f'Ran the language model "{self.coder}", which read {count(read, "sentence")}'
-            return study.closed(RUN, what + f" (unread: {receipt.by_cause(unread)})" * bool(unread), log.token)
+            if unread:
+                what += f" (unread: {receipt.by_cause(unread)})"
+            return study.closed(RUN, what, log.token)
 
         try:
             if log.outcomes and log.coder.sent is not None:  # a model that never answered leaves no coder behind
@@ -143,10 +146,8 @@ def start(agreed: Proposal) -> Run:
         proposal.study.as_seen(seen.token)
         if (proposal.coder.recipe, proposal.server) != (agreed.coder.recipe, agreed.server):
             raise Conflict("The prompt has changed since you saw it, so nothing was sent. Look at it again.")
-        proposal = replace(
-            proposal,
-            sentences=proposal.sentences[np.isin(proposal.study.ids[proposal.sentences], seen.ids[agreed.sentences])],
-        )
+        was_agreed = np.isin(proposal.study.ids[proposal.sentences], seen.ids[agreed.sentences])
+        proposal = replace(proposal, sentences=proposal.sentences[was_agreed])
         asked = {
             "sentences": proposal.request.sentences,
             "limit": proposal.request.limit,

@@ -51,7 +51,9 @@ class Server:
         """The server's own words, short and without the key, even where it has masked part of that."""
         said = said.replace(self.key, "[key]") if self.key else said
         said = " ".join(re.sub(r"\w[\w-]*\*{3,}\w+", "[key]", said[:10_000]).split())
-        return said[:_LONGEST_QUOTATION].encode(errors="replace").decode() + "…" * (len(said) > _LONGEST_QUOTATION)
+        if len(said) > _LONGEST_QUOTATION:
+            said = said[:_LONGEST_QUOTATION] + "…"
+        return said.encode(errors="replace").decode()
 
 
 def from_environment() -> Server:

@@ -117,10 +117,14 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     working = "kappa", "human_kappa", "verdict", "more_sentences"
     counts = "coded_documents", "baseline_documents", "sentences", "of_sentences"
     compared = ("", "regression") if compare and compare.control else ("",)
-    return [
+    tables = tuple(name for name, is_there in (("", has_typical), ("chosen", has_chosen)) if is_there)
+    sections = [
         _Section("Overview", Overview(**overview.shared(Overview))),
-        _Section("Agreement", agreement, reliability * has_typical, ("",) * has_typical + ("chosen",) * has_chosen),
-        *[by_round] * (any(study.rounds) and (has_typical or not has_chosen)),
+        _Section("Agreement", agreement, reliability if has_typical else [], tables),
+    ]
+    if any(study.rounds) and (has_typical or not has_chosen):
+        sections.append(by_round)
+    sections += [
         _Section("Prevalence", Prevalence(**within), [charts.prevalence]),
         _Section("Learning curves", Curve(**training), [charts.curve], ("shares", "summary")),
         _Section("Forecast", Forecast(**training)),
@@ -129,8 +133,10 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Auto-code", Autocode(**training, threshold=overview.threshold), [charts.autocode], without=working),
         _Section("Machines against the humans", judge, [charts.judge], ("", ALT_TEST)),
         _Section("Prevalence in the whole corpus", estimate_for(overview), [charts.estimate]),
-        *([_Section("Comparison of groups", compare, [charts.compare], compared, counts)] if compare else []),
     ]
+    if compare:
+        sections.append(_Section("Comparison of groups", compare, [charts.compare], compared, counts))
+    return sections
 
 
 def _shown(table: pd.DataFrame, section: _Section) -> pd.DataFrame:
@@ -138,7 +144,8 @@ def _shown(table: pd.DataFrame, section: _Section) -> pd.DataFrame:
 
 
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:
-    columns = {column: cells for column in table if any(cells := _column(table, column))}
+    written = {column: _column(table, column) for column in table}
+    columns = {column: cells for column, cells in written.items() if any(cells)}
     return {"head": [heading(column) for column in columns], "rows": list(zip(*columns.values(), strict=True))}
 
 

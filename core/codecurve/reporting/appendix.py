@@ -86,9 +86,8 @@ def _codebook(facts: Facts) -> AppendixTable:
         "Examples": book["examples"].tolist(),
         "Exclusions": book["exclusions"].tolist(),
     }
-    return _table(
-        CODEBOOK, columns, "Ordered categories are listed in their order." * bool((book["kind"] == ORDERED).any())
-    )
+    note = "Ordered categories are listed in their order." if (book["kind"] == ORDERED).any() else ""
+    return _table(CODEBOOK, columns, note)
 
 
 def _reliability(facts: Facts) -> Iterator[AppendixTable]:
@@ -108,9 +107,10 @@ def _reliability(facts: Facts) -> Iterator[AppendixTable]:
         "Weighted kappa": _figures(rows["weighted_kappa"]),
         "Note": rows["note"].tolist(),
     }
-    derived = " A row in brackets is for a whole variable, or for whether any code applies."
-    derived *= not rows["code"].isin(book["code"]).all()
-    yield _table(RELIABILITY, columns, facts.agreement.method + _weighting(facts) + derived)
+    note = facts.agreement.method + _weighting(facts)
+    if not rows["code"].isin(book["code"]).all():
+        note += " A row in brackets is for a whole variable, or for whether any code applies."
+    yield _table(RELIABILITY, columns, note)
 
 
 def _validation(facts: Facts) -> Iterator[AppendixTable]:
@@ -146,10 +146,12 @@ def _judging(facts: Facts) -> Iterator[AppendixTable]:
         "95% CI of difference": _intervals(rows, for_low=[-TOLERANCE], for_high=[0]),
         "Verdict": rows["verdict"].tolist(),
         "Fit to use": np.where(rows["fit_to_use"], "yes", "no").tolist(),
-        "Winning rate": [rate and rate + "*" * bool(is_uninformative) for rate, is_uninformative in rates],
+        "Winning rate": [f"{rate}*" if rate and is_uninformative else rate for rate, is_uninformative in rates],
     }
-    starred = " *A constant answer passes that test too." * any("*" in rate for rate in columns["Winning rate"])
-    yield _table(JUDGING, columns, facts.judging.method + _weighting(facts) + starred)
+    note = facts.judging.method + _weighting(facts)
+    if any("*" in rate for rate in columns["Winning rate"]):
+        note += " *A constant answer passes that test too."
+    yield _table(JUDGING, columns, note)
 
 
 def _models(facts: Facts) -> Iterator[AppendixTable]:
@@ -175,7 +177,7 @@ def _model(facts: Facts, model: MachineCoder) -> Iterator[tuple[str, str]]:
 
 def _weighting(facts: Facts) -> str:
     is_weighted = bool((facts.coded.tilt != 1).any())
-    return " Sentences drawn with unequal probabilities are weighted by the inverse of these." * is_weighted
+    return " Sentences drawn with unequal probabilities are weighted by the inverse of these." if is_weighted else ""
 
 
 def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
@@ -186,11 +188,8 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     yield "Data fingerprint", training(coded).fingerprint[:12]
     yield "Data", "Simulated. No person coded it." if study.settings.simulated else ""
     yield "Credit", study.settings.credit
-    for name, sentences, documents in (
-        ("Corpus", len(study.ids), study.document.max() + 1),
-        ("Hand-coded", len(coded), coded.documents),
-    ):
-        yield name, count(sentences, "sentence") + f" in {count(documents, 'document')}" * facts.has_documents
+    yield "Corpus", facts.size_of(np.arange(len(study.ids)))
+    yield "Hand-coded", facts.size_of(coded.sentences)
     yield (
         "Coders used",
         f"{len(coded.coders)} of {len(study.coders_of_kind(HUMAN))}" if coded.coders else "Final labels only",
@@ -200,17 +199,15 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
         yield "Rounds used", f"{len(coded.rounds)} of {len(study.rounds)}: {names}"
     for batch in batches(study):
         yield f"Batch {batch.number}", _batch(facts, batch)
-    yield "Sample", "No random sample is claimed." * (settings.sample == "other")
+    yield "Sample", ("No random sample is claimed." if settings.sample == "other" else "")
     yield "Hand labels", hand_values.DESCRIPTIONS[hand_values.source(coded)].capitalize() + "."
     yield "Reliability threshold", f"{facts.bar:g}" if facts.agreement else ""
     yield "Machine coder", settings.machine
     yield "Classifier", facts.validation_method
-    if result := facts.prevalence if facts.is_census else facts.estimate or facts.prevalence:
-        # The classifier has been described already.
-        yield (
-            "Prevalence",
-            result.method.removesuffix(settings.learner_method(study) if facts.validation_method else "").strip(),
-        )
+    result = facts.prevalence if facts.is_census else facts.estimate or facts.prevalence
+    if result:
+        described_already = settings.learner_method(study) if facts.validation_method else ""
+        yield "Prevalence", result.method.removesuffix(described_already).strip()
     if facts.comparison:
         yield from _comparison(facts, facts.comparison)
     yield "Seed", str(settings.seed)
@@ -224,16 +221,16 @@ def _comparison(facts: Facts, result: Result) -> Iterator[tuple[str, str]]:
         yield "Cut at", ", ".join(compare.cut)
         yield "Bins", compare.bins
         yield "Baseline", result.table["baseline"].iat[0]
-        how = " (a term for each value or year)" * compare.fixed_effects
+        how = " (a term for each value or year)" if compare.fixed_effects else ""
         yield "Controls", ", ".join(compare.control) + how if compare.control else ""
 
 
 def _batch(facts: Facts, batch: Batch) -> str:
     sentences = batch.sentences
-    document = facts.study.document
-    size = count(len(sentences), "sentence")
-    size += f" in {count(len(np.unique(document[sentences])), 'document')}" * facts.has_documents
-    how = _HOW[batch.chosen] + f" ({'sentences ' * (batch.chosen != WEIGHTED)}{batch.about})" * bool(batch.about)
+    size = facts.size_of(sentences)
+    how = _HOW[batch.chosen]
+    if batch.about:
+        how += f" ({batch.about})" if batch.chosen == WEIGHTED else f" (sentences {batch.about})"
     if batch.chosen == AGAIN:
         return f"{how}: {size}."
     if not batch.is_sample:

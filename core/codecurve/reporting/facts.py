@@ -21,6 +21,7 @@ from codecurve.analyses.report import Report
 from codecurve.basics.arrays import Array
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import samples
+from codecurve.conventions.wording import count
 from codecurve.study import origins
 from codecurve.study.batches import OUTSIDE, Batch, batches
 from codecurve.study.labels import HandLabels
@@ -64,6 +65,13 @@ class Facts:
     def has_documents(self) -> bool:
         return int(self.study.document.max()) + 1 < len(self.study.ids)
 
+    def size_of(self, sentences: Array) -> str:
+        """`120 sentences in 8 documents`, for the sentences with these numbers."""
+        size = count(len(sentences), "sentence")
+        if not self.has_documents:
+            return size
+        return f"{size} in {count(len(np.unique(self.study.document[sentences])), 'document')}"
+
     @property
     def confined_draws(self) -> int:
         return sum(bool((batch.frame(len(self.study.ids)) == OUTSIDE).any()) for batch in self.samples)
@@ -105,9 +113,11 @@ def gather(study: Study, analysis: Trained, result_of: ResultOf) -> Facts:
     has_machine = estimate and not settings.goes_without_a_machine(coded)
     if has_machine and settings.machine:
         validation = f1_scores(coded, coder_as_machine(coded, settings.machine), settings.seed)
-    elif has_machine and (checked := attempt(Quality(**analysis.shared(Trained), threshold=threshold))):
-        validation = checked.table[checked.table["coder"] == settings.classifier_name(study)]
-        method = checked.method
+    elif has_machine:
+        checked = attempt(Quality(**analysis.shared(Trained), threshold=threshold))
+        if checked:
+            validation = checked.table[checked.table["coder"] == settings.classifier_name(study)]
+            method = checked.method
     in_use = "" if validation is None else settings.machine or settings.classifier_name(study)
     wanted = "" if settings.has_no_machine(study) else settings.machine or in_use
     models = [own for own in machine_coders(study) if own.prompt and (not own.left_out or own.name == wanted)]
@@ -140,5 +150,6 @@ def _origins(coded: HandLabels, claims_samples: bool) -> tuple[Array, list[Batch
             sampled = batch.sentences[samples.in_sample(coded, batch).any(1)]
             origin[batch.sentences[origin[batch.sentences] == UNKNOWN]] = STRAY
             origin[sampled] = batch.unit if batch.chosen == RANDOM else batch.chosen
-            counting += [batch] * bool(len(sampled))
+            if len(sampled):
+                counting.append(batch)
     return np.where(coded.chosen, PICKED, origin[coded.sentences]), counting

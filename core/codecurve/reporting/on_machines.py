@@ -31,11 +31,9 @@ def _language_models(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     if not models:
         return
     where = f"({labels[LANGUAGE_MODELS]} gives the {'prompt' if len(models) == 1 else 'prompts'} and settings)"
-    names = listed(list(dict.fromkeys(model.model for model in models)))
-    lead = (
-        f"The language model {names}" if len({model.model for model in models}) == 1 else f"The language models {names}"
-    )
-    yield Statement(f"{lead} coded sentences {_when(models)} {where}.")
+    names = list(dict.fromkeys(model.model for model in models))
+    lead = "The language model" if len(names) == 1 else "The language models"
+    yield Statement(f"{lead} {listed(names)} coded sentences {_when(models)} {where}.")
     tried = judge_summary.prompts_tried(facts.study)
     if tried > 1:
         yield Statement(f"In all, {spelt(tried)} prompts or models were tried on the hand-coded sentences.")
@@ -43,7 +41,9 @@ def _language_models(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
 
 def _when(models: list[MachineCoder]) -> str:
     days = sorted({day for model in models for day in model.settings.get("dates", [])})
-    return f"from {days[0]} to {days[-1]}" if len(days) > 1 else f"on {days[0]}" if days else "on an unknown date"
+    if not days:
+        return "on an unknown date"
+    return f"from {days[0]} to {days[-1]}" if len(days) > 1 else f"on {days[0]}"
 
 
 def _validation(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
@@ -61,10 +61,12 @@ def _validation(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
         kind = kind_of(settings.learner_of(study))
         name = "naive Bayes classifier" if kind.loss == BAYES else "linear support vector machine"
         features = "word and character n-grams" if kind.words is WordsAndLetters else "word stems"
-        features += " and pretrained sentence embeddings" * kind.encodes
-        features += f", and on the labels of the machine coder “{settings.features}”," * bool(settings.features)
+        if kind.encodes:
+            features += " and pretrained sentence embeddings"
+        if settings.features:
+            features += f", and on the labels of the machine coder “{settings.features}”,"
         folds = Quality(**settings.shared(Trained)).experiment(study).folds(facts.coded)
-        checked = f"{folds}-fold cross-validation" + " over documents" * facts.has_documents
+        checked = f"{folds}-fold cross-validation" + (" over documents" if facts.has_documents else "")
         subject = f"A {name} on {features}" if kind.loss else "A scikit-learn classifier"
         brief = f"A {name if kind.loss else 'classifier'} was tested by {checked}"
         full = f"{subject} was trained on the hand codes and tested by {checked}"
@@ -75,8 +77,10 @@ def _validation(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
         least = figure(scored["f1"].agg("min"), 2, study.settings.f1_bar)
         most = figure(scored["f1"].agg("max"), 2, study.settings.f1_bar)
         median = figure(scored["f1"].agg("median"), 2, study.settings.f1_bar)
-        spread = f"was {median}" if least == most else f"ranged from {least} to {most} (median {median}"
-        found = f": F1 {spread}{' (' if least == most else '; '}{labels[VALIDATION]})."
+        if least == most:
+            found = f": F1 was {median} ({labels[VALIDATION]})."
+        else:
+            found = f": F1 ranged from {least} to {most} (median {median}; {labels[VALIDATION]})."
     yield Statement(brief + found, full + found, WANTED)
     if facts.coded.judged.all() and facts.is_census:
         yield Statement("No estimate rests on them.")
@@ -92,13 +96,14 @@ def _judging(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
         return
     study, table = facts.study, facts.judging.table
     names = [facts.settings.machine or facts.in_use]
-    if not facts.settings.machine and len(models := table[table["machine"] != facts.in_use]):
+    models = table[table["machine"] != facts.in_use]
+    if not facts.settings.machine and len(models):
         names.append(judge_summary.best_machine(study, models))
-    verdicts = [
-        f"{_named(study, name)} {judge_summary.fitness(study, rows, 'was')}"
-        for name in names
-        if len(rows := table[table["machine"] == name])
-    ]
+    verdicts = []
+    for name in names:
+        rows = table[table["machine"] == name]
+        if len(rows):
+            verdicts.append(f"{_named(study, name)} {judge_summary.fitness(study, rows, 'was')}")
     if verdicts:
         yield Statement("", f"Judged against the coders, {'; '.join(verdicts)} ({labels[JUDGING]}).", MOST_WORDS)
 

@@ -30,7 +30,9 @@ def fitted(statements: Sequence[Statement]) -> str:
 def spelt(number: int, noun: str = "") -> str:
     """`two coders`, `12 coders`."""
     word = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
-    return f"{word} {noun}{'s' * (number != 1)}" if noun else word
+    if not noun:
+        return word
+    return f"{word} {noun}" if number == 1 else f"{word} {noun}s"
 
 
 def _words(sentences: list[str]) -> int:

@@ -72,6 +72,14 @@ def previous(record: Record) -> Array:
 
 
 @derived(*SENTENCE_TABLES)
+def following(record: Record) -> Array:
+    before = previous(record)
+    found = np.full(len(before), NONE)
+    found[before[before >= 0]] = np.flatnonzero(before >= 0)
+    return found
+
+
+@derived(*SENTENCE_TABLES)
 def fingerprint(record: Record) -> str:
     return digest(document(record), sentences(record)["text"])
 

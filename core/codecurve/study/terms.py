@@ -146,3 +146,9 @@ class Settings:
     learner: str = "recommended"
     margin: float = 2.0  # in points: how closely the lab wants each prevalence
     lone_sentence_cost: float = 1.5  # how many times longer a sentence takes by itself than in its document
+
+
+def wording_of(entry: dict[Any, Any]) -> list[str]:
+    """What a row of the codebook says of its code, as lines for a coder to read."""
+    leads = {"definition": "", "examples": "Examples: ", "exclusions": "Not: "}
+    return [lead + entry[name] for name, lead in leads.items() if entry[name]]

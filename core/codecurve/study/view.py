@@ -81,6 +81,11 @@ class Study:
         return corpus.previous(self.record)
 
     @property
+    def following(self) -> Array:
+        """The same for the sentence after it."""
+        return corpus.following(self.record)
+
+    @property
     def corpus_fingerprint(self) -> str:
         return corpus.fingerprint(self.record)
 

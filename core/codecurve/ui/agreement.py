@@ -6,7 +6,8 @@ import streamlit as st
 from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.base import Result
 from codecurve.analyses.breakdowns import CODER
-from codecurve.coding import drawing
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.eligible import units_left
 from codecurve.conventions.wording import sentence_named
 from codecurve.study.terms import DOCUMENTS, SENTENCES
 from codecurve.study.view import Study
@@ -76,11 +77,11 @@ def offer_random_draw(study: Study) -> None:
     """For two coders, so that there is a reliability to publish."""
     if not session.can_edit():
         return
-    left = drawing.units_left(study, DOCUMENTS)
+    left = units_left(study, DOCUMENTS)
     if not left:
         if st.button("Give what was read once to a second coder", type="primary"):
             links.switch("batches", how=batches.SECOND)
     elif st.button("Draw a random batch for two coders", type="primary"):
-        are_sentences = left == drawing.units_left(study, SENTENCES)
+        are_sentences = left == units_left(study, SENTENCES)
         size = min(_SENTENCES_TO_DRAW if are_sentences else _DOCUMENTS_TO_DRAW, left)
-        links.switch("batches", **batches.controls_for(study, drawing.DrawRequest(documents=size, twice=size)))
+        links.switch("batches", **batches.controls_for(study, DrawRequest(documents=size, twice=size)))

@@ -10,6 +10,9 @@ from codecurve.analyses.plan_for_margin import DESCRIPTIONS
 from codecurve.basics import memory
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding import drawing, progress, revisions
+from codecurve.coding.dealing import is_first_pilot, working_coders
+from codecurve.coding.draw_request import EVERY_ROUND, READ_ONCE, DrawRequest
+from codecurve.coding.eligible import units_left
 from codecurve.coding.workbooks import workbooks
 from codecurve.conventions.wording import count
 from codecurve.outputs.exporting import csv_bytes
@@ -73,11 +76,11 @@ def show_outdated(study: Study) -> None:
     if lines := revisions.summary(study):
         text.alert(" ".join(lines), "warning")
         if session.can_edit():
-            controls.preset("Send them out again", {"how": AGAIN, "again": drawing.EVERY_ROUND})
+            controls.preset("Send them out again", {"how": AGAIN, "again": EVERY_ROUND})
 
 
 def show_drawing(study: Study) -> None:
-    pilot = drawing.is_first_pilot(study)
+    pilot = is_first_pilot(study)
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
     part: dict[str, Any] = {}
     how = controls.choice("Choose", "how", {name: name for name in HOW[: 3 if pilot else None]})
@@ -100,7 +103,7 @@ def show_drawing(study: Study) -> None:
             why = "Every word must occur. Commas part alternatives: tax cut, levy"
             st.text_input("Words", key="matching", placeholder="Words to search for", help=why, **_BOUND)
         elif how == AGAIN:
-            controls.select("Round", "again", [drawing.EVERY_ROUND, *filter(None, study.rounds)])
+            controls.select("Round", "again", [EVERY_ROUND, *filter(None, study.rounds)])
         elif how == RANDOMLY:
             parts = _parts(study)
             part = parts.get(controls.select("From", "from", list(parts), "All that is left") or "", {})
@@ -113,7 +116,7 @@ def show_drawing(study: Study) -> None:
         with st.container(horizontal=True):
             controls.several("For the codes", "for", study.codes, "All", width=420)
             controls.select("Evenly over", "evenly", list(study.attributes), "Nothing", width=220)
-    left = drawing.units_left(study, unit, **part)
+    left = units_left(study, unit, **part)
     # The classifier chooses better for what it has just learnt, so its batches are small and grow by a quarter.
     usual = max(len(hand_labels(study)) // 4, _LEAST_CHOSEN) if how in _BY_CLASSIFIER else _USUAL[unit]
     size = None if how in (AGAIN, SECOND) else max(min(usual, left), 1)
@@ -123,7 +126,7 @@ def show_drawing(study: Study) -> None:
         twice = how != SECOND and st.number_input(
             "Of them, for two coders", 0, value=None, placeholder=by_default, key="twice", width=230, **_BOUND
         )
-        humans = drawing.working_coders(study)
+        humans = working_coders(study)
         everyone = "The one coder" if len(humans) == 1 else f"All {len(humans)}"
         hint = f"{everyone}, or type names" if humans else "Type each name, then Enter"
         team = st.multiselect("Coders", humans, key="team", accept_new_options=True, placeholder=hint, **_BOUND)
@@ -169,13 +172,13 @@ def offer_planned(result: Result, machine: str = "") -> None:
                 links.switch("batches", **controls_for(result.study, request, machine))
 
 
-def controls_for(study: Study, request: drawing.DrawRequest, machine: str = "") -> dict[str, Any]:
+def controls_for(study: Study, request: DrawRequest, machine: str = "") -> dict[str, Any]:
     """The values that fill in the page for a draw. A lone coder is listed, for another to be added."""
-    humans, is_weighted = drawing.working_coders(study), request.choose == WEIGHTED
-    is_pilot = drawing.is_first_pilot(study)
+    humans, is_weighted = working_coders(study), request.choose == WEIGHTED
+    is_pilot = is_first_pilot(study)
     way = margins.WEIGHTED if is_weighted else margins.SENTENCES if request.sentences else margins.DOCUMENTS
     return {
-        "how": request.again and (SECOND if request.again == drawing.READ_ONCE else AGAIN),
+        "how": request.again and (SECOND if request.again == READ_ONCE else AGAIN),
         "way": not request.again and not is_pilot and _WAYS[way],
         "unit": is_pilot and request.sentences and "Sentences",
         "size": str(request.documents or request.sentences or ""),
@@ -226,11 +229,11 @@ def _ask(how: str, unit: str, usual: int | None, is_weighted: bool, machine: str
     elif how in _BY_CLASSIFIER:
         settings |= {"choose": _BY_CLASSIFIER[how], "codes": tuple(state["for"])}
     elif how == SECOND:
-        settings |= {"again": drawing.READ_ONCE, "twice": None}
+        settings |= {"again": READ_ONCE, "twice": None}
     else:
         settings |= {"matching": state["matching"]} if how == SEARCH else {"again": state["again"]}
     try:
-        request = drawing.DrawRequest(**settings, seed=session.training()["seed"])
+        request = DrawRequest(**settings, seed=session.training()["seed"])
     except CodecurveError as error:
         session.flash(str(error), "error")
         return None
@@ -240,7 +243,7 @@ def _ask(how: str, unit: str, usual: int | None, is_weighted: bool, machine: str
     return _draw(request)
 
 
-def _draw(request: drawing.DrawRequest, guide: drawing.Guide | None = None) -> Study | None:
+def _draw(request: DrawRequest, guide: drawing.Guide | None = None) -> Study | None:
     if drawn := session.edit(lambda now: drawing.draw(now, request, guide)):
         session.flash(f"{history.described(drawn, batches(drawn)[-1].change)}.")
     return drawn

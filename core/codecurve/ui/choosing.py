@@ -9,7 +9,8 @@ from codecurve.analyses.gains import Gains
 from codecurve.analyses.guiding import guide_for
 from codecurve.analyses.plan import Plan
 from codecurve.basics.errors import CodecurveError, NeedsDownload, NotEnoughData
-from codecurve.coding.drawing import DrawRequest, Guide
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import Guide
 from codecurve.experiments.base import Pending
 from codecurve.stats import margins
 from codecurve.study.labels import hand_labels

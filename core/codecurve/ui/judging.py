@@ -13,7 +13,7 @@ from codecurve.analyses.judge import ALT_TEST, CODES, DIFFERENCES, Judge
 from codecurve.basics import memory
 from codecurve.basics.arrays import digest
 from codecurve.charts import results as charts
-from codecurve.coding import drawing
+from codecurve.coding.draw_request import READ_ONCE, DrawRequest
 from codecurve.conventions.wording import count, sentence_named
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
@@ -80,9 +80,9 @@ def offer_more_reading(study: Study, rows: pd.DataFrame) -> None:
     coded = Judge(**session.scope()).hand_labels(study)
     documents = -(-more * coded.documents // len(coded))
     if (coded.readers.max(1) == 1).any():
-        request = drawing.DrawRequest(again=drawing.READ_ONCE, documents=documents)
+        request = DrawRequest(again=READ_ONCE, documents=documents)
     else:
-        request = drawing.DrawRequest(documents=documents, twice=documents)
+        request = DrawRequest(documents=documents, twice=documents)
     links.switch("batches", **batches.controls_for(study, request))
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from codecurve.analyses.study_steps import Action, Milestone, Step, before_coding
 from codecurve.basics import errors
 from codecurve.coding import progress, suggestions
-from codecurve.coding.drawing import DrawRequest
+from codecurve.coding.draw_request import DrawRequest
 from codecurve.coding.workbooks import workbooks
 from codecurve.study.batches import batches as all_batches
 from codecurve.study.labels import hand_labels
