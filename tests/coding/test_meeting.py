@@ -5,12 +5,12 @@ import pytest
 from builders import study_of, tones
 from codecurve.coding import screens
 from codecurve.coding.disagreements import queue
-from codecurve.coding.meeting import DECIDE, REOPEN, UNDO, Action, act, decided
+from codecurve.coding.meeting import DECIDE, REOPEN, UNDO, MeetingAction, act, decided
 from codecurve.study import editing
 from codecurve.study.labels import hand_labels
 
 STUDY = study_of([("d", 1, 1, "a", "x;y"), ("d", 1, 1, "b", "")])
-YES = Action(DECIDE, "first", STUDY.token, seen="", sentence=0, code=0, note="Clear.")
+YES = MeetingAction(DECIDE, "first", STUDY.token, seen="", sentence=0, code=0, note="Clear.")
 NO = replace(YES, token="second", applies=False, note="")
 
 
@@ -48,7 +48,7 @@ def test_two_who_agree_do_not_clash_and_no_note_is_lost():
 
 
 def test_reopening_sets_aside_every_decision():
-    reopen = Action(REOPEN, "third", STUDY.token, "second", 0, 0)
+    reopen = MeetingAction(REOPEN, "third", STUDY.token, "second", 0, 0)
     assert outcome(YES, replace(NO, seen="first"), reopen) == (-1, [])
 
 

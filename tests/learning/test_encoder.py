@@ -13,7 +13,7 @@ import tiny_bert
 from builders import study_of
 from codecurve.analyses.base import MACRO
 from codecurve.basics.errors import CodecurveError
-from codecurve.experiments.waiting import Step
+from codecurve.experiments.waiting import TimedStep
 from codecurve.learning.encoder import models, network, vectors
 from codecurve.learning.encoder.conversion import install
 from codecurve.simulation import Recipe, many_codes, simulate
@@ -125,7 +125,7 @@ def test_a_cut_download_changes_nothing_and_only_the_models_files_are_asked_for(
 
 
 def test_the_time_left_follows_the_pace():
-    step = Step("Encoding", 0.25)
+    step = TimedStep("Encoding", 0.25)
     step.began -= 60
     assert str(step) == "Encoding (25%, about 3 minutes left)"
     step.move_to("Downloading", 0.5)

@@ -16,7 +16,7 @@ DECIDE, REOPEN, UNDO = "decide", "reopen", "undo"
 
 
 @dataclass(frozen=True)
-class Action:
+class MeetingAction:
     """Sentences and codes go by their ids, and changes by their tokens, which no later edit alters."""
 
     kind: str
@@ -39,7 +39,7 @@ class Decided:
     notes: tuple[str, ...] = ()  # of that decision and of those that it replaced
 
 
-def act(study: Study, actions: Iterable[Action]) -> tuple[Study, dict[str, str]]:
+def act(study: Study, actions: Iterable[MeetingAction]) -> tuple[Study, dict[str, str]]:
     """Carry out the actions in order. Also returns why any was refused, by its token."""
     refusals = {}
     for action in actions:
@@ -80,14 +80,14 @@ def answer_in(study: Study, labels: Array, columns: list[int]) -> str:
     return study.codes[columns[own.argmax()]] if own.max() == 1 else "None of them"
 
 
-def _answer_of(study: Study, action: Action) -> str:
+def _answer_of(study: Study, action: MeetingAction) -> str:
     code = catalogue.codes(study.record).ids.index(action.code)
     labels = np.zeros(len(study.codes), int)
     labels[code] = action.applies
     return answer_in(study, labels, settled_with(study, code))
 
 
-def _after(study: Study, action: Action) -> Study:
+def _after(study: Study, action: MeetingAction) -> Study:
     change = study.record.change_with(action.token)
     if change is not None and (action.kind != UNDO or not study.record.stands[change]):
         return study

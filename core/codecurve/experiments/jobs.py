@@ -12,7 +12,7 @@ from typing import Protocol
 
 from codecurve.experiments.base import Arrays, Cancelled, Experiment, Progress
 from codecurve.experiments.cache import Cache
-from codecurve.experiments.waiting import Step
+from codecurve.experiments.waiting import TimedStep
 from codecurve.study.labels import HandLabels
 
 _AT_ONCE = 2  # each uses every core
@@ -31,7 +31,7 @@ class Job:
     experiment: Experiment
     owners: set[Owner] = field(default_factory=set)
     share: float = 0.0
-    preparing: Step = field(default_factory=Step)
+    preparing: TimedStep = field(default_factory=TimedStep)
     is_queued: bool = False
     started: float = field(default_factory=time.monotonic)  # moved on by the time that it spends queued
     preview: Arrays | None = None

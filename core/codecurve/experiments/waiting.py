@@ -11,7 +11,7 @@ _SECONDS_BETWEEN_LINES = 15.0
 
 
 @dataclass
-class Step:
+class TimedStep:
     """One step of preparing, which goes at a steady pace."""
 
     title: str = ""
@@ -34,7 +34,7 @@ class Step:
 class Lines:
     """A Report for a log or a notebook: a line now and then, and none for what is soon over."""
 
-    step: Step = field(default_factory=Step)
+    step: TimedStep = field(default_factory=TimedStep)
     printed: float = 0.0
 
     def __call__(self, title: str, share: float) -> None:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from codecurve.conventions.wording import count
-from codecurve.experiments.waiting import Step
+from codecurve.experiments.waiting import TimedStep
 
 
 @dataclass(eq=False)
@@ -40,4 +40,4 @@ class RunProgress:
         wait = self.paused_until - time.monotonic()
         if wait > 1:
             return f"{so_far}. The server is busy, so the run waits for {count(wait, 'second')}"
-        return str(Step(so_far, self.share, self.began))
+        return str(TimedStep(so_far, self.share, self.began))

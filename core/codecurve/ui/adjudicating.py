@@ -108,7 +108,7 @@ async def _exchange(request: Request) -> Response:
     library = demos.library(gate.access_of(request.headers))
     try:
         asked = await request.json()
-        actions = [meeting.Action(**action) for action in asked["actions"]]
+        actions = [meeting.MeetingAction(**action) for action in asked["actions"]]
         filters, mine = Filters(**asked["filters"]), [(int(sentence), int(code)) for sentence, code in asked["mine"]]
         name, shown, at = asked["study"], asked["token"], asked["at"]
     except (KeyError, TypeError, ValueError):
@@ -121,7 +121,7 @@ async def _exchange(request: Request) -> Response:
     return JSONResponse({"refusals": refusals, "view": view})
 
 
-def _act(library: Library, name: str, actions: list[meeting.Action]) -> dict[str, str]:
+def _act(library: Library, name: str, actions: list[meeting.MeetingAction]) -> dict[str, str]:
     refusals: dict[str, str] = {}
 
     def act(study: Study) -> Study:
