@@ -31,6 +31,15 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_unexpected_nan():
+    import nans
+
+    with pytest.MonkeyPatch.context() as patch:
+        nans.refuse(patch)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Each test has its own studies and cache."""

@@ -19,6 +19,7 @@ from codecurve.study.record import START
 from codecurve.study.terms import join_codes, table
 from codecurve.study.writing import assembled
 from importing.helpers import imported, planned, text_file
+from nans import assert_same
 
 PLAIN = (
     "document,sentence,round,coder,text,codes,year\r\n"
@@ -155,6 +156,7 @@ ROUNDS = "sentence,round,coder,codes\n" + "".join(
 def test_an_export_gives_the_same_figures(change, exported):
     plain = imported(text_file("a.csv", ROUNDS))
     study = change(plain)
-    assert not codecurve.agreement(study).equals(codecurve.agreement(plain))
+    kappas = ["kappa", "weighted_kappa"]  # these are for exactly two coders
+    assert not codecurve.agreement(study).drop(columns=kappas).equals(codecurve.agreement(plain).drop(columns=kappas))
     for analyse in codecurve.agreement, codecurve.prevalence:
-        pd.testing.assert_frame_equal(analyse(imported(exported(study))), analyse(study))
+        assert_same(analyse(imported(exported(study))), analyse(study), undefined=[*kappas, "within_parent"])

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
@@ -23,6 +22,7 @@ from codecurve.study.labels import hand_labels
 from codecurve.ui.adjudicating import Filters
 from coding.labs import drawn
 from importing.helpers import imported, text_file
+from nans import assert_same
 
 VIEWS = ["", "round", "pair", "coder", "document", "year"]
 chance = np.random.default_rng(0)
@@ -55,7 +55,12 @@ def test_a_documents_row_is_what_that_document_alone_would_give(kind):
     for document, own in found.groupby("document"):
         alone = codecurve.agreement(study_of([row for row in rows if row[0] == document], codebook=book))
         columns = [column for column in own if column != "document"]
-        pd.testing.assert_frame_equal(own[columns].reset_index(drop=True), alone[columns], check_dtype=False)
+        # One document gives no interval, three coders no kappa, and a code that nobody applied no coefficient.
+        undefined = ["low", "high", "kappa", *(["alpha", "estimate"] if kind == "any" else [])]
+        assert own["alpha"].notna().any()
+        assert_same(
+            own[columns].reset_index(drop=True), alone[columns], undefined, check_dtype=False, check_exact=False
+        )
 
 
 def test_the_most_disputed_document_leads_and_a_lone_sentence_has_no_coefficient():
@@ -147,7 +152,8 @@ def test_chosen_sentences_stand_apart(by, hunted, sampled, tmp_path):
     alone = Agreement(by=by).run(hunted, Runner())
     assert "no reliability to publish" in alone.headline
     assert not alone.table["sentences"].any()
-    pd.testing.assert_frame_equal(alone.tables["chosen"], result.tables["chosen"])
+    undefined = ["kappa", "alpha", "estimate", "low", "high"] if by == "document" else ["weighted_kappa"]
+    assert_same(alone.tables["chosen"], result.tables["chosen"], undefined)
 
 
 def no_fitting(experiment, coded):

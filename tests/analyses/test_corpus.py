@@ -16,6 +16,7 @@ from codecurve.simulation import simulate
 from codecurve.study import writing
 from codecurve.study.record import IMPORT
 from codecurve.study.terms import join_codes
+from nans import assert_same
 from tests.support import intervals
 from tests.support.studies import LAB, coded_only, rebuilt
 
@@ -104,7 +105,9 @@ def test_an_imported_machine_is_scored_and_corrected_but_never_trained_on():
 
 
 def test_intervals_by_year_cover_the_truth():
-    assert intervals.by_year(studies=6)["held"].mean() >= 0.9
+    found = intervals.by_year(studies=6)
+    assert len(found) >= 0.95 * 6 * 6 * found["code"].nunique()  # few of the six years lack an interval
+    assert found["held"].mean() >= 0.9
 
 
 def test_no_confidence_is_claimed_unless_the_sample_was_random():
@@ -112,7 +115,7 @@ def test_no_confidence_is_claimed_unless_the_sample_was_random():
     for found in codecurve.estimate(unmarked), codecurve.estimate(STUDY, sample="other"):
         assert found[["low", "high", "hand_low"]].isna().all(axis=None)
         assert found[["prevalence", "adjusted_count"]].notna().all(axis=None)
-    assert codecurve.estimate(unmarked, sample="random").equals(codecurve.estimate(STUDY))
+    assert_same(codecurve.estimate(unmarked, sample="random"), codecurve.estimate(STUDY))
 
 
 @pytest.mark.parametrize("drawn_first", [0, 20, 40])

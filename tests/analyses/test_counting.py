@@ -10,6 +10,7 @@ from codecurve.basics.errors import CodecurveError
 from codecurve.coding.disagreements import confusions, queue
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import hand_labels
+from nans import assert_same
 from tests.support.studies import rebuilt
 
 
@@ -31,7 +32,7 @@ def test_rows_that_nobody_read_are_not_agreement():
 
 def test_adjudicating_does_not_move_reliability():
     study = study_of(CHANCE)
-    assert codecurve.agreement(decide(study, 2, "x", True)).equals(codecurve.agreement(study))
+    assert_same(codecurve.agreement(decide(study, 2, "x", True)), codecurve.agreement(study), ["weighted_kappa"])
 
 
 def test_an_unused_code_is_undefined_and_left_out_of_means():

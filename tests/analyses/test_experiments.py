@@ -149,7 +149,7 @@ def test_the_threshold_free_controls_remove_an_advantage_that_is_only_a_threshol
 @pytest.mark.parametrize("folds", [False, True])
 def test_no_true_difference_rarely_names_a_winner(folds):
     found = intervals.false_winners(folds, studies=15, repeats=20)
-    assert abs(found["truth"].iloc[0]) < 0.01
+    assert len(found) == 15 * 4 and abs(found["truth"].iloc[0]) < 0.01
     assert found["winner"].mean() <= 0.1
 
 

@@ -196,7 +196,7 @@ def test_a_small_group_that_the_machine_did_not_reach_goes_without_it():
     )
     assert f"In {year}, model has read" in " ".join(found.attrs["notes"])
     assert found["baseline_prevalence"][0] == pytest.approx(alone["baseline_prevalence"][0])
-    assert (found["prevalence"] - alone["prevalence"]).abs().max() > 0.02
+    assert (found["prevalence"] - alone["prevalence"]).abs().max(skipna=True) > 0.02  # NaN: no sample in a year
 
 
 def test_examples_in_the_prompt_do_not_raise_the_estimate():

@@ -77,7 +77,8 @@ def test_a_draw_after_a_hunt_gives_an_unbiased_share_of_the_hand_coding():
     hunted = WORLD.coded(WORLD.blank(), sentences=200, matching=courses.telling_words(WORLD, 0))
     found = pd.concat([codecurve.prevalence(WORLD.coded(hunted, sentences=400, seed=seed))[:1] for seed in range(12)])
     truth, rest = WORLD.agreed[:, 0].mean(), np.delete(WORLD.agreed[:, 0], batches(hunted)[0].sentences).mean()
-    assert found["prevalence"].mean() == pytest.approx(truth, abs=0.012) != rest
+    assert found["prevalence"].mean() == pytest.approx(truth, abs=0.012)
+    assert abs(rest - truth) > 0.012
 
 
 @pytest.mark.parametrize(("forgotten", "is_sample"), [(0.004, True), (0.1, False)])
@@ -91,7 +92,7 @@ def test_a_coder_who_leaves_rows_empty_where_no_code_applies_cannot_bias_an_inte
     found = codecurve.estimate(writing.with_readings(study, rows).closed(IMPORT, "With gaps"), learner="nb")
     assert len(rows) < 900 and (found["random_documents"][0] > 100) == is_sample
     assert ("--blank no" in " ".join(found.attrs["notes"])) != is_sample
-    assert not found["low"][0] > WORLD.agreed[:, 0].mean()
+    assert found["low"][0] <= WORLD.agreed[:, 0].mean()
 
 
 def test_what_was_out_during_a_draw_can_be_drawn_as_the_rest_once_it_is_withdrawn():

@@ -54,7 +54,7 @@ def test_a_finished_page_marks_its_result_as_old_and_recomputes_unasked(server, 
     settle(page)
     after = downloaded_table(page)["net_advantage"].tolist()
     assert after == pytest.approx(codecurve.advantage("lab")["net_advantage"].tolist())
-    assert after != before["net_advantage"].tolist()
+    assert (before["net_advantage"] != after).any()
     assert page.evaluate("places.size") == 1
 
 

@@ -26,6 +26,7 @@ from codecurve.study import editing, history
 from codecurve.study.batches import batches
 from codecurve.study.labels import hand_labels
 from coding.labs import drawn, uncoded
+from nans import assert_same
 from tests.support.choosing import Trial
 from tests.support.labs import World, exported
 
@@ -117,8 +118,9 @@ def test_what_someone_else_dealt_in_the_meantime_is_not_dealt_again():
 
 
 def test_they_move_no_curve_or_prevalence_and_test_no_classifier(pilot, chosen):
+    undefined = "human_f1", "precision", "share_of_reference"  # with one coder, and before any code is predicted
     for analysis, settings in (codecurve.prevalence, {}), (codecurve.curve, {"repeats": 1}):
-        pd.testing.assert_frame_equal(analysis(chosen, **settings), analysis(pilot, **settings))
+        assert_same(analysis(chosen, **settings), analysis(pilot, **settings), undefined)
     assert codecurve.autocode(chosen, table="quality")["sentences"][0] == 125
     assert samples.is_outgrown(hand_labels(chosen))
     assert hand_labels(exported(chosen)).chosen.sum() == 275

@@ -22,6 +22,7 @@ from codecurve.study import history
 from codecurve.study.batches import batches
 from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
+from nans import assert_same
 from tests.support.labs import MACHINE_NAME, World, exported
 
 CODES = tuple(replace(code, prevalence=0.06, false_alarm=0.01, clarity=0.95, focus=2) for code in many_codes(1))
@@ -62,7 +63,7 @@ def test_a_weight_of_three_counts_as_three_sentences(ordered):
     assert found["kappa"][0] == pytest.approx(cohen_kappa_score(*given.T, sample_weight=weight))
     assert found["sentences"][0] == 60
     for name in "alpha", "positive_agreement", "percent_agreement", "scott_fleiss", "gwet_ac1", "weighted_kappa":
-        assert found[name] == pytest.approx(repeated[name], nan_ok=True)
+        assert found[name] == pytest.approx(repeated[name], nan_ok=name == "weighted_kappa" and not ordered)
 
 
 def test_two_weighted_draws_one_half_finished_bias_neither_prevalence_nor_agreement():
@@ -106,7 +107,7 @@ def test_it_is_spread_evenly_and_survives_an_export():
     study = WORLD.coded(PILOT, sentences=300, twice=50, by="SIDE", **WEIGHTED)
     assert study.attributes["side"].take(batches(study)[-1].sentences).value_counts().tolist() == [150, 150]
     for analysis in codecurve.prevalence, codecurve.agreement, codecurve.estimate:
-        pd.testing.assert_frame_equal(analysis(exported(study)), analysis(study))
+        assert_same(analysis(exported(study)), analysis(study), undefined=["weighted_kappa"])
 
 
 def test_a_weighted_batch_that_was_taken_back_and_coded_anyway_is_no_sample():

@@ -20,6 +20,7 @@ from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study import writing
 from codecurve.study.editing import change_setting
 from codecurve.study.library import Library
+from nans import assert_same
 
 LAB = Recipe("lab", many_codes(2), documents=24, uncoded=4, sentences=6, rounds=3, adjudicated=True, random=True)
 
@@ -87,7 +88,7 @@ def test_every_analysis_that_trains_uses_the_studys_learner_and_new_text_moves_n
     later = study.sentences[:3].assign(document="later", text=["One.", "Two.", "One."])
     grown = codecurve.autocode(writing.with_sentences(study, later)[0])
     assert read == ["One.", "Two."]
-    pd.testing.assert_frame_equal(grown[: len(codes)], codes)
+    assert_same(grown[: len(codes)], codes)
 
 
 def test_other_weights_in_the_folder_give_other_vectors_and_a_bad_folder_is_named(tmp_path, monkeypatch):

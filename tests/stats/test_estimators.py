@@ -36,7 +36,9 @@ PAPER = np.array(
 
 @pytest.mark.parametrize("statistic", ["kappa", "alpha", "prevalence"])
 def test_intervals_cover_the_truth(statistic):
-    assert 0.9 <= intervals.coverage(statistic, documents=20, studies=100)["held"].mean() < 0.995
+    found = intervals.coverage(statistic, documents=20, studies=100)
+    assert len(found) == 100 * 4  # no interval is missing
+    assert 0.9 <= found["held"].mean() < 0.995
 
 
 def test_the_jackknife_of_a_mean_is_its_textbook_variance():
