@@ -19,6 +19,8 @@ settings.load_profile("seeded")
 
 # The tests' own workers fill the cores, and idle BLAS threads spin. This must be set before numpy loads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# For the same reason experiments run on one thread, but for the app's and where a test asks for more.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 # No test may reach the language model of whoever runs it.
 for name in [name for name in os.environ if name.startswith("OPENAI_")]:
     del os.environ[name]

@@ -33,7 +33,7 @@ def first_row(study, **options):
 
 @pytest.mark.parametrize("course", courses.COURSES.values(), ids=lambda course: course.__name__)
 def test_intervals_hold_the_truth_and_an_export_changes_none(course):
-    found = courses.trials(course, courses.SIMULATED, range(4))
+    found = courses.trials(course, courses.SIMULATED, range(4), learner="nb")
     direct, again = (found[found["reimported"] == own].set_index(["seed", "code"]) for own in (False, True))
     assert direct["held"].mean() >= 0.84
     figures = ["prevalence", "low", "high", "sentences"]

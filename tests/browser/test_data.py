@@ -354,11 +354,12 @@ def test_a_study_is_browsed_edited_exported_and_frozen(lab, server, visit):
     assert lab.names() == ["lab", "paper", "restored"]
 
 
-def test_a_link_to_a_study_manages_none_and_a_viewers_changes_nothing(lab, serve, visit):
+@pytest.mark.share
+def test_a_link_to_a_study_manages_none_and_a_viewers_changes_nothing(lab, server, visit):
     for name in "secret", "secret too":
         lab.freeze("lab", name)
     lab.delete("secret too")
-    server, keys = serve("--share"), Keys(lab.home)
+    keys = Keys(lab.home)
     page = visit(f"{server.url}/data?study=lab&key={keys.secret(EDIT, 'lab')}")
     not_theirs = page.get_by_text(re.compile("secret|corpus$|Where to|new study|Rename$|Freeze|Delete|Restore|Trash"))
     see(page, "Undo the last import")

@@ -38,16 +38,17 @@ def test_a_file_keeps_a_japanese_name_and_opens_no_tab(server, visit):
     assert not tabs
 
 
-def test_a_file_that_cannot_be_made_fails_and_is_not_saved_empty(serve, visit):
+@pytest.mark.faults
+def test_a_file_that_cannot_be_made_fails_and_is_not_saved_empty(server, visit):
     stored()
-    server = serve(faults=True)
+    logged = len(server.log())
     page = visit(f"{server.url}/data?study=lab&data=Export")
     settle(page)
     address = page.get_by_role("link", name="Backup").evaluate("link => link.href")
     (server.home / "studies" / "lab.duckdb").write_bytes(b"no longer a study")
     with pytest.raises(IncompleteRead):
         build_opener(ProxyHandler({})).open(address).read()
-    assert "damaged" in server.log()
+    assert "damaged" in server.log()[logged:]
 
 
 def test_no_toolbar_covers_a_button_and_nothing_empty_is_offered(server, visit):

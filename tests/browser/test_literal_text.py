@@ -24,8 +24,7 @@ MADE_BY_MARKUP = (
 )
 
 
-def test_markup_in_names_and_sentences_is_shown_literally(serve, visit):
-    server = serve(makes_demos=True)
+def test_markup_in_names_and_sentences_is_shown_literally(server, visit):
     study = simulate(replace(LAB, name=NAME)).study
     for old, new in zip(study.codes, CODES, strict=True):
         study = rename_code(study, old, new)

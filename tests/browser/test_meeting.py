@@ -22,7 +22,7 @@ from tests.support.driving import choose, nudge, settle
 
 
 def test_from_a_deep_link_on_a_cold_server_to_a_curves_csv(serve, visit, tmp_path):
-    server = serve()
+    server = serve(makes_demos=True)
     (file := tmp_path / "ours.csv").write_bytes(csv_bytes(long_table(simulate(LAB).study)))
     page = visit(f"{server.url}/data?data=Import")
     settle(page)

@@ -34,9 +34,9 @@ def overhear(page):
     return heard
 
 
-def test_a_link_opens_one_study_until_it_is_renewed(serve, visit):
+@pytest.mark.share
+def test_a_link_opens_one_study_until_it_is_renewed(server, visit):
     stored(), stored(name=OTHER, seed=1)
-    server = serve("--share")
     owner = visit(server.link("Edit") + f"&study={OTHER}")
     owner.get_by_role("link", name="Agreement").click()
     settle(owner)
@@ -142,9 +142,9 @@ def nginx(tmp_path):
         yield start
 
 
-def test_the_manuals_https_set_up_carries_pages_sockets_uploads_and_downloads(serve, visit, nginx, tmp_path):
+@pytest.mark.share
+def test_the_manuals_https_set_up_carries_pages_sockets_uploads_and_downloads(server, visit, nginx, tmp_path):
     stored()
-    server = serve("--share")
     secure = nginx(server.port)
     assert visit(secure, ignore_https_errors=True).get_by_text("needs a current link").is_visible()
 

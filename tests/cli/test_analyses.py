@@ -1,5 +1,6 @@
 import io
 import shlex
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -12,7 +13,7 @@ from typer.testing import CliRunner
 import codecurve
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.curve import Curve
-from codecurve.cli import app
+from codecurve.cli import app, main
 from codecurve.cli.output import show
 from codecurve.coding.draw_request import DrawRequest
 from codecurve.coding.drawing import Guide, draw
@@ -112,10 +113,20 @@ def test_no_cache_keeps_nothing_and_a_file_opens_in_excel(file, home, tmp_path):
         (["curve", "{}", "--scheduler", "nonsense://127.0.0.1"], "No Dask scheduler"),
     ],
 )
-def test_bad_input_exits_with_the_cause_and_no_traceback(arguments, message, file):
-    failed = process(*(argument.format(file) for argument in arguments))
+def test_bad_input_exits_with_the_cause(arguments, message, file, home, home_with_demos, monkeypatch, capsys):
+    shutil.copytree(home_with_demos, home)
+    monkeypatch.setattr(sys, "argv", ["codecurve", *(argument.format(file) for argument in arguments)])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # Typer replaces it
+    with pytest.raises(SystemExit) as stopped:
+        main()
+    assert message in stopped.value.code
+    assert capsys.readouterr().out == ""
+
+
+def test_the_program_then_fails_with_no_traceback(file):
+    failed = process("agreement", file, "--rounds", "9")
     assert (failed.returncode, failed.stdout) == (1, "")
-    assert message in failed.stderr
+    assert 'no round "9"' in failed.stderr
     assert "Traceback" not in failed.stderr
 
 

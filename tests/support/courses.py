@@ -75,7 +75,7 @@ COURSES: dict[str, Course] = {
 }
 
 
-def trials(course: Course, name: str, seeds: range) -> pd.DataFrame:
+def trials(course: Course, name: str, seeds: range, **settings: str) -> pd.DataFrame:
     """A row per trial and code. Odd seeds draw sentences, and even ones documents if there are any."""
     world, found = _world(name, course is a_third_adjudicated), []
     documents = int(world.blank().document.max()) + 1
@@ -86,7 +86,7 @@ def trials(course: Course, name: str, seeds: range) -> pd.DataFrame:
         )
         truth = pd.Series(spoken_for.agreed.mean(0), spoken_for.codebook["code"])
         for reimported, own in (False, study), (True, exported(study)):
-            table = codecurve.estimate(own, cache=False)
+            table = codecurve.estimate(own, cache=False, **settings)
             table = table.assign(truth=table["code"].map(truth), reimported=reimported, seed=seed)
             # A missing interval, or one that names the wrong part, counts as a miss.
             named = table["sentences"] == len(spoken_for.sentences)

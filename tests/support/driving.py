@@ -67,14 +67,14 @@ class Server:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     """The Chromium or Chrome on the PATH, or else Playwright's own."""
     names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first is the quickest
     program = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         if not program and not Path(playwright.chromium.executable_path).exists():
             raise FileNotFoundError("There is no Chromium. Install it, or run: playwright install chromium")
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking", *flags])
 
 
 def open_page(

@@ -9,11 +9,14 @@ from codecurve.basics.errors import NotEnoughData
 from codecurve.study.view import Study
 from tests.support.studies import rebuilt
 
+_QUICK = {"learner": "nb", "repeats": 2}
+
 
 def check_every_analysis(study: Study, has_coders: bool) -> None:
     """Each gives a headline with no NaN in it, or says that it lacks two coders."""
     for command, kind in ANALYSES.items():
-        analyse, settings = getattr(codecurve, command), {"learner": "nb"} if hasattr(kind, "learner") else {}
+        analyse = getattr(codecurve, command)
+        settings = {name: value for name, value in _QUICK.items() if hasattr(kind, name)}
         if not has_coders and command in ("agreement", "advantage"):
             with pytest.raises(NotEnoughData, match="No sentence was read by two coders"):
                 analyse(study, **settings)
