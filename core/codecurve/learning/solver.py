@@ -16,7 +16,7 @@ from codecurve.learning.lanes import any_above, fill, inlined, kernel, load, pre
 
 Matrix = tuple[Array, Array, Array, Array]
 _MOST_PASSES = 5000
-_SETTLED = 0.25  # of the tolerance
+_SETTLED, _TYPICAL = 0.5, 0.32  # of the tolerance
 _OVERSHOOT = 1.3  # over-relaxation: the same solution in fewer passes
 
 
@@ -36,29 +36,27 @@ def grow_svm(
     """Dual coordinate descent (Hsieh et al., 2008), warm-started from step to step.
 
     Hinge loss has `ceiling` C and no ridge. Squared hinge has no ceiling, and `ridge[step, class, lane]` is
-    1 / (2 C) for the negative and the positive class. A step ends after a pass over every row in which no projected
-    gradient exceeds `tolerance`. Until then, each pass skips the rows that every lane had settled in the one before.
+    1 / (2 C) for the negative and the positive class.
+
+    A step takes in its new rows, and then passes over every row. While some projected gradient exceeds `tolerance`,
+    it returns to the rows that are unsettled. It passes over every row again unless, the last time, their root mean
+    square was small: asking that of the largest would take ever more passes as a study grows.
     """
-    indptr, _, values, dense = x
-    squares = np.ones(len(rows), np.float32)  # the bias is a feature whose value is always 1
-    for i in range(sizes[-1]):
-        for p in range(indptr[rows[i]], indptr[rows[i] + 1]):
-            squares[i] += values[p] * values[p]
-        for value in dense[rows[i]]:
-            squares[i] += value * value
-    alphas, order = np.zeros(signs.shape, np.float32), np.arange(len(rows))
-    zero, top, allowed, settled = fill(0), fill(ceiling), fill(tolerance), fill(_SETTLED * tolerance)
-    yes, no, dice = fill(1), fill(-1), np.uint64(1)
+    squares, alphas = _squared_lengths(x, rows[: sizes[-1]]), np.zeros(signs.shape, np.float32)
+    order, dice = np.arange(len(rows)), np.uint64(1)
+    zero, yes, no, top = fill(0), fill(1), fill(-1), fill(ceiling)
+    allowed, settled = fill(tolerance), fill(_SETTLED * tolerance)
     for step, size in enumerate(sizes):
         ridge_no, ridge_yes = load(ridge, 2 * step), load(ridge, 2 * step + 1)
-        active = size
+        first, active, is_close = sizes[step - 1] if step else 0, size, False
         for _ in range(_MOST_PASSES):
-            dice, worst, unsettled = _shuffle(order, active, dice), zero, 0
-            for place in range(active):
+            dice = _shuffle(order, first, active, dice)
+            worst, squared, unsettled = zero, zero, first
+            for place in range(first, active):
                 # Rows come in random order, so a large study would otherwise wait on memory for each.
                 i, soon, later = order[place], order[min(place + 1, active - 1)], order[min(place + 2, active - 1)]
                 _prefetch_row(x, rows[soon])
-                prefetch(indptr, rows[later])
+                prefetch(x[0], rows[later])
                 prefetch(signs, later * LANES)
                 prefetch(alphas, later * LANES)
                 sign, old = load(signs, i), load(alphas, i)
@@ -69,14 +67,22 @@ def grow_svm(
                 new = where_above(new, top, top, new)
                 violation = where_above(_larger(new - old, old - new), zero, _larger(gradient, zero - gradient), zero)
                 if any_above(violation, zero):
-                    worst = _larger(worst, violation)
+                    worst, squared = _larger(worst, violation), squared + violation * violation
                     store(alphas, i, new)
                     _add(x, rows[i], (new - old) * y, weights)
                 order[place], order[unsettled] = order[unsettled], i
                 unsettled += any_above(violation, settled)
-            if active == size and not any_above(worst, allowed):
+            if first:  # those were the new rows
+                first = 0
+                continue
+            if active == size:
+                is_close = not any_above(worst, allowed) or not any_above(squared, fill(size * (_TYPICAL * tolerance) ** 2))
+            if any_above(worst, allowed):
+                active = unsettled
+            elif is_close:
                 break
-            active = unsettled if any_above(worst, allowed) else size
+            else:
+                active = size
         _score(x, test, weights, scores[step])
 
 
@@ -114,11 +120,23 @@ def grow_bayes(x: Matrix, rows: Array, signs: Array, sizes: Array, test: Array, 
 
 
 @inlined
-def _shuffle(order: Array, count: int, dice: Any) -> Any:
-    """Shuffle order[:count] with our own generator, since the result must not depend on the thread."""
-    for place in range(count):
+def _squared_lengths(x: Matrix, rows: Array) -> Array:
+    indptr, _, values, dense = x
+    squares = np.ones(len(rows), np.float32)  # the bias is a feature whose value is always 1
+    for i, row in enumerate(rows):
+        for p in range(indptr[row], indptr[row + 1]):
+            squares[i] += values[p] * values[p]
+        for value in dense[row]:
+            squares[i] += value * value
+    return squares
+
+
+@inlined
+def _shuffle(order: Array, start: int, end: int, dice: Any) -> Any:
+    """Shuffle order[start:end] with our own generator, since the result must not depend on the thread."""
+    for place in range(start, end):
         dice = dice * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(count - place)) >> np.uint64(32))
+        pick = place + np.int64(((dice >> np.uint64(32)) * np.uint64(end - place)) >> np.uint64(32))
         order[pick], order[place] = order[place], order[pick]
     return dice
 
