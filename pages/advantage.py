@@ -8,6 +8,8 @@ from codecurve.analyses.advantage import Advantage
 from codecurve.charts import results as charts
 from codecurve.ui import controls, results, session, text
 
+AS_NEEDED = "as needed"
+
 study = session.study()
 rounds = [name for name in study.rounds if name]
 top = st.container()
@@ -17,7 +19,10 @@ with left:
         "Cost of discussing a disagreement, in annotations", Advantage, "discussion_cost", 0.0, 10.0, 0.25
     )
 with right:
-    repeats = controls.slider("Shuffles", Advantage, "repeats", 10, 300, 10, key="shuffles")
+    shuffles = controls.steps(
+        "Shuffles", Advantage, "repeats", [AS_NEEDED, *range(10, 301, 10)], key="shuffles", value=AS_NEEDED
+    )
+    repeats = None if shuffles == AS_NEEDED else shuffles
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice("Show", "advantage", {"net": "Verdicts", "curves": "Curves"}, label_visibility="collapsed")

@@ -160,7 +160,7 @@ def test_no_true_difference_rarely_names_a_winner(folds):
 def test_a_crossover_needs_both_ends_clear_of_noise(noise, verdict, note):
     budgets = np.arange(100, 2001, 100)
     curves = (budgets[:, None] - 1050) / 10_000 + np.array([-noise, 0, noise])[:, None, None]
-    gap = Replicates(curves, curves, curves)
+    gap = Replicates(curves, curves, curves, curves)
     found = _verdicts(gap, gap.weighted(np.full((1, 20), 0.05)), budgets, np.array([50]), "")
     assert (found["verdict"][0], found["note"][0]) == (verdict, note)
     assert found["crosses_at"][0] == pytest.approx(1050 if verdict == "crossover" else np.nan, nan_ok=True)

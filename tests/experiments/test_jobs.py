@@ -33,7 +33,7 @@ class Held(Experiment):
     done: list = field(default_factory=list)
 
     def run(self, coded, progress):
-        list(progress.each([(lambda: self.done.append(self.release.wait(0.05)),)] * self.units))
+        list(progress.each([lambda: self.done.append(self.release.wait(0.05))] * self.units))
         if self.fails:
             raise CodecurveError("It failed.")
         return {"done": np.ones(1)}

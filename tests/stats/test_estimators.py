@@ -121,7 +121,7 @@ def test_scores_that_run_backwards_give_the_base_rate():
 
 
 def test_the_three_sources_of_error_add_as_defined():
-    found = Replicates(np.array([1.0, 3]), np.array([1.0, 2, 3]), np.array([0.0, 4]))
+    found = Replicates(np.array([1.0, 3]), np.array([1.0, 2, 3]), np.array([0.0, 4]), np.array([1.0, 3]))
     assert found.error**2 == pytest.approx(4 / 3 + (8 - 2) + 2 / 2)
     assert interpolation(np.array([10, 20]), np.array([5, 15])) @ [0.4, 0.6] == pytest.approx([0.2, 0.5])
 

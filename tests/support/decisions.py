@@ -7,7 +7,7 @@ import codecurve
 from codecurve.analyses.base import MACRO, Trained
 from codecurve.basics.arrays import Array, defined_mean
 from codecurve.experiments.base import Experiment, LabelledSentences, Progress, deal_folds, in_turn
-from codecurve.experiments.units import Labelling
+from codecurve.experiments.shuffles import Labelling
 from codecurve.learning import blocks
 from codecurve.learning.learners import Learner, class_counts
 from codecurve.learning.scoring import thresholds_at_rate

@@ -1,6 +1,7 @@
 """Is it better to code a sentence twice and adjudicate, or to code twice as many once?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from codecurve.analyses.reliability import agreement_table, judged_as
 from codecurve.basics.arrays import MISSING, Array, defined_mean, ratio
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, figure, listed, percent, rounds_named
-from codecurve.experiments.arms import BUDGETS, ArmsExperiment, replicates
+from codecurve.experiments.arms import BUDGETS, RESAMPLINGS, TAIL, ArmsExperiment, gap_by_budget, replicates
 from codecurve.experiments.base import Arrays, Fit
 from codecurve.experiments.pool import Pool
-from codecurve.stats.paired import SMALLEST_EFFECT, Replicates, interpolation
+from codecurve.stats.paired import SMALLEST_EFFECT, Replicates
 from codecurve.study.labels import HandLabels
 from codecurve.study.terms import ADJUDICATED
 from codecurve.study.view import Study
@@ -30,7 +31,11 @@ class Advantage(Trained):
 
     command = "advantage"
 
-    repeats: int = option(100, "How many shuffles of the training documents to average.", within=(2, 1000))
+    repeats: int | None = option(
+        None,
+        "How many shuffles of the training documents to average. By default, up to 100, while more still matter.",
+        within=(2, 1000),
+    )
     discussion_cost: float = option(0.0, "What settling one disputed sentence costs, in annotations.", within=(0, 20))
     train_rounds: tuple[str, ...] = option((), "Train on these rounds. By default, all but the first and last.")
     test_rounds: tuple[str, ...] = option((), "Evaluate on these rounds. By default, the last.")
@@ -50,9 +55,8 @@ class Advantage(Trained):
         train, test = sentences[pool.training], sentences[pool.evaluation]
 
         budgets, cost = found["hybrid.sizes"], pool.cost(self.discussion_cost)
-        afforded = replicates(found, "adjudicated").weighted(interpolation(found["adjudicated.sizes"], budgets / cost))
-        gap = afforded - replicates(found, "hybrid")
-        net = gap.weighted(_mean_of(np.ones(len(budgets))))
+        gap = gap_by_budget(found, cost)
+        net = gap.mean_over_sizes()
         positives = (agreed[train] == 1).sum(0) * pool.size / len(train)
         doubt = pool.doubt if len(gap.bootstrap) else "the shuffles are still running"
         prevalence = ratio((agreed[train] == 1).sum(0), (agreed[train] != MISSING).sum(0))
@@ -76,28 +80,24 @@ class Advantage(Trained):
             table=judged(table, net_advantage=[-SMALLEST_EFFECT, SMALLEST_EFFECT], low=[0], high=[0]),
             tables={"curves": _curves(coded, found, cost), "positives": _positives(coded, agreed, train, test)},
             notes=_notes(coded, pool, cost),
-            method=self._method(coded, pool),
+            method=self._method(coded, pool, shuffles=len(gap.runs) * len(pool.splits)),
         )
 
-    def _method(self, coded: HandLabels, pool: Pool) -> str:
+    def _method(self, coded: HandLabels, pool: Pool, shuffles: int) -> str:
         return (
-            f"The comparison follows Ishita et al. (2020). {_split(coded, pool)} In each of {self.repeats} shuffles of "
+            f"The comparison follows Ishita et al. (2020). {_split(coded, pool)} In each of {shuffles} shuffles of "
             f"the training documents{'' if self.full_shuffle else ' within rounds'}, one classifier learnt from the "
             f"agreed labels, at one annotation per coder plus {self.discussion_cost:g} per disputed sentence, and one "
             "(hybrid) from one coder's labels per document, at one annotation per sentence. The net advantage is the "
             f"mean difference in {METRICS[self.metric]} over {BUDGETS} budgets. Its 95% interval combines a jackknife "
-            "over evaluation documents, 30 resamplings of the training documents and the spread between shuffles. "
-            + self.learner_method(coded.study, hard_labels=True)
+            f"over evaluation documents, {RESAMPLINGS} resamplings of the training documents and the spread between "
+            "shuffles. " + self.learner_method(coded.study, hard_labels=True)
         )
 
 
-def _mean_of(chosen: Array) -> Array:
-    return chosen[None] / chosen.sum()
-
-
 def _verdicts(gap: Replicates, net: Replicates, budgets: Array, positives: Array, doubt: str) -> dict[str, Array]:
-    place = np.arange(len(budgets))
-    early, late = (gap.weighted(_mean_of(third < len(place) / 3)) for third in (place, place[::-1]))
+    third = ceil(len(budgets) / 3)
+    early, late = gap.mean_over_sizes(slice(third)), gap.mean_over_sizes(slice(-third, None))
     crosses = early.estimate[0] * late.estimate[0] < 0
     first = np.where(early.estimate[0] > 0, "adjudicated", "hybrid")
     cases = [
@@ -138,15 +138,20 @@ def _mean_agreement(coded: HandLabels, train: Array) -> Array:
 def _curves(coded: HandLabels, found: Arrays, cost: float) -> pd.DataFrame:
     """Figure 2: each arm's curve against the annotations spent."""
     parts = []
-    for arm, price in ("adjudicated", cost), ("hybrid", 1):
-        sizes, values = found[f"{arm}.sizes"], replicates(found, arm)
-        # The tail is drawn and not scored, so it was not resampled; the bands leave resampling out throughout.
-        low, high = Replicates(values.runs, values.jackknife, values.runs[:0]).interval
-        columns = {"sentences": sizes[:, None], "score": values.estimate, "low": low.clip(0), "high": high.clip(max=1)}
-        parts.append(
-            long_table(coded.codes, "annotations", (sizes * price).round().astype(int), **columns).assign(arm=arm)
-        )
+    for arm, price, stretches in ("adjudicated", cost, ["adjudicated", TAIL]), ("hybrid", 1, ["hybrid"]):
+        bands = [_band(found, stretch) for stretch in stretches if f"{stretch}.sizes" in found]
+        columns = {name: np.concatenate([band[name] for band in bands]) for name in bands[0]}
+        annotations = (columns["sentences"][:, 0] * price).round().astype(int)
+        parts.append(long_table(coded.codes, "annotations", annotations, **columns).assign(arm=arm))
     return pd.concat(parts, ignore_index=True)
+
+
+def _band(found: Arrays, stretch: str) -> dict[str, Array]:
+    values = replicates(found, stretch)
+    # The tail is drawn and not scored, so it was not resampled; the bands leave resampling out throughout.
+    low, high = replace(values, bootstrap=values.bootstrap[:0]).interval
+    sentences = found[f"{stretch}.sizes"][:, None]
+    return {"sentences": sentences, "score": values.estimate, "low": low.clip(0), "high": high.clip(max=1)}
 
 
 def _positives(coded: HandLabels, agreed: Array, train: Array, test: Array) -> pd.DataFrame:

@@ -142,7 +142,7 @@ class ForF1(Curved):
     def _losses(self, coded: HandLabels, fit: Fit, chosen: Array) -> tuple[Replicates | None, str]:
         """The F1 lost by (single, either) labels against adjudicated ones, or why that cannot be measured."""
         experiment = LabelQualityExperiment(
-            **self.training(coded.study), paper_filter=self.paper_filter, repeats=50, folds=True, full_shuffle=True
+            **self.training(coded.study), paper_filter=self.paper_filter, folds=True, full_shuffle=True
         )
         try:
             if doubt := experiment.pool(coded).doubt:
@@ -153,12 +153,8 @@ class ForF1(Curved):
         double = replicates(found, "double")
         if not len(double.bootstrap):
             raise Pending
-        mean = np.full((1, double.runs.shape[1]), 1 / double.runs.shape[1])
-        gaps = [
-            vars((double - replicates(found, arm)).weighted(mean).macro(chosen)).values()
-            for arm in ("hybrid", "either")
-        ]
-        return Replicates(*(np.nan_to_num(np.concatenate(parts, 1)) for parts in zip(*gaps, strict=True))), ""
+        single, either = ((double - replicates(found, arm)).macro(chosen) for arm in ("hybrid", "either"))
+        return single.combined(lambda *both: np.nan_to_num(np.concatenate(both, 1)), either), ""
 
 
 def batches_for(study: Study, table: pd.DataFrame) -> list[DrawRequest]:

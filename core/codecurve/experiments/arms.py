@@ -1,33 +1,54 @@
 """Paper 2's experiment: the same sentences in the same order, labelled in different ways (the arms)."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
+from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from codecurve.basics.arrays import Array
-from codecurve.experiments.base import Arrays, Experiment, Progress, Task
+from codecurve.basics.arrays import Array, defined_mean, ratio
+from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.blocks import blocks_of
-from codecurve.experiments.pool import FOLDS, Pool, find_pool
+from codecurve.experiments.pool import Pool, find_pool
 from codecurve.stats.intervals import jackknife_groups
-from codecurve.stats.paired import Replicates
+from codecurve.stats.paired import Replicates, interpolation
 from codecurve.study.labels import HandLabels
 
+if TYPE_CHECKING:
+    from codecurve.experiments.shuffles import Shuffler
+
 BUDGETS = 20
-_BOOTSTRAP_RUNS = 30
+MOST_SHUFFLES = 100
+RESAMPLINGS = 30
+TAIL = "tail"  # the adjudicated arm beyond the largest budget. It is drawn, and never compared
+_TAIL_SHUFFLES = 10
+_THINNING = 0.6
+_WIDER_BY = 1.02  # than the intervals would be after the most shuffles
+_LOSS_IS_SURE_TO = 0.005  # of F1. A plan takes no smaller difference for real
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """How many runs there are when the experiment next asks whether it has enough. A run takes in every split."""
+
+    shuffled: int
+    resampled: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class ArmsExperiment(Experiment):
     """Gives for each arm, under `<arm>.<name>`:
 
-    sizes [size], in sentences; runs [shuffle, size, code]; jackknife [group, size, code], averaged over the
-    shuffles; and bootstrap [run, size, code], for as many sizes as are ever compared.
+    sizes [size], in sentences; runs [run, size, code]; jackknife [group, size, code], averaged over those runs; and
+    bootstrap [run, size, code], at a few of the sizes. A preview has no bootstrap runs.
     """
 
     title = "Single or double coding"
 
-    repeats: int = 100
+    repeats: int | None = None  # or as many as it takes
     metric: str = "f1"
     full_shuffle: bool = False
     folds: bool = False
@@ -37,98 +58,194 @@ class ArmsExperiment(Experiment):
     def pool(self, coded: HandLabels) -> Pool:
         return find_pool(self.sample(coded), self.seed, self.folds, self.train_rounds, self.test_rounds)
 
-    def arms(self, pool: Pool) -> dict[str, tuple[Array, int]]:
-        """Each arm's training sizes, and how many of them are compared with another arm."""
+    def arms(self, pool: Pool) -> dict[str, Array]:
+        """Each arm's training sizes."""
         steps = np.arange(1, BUDGETS + 1) / BUDGETS
         # Extra sizes at the low end let any discussion cost be read off by interpolation.
-        affordable = _sizes(
-            np.append(steps, np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 3 / 2]) / BUDGETS) * pool.size / pool.cost(0)
-        )
-        tail = _sizes(np.linspace(affordable[-1], pool.size, 6))
-        hybrid = _sizes(steps * pool.size)
-        return {"adjudicated": (np.union1d(affordable, tail), len(affordable)), "hybrid": (hybrid, len(hybrid))}
+        low_end = np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 3 / 2]) / BUDGETS
+        affordable = _sizes(np.append(steps, low_end) * pool.size / pool.cost(0))
+        tail = np.setdiff1d(_sizes(np.linspace(affordable[-1], pool.size, 6)), affordable)
+        arms = {"adjudicated": affordable, "hybrid": _sizes(steps * pool.size)}
+        return arms | {TAIL: tail} if len(tail) else arms
+
+    def checkpoints(self, pool: Pool) -> list[Checkpoint]:
+        # The spread between runs must itself be known well enough, and rotating folds make five shuffles one run.
+        least = 50 if pool.rotates else 20
+        shuffles = [self.repeats] if self.repeats else range(least, MOST_SHUFFLES + 1, 10)
+        return [Checkpoint(_runs_for(number, pool), RESAMPLINGS) for number in shuffles]
+
+    def has_enough(self, found: Arrays, pool: Pool) -> bool:
+        """Whether the remaining shuffles would hardly narrow the intervals."""
+        net = gap_by_budget(found, pool.cost(0)).mean_over_sizes()
+        widening = ratio(net.error, net.error_after(_runs_for(MOST_SHUFFLES, pool)))
+        return not defined_mean(widening[0]) > _WIDER_BY
 
     def run(self, coded: HandLabels, progress: Progress) -> Arrays:
-        from codecurve.experiments.units import Labelling, arms_shuffle
+        pool = self.pool(coded)
+        shufflers = self._shufflers(coded, pool, progress)
+        arms, checkpoints = self.arms(pool), self.checkpoints(pool)
+        results = _Results(arms, _columns(coded))
+        if progress.preview and pool.rotates:  # a run takes five times as long, so first look at one fold
+            one_fold = [replace(own, pool=replace(pool, splits=pool.splits[:1])) for own in shufflers]
+            first_look = _Results(arms, results.columns)
+            for by_block in self._run_all(one_fold, [_Order(0, _compared(arms))], progress.part(0, 0)):
+                first_look.add(by_block, resample=False)
+            progress.preview(first_look.preview())
 
-        sample, pool = self.sample(coded), self.pool(coded)
-        learner, arms = self.prepare(sample, progress), self.arms(pool)
-        in_coding, parts = sample.rows[pool.rows], blocks_of(coded.parents)
-        agreed, truth = coded.for_training(self.seed)[in_coding], coded.for_testing(self.seed)[in_coding]
-        first, last = (np.searchsorted(coded.latest.sentence, in_coding, side) for side in ("left", "right"))
-        labellings = [
-            Labelling(
-                agreed[:, part.codes],
-                truth[:, part.codes],
-                part.parents,
-                coded.latest.labels[:, part.codes],
-                first,
-                last - first,
-            )
-            for part in parts
-        ]
-        column = np.unique(np.concatenate([part.codes for part in parts]), return_index=True)[1]
+        done, most = Checkpoint(0, 0), checkpoints[-1]
+        for checkpoint in checkpoints:
+            orders = _orders(arms, pool, done, checkpoint)
+            part = progress.part(_share(done, most), _share(checkpoint, most))
+            for by_block, order in zip(self._run_all(shufflers, orders, part), orders, strict=True):
+                results.add(by_block, order.resample)
+                if progress.preview and not order.resample and order.number % 5 == 0:
+                    progress.preview(results.preview())
+            done = checkpoint
+            if done == most or self.has_enough(results.arrays(), pool):
+                break
+        return results.arrays()
+
+    def _shufflers(self, coded: HandLabels, pool: Pool, progress: Progress) -> list["Shuffler"]:
+        """One for each block of codes."""
+        from codecurve.experiments.shuffles import Labelling, Shuffler
+
+        sample = self.sample(coded)
+        learner = self.prepare(sample, progress)
         group = np.zeros(len(pool.rows), int)
         group[pool.evaluation] = jackknife_groups(pool.document[pool.evaluation])[0]
-
-        # Rotating folds share the shuffles between them: a rotation trains on five.
-        shuffles = max(2, -(-self.repeats // FOLDS)) if pool.rotates else self.repeats
-        tasks: list[Task] = []
-        for run in range(shuffles + _BOOTSTRAP_RUNS):
-            resample = run >= shuffles
-            sizes = {arm: steps[:compared] if resample else steps for arm, (steps, compared) in arms.items()}
-            design = (
-                pool,
-                sizes,
-                self.metric,
-                self.full_shuffle,
-                resample,
-                [self.seed, resample, run - shuffles * resample],
+        return [
+            Shuffler(
+                learner=learner.for_codes(block.codes),
+                labelling=Labelling.of(coded, sample.rows[pool.rows], block, self.seed),
+                pool=pool,
+                group=group,
+                metric=self.metric,
+                full_shuffle=self.full_shuffle,
             )
-            tasks += [
-                (arms_shuffle, learner.for_codes(part.codes), labelling, group, *design)
-                for part, labelling in zip(parts, labellings, strict=True)
-            ]
+            for block in blocks_of(coded.parents)
+        ]
 
+    def _run_all(
+        self, shufflers: list["Shuffler"], orders: list["_Order"], progress: Progress
+    ) -> Iterator[list[Arrays]]:
+        """Each order's results, block by block."""
+        tasks = [
+            partial(shuffler.run, order.sizes, seed=[self.seed, order.resample, order.number], resample=order.resample)
+            for order in orders
+            for shuffler in shufflers
+        ]
         results = progress.each(tasks)
-        runs: dict[str, list[Array]] = {arm: [] for arm in arms}
-        totals = dict.fromkeys(arms, np.zeros(()))
-
-        def so_far() -> Arrays:
-            found = {}
-            for arm, done in runs.items():
-                found[f"{arm}.sizes"], found[f"{arm}.runs"] = arms[arm][0], np.array(done[:shuffles], np.float32)
-                found[f"{arm}.jackknife"] = totals[arm] / len(done[:shuffles])
-                resampled = done[shuffles:] or np.zeros((0, *done[0].shape))
-                found[f"{arm}.bootstrap"] = np.array(resampled, np.float32)
-            return found
-
-        for run in range(shuffles + _BOOTSTRAP_RUNS):
-            by_part = list(islice(results, len(parts)))
-            for arm in arms:
-                values = np.concatenate([part[arm] for part in by_part], 2)[..., column]
-                runs[arm].append(values[0].copy())
-                if run < shuffles:
-                    totals[arm] = totals[arm] + values[1:]
-            if progress.preview and run < shuffles and run % 10 == 0:
-                progress.preview(so_far())
-        next(results, None)  # lets joblib finish, and a late cancellation surface
-        return so_far()
+        while by_block := list(islice(results, len(shufflers))):
+            yield by_block
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelQualityExperiment(ArmsExperiment):
-    """What the labels of one coder, of two who meet, and of two who do not are worth, at equal sizes."""
+    """What the labels of one coder, of two who meet, and of two who do not are worth, at one size."""
 
     title = "What a second coder is worth"
 
-    def arms(self, pool: Pool) -> dict[str, tuple[Array, int]]:
-        sizes = _sizes(pool.size * np.array([1 / 2, 3 / 4, 1]))
-        return dict.fromkeys(["double", "hybrid", "either"], (sizes, len(sizes)))
+    def arms(self, pool: Pool) -> dict[str, Array]:
+        return dict.fromkeys(["double", "hybrid", "either"], _sizes(np.array([0.75 * pool.size])))
+
+    def checkpoints(self, pool: Pool) -> list[Checkpoint]:
+        return [Checkpoint(runs, runs) for runs in (5, 7, 10, 14, 20)]
+
+    def has_enough(self, found: Arrays, pool: Pool) -> bool:
+        """Whether more shuffles would hardly move a typical code's loss."""
+        losses = (replicates(found, "double") - replicates(found, "hybrid")).runs[:, 0]
+        errors = losses.std(0, ddof=1) / np.sqrt(len(losses))
+        errors = errors[errors > 0]  # a code that is never learnt has no loss to be sure of
+        return not len(errors) or bool(np.median(errors) <= _LOSS_IS_SURE_TO)
 
 
 def replicates(found: Arrays, arm: str) -> Replicates:
-    return Replicates(found[f"{arm}.runs"].astype(float), found[f"{arm}.jackknife"], found[f"{arm}.bootstrap"])
+    """One arm's scores, as [..., size, code]."""
+    sizes, runs = found[f"{arm}.sizes"], found[f"{arm}.runs"].astype(float)
+    few = _thinned(sizes)
+    filled_in = interpolation(sizes[few], sizes)
+    return Replicates(runs, found[f"{arm}.jackknife"], filled_in @ found[f"{arm}.bootstrap"], filled_in @ runs[:, few])
+
+
+def gap_by_budget(found: Arrays, cost: float) -> Replicates:
+    """Adjudicated less hybrid, as [..., budget, code], when an adjudicated sentence costs so many annotations."""
+    afforded = interpolation(found["adjudicated.sizes"], found["hybrid.sizes"] / cost)
+    return replicates(found, "adjudicated").weighted(afforded) - replicates(found, "hybrid")
+
+
+@dataclass(frozen=True)
+class _Order:
+    """One run to make."""
+
+    number: int
+    sizes: dict[str, Array]
+    resample: bool = False
+
+
+def _orders(arms: dict[str, Array], pool: Pool, done: Checkpoint, wanted: Checkpoint) -> list[_Order]:
+    compared, with_tail = _compared(arms), _runs_for(_TAIL_SHUFFLES, pool)
+    few = {arm: sizes[_thinned(sizes)] for arm, sizes in compared.items()}
+    shuffled = [_Order(run, arms if run < with_tail else compared) for run in range(done.shuffled, wanted.shuffled)]
+    return shuffled + [_Order(run, few, resample=True) for run in range(done.resampled, wanted.resampled)]
+
+
+@dataclass
+class _Results:
+    """The runs so far."""
+
+    sizes: dict[str, Array]
+    columns: Array  # each code's, among the blocks' codes side by side
+    shuffled: dict[str, list[Array]] = field(default_factory=dict)
+    resampled: dict[str, list[Array]] = field(default_factory=dict)
+    jackknife_totals: dict[str, Array] = field(default_factory=dict)
+
+    def add(self, by_block: list[Arrays], resample: bool) -> None:
+        for arm in by_block[0]:
+            values = np.concatenate([block[arm] for block in by_block], 2)[..., self.columns]
+            (self.resampled if resample else self.shuffled).setdefault(arm, []).append(values[0].copy())
+            if not resample:
+                self.jackknife_totals[arm] = self.jackknife_totals.get(arm, 0) + values[1:]
+
+    def arrays(self) -> Arrays:
+        found = {}
+        for arm, runs in self.shuffled.items():
+            sizes = self.sizes[arm]
+            resampled = np.array(self.resampled.get(arm, []), np.float32)
+            found[f"{arm}.sizes"] = sizes
+            found[f"{arm}.runs"] = np.array(runs, np.float32)
+            found[f"{arm}.jackknife"] = self.jackknife_totals[arm] / len(runs)
+            found[f"{arm}.bootstrap"] = resampled.reshape(-1, len(_thinned(sizes)), len(self.columns))
+        return found
+
+    def preview(self) -> Arrays:
+        return replace(self, resampled={}).arrays()
+
+
+def _columns(coded: HandLabels) -> Array:
+    side_by_side = np.concatenate([block.codes for block in blocks_of(coded.parents)])
+    return np.unique(side_by_side, return_index=True)[1]
+
+
+def _compared(arms: dict[str, Array]) -> dict[str, Array]:
+    return {arm: sizes for arm, sizes in arms.items() if arm != TAIL}
+
+
+def _runs_for(shuffles: int, pool: Pool) -> int:
+    """Rotating folds share the shuffles between them."""
+    return max(2, ceil(shuffles / len(pool.splits)))
+
+
+def _share(done: Checkpoint, most: Checkpoint) -> float:
+    return (done.shuffled + done.resampled) / (most.shuffled + most.resampled)
+
+
+def _thinned(sizes: Array) -> list[int]:
+    """The places of the few sizes that resampling is run at. Neighbouring sizes rise and fall together."""
+    kept = [len(sizes) - 1]
+    for place in reversed(range(len(sizes) - 1)):
+        if place == 0 or sizes[place] <= _THINNING * sizes[kept[-1]] + 1:
+            kept.append(place)
+    return kept[::-1]
 
 
 def _sizes(sentences: Array) -> Array:

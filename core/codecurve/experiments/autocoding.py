@@ -1,6 +1,7 @@
 """Train on all that is hand-coded, check it by cross-validation, and score the rest of the corpus."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.basics.errors import NeedsSample
-from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, Task, deal_folds
+from codecurve.experiments.base import Arrays, Experiment, LabelledSentences, Progress, deal_folds
 from codecurve.learning.features import Sentences
 from codecurve.learning.words import rough_words
 from codecurve.stats.calibration import fit_sigmoids
@@ -98,10 +99,8 @@ class AutocodeExperiment(CheckedExperiment):
             rest = rest[np.sort(np.argsort(luck)[: self.most_of_the_rest])]
         self.encode(coded.study, np.union1d(self.sample(coded).numbers, rest), progress)
         weight = 4 * len(coded) / (4 * len(coded) + len(rest))  # training's share of the work
-        training = replace(progress, report=lambda share: progress.report(share * weight))
-        coding = replace(progress, report=lambda share: progress.report(weight + share * (1 - weight)))
-        classifier, found = self._train(coded, training)
-        return found | self._code(coded, classifier, rest, coding)
+        classifier, found = self._train(coded, progress.part(0, weight))
+        return found | self._code(coded, classifier, rest, progress.part(weight, 1))
 
     def _train(self, coded: HandLabels, progress: Progress) -> tuple["Classifier", Arrays]:
         from codecurve.experiments.units import Classifier, cuts_for_corpus, pool_folds, train_without
@@ -109,7 +108,7 @@ class AutocodeExperiment(CheckedExperiment):
         sample = self.sample(coded)
         learner, tests = self.prepare(sample, progress).converged(), self.tests(sample, self.folds(coded))
         labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
-        tasks: list[Task] = [(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
+        tasks = [partial(train_without, learner, labels, test) for test in [np.zeros(0, int), *tests]]
         models, held_out = zip(*progress.each(tasks), strict=True)
         final, weights = learner.scorer([models[0]]), sample.weights
         scores, thresholds = pool_folds(learner, hard, coded.parents, tests, list(held_out[1:]), weights)
@@ -137,7 +136,13 @@ class AutocodeExperiment(CheckedExperiment):
         fold = self._folds_of(coded, rest)
         pieces = [slice(start, start + _AT_ONCE) for start in starts]
         tasks = (
-            (code_sentences, classifier, self.sentences(coded.study, rest[piece]), by_hand[row_of[piece]], fold[piece])
+            partial(
+                code_sentences,
+                classifier,
+                self.sentences(coded.study, rest[piece]),
+                by_hand[row_of[piece]],
+                fold[piece],
+            )
             for piece in pieces
         )
         for parts, piece in zip(progress.each(tasks, len(pieces)), pieces, strict=True):

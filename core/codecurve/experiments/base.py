@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from codecurve.learning.learners import Learner
 
 Arrays = dict[str, Array]
-Task = tuple[Any, ...]  # a unit of work, then its arguments
+Task = Callable[[], Any]  # a unit of work, with its arguments bound
 SCALE = 10_000  # probabilities are kept as whole ten-thousandths
 
 
@@ -58,6 +58,10 @@ class Progress:
             raise Cancelled
         self.preparing(title, share)
 
+    def part(self, start: float, end: float) -> "Progress":
+        """For the work that takes the whole from one share to another."""
+        return replace(self, report=lambda share: self.report(start + share * (end - start)))
+
     def each(self, tasks: Iterable[Task], total: int = 0) -> Iterator[Any]:
         """Run every task, on threads or on joblib's configured cluster, and yield results in order.
 
@@ -73,7 +77,7 @@ class Progress:
         wanted = takewhile(may_start, tasks)
         run = Parallel(self.threads, prefer="threads", return_as="generator")
         # Bound arguments travel with their task. Dask would keep loose ones on a worker, and lose them with it.
-        for done, result in enumerate(run(delayed(partial(unit, *given))() for unit, *given in wanted), 1):
+        for done, result in enumerate(run(delayed(task)() for task in wanted), 1):
             self.report(done / total)
             if not self.cancelled.is_set():
                 yield result

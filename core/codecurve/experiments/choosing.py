@@ -1,6 +1,7 @@
 """Choose the sentences to code next: those that a classifier is least sure of, or those likely to have a rare code."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -94,7 +95,7 @@ class ChoiceExperiment(Experiment):
         self.require_the_rest_read(coded)
         self.encode(coded.study, np.append(sample.numbers, numbers), progress)
         learner, labels = self.prepare(sample, progress), self.labels(coded)[sample.rows]
-        [model] = replace(progress, report=lambda share: None).each([(learner.train, np.arange(len(labels)), labels)])
+        [model] = progress.part(0, 0).each([partial(learner.train, np.arange(len(labels)), labels)])
         scores = learner.scorer([model])(self.sentences(coded.study, numbers))
         for code in stages.children(coded.parents):
             scores[:, code] = np.minimum(scores[:, code], scores[:, coded.parents[code]])

@@ -1,6 +1,7 @@
 """Paper 1's experiment: train on more and more of one half of the documents, predict the other half, and swap."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -56,7 +57,7 @@ class CurveExperiment(Experiment):
         sizes = self.training_sizes(sample)
         if progress.preview and len(sizes) > 8:
             early = replace(self, repeats=1, sizes=tuple(sizes[[0, 1, 3, 5, 8]]), reference=False)
-            progress.preview(early.run(coded, replace(progress, report=lambda share: None, preview=None)))
+            progress.preview(early.run(coded, replace(progress.part(0, 0), preview=None)))
 
         learner = self.prepare(sample, progress)
         labels, truth = self.labels(coded)[sample.rows], coded.for_testing(self.seed)[sample.rows]
@@ -73,10 +74,10 @@ class CurveExperiment(Experiment):
             for half in 0, 1:
                 order = rng.permutation(np.arange(half, sample.documents, 2))
                 order = np.roll(order, len(order) * repeat // 5)
-                tasks += [(curve_half, *own, sample.document, order, sizes, group) for own in of_parts]
+                tasks += [partial(curve_half, *own, sample.document, order, sizes, group) for own in of_parts]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
-        tasks += [(held_out_scores, learner, labels, test) for test in tests]
+        tasks += [partial(held_out_scores, learner, labels, test) for test in tests]
 
         results = progress.each(tasks)
         found = {"sizes": sizes, "positives": sum_by(group, truth == 1, groups), "degenerate": np.zeros(2, int)}

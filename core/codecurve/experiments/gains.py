@@ -1,6 +1,7 @@
 """What each batch added to the classifier: it is trained again as it stood after each, and scored on the same text."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from codecurve.basics.arrays import MISSING, Array, digest
 from codecurve.basics.errors import NotEnoughData
 from codecurve.experiments.autocoding import CheckedExperiment
-from codecurve.experiments.base import Arrays, Progress, Task
+from codecurve.experiments.base import Arrays, Progress
 from codecurve.stats.accuracy import f1
 from codecurve.stats.thresholds import chances
 from codecurve.study import stages
@@ -57,8 +58,8 @@ class GainsExperiment(CheckedExperiment):
         labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
         known = [step[:, None] <= last for last in range(step.max() + 1)]
         held_out = [np.zeros(0, int), *tests]
-        tasks: list[Task] = [
-            (train_without, learner, np.where(own, labels, MISSING), test) for own in known for test in held_out
+        tasks = [
+            partial(train_without, learner, np.where(own, labels, MISSING), test) for own in known for test in held_out
         ]
         fits = progress.each(tasks)
         finals, out_of_fold = [], []

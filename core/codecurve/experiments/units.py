@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from codecurve.basics.arrays import MISSING, Array, sum_by
+from codecurve.basics.arrays import MISSING, Array
 from codecurve.experiments.base import SCALE, in_turn
-from codecurve.experiments.pool import Pool
 from codecurve.learning import blocks
 from codecurve.learning.features import Sentences
 from codecurve.learning.learners import Learner, Scorer, class_counts, classes, prepare
-from codecurve.learning.scoring import average_precision, tally, thresholds_at_rate
-from codecurve.stats.accuracy import f1
+from codecurve.learning.scoring import tally, thresholds_at_rate
 from codecurve.stats.calibration import probabilities
-from codecurve.stats.intervals import all_and_without_each
 from codecurve.stats.thresholds import best_cut
 from codecurve.study import stages
 
@@ -41,7 +38,7 @@ def curve_half(
     scores = learner.grow(rows, labels[rows], ends[sizes - 1], test)
     counts, codes = class_counts(labels[rows], ends[sizes - 1]), labels.shape[1]
     degenerate = np.array([(counts.min(1)[:, :codes] == 0).sum(), np.isnan(scores[:, 0, :codes]).sum()])
-    cuts = _thresholds(scores, counts, learner.by_rate, parents)
+    cuts = thresholds_for(scores, counts, learner.by_rate, parents)
     return tally(scores, cuts, truth[test], group[test], group.max() + 1), degenerate
 
 
@@ -65,7 +62,7 @@ def pool_folds(
     pooled, rows = in_row_order(tests, scores), np.arange(len(labels))
     if weights is not None and (weights != 1).any():  # a row is repeated in proportion to its weight
         rows = weights.cumsum().searchsorted(np.arange(0, weights.sum() - 1e-6, 1 / _COPIES))
-    return pooled, _thresholds(pooled[None, rows], classes(labels[rows]).sum(0)[None], learner.by_rate, parents)[0]
+    return pooled, thresholds_for(pooled[None, rows], classes(labels[rows]).sum(0)[None], learner.by_rate, parents)[0]
 
 
 def in_row_order(tests: list[Array], scores: list[Array]) -> Array:
@@ -135,89 +132,15 @@ def code_sentences(
     return final.round(), classifier.decide(scores[:, 0], by_hand), held_out.round()
 
 
-@dataclass(frozen=True)
-class Labelling:
-    """The ways to label a pool's rows. Row i was read in `readings[first[i] : first[i] + readers[i]]`."""
-
-    agreed: Array
-    truth: Array  # what every arm is scored against
-    parents: Array
-    readings: Array
-    first: Array
-    readers: Array
-
-    def labels(self, arm: str, rows: Array, turn: Array) -> Array:
-        """`turn` rotates through the coders who read each row."""
-        if arm == "adjudicated":
-            return self.agreed[rows]
-        one, other = (self.readings[self.first[rows] + (turn + i) % self.readers[rows]] for i in (0, 1))
-        if arm == "hybrid":
-            return one
-        if arm == "either":
-            return np.maximum(one, other)
-        # Two coders meet only about what they differ on, and then reach the agreed label.
-        return np.where((one == other) & (self.readers[rows, None] > 2), one, self.agreed[rows])
-
-
-def arms_shuffle(
-    learner: Learner,
-    labelling: Labelling,
-    group: Array,
-    pool: Pool,
-    sizes: dict[str, Array],
-    metric: str,
-    full_shuffle: bool,
-    resample: bool,
-    seed: list[int],
-) -> dict[str, Array]:
-    """Each arm's [1 + group, size, code]: the metric on all evaluation documents, then without each group."""
-    rng, documents = np.random.default_rng(seed), len(pool.round)
-    stage = np.zeros(documents, int) if full_shuffle else pool.round
-    copies = np.ones(documents, int)
-    if resample:
-        trained = np.unique(pool.document[pool.training])
-        copies = np.bincount(rng.choice(trained, len(trained)), minlength=documents)
-
-    scored: dict[str, list[tuple[Array, Array]]] = {arm: [] for arm in sizes}
-    tests = [in_turn(pool.document, test)[0] for _, test in pool.splits]
-    for (train, _), test in zip(pool.splits, tests, strict=True):
-        drawn = np.repeat(train, copies[train]) if copies[train].any() else train
-        order = drawn[np.lexsort((rng.random(len(drawn)), stage[drawn]))]
-        rows = in_turn(pool.document, order)[0]
-        turn = np.zeros(documents, int)
-        turn[order] = np.arange(len(order)) + rng.integers(2**20)
-        for arm, steps in sizes.items():
-            labels, steps = labelling.labels(arm, rows, turn[pool.document[rows]]), steps.clip(max=len(rows))
-            scores = learner.grow(pool.rows[rows], labels, steps, pool.rows[test])
-            if metric == "equal-rates":  # every arm says yes as often as the agreed training labels do
-                counts, by_rate = class_counts(labelling.agreed[rows], np.full_like(steps, len(rows))), True
-            else:
-                counts, by_rate = class_counts(labels, steps), learner.by_rate and metric == "f1"
-            scored[arm].append((scores, _thresholds(scores, counts, by_rate, labelling.parents)))
-
-    truth, groups, everyone = labelling.truth, group.max() + 1, np.concatenate(tests)
-    if metric == "average-precision":
-        pooled = {arm: np.concatenate([scores for scores, _ in folds], 1) for arm, folds in scored.items()}
-        return {arm: average_precision(s, truth[everyone], group[everyone], groups) for arm, s in pooled.items()}
-    positives = all_and_without_each(sum_by(group[everyone], truth[everyone] == 1, groups))[:, None]
-    values = {}
-    for arm, folds in scored.items():
-        tallies = [tally(*fold, truth[test], group[test], groups) for fold, test in zip(folds, tests, strict=True)]
-        counts = all_and_without_each(np.sum(tallies, 0))
-        values[arm] = f1(counts[:, :, 0], counts[:, :, 1], positives)
-    return values
-
-
-def _thresholds(scores: Array, counts: Array, by_rate: bool, parents: Array) -> Array:
+def thresholds_for(scores: Array, counts: Array, by_rate: bool, parents: Array) -> Array:
     """[step, lane]. A staged code is ruled out, in `scores` itself, wherever its parent is not predicted."""
     cuts = thresholds_at_rate(scores, counts) if by_rate else np.zeros((len(scores), scores.shape[2]), np.float32)
     for code in stages.children(parents):
         for step, own in enumerate(scores):
             inside = own[:, parents[code]] > cuts[step, parents[code]]
             if by_rate and inside.any():
-                cuts[step, code] = thresholds_at_rate(own[None, inside, code, None], counts[None, step, :, code, None])[
-                    0, 0
-                ]
+                among_those = thresholds_at_rate(own[None, inside, code, None], counts[None, step, :, code, None])
+                cuts[step, code] = among_those.item()
             own[~inside, code] = -np.inf
     return cuts
 

@@ -76,7 +76,9 @@ def grow_svm(
                 first = 0
                 continue
             if active == size:
-                is_close = not any_above(worst, allowed) or not any_above(squared, fill(size * (_TYPICAL * tolerance) ** 2))
+                is_close = not any_above(worst, allowed) or not any_above(
+                    squared, fill(size * (_TYPICAL * tolerance) ** 2)
+                )
             if any_above(worst, allowed):
                 active = unsettled
             elif is_close:

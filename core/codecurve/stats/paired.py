@@ -1,6 +1,7 @@
 """Whether the difference between two ways of training is real."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -12,38 +13,54 @@ SMALLEST_EFFECT = 0.01
 
 @dataclass(frozen=True)
 class Replicates:
-    """One quantity under three kinds of variation, each on axis 0."""
+    """One quantity under three kinds of variation. The arrays differ only on axis 0, which has the replicates."""
 
     runs: Array  # by shuffle
     jackknife: Array  # without each group of evaluation documents, averaged over the shuffles
     bootstrap: Array  # by resampling of the training documents
+    baseline: Array  # by shuffle again, measured just as `bootstrap` was
+
+    def combined(self, combine: Callable[..., Array], *others: "Replicates") -> "Replicates":
+        """Apply `combine` to each of the arrays, together with the same array of the `others`."""
+        names = [own.name for own in fields(self)]
+        return Replicates(*(combine(*(getattr(own, name) for own in (self, *others))) for name in names))
 
     def __sub__(self, other: "Replicates") -> "Replicates":
-        return Replicates(self.runs - other.runs, self.jackknife - other.jackknife, self.bootstrap - other.bootstrap)
+        return self.combined(np.subtract, other)
 
     def weighted(self, weights: Array) -> "Replicates":
         """Combine sizes: from [..., size, code] to [..., point, code], by weights[point, size]."""
-        parts = self.runs, self.jackknife, self.bootstrap
-        return Replicates(*(weights[:, : part.shape[1]] @ part for part in parts))
+        return self.combined(lambda values: weights @ values)
+
+    def mean_over_sizes(self, chosen: Array | slice = slice(None)) -> "Replicates":
+        """From [..., size, code] to [..., 1, code]: the mean over the chosen sizes."""
+        return self.combined(lambda values: values[:, chosen].mean(1, keepdims=True))
 
     def macro(self, codes: Array) -> "Replicates":
-        """The mean over the chosen codes, as the only code."""
-        parts = self.runs, self.jackknife, self.bootstrap
-        return Replicates(*(defined_mean(part[..., codes])[..., None] for part in parts))
+        """From [..., code] to [..., 1]: the mean over the chosen codes."""
+        return self.combined(lambda values: defined_mean(values[..., codes])[..., None])
 
     @property
     def estimate(self) -> Array:
+        """The mean over the shuffles."""
         return self.runs.mean(0)
 
     @property
     def error(self) -> Array:
-        """The coders' mistakes repeat in every shuffle, so only resampling the training documents shows them."""
-        between = _variance(self.runs)
-        training = np.fmax(0, _variance(self.bootstrap) - between)
-        return np.sqrt(jackknife_variance(self.jackknife) + training + between / len(self.runs))
+        """The standard error of the estimate."""
+        return self.error_after(len(self.runs))
+
+    def error_after(self, runs: int) -> Array:
+        """The standard error that so many shuffles would leave.
+
+        The coders' mistakes repeat in every shuffle, so only resampling the training documents shows them.
+        """
+        training = np.fmax(0, _variance(self.bootstrap) - _variance(self.baseline))
+        return np.sqrt(jackknife_variance(self.jackknife) + training + _variance(self.runs) / runs)
 
     @property
     def interval(self) -> tuple[Array, Array]:
+        """The lower and upper 95% limits."""
         margin = t_quantile(len(self.jackknife)) * self.error
         return self.estimate - margin, self.estimate + margin
 

@@ -48,9 +48,9 @@ def slider(
     return st.slider(label, low, high, step=step, key=key or name, **_BOUND, **_described(kind, name) | more)
 
 
-def steps(label: str, kind: type[Analysis], name: str, options: Sequence[Any], **more: Any) -> Any:
+def steps(label: str, kind: type[Analysis], name: str, options: Sequence[Any], key: str = "", **more: Any) -> Any:
     """A slider over uneven steps."""
-    return st.select_slider(label, options, key=name, **_BOUND, **_described(kind, name) | more)
+    return st.select_slider(label, options, key=key or name, **_BOUND, **_described(kind, name) | more)
 
 
 def toggle(label: str, kind: type[Analysis], name: str) -> bool:
