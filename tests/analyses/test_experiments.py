@@ -12,10 +12,11 @@ from sklearn.pipeline import make_pipeline
 
 import codecurve
 from codecurve.analyses import code_steps
-from codecurve.analyses.advantage import _verdicts
+from codecurve.analyses.advantage import Advantage, _verdicts
 from codecurve.analyses.reliability_first import CHECK, REVISE
 from codecurve.basics.errors import CodecurveError, NotEnoughData
-from codecurve.experiments.arms import ArmsExperiment
+from codecurve.experiments.arms import ArmsExperiment, gap_by_budget
+from codecurve.experiments.base import Progress
 from codecurve.simulation import simulate
 from codecurve.stats.paired import Replicates
 from codecurve.study.labels import hand_labels
@@ -144,6 +145,34 @@ def test_the_threshold_free_controls_remove_an_advantage_that_is_only_a_threshol
         codecurve.advantage(simulate(timid).study, learner="svm", repeats=10, **o) for o in ({}, options)
     )
     assert controlled["net_advantage"].mean() < plain["net_advantage"].mean() - 0.05
+
+
+def test_shuffling_stops_once_it_is_a_small_part_of_the_error():
+    coded = hand_labels(simulate(replace(LAB, documents=60)).study)
+    as_needed = ArmsExperiment(learner="svm", language="en", c=1, seed=0)
+    found = as_needed.run(coded, Progress(threads=1))
+    shuffles = len(found["hybrid.runs"])
+    assert 20 <= shuffles < 100
+    for same in as_needed, replace(as_needed, repeats=shuffles):
+        again = same.run(coded, Progress(threads=3))
+        assert all(np.array_equal(found[name], again[name]) for name in found)
+    everything = replace(as_needed, repeats=100).run(coded, Progress())
+    assert len(everything["hybrid.runs"]) == 100
+    early, late = (gap_by_budget(own, 2).mean_over_sizes() for own in (found, everything))
+    assert early.estimate == pytest.approx(late.estimate, abs=0.01)
+    assert (early.error / late.error).mean() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("folds", [False, True])
+def test_a_preview_comes_before_any_verdict(folds):
+    previews, study = [], simulate(replace(LAB, documents=60, sentences=10)).study
+    analysis = Advantage(learner="nb", repeats=10, folds=folds)
+    analysis.run(study, lambda experiment, coded: experiment.run(coded, Progress(preview=previews.append)))
+    assert len(previews[0]["hybrid.runs"]) == 1
+    for preview in previews:
+        table = analysis.run(study, lambda *_, preview=preview: preview).table
+        assert table["net_advantage"].notna().all()
+        assert set(table["note"]) == {"no verdict: the shuffles are still running"}
 
 
 @pytest.mark.parametrize("folds", [False, True])

@@ -1,10 +1,13 @@
 """What we take from inside numba: its disk cache, and the means to emit vector instructions."""
 
 import runpy
+import subprocess
+import sys
 
 import numba
 import numpy as np
 
+from codecurve.experiments.units import warm_up
 from codecurve.learning import LANES
 from codecurve.learning.lanes import any_above, fill, load, prefetch, store, where_above
 
@@ -24,6 +27,14 @@ def test_a_kernel_is_compiled_once_and_then_read_from_disk(tmp_path, monkeypatch
         assert double(21) == 42
         hits.append(double.stats.cache_hits.total())
     assert hits == [0, 1]
+
+
+def test_a_new_process_runs_the_stored_solver_without_loading_the_compiler():
+    warm_up()
+    script = "import sys; from codecurve.experiments import units; units.warm_up(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "numba" in loaded
+    assert "numba.np.arraymath" not in loaded
 
 
 def test_each_lane_is_numpys_float32_to_the_bit():

@@ -126,6 +126,20 @@ def test_the_three_sources_of_error_add_as_defined():
     assert interpolation(np.array([10, 20]), np.array([5, 15])) @ [0.4, 0.6] == pytest.approx([0.2, 0.5])
 
 
+def test_an_interval_allows_for_the_doubt_in_its_own_error():
+    rng = np.random.default_rng(0)
+    studies, evaluation, training, shuffling = 20_000, 1.0, 3.0, 2.0  # the last three are variances
+
+    def spread(count, variance):
+        return rng.normal(0, variance**0.5, (count, studies))
+
+    runs = spread(1, evaluation + training) + spread(10, shuffling)
+    found = Replicates(runs, spread(60, evaluation * 60 / 59**2), spread(30, training + shuffling), runs)
+    low, high = found.interval
+    assert 0.945 <= ((low < 0) & (high > 0)).mean() <= 0.965
+    assert (abs(found.estimate) < 2.001 * found.error).mean() < 0.94  # with the jackknife's 59 degrees of freedom
+
+
 @given(*[st.floats(0, 1e5)] * 2, st.floats(1, 1e5), st.floats(0, 10))
 def test_every_strategy_spends_the_whole_budget(once, twice, budget, meeting):
     for name, options in purchases(Holdings(once, 0, twice), once, twice, budget, meeting).items():

@@ -14,7 +14,7 @@ from codecurve.experiments.base import Arrays, Experiment, Progress
 from codecurve.experiments.blocks import blocks_of
 from codecurve.experiments.pool import Pool, find_pool
 from codecurve.stats.intervals import jackknife_groups
-from codecurve.stats.paired import Replicates, interpolation
+from codecurve.stats.paired import SMALLEST_EFFECT, Replicates, interpolation
 from codecurve.study.labels import HandLabels
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ TAIL = "tail"  # the adjudicated arm beyond the largest budget. It is drawn, and
 _TAIL_SHUFFLES = 10
 _THINNING = 0.6
 _WIDER_BY = 1.02  # than the intervals would be after the most shuffles
+_ADVANTAGE_IS_SURE_TO = SMALLEST_EFFECT / 5
 _LOSS_IS_SURE_TO = 0.005  # of F1. A plan takes no smaller difference for real
 
 
@@ -75,10 +76,10 @@ class ArmsExperiment(Experiment):
         return [Checkpoint(_runs_for(number, pool), RESAMPLINGS) for number in shuffles]
 
     def has_enough(self, found: Arrays, pool: Pool) -> bool:
-        """Whether the remaining shuffles would hardly narrow the intervals."""
+        """Whether the remaining shuffles would hardly narrow the intervals, or hardly move the estimates."""
         net = gap_by_budget(found, pool.cost(0)).mean_over_sizes()
         widening = ratio(net.error, net.error_after(_runs_for(MOST_SHUFFLES, pool)))
-        return not defined_mean(widening[0]) > _WIDER_BY
+        return not defined_mean(widening[0]) > _WIDER_BY or _typical_shuffling_error(net) <= _ADVANTAGE_IS_SURE_TO
 
     def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         pool = self.pool(coded)
@@ -153,10 +154,8 @@ class LabelQualityExperiment(ArmsExperiment):
 
     def has_enough(self, found: Arrays, pool: Pool) -> bool:
         """Whether more shuffles would hardly move a typical code's loss."""
-        losses = (replicates(found, "double") - replicates(found, "hybrid")).runs[:, 0]
-        errors = losses.std(0, ddof=1) / np.sqrt(len(losses))
-        errors = errors[errors > 0]  # a code that is never learnt has no loss to be sure of
-        return not len(errors) or bool(np.median(errors) <= _LOSS_IS_SURE_TO)
+        loss = replicates(found, "double") - replicates(found, "hybrid")
+        return _typical_shuffling_error(loss) <= _LOSS_IS_SURE_TO
 
 
 def replicates(found: Arrays, arm: str) -> Replicates:
@@ -219,6 +218,12 @@ class _Results:
 
     def preview(self) -> Arrays:
         return replace(self, resampled={}).arrays()
+
+
+def _typical_shuffling_error(difference: Replicates) -> float:
+    """The median over the codes, but for those that are never learnt."""
+    errors = difference.runs.std(0, ddof=1) / np.sqrt(len(difference.runs))
+    return float(np.median(errors[errors > 0])) if (errors > 0).any() else 0
 
 
 def _columns(coded: HandLabels) -> Array:

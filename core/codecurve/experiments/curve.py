@@ -17,6 +17,7 @@ from codecurve.study.labels import HandLabels
 
 _EVERY_SIZE_UP_TO = 60
 _LEAVE_ONE_OUT_UP_TO = 120
+_REFERENCE_TOLERANCE = 0.1  # tighter than the curve's, since no repeats average its noise away
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +78,7 @@ class CurveExperiment(Experiment):
                 tasks += [partial(curve_half, *own, sample.document, order, sizes, group) for own in of_parts]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
-        tasks += [partial(held_out_scores, learner, labels, test) for test in tests]
+        tasks += [partial(held_out_scores, learner.converged(_REFERENCE_TOLERANCE), labels, test) for test in tests]
 
         results = progress.each(tasks)
         found = {"sizes": sizes, "positives": sum_by(group, truth == 1, groups), "degenerate": np.zeros(2, int)}

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numba.extending import models, overload, register_model
 
 from codecurve.learning import LANES
@@ -30,6 +31,12 @@ register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 
 class _OptionalCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it needs to compile, which takes a sixth of a command's start.
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk
             super().save_overload(signature, compiled)

@@ -39,7 +39,7 @@ class Learner(ABC):
             scores[step, :, lane] = 1 if counts[step, 1, lane] else -1
         return scores
 
-    def converged(self) -> "Learner":
+    def converged(self, tolerance: float = 0.05) -> "Learner":
         """This learner with a tight tolerance, for the few fits whose own decisions are kept."""
         return self
 
@@ -71,7 +71,7 @@ class Linear(Learner):
     c: float
     reader: Reader
     x: Rows
-    # The largest gradient left. One fit's F1 then differs from the converged solution's by about 0.003, either way.
+    # The largest gradient left. One fit's F1 then differs from the converged solution's by about 0.005, either way.
     tolerance: float = 0.25
 
     @property
@@ -89,8 +89,8 @@ class Linear(Learner):
         weights[-1, one_class] = np.where(has_yes, 1, -1)[one_class]
         return weights
 
-    def converged(self) -> "Linear":
-        return replace(self, tolerance=0.05)
+    def converged(self, tolerance: float = 0.05) -> "Linear":
+        return replace(self, tolerance=tolerance)
 
     def score_rows(self, model: Array, rows: Array) -> Array:
         return self.x.take(rows).scores(model)

@@ -30,8 +30,8 @@ class Paired(Learner):
     def for_codes(self, codes: Array | slice) -> "Paired":
         return replace(self, said=self.said[:, codes])
 
-    def converged(self) -> "Paired":
-        return replace(self, text=self.text.converged())
+    def converged(self, tolerance: float = 0.05) -> "Paired":
+        return replace(self, text=self.text.converged(tolerance))
 
     def grow(self, rows: Array, labels: Array, sizes: Array, test: Array) -> Array:
         scores = self.text.grow(rows, labels, sizes, test)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from codecurve.basics.arrays import Array, defined_mean
+from codecurve.basics.arrays import Array, defined_mean, ratio
 from codecurve.stats.intervals import jackknife_variance, t_quantile
 
 SMALLEST_EFFECT = 0.01
+_LEAST_FREEDOM = 10  # fewer would only say that the training part may be negative, which it cannot be
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Replicates:
     @property
     def interval(self) -> tuple[Array, Array]:
         """The lower and upper 95% limits."""
-        margin = t_quantile(len(self.jackknife)) * self.error
+        margin = t_quantile(self._degrees_of_freedom() + 1) * self.error
         return self.estimate - margin, self.estimate + margin
 
     @property
@@ -69,6 +70,15 @@ class Replicates:
         """+1 or -1 where the difference is both clear of 0 and large enough to matter; else 0."""
         low, high = self.interval
         return np.where(((low > 0) | (high < 0)) & (abs(self.estimate) >= SMALLEST_EFFECT), np.sign(self.estimate), 0)
+
+    def _degrees_of_freedom(self) -> Array:
+        """Satterthwaite's. The training part is a difference of two variances, and so is less sure than it looks."""
+        most = np.array(len(self.jackknife) - 1)
+        if len(self.bootstrap) < 2:
+            return most
+        doubt = jackknife_variance(self.jackknife) ** 2 / max(most, 1)
+        doubt += sum(_variance(runs) ** 2 / (len(runs) - 1) for runs in (self.bootstrap, self.baseline))
+        return np.fmin(most, np.fmax(ratio(self.error**4, doubt), _LEAST_FREEDOM))
 
 
 def interpolation(sizes: Array, at: Array) -> Array:
