@@ -51,10 +51,11 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, short_demos, ho
 
 
 def test_every_command_and_option_is_documented():
+    flags = set(re.findall(r"--?[a-z][\w-]*", MANUAL))  # whole ones, for `--cut` does not document `--c`
     for name, command in typer.main.get_command(app).commands.items():
         assert re.search(rf"`(codecurve )?{name}[ `]", MANUAL), name
         for option in command.params:
-            assert option.param_type_name == "argument" or any(flag in MANUAL for flag in option.opts), option.opts
+            assert option.param_type_name == "argument" or flags & set(option.opts), option.opts
 
 
 def test_ci_runs_the_readmes_test_command():

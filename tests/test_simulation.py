@@ -122,8 +122,8 @@ def test_prevalence_follows_year_outlet_and_theme():
     codes = Code("rising", trend=1), Code("slanted", slant=-1), Code("a", theme="t"), Code("b", theme="t")
     simulation = simulate(replace(LARGE, codes=codes, years=(1, 2, 3), outlets=("x", "y")), text=False)
     truth, attributes = pd.DataFrame(simulation.truth, columns=simulation.study.codes), simulation.study.attributes
-    assert truth["rising"].groupby(attributes["year"]).mean().diff().min() > 0.08
-    assert truth["slanted"].groupby(attributes["outlet"]).mean().diff().max() < -0.15
+    assert truth["rising"].groupby(attributes["year"]).mean().diff().iloc[1:].min() > 0.08
+    assert truth["slanted"].groupby(attributes["outlet"]).mean().diff().iloc[1:].max() < -0.15
     assert truth["a"].corr(truth["b"]) > 0.1 > abs(truth["a"].corr(truth["rising"]))
     assert truth.mean().tolist() == pytest.approx([0.2] * 4, abs=0.01)
 

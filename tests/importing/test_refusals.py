@@ -97,12 +97,14 @@ def test_an_archive_that_unpacks_too_far_is_refused_unpacked(monkeypatch, name):
 
 
 def survives(*sources, **options):
-    """A refusal is fine. A study must be one that the analyses can read."""
+    """A refusal is fine. A study must be one that the analyses can read. Says whether there was one."""
     with contextlib.suppress(CodecurveError):
         study, _ = planned(*sources, **options)
         assert hand_labels(study).latest.labels.shape[1] == len(set(study.codes))
         assert not study.sentences.duplicated(["document", "name"]).any()
         assert not study.readings.duplicated(["sentence", "variable", "round", "coder"]).any()
+        return True
+    return False
 
 
 HEADERS = "document sentence id round coder text codes code1 code2 variable decides coder_kind final none random A B"
@@ -172,8 +174,8 @@ def _mutations(value):
 
 @pytest.mark.parametrize("export", EXPORTS)
 def test_fuzzed_json(export):
-    for changed in random.Random(0).sample(list(_mutations(export)), 25):
-        survives(text_file("ann.json", json.dumps(changed)))
+    changes = random.Random(0).sample(list(_mutations(export)), 25)
+    assert {survives(text_file("ann.json", json.dumps(changed))) for changed in changes} == {True, False}
 
 
 def _damaged(data, seed):
@@ -198,7 +200,6 @@ def test_damaged_bytes():
         f'<TextSource name="a"><PlainTextContent>One. Two.</PlainTextContent>{selection(0, 3, "C", "U1")}</TextSource>'
     )
     xml = qdpx(source, '<Code guid="C" name="A"/>').archive().read("Project.qde")
-    for seed in range(15):
-        for file in whole:
-            survives(File(file.name, _damaged(file.data, seed)))
-        survives(archive("a.qdpx", {"a.qde": _damaged(xml, seed)}))
+    damaged = [File(file.name, _damaged(file.data, seed)) for file in whole for seed in range(15)]
+    damaged += [archive("a.qdpx", {"a.qde": _damaged(xml, seed)}) for seed in range(15)]
+    assert set(map(survives, damaged)) == {True, False}
