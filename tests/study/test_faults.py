@@ -1,7 +1,5 @@
 """Crashes, a full disk and rival writers, all in real processes."""
 
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,31 +10,13 @@ from builders import study_of
 from codecurve.experiments.cache import Cache
 from codecurve.study.adjudication import decide
 from codecurve.study.library import Library
+from study.writers import Writer, adjudicate, cache, import_more
 
-PRELUDE = """
-import itertools, resource, sys, numpy as np
-from pathlib import Path
-from codecurve import importing
-from codecurve.experiments.cache import Cache
-from codecurve.study.adjudication import decide
-from codecurve.study.library import Library
-
-def adjudicate(i):
-    Library().edit("small", lambda study: decide(study, 0, "x", True, note=str(i)))
-
-def import_more(i):
-    path = Path(sys.argv[1]) / "more.csv"
-    path.write_text("document,sentence,coder,codes\\n" + "".join(f"new{i},{n},a,x\\n" for n in range(2000)))
-    importing.add(Library(), "small", importing.open_paths([path], {}), {}, "none")
-
-def cache(i):
-    Cache().put(str(i), {"values": np.full(2_000_000, i)})
-"""
 # How many whole steps a study or cache shows. A half-written step makes it a fraction, or raises.
 STEPS = {
-    "adjudicate": lambda study: len(study.decisions),
-    "import_more": lambda study: (len(study.readings) + len(study.sentences) - 3) / 4000,
-    "cache": lambda _: sum(np.mean(Cache().get(p.stem)["values"] == int(p.stem)) for p in Cache().folder.glob("*.npz")),
+    adjudicate: lambda study: len(study.decisions),
+    import_more: lambda study: (len(study.readings) + len(study.sentences) - 3) / 4000,
+    cache: lambda _: sum(np.mean(Cache().get(p.stem)["values"] == int(p.stem)) for p in Cache().folder.glob("*.npz")),
 }
 
 
@@ -47,40 +27,34 @@ def library():
     return made
 
 
-def start(code, tmp_path):
-    command = [sys.executable, "-c", PRELUDE + code, tmp_path]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-
 @pytest.mark.parametrize("work", STEPS)
-def test_kill_9_loses_no_commit_and_leaves_nothing_half_written(library, work, tmp_path):
+def test_kill_9_loses_no_commit_and_leaves_nothing_half_written(library, work):
     done = 0
     for moment in 0.3, 0.6, 0.8, 0.9:  # as a share of a step, whose writing comes last
-        with start(f"for i in itertools.count({done}): {work}(i); print(i, flush=True)", tmp_path) as process:
-            process.stdout.readline()
-            began = time.monotonic()
-            acknowledged = int(process.stdout.readline())
-            time.sleep(moment * (time.monotonic() - began))
-            process.kill()
-            acknowledged = max([acknowledged, *map(int, process.stdout)]) + 1
+        writer = Writer(work, range(done, 10**6))
+        writer.next_report()
+        began = time.monotonic()
+        acknowledged = writer.next_report()
+        time.sleep(moment * (time.monotonic() - began))
+        writer.kill()
+        acknowledged = max([acknowledged, *writer.reports()]) + 1
         found = STEPS[work](library.open("small"))
         assert found in (acknowledged, acknowledged + 1)
         done = int(found)
 
 
-@pytest.mark.parametrize(("work", "room"), [("adjudicate", 100), ("import_more", 60_000), ("cache", 60_000)])
-def test_a_full_disk_changes_nothing(library, work, room, tmp_path, home):
-    # A limit on file size makes writes fail partway, as a full disk does.
-    _, errors = start(f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room})); {work}(0)", tmp_path).communicate()
-    assert errors == "" if work == "cache" else "could not be saved, and the study is as it was" in errors
+@pytest.mark.parametrize(("work", "room"), [(adjudicate, 100), (import_more, 60_000), (cache, 60_000)])
+def test_a_full_disk_changes_nothing(library, work, room, home):
+    (report,) = Writer(work, [0], room).reports()
+    assert report == 0 if work is cache else "could not be saved, and the study is as it was" in report
     assert STEPS[work](library.open("small")) == 0
     assert not list(home.rglob("*.draft"))
-    start(f"{work}(0)", tmp_path).communicate()
+    assert Writer(work, [0]).reports() == [0]
     assert STEPS[work](library.open("small")) == 1
 
 
 def test_threads_and_processes_write_and_back_up_at_once(library, tmp_path):
-    rivals = [start(f"for i in range(6): {work}(i)", tmp_path) for work in ("adjudicate", "import_more")]
+    rivals = [Writer(work, range(6)) for work in (adjudicate, import_more)]
 
     def use(i):
         time.sleep(i / 8)
@@ -89,8 +63,8 @@ def test_threads_and_processes_write_and_back_up_at_once(library, tmp_path):
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(use, range(12)))
-    assert [rival.communicate()[1] for rival in rivals] == ["", ""]
+    assert [rival.reports() for rival in rivals] == [list(range(6))] * 2
     study = library.open("small")
-    assert (len(study.decisions), STEPS["import_more"](study)) == (18, 6)
+    assert (len(study.decisions), STEPS[import_more](study)) == (18, 6)
     library.restore(tmp_path / "backup8", "copy")
-    assert STEPS["import_more"](library.open("copy")) % 1 == 0
+    assert STEPS[import_more](library.open("copy")) % 1 == 0
