@@ -5,7 +5,7 @@ import streamlit as st
 from codecurve.analyses.base import Analysis
 from codecurve.basics.errors import NeedsSecondCoder
 from codecurve.coding.disagreements import confusions, remaining
-from codecurve.ui import adjudicating, controls, results, session, text
+from codecurve.ui import adjudicating, controls, glossary, results, session, text
 
 study = session.study()
 coded = Analysis(**session.scope()).hand_labels(study)
@@ -31,4 +31,5 @@ if view == "left":
 elif view == "confused":
     confused = confusions(coded, filters.apply(study)[1].readings)
     results.table(confused, "confusions", "One coder chose this code, and another that one")
+glossary.explain("Adjudicating")
 text.small("A decision never changes what the coders read, or their reliability.")

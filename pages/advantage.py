@@ -6,23 +6,15 @@ import streamlit as st
 
 from codecurve.analyses.advantage import Advantage
 from codecurve.charts import results as charts
-from codecurve.ui import controls, results, session, text
+from codecurve.ui import controls, glossary, results, session, text
 
 AS_NEEDED = "as needed"
 
 study = session.study()
 rounds = [name for name in study.rounds if name]
 top = st.container()
-left, right = st.columns(2, gap="medium")
-with left:
-    cost = controls.slider(
-        "Cost of discussing a disagreement, in annotations", Advantage, "discussion_cost", 0.0, 10.0, 0.25
-    )
-with right:
-    shuffles = controls.steps(
-        "Shuffles", Advantage, "repeats", [AS_NEEDED, *range(10, 301, 10)], key="shuffles", value=AS_NEEDED
-    )
-    repeats = None if shuffles == AS_NEEDED else shuffles
+label = "Cost of discussing a disagreement, in annotations"
+cost = controls.slider(label, Advantage, "discussion_cost", 0.0, 10.0, 0.25, width=480)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice("Show", "advantage", {"net": "Verdicts", "curves": "Curves"}, label_visibility="collapsed")
@@ -33,6 +25,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         metrics = {"f1": "F1", "equal-rates": "F1 at equal rates", "average-precision": "Average precision"}
         why = "Part of an advantage can be only a better threshold, which the last two remove."
         metric = controls.choice("Compare by", "metric", metrics, help=why)
+        numbers = [AS_NEEDED, *range(10, 301, 10)]
+        shuffles = controls.steps("Shuffles", Advantage, "repeats", numbers, key="shuffles", value=AS_NEEDED)
+        repeats = None if shuffles == AS_NEEDED else shuffles
         folds = controls.toggle("Five folds in place of rounds", Advantage, "folds")
         full_shuffle = controls.toggle("Shuffle across rounds", Advantage, "full_shuffle")
     paper = {
@@ -59,12 +54,10 @@ if view == "net":
 else:
     results.chart("advantage-curves", charts.arms, result, metric, codes)
     results.mention_hidden_codes(codes)
-text.small(
-    "An annotation is one coder reading one sentence. Hybrid spends each on a new sentence, with coders taking turns. "
-    "A crossover means that one way is better on a small budget, and the other on a large one."
-)
+text.small("The net advantage is how much better a classifier gets from adjudicated labels, at the same cost.")
+glossary.explain("An annotation", "Adjudicating", "Single coding", "A crossover")
 
 tables = {"": "Verdicts (paper 2's Table 5)", "positives": "Positives (Table 4)", "curves": "Curves (Figure 2)"}
 shown = controls.choice("Table", "advantage_table", tables, label_visibility="collapsed")
-results.table(next(result.output(shown)), f"advantage{shown and '-'}{shown}", tables[shown])
+results.table(next(result.output(shown)), f"advantage-{shown}" if shown else "advantage", tables[shown])
 results.method(result)

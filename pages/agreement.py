@@ -4,9 +4,9 @@ import streamlit as st
 
 from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.breakdowns import ATTRIBUTE, CODER, DOCUMENT, PAIR, ROUND, by_attribute
-from codecurve.basics.errors import NotEnoughData
+from codecurve.basics.errors import NeedsAttribute
 from codecurve.charts import results as charts
-from codecurve.ui import agreement, controls, results, session, text
+from codecurve.ui import agreement, controls, glossary, results, session, text
 
 study = session.study()
 top = st.container()
@@ -23,11 +23,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     attribute = ""
     if view == ATTRIBUTE:
         if study.attributes.columns.empty:
-            raise NotEnoughData("This study has no attributes. Import a column such as year with the sentences.")
+            raise NeedsAttribute("This study has no attributes. Import a column such as year with the sentences.")
         attribute = controls.select("Attribute", "per", list(study.attributes), width=200)
     threshold = study.settings.reliability_threshold
     if view in ("", ROUND, PAIR):
-        threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
+        with st.popover("More settings"):
+            threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
 by = by_attribute(attribute) if attribute else view
 result = results.answer(top, Agreement(**session.scope(), by=by, threshold=threshold))
 
@@ -38,10 +39,11 @@ elif view == CODER:
     agreement.show_table(result.table, "agreement", "Misses and false alarms")
     agreement.show_examples(result)
 else:
+    glossary.explain("Reliability", "The threshold")
     if view:
-        grey = " Grey is undefined, as when nobody applied the code." * (view != DOCUMENT)
+        grey = "" if view == DOCUMENT else " Grey is undefined, as when nobody applied the code."
         text.small(f"Click a cell to read its disagreements.{grey}")
-    name = f"agreement{view and '-by-'}{view}"
+    name = f"agreement-by-{view}" if view else "agreement"
     if clicked := results.chart(name, charts.agreement, result, threshold, select=view and "cell"):
         agreement.open_disagreements(study, clicked[0], attribute)
     if view == ROUND:

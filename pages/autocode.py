@@ -5,7 +5,7 @@ import streamlit as st
 from codecurve.analyses.autocode import Autocode
 from codecurve.charts import results as charts
 from codecurve.outputs.exporting import csv_pieces
-from codecurve.ui import controls, links, results, sampling, session, text
+from codecurve.ui import controls, glossary, links, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -28,6 +28,7 @@ with actions:
         links.switch("judge", bar=st.query_params.get("bar"))
 
 sampling.offer_draw_after_choosing(study)
+glossary.explain("The classifier", "Fit to use", "F1")
 results.chart("autocode", charts.autocode, result)
 text.small("For how common a code is, do not count these codes: Prevalence → Whole corpus corrects for their errors.")
 

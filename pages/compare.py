@@ -4,7 +4,7 @@ import streamlit as st
 
 from codecurve.analyses.compare import Compare
 from codecurve.charts import results as charts
-from codecurve.ui import comparing, methods, results, sampling, session
+from codecurve.ui import comparing, glossary, methods, results, sampling, session
 
 study = session.study()
 top = st.container()
@@ -19,6 +19,7 @@ with top:
     sampling.ask_about_marks(study)
 comparing.offer_draws(result)
 if result.table["difference"].notna().any():
+    glossary.explain("A point", "Unclear")
     results.chart("compare", charts.compare, result, codes)
     if result.table["group"].nunique() > 1:
         results.mention_hidden_codes(codes)

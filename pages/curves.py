@@ -9,7 +9,7 @@ from codecurve.analyses.curve import Curve
 from codecurve.analyses.forecast import Forecast
 from codecurve.charts import results as charts
 from codecurve.charts.curves import MEASURES
-from codecurve.ui import computing, controls, learners, results, sampling, session, text
+from codecurve.ui import computing, controls, glossary, learners, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -44,16 +44,14 @@ with st.container(), session.reporting_errors():  # above the chart, to be in si
     if forecast := computing.result_if_ready(Forecast(**design, target=target)):
         text.plain(forecast.headline)
 sampling.offer_draw_after_choosing(study, "The curve is of random coding, so it leaves out chosen sentences.")
+glossary.explain("The classifier", "F1")
 each_run = view == "runs" and measure == "f1"
 ahead = None if each_run else forecast
 results.chart(
     "learning-curves", charts.curve, result, ahead, codes, each_run, measure=measure, together=view == "together"
 )
 results.mention_hidden_codes(codes)
-text.small(
-    "F1 runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others. "
-    "(macro) is the mean over codes."
-)
+text.small("(macro) is the mean over codes.")
 with st.container(), session.reporting_errors():
     saving = learners.show_saving(design)
     learners.offer_encoder(study)
@@ -67,5 +65,5 @@ titles = {
 shown = controls.choice("Table", "curve_table", tables, label_visibility="collapsed")
 frames = {"": result.table, **result.tables} | ({"forecast": forecast.table, **forecast.tables} if forecast else {})
 if shown in frames:
-    results.table(frames[shown], f"curve{shown and '-'}{shown}", titles.get(shown, tables[shown]))
+    results.table(frames[shown], f"curve-{shown}" if shown else "curve", titles.get(shown, tables[shown]))
 results.method(result, forecast, saving)

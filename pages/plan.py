@@ -7,7 +7,7 @@ import streamlit as st
 from codecurve.analyses.plan import F1, MARGIN, Plan
 from codecurve.charts import results as charts
 from codecurve.coding.eligible import free_sentences
-from codecurve.ui import batches, controls, learners, results, sampling, session, text
+from codecurve.ui import batches, controls, glossary, learners, results, sampling, session, text
 
 HOURS = [1, 2, 5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000]
 GOALS = {MARGIN: "Margin", "hours": "Hours", F1: "Classifier"}
@@ -28,14 +28,14 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=200) if goal != F1 else ""
     codes = controls.several("Codes that matter", "matter", study.codes, "All")
 
-columns = st.columns(3, gap="medium")
-with columns[0]:
+left, middle, right = st.columns(3, gap="medium")
+with left:
     seconds = controls.slider("Seconds per sentence", Plan, "seconds_per_sentence", 2.0, 180.0, 1.0, format="%g")
-with columns[1]:
+with middle:
     minutes = controls.slider(
         "Minutes per disagreement", Plan, "minutes_per_disagreement", 0.0, 15.0, 0.25, format="%g"
     )
-with columns[2]:
+with right:
     cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
 
 lone, machine = None, ""
@@ -63,6 +63,10 @@ with top:
     elif not free_sentences(study).any():
         text.small("No sentence is left to draw, so there is no margin to plan for. This plan is for texts to come.")
 batches.offer_planned(result, machine)
+if goal == F1:
+    glossary.explain("The classifier", "F1")
+else:
+    glossary.explain("The margin", "A point", "Weighted sentences")
 results.chart("plan", charts.plan, result)
 if goal == F1:
     shown = ["description", "recommended", "f1", "low", "high", "new_documents", "coded_twice", "second_coded"]

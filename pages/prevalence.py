@@ -5,7 +5,7 @@ import streamlit as st
 from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.prevalence import Prevalence
 from codecurve.charts import results as charts
-from codecurve.ui import controls, learners, results, sampling, session, text
+from codecurve.ui import controls, glossary, learners, results, sampling, session, text
 
 study = session.study()
 top = st.container()
@@ -16,20 +16,20 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     view = controls.choice("Show", "prevalence", views, label_visibility="collapsed")
     by = ""
     if view == "hand":
-        by = (
-            controls.select("Compare by", "by", ["coder", *["round"] * any(study.rounds), *attributes], "Nothing") or ""
-        )
+        groupings = ["coder", "round"] if any(study.rounds) else ["coder"]
+        by = controls.select("Compare by", "by", [*groupings, *attributes], "Nothing") or ""
     elif view == "corpus":
         by = controls.select("Compare by", "trend", attributes, "Nothing") or ""
     codes = results.codes_to_draw() if by else ()
 
 if view == "corpus":
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
         sample = sampling.sample_control()
         machine = learners.machine_control(study)
     result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine))
     with top:
         sampling.ask_about_marks(study)
+    glossary.explain("Prevalence", "The estimate")
     results.chart("estimate", charts.estimate, result, codes)
     sampling.offer_draws(result, by)
     results.table(result.table, "estimate", "Prevalence in the whole corpus")
@@ -37,6 +37,8 @@ else:
     result = results.answer(top, Prevalence(**session.scope(), by=by, together=view == "together"))
     if view == "together":
         text.small("Each row shows the share of a code's sentences that also carry another.")
+    else:
+        glossary.explain("Prevalence")
     results.chart("prevalence", charts.prevalence, result, codes)
     title = "Codes that occur together" if view == "together" else "Sentences and documents per code"
     results.table(result.table, "prevalence", title)

@@ -16,7 +16,7 @@ from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
 from codecurve.study.view import Study
 
-BOTH = ["demo-editorials", "demo-testimony"]
+ALL = ["demo-coverage", "demo-editorials", "demo-testimony"]
 
 
 @pytest.fixture
@@ -32,8 +32,8 @@ def kappas(coded, sentences):
 
 def test_a_viewer_gets_the_demos_and_cannot_change_them():
     library = demos.library(Access(VIEW))
-    assert library.names() == BOTH
-    assert all(library.open(name).settings.simulated for name in BOTH)
+    assert library.names() == ALL
+    assert all(library.open(name).settings.simulated for name in ALL)
     with pytest.raises(NotAllowed):
         library.delete("demo-testimony")
 
@@ -41,12 +41,12 @@ def test_a_viewer_gets_the_demos_and_cannot_change_them():
 def test_a_deleted_or_renamed_demo_stays_gone(added):
     demos.library().delete("demo-testimony")
     demos.library().rename("demo-editorials", "mine")
-    assert demos.library().names() == ["mine"]
+    assert demos.library().names() == ["demo-coverage", "mine"]
 
 
 def test_a_study_that_has_a_demos_name_is_kept():
     Library().create(Study("Demo-Testimony"))
-    assert demos.library().names() == ["demo-editorials", "Demo-Testimony"]
+    assert demos.library().names() == ["demo-coverage", "demo-editorials", "Demo-Testimony"]
     assert demos.library().open("Demo-Testimony").sentences.empty
 
 
@@ -55,7 +55,7 @@ def test_threads_and_processes_can_start_at_once():
     processes = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) for _ in range(2)]
     with ThreadPoolExecutor(3) as pool:
         seen = list(pool.map(lambda _: demos.library().names(), range(3)))
-    assert seen + [process.communicate()[0].split() for process in processes] == [BOTH] * 5
+    assert seen + [process.communicate()[0].split() for process in processes] == [ALL] * 5
 
 
 def test_a_later_start_does_not_load_the_simulator(added):

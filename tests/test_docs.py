@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from typer.testing import CliRunner
 
 from codecurve import demos
 from codecurve.cli import app
-from codecurve.simulation import recipe, simulate
+from codecurve.demos.making import demo
 from codecurve.study.library import Library
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +28,7 @@ def short_demos(tmp_path_factory):
     """The demos with all of their documents, rounds, coders and codes, but few sentences in each document."""
     library = Library(tmp_path_factory.mktemp("demos"))
     for name, kind in demos.RECIPES.items():
-        library.create(simulate(replace(recipe(kind), name=name, sentences=4)).study)
+        library.create(demo(name, kind, sentences=4))
     return library.home
 
 

@@ -105,7 +105,7 @@ def test_no_cache_keeps_nothing_and_a_file_opens_in_excel(file, home, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["agreement", "nothing"], 'There is no study "nothing". The studies are: demo-editorials'),
+        (["agreement", "nothing"], 'There is no study "nothing". The studies are: demo-coverage'),
         (["agreement", "nothing.csv"], "nothing.csv"),
         (["agreement", "{}", "--rounds", "9"], 'no round "9"'),
         (["agreement", "{}", "-o", "{}"], "is the file being analysed"),

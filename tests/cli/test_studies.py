@@ -118,7 +118,7 @@ def test_draw_and_batches(run, tmp_path):
     dealt = pd.read_csv(io.StringIO(run("draw lab --coders ann,bo --documents 3 -o pilot.zip").stdout))
     assert (list(dealt)[:5], len(dealt)) == (["batch", "document", "sentence", "coder", "text"], 12)
     assert len(zipfile.ZipFile(tmp_path / "pilot.zip").namelist()) == 2
-    dealt[:4].assign(codes="A").drop(columns="batch").to_csv(tmp_path / "back.csv", index=False)
+    dealt[:4].assign(codes="A").to_csv(tmp_path / "back.csv", index=False)
     run("import lab back.csv")
     listed = pd.read_csv(io.StringIO(run("batches lab --withdraw 1").stdout))
     assert list(listed)[:5] == ["batch", "chosen", "coder", "sentences", "read"]

@@ -4,7 +4,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from codecurve.analyses.breakdowns import WORDS, View
-from codecurve.analyses.groups import attribute_groups, with_group
+from codecurve.analyses.groups import attribute_groups, group_column, with_group
 from codecurve.analyses.reliability import agreement_table, margins, order_warning, verdict_rows
 from codecurve.conventions.wording import figure
 from codecurve.study.labels import HandLabels
@@ -21,7 +21,8 @@ def per_attribute(coded: HandLabels, rows: Readings, attribute: str, overall: pd
 
 def _parting(study: Study, table: pd.DataFrame, attribute: str, overall: pd.DataFrame) -> str:
     """Name a group only where it lies under the whole by more than the lowest of so many would by chance."""
-    rows, value = verdict_rows(study, table.dropna(subset="low").drop(columns=table.columns[7])), table.iloc[:, 7]
+    value = table[group_column(table)]
+    rows = verdict_rows(study, table.dropna(subset="low").drop(columns=value.name))
     if value[rows.index].nunique() < 2:
         return f"Cannot tell yet whether agreement varies with {attribute}: few of its values have several documents."
     whole = rows["code"].map(overall.drop_duplicates("code").set_index("code")["estimate"])

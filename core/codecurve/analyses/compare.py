@@ -84,7 +84,7 @@ class Compare(Correcting, Comparison):
         )
 
     def attribute(self, study: Study) -> str:
-        """By default, the first that has groups or a trend. A batch's number comes back with its list, and is last."""
+        """By default, the first that has groups or a trend. An older study's batch numbers come last."""
         for name in [self.by] if self.by else sorted(study.attributes, key=lambda name: name == "batch"):
             own = predictors.predictor(study, str(name))
             if self.by or (len(own.levels) > 1 and (own.is_line or len(own.levels) <= MOST_GROUPS)):

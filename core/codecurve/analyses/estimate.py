@@ -9,7 +9,7 @@ import pandas as pd
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
 from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code
-from codecurve.analyses.groups import attribute_groups, grouped, with_group
+from codecurve.analyses.groups import attribute_groups, group_column, grouped, with_group
 from codecurve.analyses.prevalence import with_shares_of_parents
 from codecurve.basics.arrays import Array, defined_mean, smoothed_mean
 from codecurve.coding import samples
@@ -21,7 +21,7 @@ from codecurve.stats.hand_values import HandValues
 from codecurve.stats.prevalence import adjusted_count
 from codecurve.study import origins
 from codecurve.study.batches import batches
-from codecurve.study.terms import DRAWN, SENTENCES
+from codecurve.study.terms import ANY, DRAWN, SENTENCES
 from codecurve.study.view import Study
 
 # What a row rests on.
@@ -127,6 +127,8 @@ class Estimate(Correcting):
                 if can_draw_the_rest(study)
                 else "For the whole study, import the batches that are out, or withdraw them and use draw --rest."
             )
+        if SAMPLED in basis and (study.codebook["kind"] != ANY).any():
+            notes.append("Each category is corrected by itself, so a variable's shares need not add up to 100%.")
         if SELECTIVE in basis:
             notes.append(f"There is no figure for {listed(basis[SELECTIVE])}. {SELECTIVE_ADVICE}")
         return notes
@@ -166,7 +168,7 @@ def can_draw_the_rest(study: Study) -> bool:
 
 def unchecked_groups(table: pd.DataFrame) -> list[str]:
     """Of a table by group, those for which only the machine speaks."""
-    return table.iloc[:, 4][table["basis"] == UNCHECKED].unique().tolist()
+    return table[group_column(table)][table["basis"] == UNCHECKED].unique().tolist()
 
 
 def _hand_over_machine(hand: HandValues, expected: Array, weights: Array) -> float:

@@ -68,5 +68,11 @@ def with_group(tables: dict[str, pd.DataFrame], by: str, position: int) -> pd.Da
     """Stack the groups' tables, with their names in a column at `position`."""
     table = pd.concat(tables.values(), ignore_index=True)
     names = np.repeat(list(tables), [len(part) for part in tables.values()])
-    table.insert(position, f"by {by}" if by in table else by, names)
+    table.attrs["group"] = f"by {by}" if by in table else by
+    table.insert(position, table.attrs["group"], names)
     return table
+
+
+def group_column(table: pd.DataFrame) -> str:
+    """The name that `with_group` gave its column, which may be an attribute's. Blank for any other table."""
+    return table.attrs.get("group", "")

@@ -136,11 +136,13 @@ class Overview(Trained):
         return OverviewResult(**vars(result), steps=steps, machine=machine)
 
     def _plan(self, study: Study, parts: _Parts, fit_machine: str) -> tuple[Result | None, str]:
-        """The plan for the study's margin, and its machine coder if one that is fit does better than the classifier."""
+        """The plan for the study's margin, and its machine coder, unless the classifier's plan takes fewer hours."""
         plan = Plan(**self.shared(Trained), margin=study.settings.margin, threshold=self.threshold)
-        by_classifier = parts.result("plan", plan)
         by_coder = parts.result("plan", replace(plan, machine=fit_machine)) if fit_machine else None
-        if by_classifier and by_coder and _effort(by_coder) < _effort(by_classifier):
+        if by_coder and not by_coder.requests:  # nothing could beat that, so nobody waits for the classifier
+            return by_coder, fit_machine
+        by_classifier = parts.result("plan", plan)
+        if by_classifier and by_coder and _hours(by_coder) < _hours(by_classifier):
             return by_coder, fit_machine
         return by_classifier, ""
 
@@ -173,10 +175,8 @@ def _most_often_fit(table: pd.DataFrame) -> str:
     return str(pd.Series(names).mode()[0]) if len(names) else ""
 
 
-def _effort(plan: Result) -> tuple[float, float]:
-    """The hours that it asks for and then, to tell two finished plans apart, the widest margin now."""
-    pick = plan.table[plan.table["recommended"]].fillna({"margin_now": np.inf}).iloc[0]
-    return pick["hours"], pick["margin_now"]
+def _hours(plan: Result) -> float:
+    return plan.table["hours"][plan.table["recommended"]].item()
 
 
 def _notes(coded: HandLabels, table: pd.DataFrame, machine: str) -> list[str]:
@@ -187,7 +187,7 @@ def _notes(coded: HandLabels, table: pd.DataFrame, machine: str) -> list[str]:
         for name, rows in table[table["fit_machine"] != ""].groupby("fit_machine"):
             notes.append(f"{name} is fit to use for {listed(rows['code'].tolist())}.")
     if machine:
-        notes.append(f"The margins are with {machine} as the machine, which does better here than the classifier.")
+        notes.append(f"The margins are with {machine} as the machine, in place of the classifier.")
     notes += chosen_notes(coded)
     if is_mostly_chosen(coded):
         notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")

@@ -227,8 +227,8 @@ def _headline(pick: pd.Series, unit: str, available: float, over: str, is_flat: 
     }
     f1, low, high, now = (figure(pick[name]) for name in ("f1", "low", "high", "f1_now"))
     plan = (
-        f"{actions[pick['strategy']]}: {amount(rounded(pick['hours'], 1), 'hour')}, costing {figure(pick['cost'], 0)}, "
-        f"for a mean F1{over} of about {f1} (plausibly {low} to {high}; now {now})."
+        f"{actions[pick['strategy']]}. That is {amount(rounded(pick['hours'], 1), 'hour')}, "
+        f"costing {figure(pick['cost'], 0)}, for a mean F1{over} of about {f1} (plausibly {low} to {high}; now {now})."
     )
     if is_flat or pick["f1"] - pick["f1_now"] < _TOO_SMALL_TO_MATTER:
         what = "More coding" if is_flat else "So little coding"

@@ -130,7 +130,7 @@ class MarginPlan:
             gives = "would still leave a group without an interval"
         or_all = f" Or code everything by hand, in {_hours(everything)}." * bool(everything <= self.hours)
         source = " from the text that no draw speaks for" * pick.is_rest
-        return f"Code {count(pick.size, unit)}{source}{second}: {_hours(hours)} {gives}.{or_all}"
+        return f"Code {count(pick.size, unit)}{source}{second}. In {_hours(hours)}, that {gives}.{or_all}"
 
 
 def points(margin: float) -> str:

@@ -106,7 +106,7 @@ def learning(
 
 def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
     """Paper 2's Figure 2: both ways of coding against the annotations spent."""
-    names = {"adjudicated": "Coded twice and adjudicated", "hybrid": "Coded once (hybrid)"}
+    names = {"adjudicated": "Coded twice and adjudicated", "hybrid": "Single coding (the paper's hybrid)"}
     data = curves.assign(arm=curves["arm"].map(names))
     chosen, opacity = highlighter("arm")
     base = alt.Chart().encode(

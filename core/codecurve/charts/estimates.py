@@ -22,6 +22,7 @@ from codecurve.charts.style import (
     plotted,
     short_labels,
     tips,
+    undefined_rows,
 )
 from codecurve.conventions.wording import figure
 
@@ -69,6 +70,8 @@ def intervals(
             )
             .add_params(chosen)
         )
+    if (undefined := table[value].isna()).any():
+        layers.append(undefined_rows(table["code"][undefined], in_order("code", codes)))
     if rule is not None:
         line = alt.Chart(pd.DataFrame({"at": [rule]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
         layers.append(line.encode(alt.X("at:Q", axis=axis)))
@@ -114,19 +117,18 @@ def heat_map(
     return finished(chart, short_labels(across) | short_labels(codes))
 
 
-def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
+def by_group(table: pd.DataFrame, column: str, codes: Sequence[str], codebook: Sequence[str]) -> Chart:
     """Prevalence per group, a panel per code. Groups that are numbers, such as years, are joined by a line.
 
     A figure that no hand coding has checked is hollow, and off the line.
     """
-    title = str(table.columns[column])
-    data = table[["code", "prevalence", "low", "high"]].assign(group=table.iloc[:, column])
+    data = table[["code", "prevalence", "low", "high"]].assign(group=table[column])
     data["basis"] = table.get("basis", "hand-coded")
     unchecked = alt.FieldOneOfPredicate("basis", [basis for basis in data["basis"].unique() if "unchecked" in basis])
     groups = data["group"].unique().tolist()
     angle = 0 if sum(len(group) + 1 for group in groups) <= 30 else -45 if len(groups) <= 5 else -90
     base = alt.Chart().encode(
-        in_order("group", groups, alt.X, title=title, labelAngle=angle, labelOverlap=len(groups) > 18),
+        in_order("group", groups, alt.X, title=column, labelAngle=angle, labelOverlap=len(groups) > 18),
         code_colour(codes, codebook),
         tooltip=tips(data, "code", "group", "prevalence", "low", "high", "basis", shares=True),
     )
@@ -136,7 +138,7 @@ def by_group(table: pd.DataFrame, column: int, codes: Sequence[str], codebook: S
         base.mark_point(size=90, opacity=1).encode(y).transform_filter(unchecked),
         base.mark_rule(strokeWidth=3, opacity=0.5).encode(y="low:Q", y2="high:Q"),
     ]
-    if title != "coder" and all(group.isdecimal() for group in groups):
+    if column != "coder" and all(group.isdecimal() for group in groups):
         layers.append(base.mark_line(strokeWidth=2).encode(y).transform_filter(~unchecked))
     return panels(alt.layer(*layers), data, codes, short_labels(groups, 22), same_y=False)
 

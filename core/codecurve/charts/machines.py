@@ -32,9 +32,15 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
         least=table["human_kappa"] - TOLERANCE,
         humans=_HUMANS,
     )
+    if "fit_to_use" in table:
+        data["fitness"] = np.where(table["fit_to_use"], "fit to use", "not fit")
     rows, has_humans = data["place"].max() + 1, table["human_kappa"].notna().any()
-    title = "Kappa against a human, with the 95% interval of its difference from theirs"
-    title = title if has_humans else f"Kappa against the hand labels (dashed: threshold {threshold:g})"
+    title = (
+        "Kappa against a human, with the 95% interval of the difference"
+        if has_humans
+        else "Kappa against the hand labels"
+    )
+    title += f" (dashed: threshold {threshold:g})"
     axis = alt.Axis(title=title, format=".1f", tickCount=6, titleLimit=WIDTH, orient=axis_side(data["label"].tolist()))
     scale = alt.Scale(domain=[min(0, data[["kappa", "least"]].min(axis=None)), 1], clamp=True)
     base = alt.Chart(data).encode(
@@ -60,9 +66,11 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
         .encode(x=alt.value(0), x2=alt.value(WIDTH))
         .add_params(row),
     ]
-    if not has_humans:
-        line = alt.Chart(pd.DataFrame({"at": [threshold]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
-        layers.append(line.encode(at("at")))
+    line = alt.Chart(pd.DataFrame({"at": [threshold]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
+    layers.insert(-1, line.encode(at("at")))
+    if "fit_to_use" in table:  # a machine can match humans who are themselves under the threshold
+        fitness = base.mark_text(align="left", dx=12, fontSize=14, color=GREY)
+        layers.insert(-1, fitness.encode(x=alt.value(WIDTH), text="fitness:N"))
     return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows), {})
 
 

@@ -9,12 +9,14 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.base import MACRO, MICRO, Result
 from codecurve.analyses.breakdowns import DOCUMENT, ROUND, breakdown
+from codecurve.analyses.groups import group_column
 from codecurve.analyses.judge import Judge
 from codecurve.analyses.plan import Plan
 from codecurve.analyses.reliability import without_steps
 from codecurve.charts import curves, differences, estimates, machines
 from codecurve.charts.coders import error_rates
 from codecurve.charts.style import MOST_COLUMNS, MOST_PANELS, MOST_ROWS, Chart, captioned
+from codecurve.conventions.columns import in_plain_words
 
 _DOCUMENTS_DRAWN, _CODERS_DRAWN = 14, 24
 
@@ -37,14 +39,15 @@ def agreement(result: Result, threshold: float) -> Chart:
             table, "estimate", f"{title}, with 95% interval", result.study.codes, rule=threshold, details=details
         )
         return captioned(chart, rows)
-    table = table.rename(columns={table.columns[7]: by})  # an attribute's name is users' text, and no name for a field
+    if attribute:  # its name is users' text, and no name for a field
+        table = table.rename(columns={group_column(result.table): by})
     table, columns = _leading(table, table["sentences"], "with the most sentences", by, MOST_COLUMNS)
     axis = attribute or "Pair of coders"
     if by == ROUND:
         means = result.tables["heat-map"].rename(columns={"mean": "estimate"})[["code", "estimate"]]
         table = pd.concat([table, means[means["code"].isin(table["code"])].assign(round="(mean)")]).fillna({"note": ""})
         table["marked"] = table["definition_changed"].eq(True)
-        axis = "Round" + " (▸ first under a new definition)" * bool(table["marked"].any())
+        axis = "Round (▸ first under a new definition)" if table["marked"].any() else "Round"
     details = ["low", "high", "sentences", "note", *beside]
     return captioned(estimates.heat_map(table, by, "estimate", coefficients.capitalize(), axis, details), rows, columns)
 
@@ -56,7 +59,7 @@ def _disputed_documents(result: Result) -> Chart:
     table = shown.merge(without_steps(result.study, result.table)).drop_duplicates([DOCUMENT, "code"])
     table["share"] = table["disagreements"] / table["sentences"]
     table, rows = _leading(table, table["share"], "with the most disagreement")
-    columns = f"The {len(shown)} most disputed of {len(ranked):,} documents." * (len(ranked) > _DOCUMENTS_DRAWN)
+    columns = f"The {len(shown)} most disputed of {len(ranked):,} documents." if len(ranked) > len(shown) else ""
     details = ["disagreements", "sentences"]
     return captioned(estimates.heat_map(table, DOCUMENT, "share", "Disputed", "Document", details, True), rows, columns)
 
@@ -64,7 +67,7 @@ def _disputed_documents(result: Result) -> Chart:
 def coders(result: Result) -> Chart:
     table = by_concern(result.table)[:_CODERS_DRAWN].sort_index()
     cut = f"The {len(table)} of {len(result.table):,} rows that are furthest above the others. The CSV has them all."
-    return captioned(error_rates(table), cut * (len(table) < len(result.table)))
+    return captioned(error_rates(table), cut if len(table) < len(result.table) else "")
 
 
 def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
@@ -76,7 +79,7 @@ def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
             estimates.heat_map(table, "with_code", "share", "Share", "…that also carry", details, True), rows
         )
     if "overall" in result.tables:
-        return estimates.by_group(table, 6, _shown(result, codes), codebook)
+        return estimates.by_group(table, group_column(table), _shown(result, codes), codebook)
     marks = {"coders_mean": "The coders' own mean"} if "coders_mean" in table else None
     title = "Share of hand-coded sentences, with 95% interval"
     table, rows = _leading(table, table["prevalence"], "that are commonest")
@@ -89,7 +92,7 @@ def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
 def estimate(result: Result, codes: Sequence[str] = ()) -> Chart:
     table, codebook = result.table, result.study.codes
     if "overall" in result.tables:
-        return estimates.by_group(table, 4, _shown(result, codes), codebook)
+        return estimates.by_group(table, group_column(table), _shown(result, codes), codebook)
     marks = {
         "hand_only": "Hand-coded only",
         "raw_count": "Machine's raw count",
@@ -128,7 +131,7 @@ def curve(
 
 def advantage(result: Result) -> Chart:
     table, rows = _leading(result.table, result.table["net_advantage"].abs(), "with the largest difference")
-    return captioned(curves.net_advantage(table, result.study.codes), rows)
+    return captioned(curves.net_advantage(in_plain_words(table), result.study.codes), rows)
 
 
 def arms(result: Result, metric: str = "f1", codes: Sequence[str] = ()) -> Chart:
@@ -159,9 +162,13 @@ def judge(result: Result, codes: Sequence[str] = ()) -> Chart:
     order = pd.DataFrame({"is_code": table["code"].isin(result.study.codes), "code": pd.factorize(table["code"])[0]})
     table = table.iloc[order.reset_index(drop=True).sort_values(list(order), kind="stable").index]
     naming = [name for name in ("code", "machine", "group") if name in table and table[name].nunique() > 1] or ["code"]
+    if table["kappa"].notna().any():
+        table = table.dropna(subset="kappa")
     cut = f"Only the first {MOST_ROWS} of {len(table):,} rows are drawn. The CSV has them all."
     threshold = cast(Judge, result.analysis).standard(result.study).threshold
-    return captioned(machines.beside_humans(table[:MOST_ROWS], naming, threshold), cut * (len(table) > MOST_ROWS))
+    return captioned(
+        machines.beside_humans(table[:MOST_ROWS], naming, threshold), cut if len(table) > MOST_ROWS else ""
+    )
 
 
 def _leading(

@@ -82,6 +82,12 @@ def axis_side(rows: Sequence[str]) -> Literal["top", "bottom"]:
     return "top" if len(rows) > 12 else "bottom"
 
 
+def undefined_rows(codes: pd.Series, y: Any) -> Chart:
+    """Words in the rows that would otherwise be empty."""
+    words = alt.Chart(pd.DataFrame({"code": codes})).mark_text(align="left", dx=8, fontSize=14, color=GREY)
+    return words.encode(y, x=alt.value(0), text=alt.value("cannot tell yet"))
+
+
 def highlighter(field: str) -> tuple[Any, Any]:
     """A selection made by clicking the legend, and an opacity that fades all else."""
     chosen = alt.selection_point(name="highlight", fields=[field], bind="legend")
@@ -94,7 +100,7 @@ def tips(table: pd.DataFrame, *fields: str, places: int = 3, shares: bool = Fals
     def tip(field: str) -> alt.Tooltip:
         kind, title = table[field].dtype.kind, field.replace("_", " ")
         if kind != "f":
-            return alt.Tooltip(f"{field}:{'Q' if kind == 'i' else 'N'}", title=title, format="," * (kind == "i"))
+            return alt.Tooltip(f"{field}:{'Q' if kind == 'i' else 'N'}", title=title, format="," if kind == "i" else "")
         own = decimals(table, field, places)
         return alt.Tooltip(f"{field}:Q", title=title, format=f".{own - 2}%" if shares else f".{own}f")
 

@@ -9,7 +9,7 @@ import typer
 from codecurve import __version__
 from codecurve.basics import files
 from codecurve.basics.errors import CodecurveError, Unanswered
-from codecurve.cli import analyses, batches, language_model, serving, studies
+from codecurve.cli import analyses, batches, language_model, practice, serving, studies
 from codecurve.cli.output import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ analyses.register(app)
 batches.register(app)
 language_model.register(app)
 studies.register(app)
+practice.register(app)
 
 
 @app.callback(invoke_without_command=True)

@@ -26,6 +26,11 @@ def is_back(study: Study, batch: Batch) -> Array:
     return np.isin(dealt["sentence"].to_numpy() * len(coders) + coders.get_indexer(dealt["coder"]), known)
 
 
+def batches_out(study: Study) -> list[Batch]:
+    """Those of which a coder still holds something."""
+    return [batch for batch in batches(study) if not batch.withdrawn and not is_back(study, batch).all()]
+
+
 def held(study: Study) -> Array:
     """Whether each sentence is out with a coder."""
     out = np.zeros(len(study.ids), bool)

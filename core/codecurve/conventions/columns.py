@@ -72,7 +72,7 @@ _COLUMNS = {
     "needed": ("Documents needed", "To reach the target F1. Empty means not within four times the data."),
     "needed_least": ("At best", "Documents needed at the top of the plausible range."),
     "needed_most": ("At worst", "Documents needed at the bottom of the plausible range. Empty is open-ended."),
-    "net_advantage": ("Net advantage", "Adjudicated less hybrid, averaged over equal budgets."),
+    "net_advantage": ("Net advantage", "The score with adjudication less that with single coding, at equal budgets."),
     "others_false_alarms": ("Others' false alarms", "The other coders' rate, in the same rounds."),
     "others_missed": ("Others missed", "The other coders' rate, in the same rounds."),
     "p": ("p", "The two-sided p-value of this row alone. 0.000 is under 0.0005."),
@@ -131,6 +131,12 @@ def meaning(column: str, table: pd.DataFrame) -> str | None:
     if "human_kappa" in table and column in _OF_MACHINES:
         return _OF_MACHINES[column]
     return _COLUMNS[column][1] if column in _COLUMNS else None
+
+
+def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
+    """For showing. The CSV keeps the paper's word for single coding, since programs read it."""
+    worded = ["verdict", "note"] if "net_advantage" in table else ["arm"] if "annotations" in table else []
+    return table.assign(**{name: table[name].str.replace("hybrid", "single coding") for name in worded})
 
 
 def is_share(column: str, table: pd.DataFrame) -> bool:

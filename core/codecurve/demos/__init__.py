@@ -1,4 +1,4 @@
-"""The two simulated studies that a new home starts with, so that the first visit shows results."""
+"""The simulated studies that a new home starts with, so that the first visit shows results."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +10,7 @@ from codecurve.access.sharing import OWNER, Access
 from codecurve.basics.errors import CodecurveError
 from codecurve.study.library import Library
 
-RECIPES = {"demo-testimony": "testimony", "demo-editorials": "editorials"}
+RECIPES = {"demo-coverage": "coverage", "demo-testimony": "testimony", "demo-editorials": "editorials"}
 
 
 def library(access: Access = OWNER) -> Library:
@@ -26,10 +26,10 @@ def library(access: Access = OWNER) -> Library:
 def _add(studies: Library, name: str) -> None:
     receipt = _receipt(studies, name)
     with FileLock(receipt.with_suffix(".lock")):
-        from codecurve.simulation import recipe, simulate  # only a first visit pays for this import
+        from codecurve.demos.making import demo  # only a first visit pays for importing the simulator
 
         if not receipt.exists() and name not in map(str.casefold, studies.names()):
-            studies.create(replace(simulate(recipe(RECIPES[name])).study, name=name))
+            studies.create(demo(name, RECIPES[name]))
         receipt.touch()
 
 

@@ -24,7 +24,7 @@ from codecurve.analyses.ratings import read_twice
 from codecurve.basics.errors import NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
-from codecurve.conventions.columns import heading, number_form
+from codecurve.conventions.columns import heading, in_plain_words, number_form
 from codecurve.conventions.wording import figure
 from codecurve.experiments.base import Fit
 from codecurve.outputs import WORD
@@ -140,7 +140,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
 
 
 def _shown(table: pd.DataFrame, section: _Section) -> pd.DataFrame:
-    return table.drop(columns=list(section.without), errors="ignore")
+    return in_plain_words(table).drop(columns=list(section.without), errors="ignore")
 
 
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:

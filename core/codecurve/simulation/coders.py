@@ -1,6 +1,6 @@
 """Who reads which document, and the mistakes that they make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +42,19 @@ def draw_marks(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Generator
         # Blind spots are not drawn, so that the same recipe has the same coders under every seed.
         blind = (corpus.wording[sentence, column] - coder / recipe.coders) % 1 < code.blind_spot * skill
         applied[:, column] = np.where(true, ~slips & ~blind, slips)
+        if code.within:
+            applied[:, column] &= applied[:, recipe.parent(code)]
     return Marks(sentence, coder, round_, applied)
+
+
+def draw_machine_marks(recipe: Recipe, corpus: SimulatedCorpus, errors: float, rng: np.random.Generator) -> Marks:
+    """One more coder, who reads every document and slips `errors` times as often."""
+    codes = tuple(
+        replace(code, miss=min(code.miss * errors, 1), false_alarm=min(code.false_alarm * errors, 1))
+        for code in recipe.codes
+    )
+    alone = replace(recipe, codes=codes, documents=len(corpus.year), coders=1, rounds=0)
+    return draw_marks(alone, corpus, rng)
 
 
 def _slip_rates(mean: Array, misleading: Array, share: float, factor: float) -> Array:

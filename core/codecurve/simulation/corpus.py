@@ -43,6 +43,9 @@ def draw_corpus(recipe: Recipe, rng: np.random.Generator) -> SimulatedCorpus:
             variance += _THEME_STRENGTH**2
         truth[:, column] = tendency > -ndtri(code.prevalence) * variance**0.5
         mentioned[:, column] = own.random(len(document)) < np.where(truth[:, column], code.clarity, decoy_rate(code))
+        if code.within:
+            truth[:, column] &= truth[:, recipe.parent(code)]
+            mentioned[:, column] &= truth[:, recipe.parent(code)]
     return SimulatedCorpus(document, year, outlet, truth, mentioned, rng.random(shape, np.float32))
 
 

@@ -33,6 +33,8 @@ class Code:
     practice: float = 0.0  # these three fall from 1 + practice times their size in round 1 to 1 - practice in the last
     misled: float = 8.0  # how many times likelier a slip is on a decoy, or on the code without any of its phrases
 
+    within: str = ""  # an earlier code that must apply first. The prevalence is then a share of that code's sentences
+
     def __post_init__(self) -> None:
         for field in "prevalence", "clarity", "miss", "false_alarm", "blind_spot", "practice":
             if not 0 <= (value := getattr(self, field)) <= 1:
@@ -61,6 +63,7 @@ class Recipe:
     error_spread: float = 0.3  # how much a coder's error rates vary between documents, relative to their mean
     adjudicated: bool = False  # whether double-coded sentences get an agreed label, which is the truth
     left_open: int = 0  # disputed sentences at the end of the first round that get none
+    machine: float | None = None  # a machine coder reads every sentence, and slips this many times as often as a human
 
     def __post_init__(self) -> None:
         for field in "documents", "sentences", "coders", "readers":
@@ -68,6 +71,13 @@ class Recipe:
                 raise CodecurveError(f'The recipe "{self.name}" has {field} = {value}. Give 1 or more.')
         if not self.codes or len({code.name for code in self.codes}) < len(self.codes):
             raise CodecurveError(f'The recipe "{self.name}" needs one or more codes, each with its own name.')
+        for place, code in enumerate(self.codes):
+            if code.within and code.within not in [earlier.name for earlier in self.codes[:place]]:
+                raise CodecurveError(f'"{code.name}" is within "{code.within}", which must be a code before it.')
+
+    def parent(self, code: Code) -> int:
+        """The position of the code that this one applies within."""
+        return [own.name for own in self.codes].index(code.within)
 
     def with_every_code(self, **changes: Any) -> Self:
         """The same change to all codes, such as `miss=0`."""

@@ -5,25 +5,24 @@ import streamlit as st
 
 from codecurve.analyses.agreement_by_coder import by_concern
 from codecurve.analyses.base import Result
-from codecurve.analyses.breakdowns import CODER
-from codecurve.coding.draw_request import DrawRequest
-from codecurve.coding.eligible import units_left
+from codecurve.analyses.breakdowns import CODER, DOCUMENT, ROUND
+from codecurve.analyses.groups import group_column
+from codecurve.coding import suggestions
 from codecurve.conventions.wording import sentence_named
-from codecurve.study.terms import DOCUMENTS, SENTENCES
+from codecurve.study.labels import hand_labels
 from codecurve.study.view import Study
-from codecurve.ui import adjudicating, batches, controls, links, results, session, text
+from codecurve.ui import adjudicating, batches, controls, links, results, text
 
 _COEFFICIENTS = ["sentences", "kappa", "weighted_kappa", "alpha", "low", "high", "applied", "disagreements"]
 _FURTHER = ["positive_agreement", "percent_agreement", "scott_fleiss", "brennan_prediger", "gwet_ac1", "note"]
 _RATES = ["missed", "missed_low", "missed_high", "false_alarms", "false_alarms_low", "false_alarms_high"]
-_DOCUMENTS_TO_DRAW, _SENTENCES_TO_DRAW = 20, 300
 
 
 def show_table(table: pd.DataFrame, name: str, title: str) -> None:
     if CODER in table:
         results.table(table, name, title, ["code", CODER, *_RATES, "stands_out", "against", "sentences"])
     else:
-        group = [] if table.columns[7] == "estimate" else [table.columns[7]]
+        group = [name for name in (group_column(table) or DOCUMENT, ROUND) if name in table][:1]
         results.table(table, name, title, ["code", *group, *_COEFFICIENTS, *_FURTHER])
 
 
@@ -54,7 +53,7 @@ def show_examples(result: Result) -> None:
 def _quoted(example: pd.Series) -> tuple[str, str]:
     where = sentence_named(example["document"], example["sentence"])
     others = f"Of the other readers, {example['others_yes']} said yes and {example['others_no']} no."
-    decision = f" Settled as {example['decision']}." * bool(example["decision"])
+    decision = f" Settled as {example['decision']}." if example["decision"] else ""
     return example["text"] or "(no text)", f"{where}. {others}{decision}"
 
 
@@ -75,13 +74,6 @@ def open_disagreements(study: Study, cell: dict[str, str], attribute: str) -> No
 
 def offer_random_draw(study: Study) -> None:
     """For two coders, so that there is a reliability to publish."""
-    if not session.can_edit():
-        return
-    left = units_left(study, DOCUMENTS)
-    if not left:
-        if st.button("Give what was read once to a second coder", type="primary"):
-            links.switch("batches", how=batches.SECOND)
-    elif st.button("Draw a random batch for two coders", type="primary"):
-        are_sentences = left == units_left(study, SENTENCES)
-        size = min(_SENTENCES_TO_DRAW if are_sentences else _DOCUMENTS_TO_DRAW, left)
-        links.switch("batches", **batches.controls_for(study, DrawRequest(documents=size, twice=size)))
+    if request := suggestions.for_two_coders(hand_labels(study)):
+        label = "Give what was read once to a second coder" if request.again else "Draw a random batch for two coders"
+        batches.offer(label, request)

@@ -10,6 +10,7 @@ _TERMS = {
     "A batch": "is a set of sentences that is dealt to coders, with a workbook for each.",
     "The classifier": "is a model that learns from your hand coding.",
     "A crossover": "means that one way is better on a small budget, and the other on a large one.",
+    "The estimate": "is a machine's reading of all sentences, corrected by its errors on your random sample.",
     "F1": "runs from 0 to 1, and is high when the classifier finds most of a code's sentences and few others.",
     "Fit to use": "means that it agrees with your coders as well as they do with each other, and that they agree.",
     "The margin": "is how far a code's estimated share of the whole corpus may be off.",
@@ -19,7 +20,7 @@ _TERMS = {
     "Kappa": "is agreement beyond chance: 1 is perfect, and 0 is chance.",
     "The threshold": "is the least reliability that your study accepts.",
     "Single coding": "gives each sentence to one coder, and so covers twice as many.",
-    "Unclear": "means that the data allow no difference too, not that there is none.",
+    "Unclear": "means that a difference could be chance. It does not show that there is none.",
     "Weighted sentences": "are drawn at random, but more often where the machine is unsure.",
 }
 

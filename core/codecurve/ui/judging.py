@@ -18,11 +18,11 @@ from codecurve.conventions.wording import count, sentence_named
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
 from codecurve.study.view import Study
-from codecurve.ui import batches, computing, controls, links, results, session, text
+from codecurve.ui import batches, computing, controls, glossary, links, results, session, text
 
 _LEADING = ["code", "machine", "group"]
 _COMPARED = ["kappa", "human_kappa", "difference", "low", "high", "verdict"]
-_FITNESS = ["fit_to_use", "why_not", "more_sentences", "sentences"]
+_FITNESS, _SIZES = ["fit_to_use", "why_not"], ["more_sentences", "sentences"]
 _ERRORS = ["errs_more", "missed", "false_alarms"]
 _HOW_TO_READ = "A machine matches the humans where its line starts inside the grey band, or beyond it."
 _NO_PAIRS = "No two coders read the same sentences, so there is no human figure to match."
@@ -52,10 +52,11 @@ def show(study: Study) -> None:
             offer_more_reading(study, overall[overall["machine"] == judge_summary.best_machine(study, overall)])
 
     has_humans = result.table["human_kappa"].notna().any()
+    glossary.explain("Fit to use", "Kappa")
     text.small(f"{_HOW_TO_READ if has_humans else _NO_PAIRS} Click a row to see the machine's errors.")
     if clicked := results.chart("judge", charts.judge, result, codes, select="row"):
         _show_differences(result, clicked[0])
-    columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_COMPARED, *_FITNESS]
+    columns = [*_LEADING, *_ERRORS, *_COMPARED, "sentences"] if by else [*_LEADING, *_FITNESS, *_COMPARED, *_SIZES]
     if not by and judge_summary.differ_in_sentences(overall):
         columns.insert(columns.index("more_sentences"), "kappa_in_common")
     results.table(result.table, "judge", "Each machine against the humans", columns)
@@ -107,7 +108,7 @@ def _show_differences(result: Result, clicked: dict[str, str]) -> None:
         who = judge_summary.named(study, machine, capital=True)
         text.plain(f"{who} stands alone on {code}{where} in {count(len(table), 'sentence')}.")
         for said, rows in table.groupby("machine_said", sort=False):
-            some = f" (the first {_QUOTED} of {len(rows):,})" * (len(rows) > _QUOTED)
+            some = f" (the first {_QUOTED} of {len(rows):,})" if len(rows) > _QUOTED else ""
             text.quotations(f"It said {said}{some}:", [_quoted(row) for _, row in rows[:_QUOTED].iterrows()])
         _scroll_to(".st-key-differences h3", mark=clicked)
 

@@ -48,7 +48,7 @@ def section() -> None:
 def _follow(running: run.Run) -> None:
     """The pulse keeps this up to date, and carries its Cancel."""
     session.visitor().run.follows = running
-    cancel = '<button class="cc-button">Cancel the run</button>' * session.can_edit()
+    cancel = '<button class="cc-button">Cancel the run</button>' if session.can_edit() else ""
     text.plain(f'"{running.coder}" is coding. The run goes on if you close this tab.')
     st.html(
         f'<div class="cc-run"><div><span>{escape(str(running.progress))}</span>'
@@ -103,10 +103,10 @@ def _describe(coder_state: CoderState) -> None:
     text.plain(f"It has read {listed(parts)}.")
     unread = {cause: int(own.sum()) for cause, own in coder_state.unread.items() if own.any()}
     settings = ", ".join(f"{name} {value}" for name, value in (coder.sent or {}).items())
-    text.small(
-        *[f"Unread, and not counted as a no: {by_cause(unread)}."] * bool(unread),
-        *[f"{coder.model}, run on {listed(coder.dates)}, with {settings or 'no settings'}."] * bool(coder.model),
-    )
+    if unread:
+        text.small(f"Unread, and not counted as a no: {by_cause(unread)}.")
+    if coder.model:
+        text.small(f"{coder.model}, run on {listed(coder.dates)}, with {settings or 'no settings'}.")
     with st.expander("Its prompt"):
         st.code(coder.recipe.prompt, language=None, wrap_lines=True, height=320)
         if session.can_edit():

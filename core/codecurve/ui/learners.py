@@ -75,7 +75,7 @@ def offer_encoder(study: Study) -> None:
     with session.reporting_errors(), st.container(horizontal=True, vertical_alignment="center"):
         model = model_for(study.settings.language)
         st.button("Use the encoder", on_click=_fetch, args=(study, True))
-        download = f" It is a download of {model.megabytes} MB, once." * model.needs_download()
+        download = f" It is a download of {model.megabytes} MB, once." if model.needs_download() else ""
         text.small(f"A pretrained model often needs several times less coding.{download} No text leaves this machine.")
 
 

@@ -32,7 +32,8 @@ def answer(place: Any, analysis: Analysis) -> Result:
 def download(label: str, data: downloads.Maker, name: str, disabled: bool = False, **look: Any) -> str:
     """A button whose file is made when it is clicked. It waits for the page's experiments. Returns the file's name."""
     study = session.study()
-    file_name = f"{file_stem(study.name)}{'-simulated' * study.settings.simulated}-{name}"
+    mark = "-simulated" if study.settings.simulated else ""
+    file_name = f"{file_stem(study.name)}{mark}-{name}"
     downloads.button(label, data, file_name, disabled or not computing.is_final(), **look)
     return file_name
 

@@ -47,7 +47,7 @@ def offer_random_draw() -> None:
 def offer_the_rest() -> None:
     is_free = estimate.can_draw_the_rest(session.study())
     if session.can_edit() and st.button("Draw from the rest" if is_free else "See what is still out"):
-        links.switch("batches", **{"from": batches.REST * is_free})
+        links.switch("batches", **{"from": batches.REST if is_free else ""})
 
 
 def offer_draw_after_choosing(study: Study, why: str = _UNTESTED) -> None:

@@ -8,9 +8,7 @@ import streamlit as st
 from codecurve.analyses.study_steps import Action, Milestone, Step, before_coding
 from codecurve.basics import errors
 from codecurve.coding import progress, suggestions
-from codecurve.coding.draw_request import DrawRequest
 from codecurve.coding.workbooks import workbooks
-from codecurve.study.batches import batches as all_batches
 from codecurve.study.labels import hand_labels
 from codecurve.ui import batches, links, results, session, text
 
@@ -59,8 +57,8 @@ def _offer(step: Step, machine: str) -> None:
             _edit_button("Type one in", "data", is_main=False, **_CODEBOOK)
         case Action.IMPORT_WORKBOOKS:
             _offer_workbooks()
-        case Action.DRAW:
-            _draw_button(
+        case Action.DRAW if step.request:
+            batches.offer(
                 "Draw the pilot" if step.milestone == Milestone.PILOT else "Draw this batch", step.request, machine
             )
         case Action.DISCUSS:
@@ -90,9 +88,9 @@ def offer_remedy(error: errors.NotEnoughData) -> None:
         return
     match error:
         case errors.NeedsSample() if request := suggestions.random_batch(study):
-            _draw_button("Draw a random batch", request)
+            batches.offer("Draw a random batch", request)
         case errors.NeedsSecondCoder() if request := suggestions.for_two_coders(hand_labels(study)):
-            _draw_button("Draw a batch for a second coder", request)
+            batches.offer("Draw a batch for a second coder", request)
         case errors.NeedsAdjudication() if hand_labels(study).open.any():
             links.button("Adjudicate", "adjudicate")
         case errors.NeedsAttribute():
@@ -103,16 +101,11 @@ def offer_remedy(error: errors.NotEnoughData) -> None:
 
 def _offer_workbooks() -> None:
     study = session.study()
-    out = [own for own in all_batches(study) if not own.withdrawn and not progress.is_back(study, own).all()]
+    out = progress.batches_out(study)
     _edit_button("Import coded workbooks", "data")
     if len(out) == 1:
         results.download("Download the workbooks", partial(workbooks, study, out[0]), f"batch-{out[0].number}.zip")
     links.button("See who holds what", "batches", is_main=False)
-
-
-def _draw_button(label: str, request: DrawRequest | None, machine: str = "") -> None:
-    if request:
-        _edit_button(label, "batches", **batches.controls_for(session.study(), request, machine))
 
 
 def _edit_button(label: str, page: str, **more: Any) -> None:

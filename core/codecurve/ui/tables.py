@@ -7,15 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.basics.arrays import digest
-from codecurve.conventions.columns import heading, meaning, number_form
+from codecurve.conventions.columns import heading, in_plain_words, meaning, number_form
 from codecurve.conventions.wording import rounded
 from codecurve.ui import text
 
 _ROWS_SHOWN = 2000
+_WIDTHS = {"why_not": 300}  # a sentence, which would be cut off
 
 
 def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
-    shown = frame.head(_ROWS_SHOWN)[[column for column in columns or frame if column in frame]]
+    shown = in_plain_words(frame.head(_ROWS_SHOWN))[[column for column in columns or frame if column in frame]]
     shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
     config: dict[str, Any] = {}
     for column in shown:
@@ -27,7 +28,9 @@ def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
                 label, help=help, format=f"%.{places}f{unit.replace('%', '%%')}"
             )
         else:
-            config[column] = st.column_config.Column(label, help=help, pinned=column == "code" or None)
+            config[column] = st.column_config.Column(
+                label, help=help, pinned=column == "code" or None, width=_WIDTHS.get(column)
+            )
     height = min(len(shown), 14) * 35 + 38
     with st.container(key=f"table-{name}-{digest(list(shown))}"):  # or it keeps the last table's column widths
         st.dataframe(shown, hide_index=True, column_config=config, placeholder="", height=height)

@@ -15,6 +15,7 @@ from codecurve.importing.layout.labels import Labels
 from codecurve.importing.mapping import Mapping
 from codecurve.importing.readers.sheets import Sheet
 from codecurve.importing.receipt import Receipt
+from codecurve.study.batches import batches
 from codecurve.study.terms import HUMAN, MACHINE, table
 from codecurve.study.view import Study
 
@@ -47,6 +48,13 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     return sheet
 
 
+def _is_batch_list(sheet: Sheet, study: Study) -> bool:
+    """Whether it is the list that a draw gave. Its column `batch` then says nothing about a sentence."""
+    if not all(map(sheet.has, ("batch", "sentence", "coder"))) or "batch" in study.attribute_types:
+        return False
+    return bool(sheet["batch"].isin([str(batch.number) for batch in batches(study)]).all())
+
+
 class _SheetReader:
     def __init__(self, sheet: Sheet, study: Study, receipt: Receipt) -> None:
         self.sheet = sheet
@@ -55,6 +63,7 @@ class _SheetReader:
         self.about = receipt.mapping.sheets.get(sheet.path, {})
         self.labels = Labels(sheet, study.codebook, receipt)
         self.coder, self.round = self.labels.coder, self.labels.round
+        self.is_batch_list = _is_batch_list(sheet, study)
         self.own = _LONG_COLUMNS if self.mapping.is_long_format else ()
 
     def read(self) -> Incoming:
@@ -64,6 +73,7 @@ class _SheetReader:
         taken = {*self.own, *(column for column, role in self.mapping.roles.items() if role != "attributes")}
         taken |= {"random"} if is_flag else set()
         rows = self.sheet.rows.reset_index(drop=True)
+        taken |= {"batch"} if self.is_batch_list else set()
         attributes = {name_in("attribute", name): rows[name] for name in rows if fold(name) not in taken}
         if question := self.about.get("question"):
             attributes["question"] = pd.Series(question, rows.index, "str")

@@ -23,7 +23,8 @@ def show() -> None:
         return
     changes = history.history(study)[::-1]
     gone = int((changes["taken_back"] != "").sum())
-    text.headline(f"{count(len(changes), 'change')}{f', of which {gone:,} taken back' * bool(gone)}.")
+    taken_back = f", of which {gone:,} taken back" if gone else ""
+    text.headline(f"{count(len(changes), 'change')}{taken_back}.")
     if controls.choice("Which", "changes", _KINDS, label_visibility="collapsed") == "others":
         changes = changes[changes["kind"] != DECISION]
     if session.can_edit() and len(changes):

@@ -13,6 +13,7 @@ import streamlit as st
 
 from codecurve import importing
 from codecurve.basics.errors import CodecurveError
+from codecurve.coding import progress
 from codecurve.conventions.wording import listed
 from codecurve.importing import corpora
 from codecurve.importing.layout.guess import propose
@@ -24,7 +25,7 @@ from codecurve.importing.receipt import ImportQuestion, Receipt
 from codecurve.study import history
 from codecurve.study.record import IMPORT
 from codecurve.study.view import Study
-from codecurve.ui import clicks, session, text
+from codecurve.ui import clicks, links, session, text
 from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
 
@@ -78,6 +79,15 @@ class _Draft:
             if question in still_open or self.mapping.answer(question.field, question.about)
         }
 
+    def leave_if_unrelated(self) -> None:
+        """Other sentences under other codes are another study, unless the visitor says not."""
+        study, found = self.target(), self.receipt
+        if self.is_new is not None or not study or not found or not study.codes or not found.codes:
+            return
+        if found.sentences and found.new_sentences == found.sentences and set(found.codes).isdisjoint(study.codes):
+            self.is_new = True
+            self.update(self.target())
+
     def hold(self, files: list[File]) -> None:
         self.files, self._opened_with, self._planned_with = files, None, None
 
@@ -106,6 +116,8 @@ def show() -> None:
         else:
             text.alert("This is a view link. You can browse and export here; importing needs the edit link.")
         return
+    if _DRAFT not in st.session_state:
+        _lead()
     common.uploader(
         "Your files, as they are: spreadsheets, a codebook, a coding tool's export, or uncoded documents",
         _take,
@@ -119,6 +131,22 @@ def show() -> None:
         _last_import()
         if session.library().can_manage:
             _corpora()
+
+
+def _lead() -> None:
+    study = session.study_or_none()
+    name, _ = st.session_state.get("data-receipt", ("", None))
+    if study and name == study.name:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            links.button("See the next step", "overview")
+            text.small("Or drop in more files.")
+    elif study and not study.settings.simulated and progress.held(study).any():
+        text.headline("Drop in the workbooks that have come back, all at once or one by one.")
+    else:
+        text.headline(
+            "Drop in your documents, your codebook and any coding, all at once. A folder can come as a zip. To compare "
+            "groups, add a table with a row per document."
+        )
 
 
 def _take(files: list[File]) -> None:
@@ -147,10 +175,11 @@ def _review(draft: _Draft) -> None:
     # Fixed places keep the form below from being rebuilt, and folded up, whenever the outcome changes.
     answer, action = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     saved, preview = st.container(), st.container()
-    with action:
-        _where_to(draft)
     with answer, st.spinner("Reading"):
         draft.update(draft.target())
+        draft.leave_if_unrelated()
+    with action:
+        _where_to(draft)
     if (receipt := draft.receipt) is None:
         with answer:
             text.alert(draft.error, "error")

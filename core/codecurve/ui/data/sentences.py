@@ -82,7 +82,8 @@ def _said(study: Study, ids: list[int]) -> list[str]:
     rows["coder"] = rows["coder"].mask(recoded, rows["coder"] + " (round " + rows["round"] + ")")
     said: dict[int, dict[str, list[str]]] = {number: {} for number in numbers}
     for number, who, cell, decides in rows[["sentence", "coder", "codes", "decides"]].to_numpy():
-        said[number].setdefault(who, []).extend(split_codes(cell) or [f"not {decides}"] * bool(decides))
+        ruled_out = [f"not {decides}"] if decides else []
+        said[number].setdefault(who, []).extend(split_codes(cell) or ruled_out)
     return [
         " | ".join(f"{who}: {', '.join(own) or 'no code'}" for who, own in said[number].items()) for number in numbers
     ]
