@@ -5,7 +5,7 @@ import streamlit as st
 from codecurve.analyses.base import Analysis
 from codecurve.basics.errors import NeedsSecondCoder
 from codecurve.coding.disagreements import confusions, remaining
-from codecurve.ui import adjudicating, controls, glossary, results, session, text
+from codecurve.ui import adjudicating, controls, glossary, links, results, session, text
 
 study = session.study()
 coded = Analysis(**session.scope()).hand_labels(study)
@@ -33,3 +33,7 @@ elif view == "confused":
     results.table(confused, "confusions", "One coder chose this code, and another that one")
 glossary.explain("Adjudicating")
 text.small("A decision never changes what the coders read, or their reliability.")
+with st.container(horizontal=True):
+    links.button("See the next step", "overview", is_main=False)
+    if session.can_edit():
+        links.button("Edit the codebook", "data", is_main=False, data="Codebook")

@@ -21,7 +21,7 @@ with actions:
         lambda: csv_pieces(result.output()),
         "machine-codes.csv",
         disabled=next(result.output()).empty,
-        type="primary",
+        type="primary" if result.table["fit_to_use"].any() else "secondary",
         help=about,
     )
     if st.button("See it beside the humans"):

@@ -4,16 +4,19 @@ import streamlit as st
 
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import progress
+from codecurve.coding.dealing import is_first_pilot
 from codecurve.ui import batches, glossary, session, text
 
 study = session.study()
 if not len(study.ids):
     raise NotEnoughData("There is nothing to draw from yet.")
-text.headline(progress.summary(study))
-glossary.explain("A batch")
+is_out, instruction = progress.held(study).any(), ""
+if session.can_edit() and not is_out:
+    instruction = "Name your coders, and draw the pilot. " if is_first_pilot(study) else "Draw the next batch here. "
+text.headline(instruction + progress.summary(study))
+glossary.explain("A batch", "A reading")
 batches.show_outdated(study)
 # What is out comes first. With nothing out, the visitor has come to draw.
-is_out = progress.held(study).any()
 first, second = st.container(), st.container()
 with first if is_out else second:
     batches.show_batches(study)

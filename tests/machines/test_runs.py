@@ -236,7 +236,7 @@ def test_a_run_stops_when_its_study_is_deleted_and_its_answers_wait_for_that_stu
 def test_a_run_that_is_killed_goes_on_without_paying_twice(model, home, tmp_path):
     stored(coded=30, uncoded=0)
     (home / "demos").mkdir()
-    for name in "testimony", "editorials":
+    for name in "coverage", "testimony", "editorials":
         (home / "demos" / f"demo-{name}.added").touch()
     held_after(model, 10)
     arguments = ["--model", "m", "--limit", "25", "--parallel", "1", "--yes"]

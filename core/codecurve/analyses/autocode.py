@@ -16,7 +16,7 @@ from codecurve.analyses.panels import Candidate, classifier_as_machine, coder_as
 from codecurve.basics.arrays import MISSING, Array
 from codecurve.coding import samples
 from codecurve.conventions.columns import judged
-from codecurve.conventions.wording import count_that, listed
+from codecurve.conventions.wording import count, count_that, listed
 from codecurve.experiments.autocoding import AutocodeExperiment
 from codecurve.experiments.base import SCALE, Arrays, Fit
 from codecurve.study.labels import HandLabels
@@ -83,7 +83,7 @@ class Autocode(Judging):
         )
         return self.result(
             coded,
-            headline=_headline(coded, verdicts),
+            headline=_headline(coded, verdicts, table),
             table=table,
             tables={"quality": table, "doubts": _doubts(coded, rows, labels[rows], found["probability"])},
             notes=[
@@ -179,8 +179,11 @@ def _doubts(coded: HandLabels, rows: Array, labels: Array, probability: Array) -
     )
 
 
-def _headline(coded: HandLabels, verdicts: pd.DataFrame) -> str:
+def _headline(coded: HandLabels, verdicts: pd.DataFrame, quality: pd.DataFrame) -> str:
     if not verdicts["fit_to_use"].any() and samples.is_outgrown(coded):
         return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
     found, step = judge_summary.fitness(coded.study, verdicts), judge_summary.next_step(coded.study, verdicts)
+    fit_codes = quality[quality["code"].isin(coded.codes)].groupby("coder", sort=False)["fit_to_use"].sum()
+    if (best := fit_codes.idxmax()) != quality["coder"].iloc[0]:
+        step = f"{best} is fit to use for {count(fit_codes[best], 'code')}: see Judge machines."
     return f"The classifier {found}. {step}".strip()

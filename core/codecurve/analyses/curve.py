@@ -129,9 +129,11 @@ class Curve(Curved):
             return f'With {count(most, unit)} the classifier is no better than saying "always yes".'
         if enough == most:
             before = f"{figure(points.f1[-2, -1])} with {count(points.sizes[-2], unit)}"
-            return f"The curve is still rising: the mean F1 is {before}, and {figure(best)} with {most:,}."
+            return f"The curve is still rising. The mean F1 is {before}, and {figure(best)} with {most:,}."
         lead = count_that(int(enough), unit, "gives", "give")
-        return f"{lead} {amount(100 * self.share)}% of the mean F1 that {most:,} give ({figure(best)})."
+        return (
+            f"{lead} {amount(100 * self.share)}% of the best mean F1. That is {figure(best)}, with {count(most, unit)}."
+        )
 
     def _method(self, points: Points) -> str:
         sample = points.sample

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
+import numpy as np
 import pandas as pd
 
 from codecurve.analyses.base import Result
@@ -103,7 +104,7 @@ def after_coding(found: Findings) -> list[Step]:
     if progress.held(study).any():
         is_pilot = len(batches(study)) == 1 and len(found.coded) <= len(batches(study)[0].sentences)
         return [_wait(study, Milestone.PILOT if is_pilot else milestone)]
-    return [*_revise(found), *_settle(found.coded, milestone), *_check(found), *_finish(found)]
+    return [*_revise(found), *_settle(found.coded, milestone), *_check(found), *_read_afresh(found), *_finish(found)]
 
 
 def _wait(study: Study, milestone: Milestone) -> Step:
@@ -149,6 +150,18 @@ def _check(found: Findings) -> Iterator[Step]:
         yield Step(Milestone.AGREEMENT, Action.DRAW, _read_twice(request), why, request)
     else:
         yield Step(Milestone.AGREEMENT, Action.IMPORT_DOCUMENTS, "Import more documents for two coders to read.", why)
+
+
+def _read_afresh(found: Findings) -> Iterator[Step]:
+    """Reliability should not rest only on sentences that the coders have been through before."""
+    coded = found.coded
+    in_all_rounds, latest = (np.bincount(own.sentence, minlength=len(coded)) for own in (coded.by_round, coded.latest))
+    was_read_again = (in_all_rounds > latest)[latest >= 2]
+    if found.at(REVISE, CHECK).any() or not len(was_read_again) or not was_read_again.all():
+        return
+    if request := suggestions.for_two_coders(coded):
+        why = "So far they agree only on sentences that they had read before. A reviewer will ask about new ones."
+        yield Step(Milestone.AGREEMENT, Action.DRAW, _read_twice(request), why, request)
 
 
 def _finish(found: Findings) -> Iterator[Step]:
@@ -208,6 +221,7 @@ def _claim(found: Findings, is_ready: pd.Series) -> Step:
     except NotEnoughData:
         why += " To compare groups, import a table with a row per document and columns such as year or outlet."
         return Step(Milestone.CLAIM, Action.REPORT, f"Report the prevalence of {codes}.", why)
+    why += " The comparison comes with a table and a methods section for your paper."
     return Step(Milestone.CLAIM, Action.COMPARE, f"Compare your groups on {codes}, and write it up.", why)
 
 

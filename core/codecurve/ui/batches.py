@@ -103,7 +103,7 @@ def show_batches(study: Study) -> None:
 def show_outdated(study: Study) -> None:
     if lines := revisions.summary(study):
         text.alert(" ".join(lines), "warning")
-        if session.can_edit():
+        if session.can_edit() and st.query_params.get("how") != AGAIN:
             controls.preset("Send them out again", {"how": AGAIN, "again": EVERY_ROUND})
 
 

@@ -16,6 +16,7 @@ _TERMS = {
     "The margin": "is how far a code's estimated share of the whole corpus may be off.",
     "A point": "is a percentage point: from 10% to 12% is 2 points.",
     "Prevalence": "is the share of sentences that have a code.",
+    "A reading": "is one coder's codes for one sentence.",
     "Reliability": "(kappa or alpha) is how far coders agree beyond chance: 1 is perfect, and 0 is chance.",
     "Kappa": "is agreement beyond chance: 1 is perfect, and 0 is chance.",
     "The threshold": "is the least reliability that your study accepts.",

@@ -25,10 +25,10 @@ def show() -> str:
         kept = study.settings.learner
         learner = controls.select("Classifier", "learner", list(KINDS), f"The study's: {kept}", help=_LEARNER_HELP)
         learners.offer_to_keep(study, learner)
-        features = learners.features_control(study, learner or kept)
-        with st.expander("Scope and seed"):
+        with st.expander("Scope and training"):
             st.session_state["_scope"] = _scope(study)
             seed = st.number_input("Seed", 0, 2**31, key="seed", bind="query-params", help="Fixes every random choice.")
+            features = learners.features_control(study, learner or kept)
         st.session_state["_training"] = {"learner": learner or "", "features": features, "seed": seed}
     return problem
 

@@ -15,7 +15,7 @@ from codecurve.study import editing, scales
 from codecurve.study.drafts import CodebookDraft
 from codecurve.study.terms import ANY, DEFAULT_VARIABLE, ONE, ORDERED, WORDING
 from codecurve.study.view import Study
-from codecurve.ui import clicks, results, session, text
+from codecurve.ui import clicks, links, results, session, text
 from codecurve.ui.data import common
 
 _KINDS: dict[Any, str] = {ANY: "any of several", ONE: "exactly one", ORDERED: "exactly one, ordered"}
@@ -177,6 +177,7 @@ def _looked_for(codes: list[str]) -> str:
 def _earlier_wording(study: Study) -> None:
     for line in revisions.summary(study):
         text.alert(f"{line} The Batches page can send them out again.", "warning")
+        links.button("See the next step", "overview", is_main=False)
     versions = revisions.versions(study)
     if len(changed := versions[versions["code"].duplicated(keep=False)]):
         results.table(changed.sort_values("code", kind="stable"), "definitions", "Definitions that have changed")

@@ -14,7 +14,7 @@ import streamlit as st
 from codecurve import importing
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress
-from codecurve.conventions.wording import listed
+from codecurve.conventions.wording import count, listed
 from codecurve.importing import corpora
 from codecurve.importing.layout.guess import propose
 from codecurve.importing.mapping import Mapping, with_answer
@@ -30,6 +30,7 @@ from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
 
 _CONFLICTS_SHOWN = 1000
+_FEW_FILES = 8  # more are a folder of documents, whose names say little
 _DRAFT = "data-draft"
 
 
@@ -136,22 +137,24 @@ def show() -> None:
 def _lead() -> None:
     study = session.study_or_none()
     name, _ = st.session_state.get("data-receipt", ("", None))
-    if study and name == study.name:
+    if study and name == study.name and history.last_import(study) == study.record.next_change - 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             links.button("See the next step", "overview")
             text.small("Or drop in more files.")
-    elif study and not study.settings.simulated and progress.held(study).any():
+    elif study and progress.held(study).any():
         text.headline("Drop in the workbooks that have come back, all at once or one by one.")
     else:
+        purpose = "to start a study of your own" if not study or study.settings.simulated else "all at once"
         text.headline(
-            "Drop in your documents, your codebook and any coding, all at once. A folder can come as a zip. To compare "
+            f"Drop in your documents, codebook and any coding, {purpose}. A folder can come as a zip. To compare "
             "groups, add a table with a row per document."
         )
 
 
 def _take(files: list[File]) -> None:
     """A file that is uploaded again, having been mended, takes the place of the earlier one."""
-    draft = st.session_state.setdefault(_DRAFT, _Draft([], PurePath(files[0].name).stem))
+    name = "my-study" if len(files) > _FEW_FILES else PurePath(files[0].name).stem
+    draft = st.session_state.setdefault(_DRAFT, _Draft([], name))
     names = {file.name for file in files}
     if again := [file.name for file in draft.files if file.name in names]:
         session.flash(f"This upload takes the place of the earlier {listed(again)}.", "info")
@@ -185,7 +188,9 @@ def _review(draft: _Draft) -> None:
             text.alert(draft.error, "error")
     else:
         with answer:
-            text.headline(f"Found {receipt.summary}.")
+            is_uncoded = receipt.documents and not receipt.readings and not receipt.decisions
+            documents = f" The sentences are in {count(receipt.documents, 'document')}." if is_uncoded else ""
+            text.headline(f"Found {receipt.summary}.{documents}")
         with action:
             common.language(receipt.language, partial(setattr, draft, "language"), width=170)
             look = "secondary" if receipt.unanswered or receipt.changes_nothing else "primary"
@@ -196,12 +201,23 @@ def _review(draft: _Draft) -> None:
     with answer:
         _questions(draft)
     contents = draft.contents.with_attribute_tables(draft.mapping.sheets)
-    with saved:
+    # A batch's workbooks are read by their own headings, so their other sheets would only be a worry.
+    are_workbooks = contents.having("batch") and not contents.having("coding", "texts", "attributes")
+    with saved.expander("The workbooks' other sheets") if are_workbooks else saved:
         sheet_view.show(contents.sheets, draft.mapping, draft.correct, draft.key)
     draft.renamings = mapping_form.show(contents, draft.mapping, receipt, draft.correct, draft.key)
     if receipt:
-        st.subheader("What was read", anchor=False)
+        _what_was_read(receipt)
+
+
+def _what_was_read(receipt: Receipt) -> None:
+    st.subheader("What was read", anchor=False)
+    if len(receipt.sources) <= _FEW_FILES:
         text.small(*receipt.lines)
+        return
+    text.small(*receipt.lines[len(receipt.sources) :])
+    with st.expander("File by file"):
+        text.small(*receipt.sources)
 
 
 def _where_to(draft: _Draft) -> None:
@@ -286,8 +302,7 @@ def _last_import() -> None:
     last, gone = history.last_import(study), history.last_taken_back(study)
     undone = gone is not None and history.kind_of(study, gone) == IMPORT and gone > (last or 0)
     if name == study.name and last and not undone:
-        st.subheader("What was read", anchor=False)
-        text.small(*receipt.lines)
+        _what_was_read(receipt)
     for change, label in (last, "Undo the last import"), (gone if undone else None, "Put the import back"):
         if change is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
