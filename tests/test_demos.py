@@ -10,7 +10,9 @@ from sklearn.metrics import cohen_kappa_score
 import codecurve
 from codecurve import demos
 from codecurve.access.sharing import VIEW, Access
-from codecurve.basics.errors import NotAllowed
+from codecurve.basics.errors import CodecurveError, NotAllowed
+from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.demos import practice
 from codecurve.study.batches import batches
 from codecurve.study.labels import hand_labels
 from codecurve.study.library import Library
@@ -110,3 +112,18 @@ def test_editorials_have_a_code_for_each_verdict(learner, added):
     table = codecurve.advantage("demo-editorials", learner=learner, repeats=20).set_index("code")
     assert table.loc[["Consequence", "Wealth"], "verdict"].tolist() == ["adjudicated", "hybrid"]
     assert (table.loc[["Consequence", "Wealth"], "net_advantage"].abs() > 0.06).all()
+
+
+def test_coverage_has_gone_the_whole_way(added):
+    study = demos.library().open("demo-coverage")
+    assert len(batches(study)) == 3 and (study.parents >= 0).sum() == 2
+    assert codecurve.agreement(study)["low"].min() > study.settings.reliability_threshold
+    assert codecurve.judge(study, machine="Simulated machine")["fit_to_use"].all()
+    found = codecurve.compare(study, by="outlet", machine="Simulated machine")
+    assert found.query("verdict != 'unclear'")[["code", "verdict"]].to_numpy().tolist() == [["Wealth", "higher"]]
+
+
+def test_simulated_coders_refuse_other_documents(added):
+    study = draw(demos.library().open("demo-editorials"), DrawRequest(documents=2))
+    with pytest.raises(CodecurveError, match="not made of the practice documents"):
+        practice.coded(study, batches(study)[-1])

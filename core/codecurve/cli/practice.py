@@ -10,7 +10,7 @@ from codecurve.basics import files
 from codecurve.basics.errors import CodecurveError
 from codecurve.cli.output import note
 from codecurve.cli.studies import library
-from codecurve.conventions.wording import count
+from codecurve.conventions.wording import listed
 from codecurve.outputs.exporting import csv_bytes
 
 
@@ -28,11 +28,11 @@ def practice(
     contents = _coding(code) if code else simulated.files()
     if taken := [folder / name for name in contents if (folder / name).exists()]:
         raise CodecurveError(f"{taken[0]} exists already. Use it, or name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with files.writing(folder / name) as target:
             target.write(content)
-    note(f"Wrote {count(len(contents), 'simulated file')} in {folder}.")
+    note(f"Wrote {listed(list(contents))} in {folder}. All of it is simulated.")
 
 
 def _coding(name: str) -> dict[str, bytes]:

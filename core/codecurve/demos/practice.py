@@ -1,5 +1,7 @@
 """Simulated documents to practise on, and simulated coders to code them."""
 
+import io
+import zipfile
 from dataclasses import replace
 
 import pandas as pd
@@ -15,15 +17,19 @@ from codecurve.study.view import Study
 
 
 def files() -> dict[str, bytes]:
-    """What a lab starts with, by its path: a folder of documents, a table about them, and a codebook."""
+    """What a lab starts with, by the name of the file: documents, a codebook, and a table about the documents."""
     world = _world()
     sentences = world.sentences
     texts = sentences.groupby("document")["text"].agg("\n\n".join)
     about = sentences[["document"]].join(world.attributes).drop_duplicates()
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as folder:
+        for name, text in texts.items():
+            folder.writestr(f"{name}.txt", text)
     return {
+        "documents.zip": archive.getvalue(),
         "codebook.csv": csv_bytes(world.codebook[["code", "definition", "within"]]),
-        "documents.csv": csv_bytes(about),
-        **{f"documents/{name}.txt": text.encode() for name, text in texts.items()},
+        "outlets.csv": csv_bytes(about),
     }
 
 

@@ -1,0 +1,86 @@
+"""From a folder of documents and a codebook to a published difference, by the overview's buttons alone."""
+
+import io
+import re
+import zipfile
+
+import openpyxl
+from playwright.sync_api import expect
+
+from codecurve.demos import practice
+from codecurve.study.batches import batches
+from codecurve.study.library import Library
+from codecurve.study.terms import split_codes
+from tests.browser.labs import downloaded, downloaded_table, headline, pick, press, see
+
+
+def upload(page, files):
+    uploads = [{"name": name, "mimeType": "application/octet-stream", "buffer": own} for name, own in files.items()]
+    page.locator("input[type=file]").set_input_files(uploads)
+    see(page, "Found ")
+
+
+def filled_in(workbook, coding):
+    book, saved = openpyxl.load_workbook(io.BytesIO(workbook)), io.BytesIO()
+    header, *rows = book["coding"].rows
+    for row in rows:
+        cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
+        for code in split_codes(coding[cells["coder"].value, cells["text"].value]) or ["none"]:
+            cells[code].value = "x"
+    book.save(saved)
+    return saved.getvalue()
+
+
+def have_it_coded(page):
+    """The batch that has just been drawn goes out, and comes back."""
+    study = Library().open("documents")
+    coding = practice.coded(study, batches(study)[-1]).set_index(["coder", "text"])["codes"].to_dict()
+    sent = zipfile.ZipFile(io.BytesIO(downloaded(page, "Download the workbooks")))
+    press(page, "Import coded workbooks", "Drop in the workbooks")
+    upload(page, {name: filled_in(sent.read(name), coding) for name in sent.namelist()})
+    press(page, "Import files", 'into "documents"')
+
+
+def milestone(page):
+    return page.locator(".cc-milestones [aria-current]").inner_text()
+
+
+def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
+    page = visit(f"{server.url}/?study=demo-coverage&learner=nb")
+    page.get_by_role("button", name="Start your own study").click()
+    see(page, "to start a study of your own")
+    upload(page, practice.files())
+    press(page, "Import files", 'into "documents"')
+    press(page, "See the next step", "Have two coders read a pilot")
+    assert milestone(page) == "Pilot"
+
+    press(page, "Draw the pilot", "Name your coders")
+    for name in "ann", "bo":
+        page.get_by_role("combobox", name="Coders").last.fill(name)
+        page.get_by_role("option", name=f"Add: {name}").click()
+        expect(page).to_have_url(re.compile(f"team={name}"))
+    page.keyboard.press("Escape")
+    press(page, "Draw the batch", "Batch 1 is out")
+    have_it_coded(page)
+
+    press(page, "See the next step", "disagreements between the coders")
+    waiting = int(re.search(r"\d+", headline(page))[0])
+    press(page, "Adjudicate them", f"{waiting} of {waiting} disagreements left")
+    for _ in range(waiting):
+        page.keyboard.press("n")
+    see(page, "Nothing is left to settle")
+
+    press(page, "See the next step", "should put every code within 2 points")
+    assert milestone(page) == "Code enough"
+    press(page, "Draw this batch", "Draw the next batch")
+    press(page, "Draw the batch", "Batch 2 is out")
+    have_it_coded(page)
+
+    press(page, "See the next step", "Compare your groups on every code")
+    press(page, "Compare the groups", "Differences")
+    pick(page, "Compare by", "outlet")
+    see(page, "points more common where outlet is")
+    verdicts = downloaded_table(page).set_index("code")["verdict"]
+    assert verdicts[verdicts != "unclear"].to_dict() == {"Wealth": "higher"}  # as the recipe has it
+    page.get_by_text("Methods section for a paper").click()
+    see(page, "Differences by “outlet” were estimated")
