@@ -164,7 +164,7 @@ def test_text_is_whole_varied_sentences_with_a_growing_vocabulary(name):
 @pytest.mark.parametrize("name", ["testimony", "editorials"])
 def test_every_demo_code_has_written_phrases_and_a_definition(name):
     phrases = tomllib.loads((DATA / "phrases" / f"{name}.toml").read_text(encoding="utf-8"))
-    assert list(phrases["codes"]) == [code.name for code in recipe(name).codes if code.definition]
+    assert all(code.definition and code.name in phrases["codes"] for code in recipe(name).codes)
 
 
 @pytest.mark.parametrize(

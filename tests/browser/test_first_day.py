@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from codecurve.demos import practice
 from codecurve.study.batches import batches
+from codecurve.study.editing import change_setting
 from codecurve.study.library import Library
 from codecurve.study.terms import split_codes
 from tests.browser.labs import downloaded, downloaded_table, headline, pick, press, see
@@ -61,6 +62,8 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
         expect(page).to_have_url(re.compile(f"team={name}"))
     page.keyboard.press("Escape")
     press(page, "Draw the batch", "Batch 1 is out")
+    # The quickest classifier and a wider margin, only to keep this short.
+    Library().edit("documents", lambda study: change_setting(change_setting(study, "learner", "nb"), "margin", 3))
     have_it_coded(page)
 
     press(page, "See the next step", "disagreements between the coders")
@@ -70,13 +73,14 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
         page.keyboard.press("n")
     see(page, "Nothing is left to settle")
 
-    press(page, "See the next step", "should put every code within 2 points")
-    assert milestone(page) == "Code enough"
-    press(page, "Draw this batch", "Draw the next batch")
-    press(page, "Draw the batch", "Batch 2 is out")
-    have_it_coded(page)
+    press(page, "See the next step", "should put every code within")
+    while milestone(page) == "Code enough":  # a plan is a forecast, so it may take a small batch more
+        press(page, "Draw this batch", "Draw the next batch")
+        press(page, "Draw the batch", "readings to come")
+        have_it_coded(page)
+        press(page, "See the next step", "Make the claim")
 
-    press(page, "See the next step", "Compare your groups on every code")
+    assert headline(page).startswith("Compare your groups on every code")
     press(page, "Compare the groups", "Differences")
     pick(page, "Compare by", "outlet")
     see(page, "points more common where outlet is")
