@@ -26,7 +26,6 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     else:
         settings["hours"] = float(controls.steps("Hours available", Plan, "hours", HOURS, value=40, width=300))
     by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=200) if goal != F1 else ""
-    codes = controls.several("Codes that matter", "matter", study.codes, "All")
 
 left, middle, right = st.columns(3, gap="medium")
 with left:
@@ -39,8 +38,9 @@ with right:
     cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
 
 lone, machine = None, ""
-if goal != F1:
-    with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
+with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
+    codes = controls.several("Codes that matter", "matter", study.codes, "All")
+    if goal != F1:
         lone = controls.lab_setting("Times longer for a lone sentence", "lone", "lone_sentence_cost", 1.0, 20.0, 0.25)
         machine = learners.machine_control(study)
 
@@ -62,7 +62,7 @@ with top:
         sampling.ask_about_marks(study)
     elif not free_sentences(study).any():
         text.small("No sentence is left to draw, so there is no margin to plan for. This plan is for texts to come.")
-batches.offer_planned(result, machine)
+    batches.offer_planned(result, machine)
 if goal == F1:
     glossary.explain("The classifier", "F1")
 else:

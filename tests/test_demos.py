@@ -11,7 +11,8 @@ import codecurve
 from codecurve import demos
 from codecurve.access.sharing import VIEW, Access
 from codecurve.basics.errors import CodecurveError, NotAllowed
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.demos import practice
 from codecurve.study.batches import batches
 from codecurve.study.labels import hand_labels

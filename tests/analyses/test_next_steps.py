@@ -9,7 +9,8 @@ from codecurve.analyses import code_steps
 from codecurve.analyses.overview import Overview
 from codecurve.analyses.study_steps import Action, Milestone, before_coding
 from codecurve.basics.errors import NotEnoughData
-from codecurve.coding.drawing import READ_ONCE, DrawRequest, draw
+from codecurve.coding.draw_request import READ_ONCE, DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.simulation.studies import MACHINE_CODER
@@ -63,6 +64,7 @@ def test_a_pilot_of_long_documents_is_one_of_sentences():
 def test_weak_agreement_leads_to_a_new_definition_and_then_to_new_sentences():
     weak = made(recipe=LAB.with_every_code(miss=0.4, false_alarm=0.2), rounds=1)
     assert actions(weak) == [Action.DISCUSS]
+    weak = revise_codebook(weak, weak.codebook.assign(definition="This."))
     revised = revise_codebook(weak, weak.codebook.assign(exclusions="Not this."))
     assert overview(revised).requests == [DrawRequest(again="all")]
     better = made(rounds=1).readings.assign(round="2", since=0)

@@ -34,7 +34,7 @@ def test_a_lab_without_two_coders_is_told_to_name_them_and_gets_what_was_promise
     plan = codecurve.plan(study, hours=1, **QUICK)
     new, twice = plan[["new_documents", "coded_twice"]].iloc[0]
     assert plan.attrs["headline"].startswith(f"Code {new} more documents once each, with a second coder on {twice} of")
-    assert ": 1 hour, " in plan.attrs["headline"]
+    assert "That is 1 hour, " in plan.attrs["headline"]
     assert plan.attrs["headline"].endswith(f"Name {advice} when you draw the batch.")
     assert f"draw --documents {new} --twice {twice}." in plan.attrs["notes"][-1]
     [request] = batches_for(study, plan)

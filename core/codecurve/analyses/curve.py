@@ -132,7 +132,7 @@ class Curve(Curved):
             return f"The curve is still rising. The mean F1 is {before}, and {figure(best)} with {most:,}."
         lead = count_that(int(enough), unit, "gives", "give")
         return (
-            f"{lead} {amount(100 * self.share)}% of the best mean F1. That is {figure(best)}, with {count(most, unit)}."
+            f"{lead} {amount(100 * self.share)}% of the best mean F1. The best is {figure(best)}, with {count(most, unit)}."
         )
 
     def _method(self, points: Points) -> str:

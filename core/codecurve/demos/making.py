@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from codecurve.coding.drawing import DrawRequest, draw
+from codecurve.coding.draw_request import DrawRequest
+from codecurve.coding.drawing import draw
 from codecurve.simulation import recipe, simulate
 from codecurve.simulation.studies import MACHINE_CODER
 from codecurve.study import writing

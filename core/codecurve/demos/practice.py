@@ -8,7 +8,7 @@ import pandas as pd
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.coding import progress
-from codecurve.coding.drawing import working_coders
+from codecurve.coding.dealing import working_coders
 from codecurve.outputs.exporting import csv_bytes
 from codecurve.simulation import recipe, simulate
 from codecurve.study.batches import Batch

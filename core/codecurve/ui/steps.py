@@ -64,6 +64,8 @@ def _offer(step: Step, machine: str) -> None:
         case Action.DISCUSS:
             links.button("Read the disagreements", "adjudicate", code=step.code, status="All")
             _edit_button("Edit the codebook", "data", is_main=False, **_CODEBOOK)
+            # Retraining the coders, or writing a first definition, leaves no trace for the overview to go by.
+            _edit_button("Have it coded again", "batches", is_main=False, how=batches.AGAIN)
         case Action.EDIT_CODEBOOK:
             _edit_button("Edit the codebook", "data", **_CODEBOOK)
         case Action.ADJUDICATE:
