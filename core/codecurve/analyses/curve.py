@@ -131,9 +131,8 @@ class Curve(Curved):
             before = f"{figure(points.f1[-2, -1])} with {count(points.sizes[-2], unit)}"
             return f"The curve is still rising. The mean F1 is {before}, and {figure(best)} with {most:,}."
         lead = count_that(int(enough), unit, "gives", "give")
-        return (
-            f"{lead} {amount(100 * self.share)}% of the best mean F1. The best is {figure(best)}, with {count(most, unit)}."
-        )
+        the_best = f"The best is {figure(best)}, with {count(most, unit)}."
+        return f"{lead} {amount(100 * self.share)}% of the best mean F1. {the_best}"
 
     def _method(self, points: Points) -> str:
         sample = points.sample
