@@ -5,6 +5,7 @@ import os
 import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -67,7 +68,8 @@ def test_the_extension_sets_the_format(run, lab):
                 sheet = pd.read_excel(stem + ending, engine="openpyxl")
                 assert (list(sheet), len(sheet)) == (list(expected), len(expected))
             elif ending == ".Tsv":
-                assert pd.read_csv(stem + ending, sep="\t").equals(expected)
+                as_written = partial(pd.read_csv, dtype=str, keep_default_na=False)
+                assert as_written(stem + ending, sep="\t").equals(as_written(io.BytesIO(piped)))
             else:
                 assert Path(stem + ending).read_bytes() == b"\xef\xbb\xbf" + piped
 

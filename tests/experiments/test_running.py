@@ -21,6 +21,7 @@ from codecurve.experiments.runner import Runner
 from codecurve.simulation import Recipe, many_codes, simulate
 from codecurve.study.adjudication import decide
 from codecurve.study.labels import hand_labels
+from nans import assert_same
 from tests.support.studies import rebuilt
 
 STUDY = simulate(Recipe("small", many_codes(9), documents=24, sentences=15, uncoded=10, adjudicated=True)).study
@@ -28,6 +29,7 @@ CODED = hand_labels(STUDY)
 SETTINGS = {"learner": "svm", "language": "en", "c": 1.0, "seed": 0}
 CURVE = CurveExperiment(**SETTINGS, repeats=2)
 ANALYSES = [Curve(repeats=3), Advantage(repeats=10, learner="svm"), Autocode()]
+UNDEFINED = ["crosses_at"]  # where the curves do not cross
 
 
 def output(analysis, runner):
@@ -37,8 +39,9 @@ def output(analysis, runner):
 @pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.command)
 def test_a_seed_gives_the_same_result_on_any_number_of_threads(analysis):
     one = output(analysis, Runner(cache=False, threads=1))
-    assert one.equals(output(analysis, Runner(cache=False, threads=5)))
-    assert not one.equals(output(replace(analysis, seed=1), Runner(cache=False)))
+    assert_same(one, output(analysis, Runner(cache=False, threads=5)), UNDEFINED)
+    other = output(replace(analysis, seed=1), Runner(cache=False))
+    assert not one.drop(columns=UNDEFINED, errors="ignore").equals(other.drop(columns=UNDEFINED, errors="ignore"))
 
 
 def test_a_cluster_gives_the_same_results_though_a_worker_is_lost():
@@ -52,7 +55,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_lost():
 
         for analysis in ANALYSES:
             found = output(analysis, Runner(False, cluster.scheduler_address, report=lose_a_worker))
-            assert found.equals(output(analysis, Runner(cache=False)))
+            assert_same(found, output(analysis, Runner(cache=False)), UNDEFINED)
         assert lost
         assert cluster.scheduler.n_tasks > 10
 
