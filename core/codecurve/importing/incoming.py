@@ -120,7 +120,7 @@ def combine(parts: Sequence[Incoming]) -> Incoming:
     if len(parts) <= 1:
         return parts[0] if parts else Incoming()
     starts = np.cumsum([0, *(len(incoming.units) for incoming in parts)])
-    shifted = [b.labels.assign(unit=b.labels["unit"] + start) for b, start in zip(parts, starts, strict=False)]
+    shifted = [part.labels.assign(unit=part.labels["unit"] + start) for part, start in zip(parts, starts, strict=False)]
     attributes = [incoming.attributes.reindex(range(len(incoming.units))) for incoming in parts]
     return Incoming(
         pd.concat([incoming.units for incoming in parts], ignore_index=True),

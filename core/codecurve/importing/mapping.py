@@ -164,9 +164,10 @@ class Mapping(Layout):
         given = {name: _checked(name, value) for name, value in changes.items()}
         claimed = {fold(column) for role in ROLES for column in _as_tuple(given.get(role, ()))}
         kept: dict[str, Any] = {"coders": "column"} if given.get("coder") else {}
-        for role in ROLES if claimed else ():
-            left = tuple(column for column in _as_tuple(getattr(self, role)) if fold(column) not in claimed)
-            kept[role] = "".join(left) if isinstance(getattr(self, role), str) else left
+        if claimed:
+            for role in ROLES:
+                left = tuple(column for column in _as_tuple(getattr(self, role)) if fold(column) not in claimed)
+                kept[role] = "".join(left) if isinstance(getattr(self, role), str) else left
         mapping = replace(self, **{**kept, **given})
         for column, role in given.get("columns", {}).items():
             held = getattr(mapping, role)
@@ -242,8 +243,9 @@ def _checked(name: str, value: Any) -> Any:
     if name in _ANSWERS:
         among(value.values(), _ANSWERS[name])
     among(value if name == "names" else (), ("folder", "file", "sheet"))
-    for about in value.values() if name == "sheets" else ():
-        among(about, _ABOUT_A_SHEET)
-        among([about.get("role", "coding")], SHEET_ROLES)
+    if name == "sheets":
+        for about in value.values():
+            among(about, _ABOUT_A_SHEET)
+            among([about.get("role", "coding")], SHEET_ROLES)
     require(name != "separator" or (len(value) == 1 and value not in '"\r'), "one character")
     return value

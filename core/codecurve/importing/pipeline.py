@@ -35,7 +35,7 @@ def prepare_import(
     receipt.mapping = check_sheets(study, contents, receipt)
     in_doubt = bool(receipt.unanswered)
     try:
-        after, answered = _plan(study, contents, receipt, language)
+        after, answered = _imported(study, contents, receipt, language)
     except CodecurveError:
         if in_doubt:  # which is then the likely cause
             return study, receipt
@@ -47,7 +47,7 @@ def prepare_import(
     return after, again
 
 
-def _plan(before: Study, contents: Contents, receipt: Receipt, language: str | None) -> tuple[Study, Mapping]:
+def _imported(before: Study, contents: Contents, receipt: Receipt, language: str | None) -> tuple[Study, Mapping]:
     """Also the mapping that follows from the answers about the outcome."""
     in_doubt = bool(receipt.unanswered)
     study = before

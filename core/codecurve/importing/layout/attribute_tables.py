@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,8 @@ def guess_attribute_tables(
             found[sheet.path] = about | {"key": table.key}
         elif about.keys().isdisjoint({"role", "coder", "round", "code", "question", "document", "prefix"}):
             may_be = has_any or (others and any(map(lexicon.names_a_document, sheet.rows)))
-            if may_be and (said := table.guess()):
+            said = table.guess() if may_be else {}
+            if said:
                 found[sheet.path] = about | said
     return found
 
@@ -56,6 +58,21 @@ def _coming(contents: Contents) -> Iterator[pd.Series]:
             others = {lexicon.plain(name) for name in sheet.rows}
             if lexicon.role_of(str(header)) == "document" and others & {"text", "sentence", "sentenceid"}:
                 yield cells
+
+
+class _Key(NamedTuple):
+    """A column that may name the study's documents."""
+
+    column: Column
+    found: Array  # for each row, the document that it names
+
+    @property
+    def rank(self) -> int:
+        return _rank(self.column)
+
+    @property
+    def hits(self) -> int:
+        return len(np.unique(self.found[self.found != UNKNOWN]))
 
 
 class _TableGuess:
@@ -93,34 +110,43 @@ class _TableGuess:
         return Excerpt([self.sheet], Mapping())
 
     @cached_property
-    def _keys(self) -> list[tuple[Column, Array]]:
-        """The likeliest columns to name the documents, each with those that it does name."""
+    def _keys(self) -> list[_Key]:
+        """The likeliest columns to name the documents."""
         said = self.stated.about(self.sheet.path).get("key", ""), self.stated.document, *self.stated.sentence
-        if chosen := self._excerpt.named(*said)[:1]:
-            return [(chosen[0], self.documents.find(chosen[0].cells))]
-        columns = [column for column in self._excerpt.columns if fold(column.name) not in self.stated.roles]
-        columns = [c for c in columns if _rank(c) or (_tells_rows_apart(c) and not _numbers_the_rows(c))]
-        options = [(column, self.documents.find(column.cells)) for column in columns]
-        hits = {column: len(np.unique(found[found != UNKNOWN])) for column, found in options}
-        if any(_rank(column) for column in columns):  # beside an id, a count that matches does so by chance
-            options = [(c, found) for c, found in options if _rank(c) or not _is_numeric(c)]
-        enough = {column: min(column.distinct, len(self.documents.names)) / 2 for column in columns}
-        matching = [(c, found) for c, found in options if hits[c] and (_rank(c) or hits[c] >= enough[c])]
-        if not matching:
-            first = [(c, found) for c, found in options if c is self._excerpt.columns[0]]
-            first = [(c, found) for c, found in first if not (_is_numeric(c) or c.is_prose or c.is_dated)]
-            return sorted([own for own in options if _rank(own[0])], key=lambda own: -_rank(own[0]))[:1] or first
-        most = max(hits[column] for column, _ in matching)
-        ranks = {c: (_rank(c), hits[c]) for c, _ in matching if 2 * hits[c] > most}
-        return [(column, found) for column, found in matching if ranks.get(column) == max(ranks.values())]
+        if chosen := self._excerpt.named(*said):
+            return [_Key(chosen[0], self.documents.find(chosen[0].cells))]
+        keys = [
+            _Key(column, self.documents.find(column.cells))
+            for column in self._excerpt.columns
+            if fold(column.name) not in self.stated.roles
+            and (_rank(column) or (_tells_rows_apart(column) and not _numbers_the_rows(column)))
+        ]
+        named = [key for key in keys if key.rank]
+        if named:  # beside an id, a count that matches does so by chance
+            keys = [key for key in keys if key.rank or not _is_numeric(key.column)]
+
+        def matches_enough(key: _Key) -> bool:
+            return bool(key.rank) or key.hits >= min(key.column.distinct, len(self.documents.names)) / 2
+
+        matching = [key for key in keys if key.hits and matches_enough(key)]
+        if matching:
+            most = max(key.hits for key in matching)
+            best = max((key.rank, key.hits) for key in matching if 2 * key.hits > most)
+            return [key for key in matching if (key.rank, key.hits) == best]
+        if named:
+            return [max(named, key=lambda key: key.rank)]
+        first = self._excerpt.columns[0]
+        if _is_numeric(first) or first.is_prose or first.is_dated:
+            return []
+        return [key for key in keys if key.column is first]
 
     @property
     def key(self) -> str:
         """Nothing, if there is none, or if two columns are as likely and contradict each other."""
         if said := self.stated.about(self.sheet.path).get("key"):
             return said
-        is_clear = self._keys and all(np.array_equal(found, self._keys[0][1]) for _, found in self._keys)
-        return self._keys[0][0].name if is_clear else ""
+        is_clear = self._keys and all(np.array_equal(found, self._keys[0].found) for _, found in self._keys)
+        return self._keys[0].column.name if is_clear else ""
 
     @cached_property
     def _matches(self) -> bool:
@@ -131,16 +157,20 @@ class _TableGuess:
 
     @cached_property
     def _are_sentences(self) -> bool:
-        return self.documents.are_sentences(self._keys[0][1])
+        return self.documents.are_sentences(self._keys[0].found)
 
     @cached_property
     def _rest(self) -> list[Column]:
         kept = [column for column in self._excerpt.columns if self.stated.roles.get(fold(column.name)) != "ignore"]
-        return [column for column in kept if column is not self._keys[0][0] and len(column.filled)]
+        return [column for column in kept if column is not self._keys[0].column and len(column.filled)]
 
     @cached_property
     def _prose(self) -> list[Column]:
-        columns = [c for c in self._rest if not self._is_said_to_be_fact(c.name) and lexicon.role_of(c.name) != "note"]
+        columns = [
+            column
+            for column in self._rest
+            if not self._is_said_to_be_fact(column.name) and lexicon.role_of(column.name) != "note"
+        ]
         return [column for column in columns if column.could_be_text]
 
     def _is_said_to_be_fact(self, header: str) -> bool:
@@ -149,7 +179,11 @@ class _TableGuess:
 
     @cached_property
     def _open_headers(self) -> list[str]:
-        return [h for h in self.sheet.rows if fold(h) not in self.stated.roles and not self._is_said_to_be_fact(h)]
+        return [
+            header
+            for header in self.sheet.rows
+            if fold(header) not in self.stated.roles and not self._is_said_to_be_fact(header)
+        ]
 
     def _is_coding(self) -> bool:
         """Whether the user, the sheet's name or its headers say so."""
@@ -168,15 +202,15 @@ class _TableGuess:
             return not parts.isdisjoint(coders) or (not is_word and lexicon.role_of(name) == "coder")
 
         names = PurePath(self.sheet.file).stem, self.sheet.name, self.sheet.folder
+        if any(fold(header) in named or names_a_coder(header) for header in self._open_headers):
+            return True
+        if sum(map(lexicon.names_a_coder, self._open_headers)) > 1:
+            return True
+        is_named_for_a_coder = any(names_a_coder(name) or lexicon.names_a_coder(name) for name in names if name)
+        if is_named_for_a_coder and not self._is_named_for_facts:
+            return True
         known = [header for header in self._open_headers if fold(header) in self._known_coding]
-        return (
-            any(fold(header) in named or names_a_coder(header) for header in self._open_headers)
-            or sum(map(lexicon.names_a_coder, self._open_headers)) > 1
-            or (not self._is_named_for_facts and any(names_a_coder(n) or lexicon.names_a_coder(n) for n in names if n))
-            or any(
-                column.is_mark or self._holds_codes(column) for name in known for column in self._excerpt.named(name)
-            )
-        )
+        return any(column.is_mark or self._holds_codes(column) for column in self._excerpt.named(*known))
 
     @cached_property
     def _known_coding(self) -> set[str]:
@@ -188,7 +222,7 @@ class _TableGuess:
 
     def _hints_at_coding(self) -> bool:
         """Signs that a table of attributes may show too, such as a column named `category`."""
-        columns = [c for c in self._rest if c.name in self._open_headers and c.could_be_coding]
+        columns = [column for column in self._rest if column.name in self._open_headers and column.could_be_coding]
         columns = [column for column in columns if not self._is_fact(column)]
         for column in columns:
             name = column.name
@@ -203,7 +237,7 @@ class _TableGuess:
                 return True
         # Few rows agree well by chance.
         least = max(CODERS_AGREE, 2.5 / len(self._excerpt.sheet) ** 0.5)
-        agree = any(self._excerpt.side_by_side(group) > least for group in alike_columns(columns) if group[1:])
+        agree = any(self._excerpt.side_by_side(group) > least for group in alike_columns(columns) if len(group) > 1)
         is_named_so = _NAMED_FOR_CODING.search(self.name) or lexicon.coder_named(self.name) != self.name
         return bool(columns and (agree or is_named_so or lexicon.names_a_machine(self.name)))
 
@@ -223,12 +257,16 @@ class _TableGuess:
 
     def _has_texts(self) -> bool:
         names = set(lexicon.HEADERS["text"]) - {"headline", "comment"}
-        headers = [h for h in self._open_headers if lexicon.plain(h) in names or fold(h) == fold(self.saved.text)]
+        headers = [
+            header
+            for header in self._open_headers
+            if lexicon.plain(header) in names or fold(header) == fold(self.saved.text)
+        ]
         return any(lexicon.plain(header) == "text" or lexicon.is_prose(self.sheet[header]) for header in headers)
 
     def _is_the_text(self, column: Column) -> bool:
         """Whether it holds what the study has as text. A title may well be a document's first sentence too."""
-        found = self._keys[0][1]
+        found = self._keys[0].found
         texts = self.study.sentences["text"]
         if self._are_sentences and not lexicon.describes_a_document(column.name) and self._may_be_text(column):
             return True
@@ -250,15 +288,15 @@ class _TableGuess:
         if not (is_title or lexicon.plain(column.name) == "headline"):
             return False
         if not self._are_sentences:
-            return not self._matches and not lexicon.names_a_document(self._keys[0][0].name)
+            return not self._matches and not lexicon.names_a_document(self._keys[0].column.name)
         return not self._matches or bool((self.study.sentences["text"] == "").any())
 
     def _is_by_sentence(self) -> bool:
         """Whether its rows are a document's sentences, or their readings."""
-        (key, found), sentences = self._keys[0], self.study.sentences
-        if len(key.filled) >= max(2 * FEW, 1.5 * key.distinct) and any(
-            column.differing(key.numbers) and not self._is_fact(column) for column in self._rest
-        ):
+        key, found = self._keys[0]
+        sentences = self.study.sentences
+        repeats = len(key.filled) >= max(2 * FEW, 1.5 * key.distinct)
+        if repeats and any(column.differing(key.numbers) and not self._is_fact(column) for column in self._rest):
             return True
         if self._are_sentences:
             return any(map(self.sheet.has, self.stated.sentence[1:]))
@@ -277,7 +315,7 @@ class _TableGuess:
     @cached_property
     def _sentences_named(self) -> int:
         """How many rows have a key that is the id of just one sentence, in a larger document."""
-        cells = self._keys[0][0].cells
+        cells = self._keys[0].column.cells
         sentences = self.study.sentences
         own = sentences[["document", "name"]][places(sentences["name"], cells) >= 0]
         return len(own) if own["name"].is_unique and (own["name"] != own["document"]).any() else 0
@@ -296,7 +334,7 @@ class _TableGuess:
 
     def _has_twin(self) -> bool:
         """Coders' sheets have the same ids and the same columns."""
-        key = self._keys[0][0].name
+        key = self._keys[0].column.name
         headers = [column.name for column in self._rest]
         twins = [other for other in self.others if 2 * sum(map(other.has, headers)) > len(headers)]
         return any(holds_the_same(self.sheet[key], other[key]) or self.sheet[key].equals(other[key]) for other in twins)

@@ -25,7 +25,7 @@ class Candidates:
         self.sentence = excerpt.sentences(mapping)
         self.free = excerpt.free(mapping)
         self.stated = excerpt.named(*mapping.coding_columns, *mapping.coding)
-        possible = [c for c in self.free if excerpt.may_be_coded(c) and c.could_be_coding]
+        possible = [column for column in self.free if excerpt.may_be_coded(column) and column.could_be_coding]
         self.options = [column for column in excerpt.columns if column in self.stated or column in possible]
 
     def varies(self, column: Column) -> int:
@@ -39,17 +39,16 @@ class Candidates:
         """A column named "consensus" may be a code like any other. An agreed label repeats the coders' values."""
         values = {value for column in coding for value in (*column.vocabulary, fold(column.name))}
         crosses = len(values - {fold(column.name) for column in coding}) == 1
-        found = [c for c in self.options if c not in coding and (c.vocabulary & values or crosses)]
-        return max(
-            (column.name for column in found if lexicon.agreed_rank(column.name)), key=lexicon.agreed_rank, default=""
-        )
+        found = [column for column in self.options if column not in coding and (column.vocabulary & values or crosses)]
+        names = [column.name for column in found if lexicon.agreed_rank(column.name)]
+        return max(names, key=lexicon.agreed_rank, default="")
 
     def forms(
         self, groups: list[list[Column]], slots: Collection[Column] = (), marks: Collection[Column] = ()
     ) -> Roles:
         """Sort groups of columns, each of one variable or one code, into lists, categories and marks."""
-        forms = ["marks" if g[0] in marks else self._form(g, len(groups) == 1) for g in groups]
-        numbered = sum(form == "categories" and g[0].is_numbered for form, g in zip(forms, groups, strict=True))
+        forms = ["marks" if group[0] in marks else self._form(group, len(groups) == 1) for group in groups]
+        numbered = sum(form == "categories" and group[0].is_numbered for form, group in zip(forms, groups, strict=True))
         scales = numbered >= forms.count("marks")
         found: dict[str, list[Column]] = {"lists": list(slots), "categories": [], "marks": []}
         for form, group in zip(forms, groups, strict=True):
@@ -58,7 +57,7 @@ class Candidates:
             found["categories" if is_scale else form] += group
         roles: Roles = {form: [column.name for column in columns] for form, columns in found.items()}
         if found["lists"]:
-            roles["separator"] = separator_in(pd.concat([c.filled for c in found["lists"]]), self.known_codes)
+            roles["separator"] = separator_in(pd.concat([column.filled for column in found["lists"]]), self.known_codes)
         return roles
 
     def _form(self, columns: list[Column], alone: bool) -> str:
@@ -73,7 +72,9 @@ class Candidates:
         if any(len(listed_codes(cell, separator)) > 1 or cell.startswith("[") for cell in cells.unique()):
             return "lists"
         # A blank among named codes may mean that none applies, which only a list can say.
-        may_be_none = alone and any(c.blanks for c in columns) and not all(c.is_numbered for c in columns)
+        may_be_none = (
+            alone and any(column.blanks for column in columns) and not all(column.is_numbered for column in columns)
+        )
         return "lists" if may_be_none and not self.mapping.variable and self.mapping.blank != "unread" else "categories"
 
 
@@ -83,7 +84,7 @@ def alike_columns(columns: list[Column]) -> list[list[Column]]:
     def alike(one: set[str], other: set[str]) -> bool:
         return 2 * len(one & other) >= min(len(one), len(other)) > 0
 
-    groups = {tuple(c for c in columns if alike(c.vocabulary, own.vocabulary)): None for own in columns}
+    groups = {tuple(column for column in columns if alike(column.vocabulary, own.vocabulary)): None for own in columns}
     return sorted(map(list, filter(None, groups)), key=len, reverse=True)
 
 

@@ -31,10 +31,13 @@ def guess_coding(excerpt: Excerpt, mapping: Mapping, known_codes: Collection[str
     roles = coders_in_columns(within) if len(excerpt.sheet) >= READ_TWICE or mapping.coders == "headers" else {}
     # Rows that say the same of a sentence are coders' or rounds'. Others answer different questions.
     alike = any(found.varies(column) and found.agreement(column) > CODERS_AGREE for column in within.options)
-    has_coders = (
-        roles or mapping.coder or mapping.coders != "column" or sum(s.has(stack.name) for s in excerpt.sheets) > 1
-    )
-    role = "coder" if not has_coders else "round" if alike and not mapping.round else "variable"
+    is_in_several_sheets = sum(sheet.has(stack.name) for sheet in excerpt.sheets) > 1
+    if not (roles or mapping.coder or mapping.coders != "column" or is_in_several_sheets):
+        role = "coder"
+    elif alike and not mapping.round:
+        role = "round"
+    else:
+        role = "variable"
     if mapping.is_open(role):
         mapping = mapping.updated({role: stack.name})
     return _completed(mapping, roles or coders_in_rows(Candidates(excerpt, mapping, known_codes)))
@@ -76,7 +79,9 @@ def _coder_and_variable(excerpt: Excerpt, mapping: Mapping, codes: Column) -> tu
         if who and codes not in (who, column):
             found.append((agreement(excerpt.sentences(within), codes.values), who.name, column.name))
     alike, coder, variable = max(found, default=(0.0, "", ""))
-    return (mapping.updated({"coder": coder}), excerpt.named(variable)[0]) if alike > CHANCE else (mapping, None)
+    if alike > CHANCE:
+        return mapping.updated({"coder": coder}), excerpt.named(variable)[0]
+    return mapping, None
 
 
 def _names_a_kind(excerpt: Excerpt, mapping: Mapping) -> bool:

@@ -24,7 +24,8 @@ FEW, ENOUGH = 5, 30  # fewer cases than the first show nothing, and it takes the
 class Column:
     def __init__(self, name: str, cells: pd.Series, mapping: Mapping) -> None:
         self.name, self._mapping = name, mapping
-        self.present, self.cells = cells.notna().to_numpy(), cells.fillna("")  # a sheet may lack the column
+        self.present = cells.notna().to_numpy()  # a sheet may lack the column
+        self.cells = cells.fillna("")
         self.filled = self.cells[self.cells != ""]
 
     @cached_property
@@ -98,7 +99,8 @@ class Column:
         if "2" in odd or any(self._mapping.meaning(self.name, value) == "category" for value in list(odd)[:_VALUES]):
             return False  # 0, 1, 2 is a scale
         slips = sum(times for value, times in odd.items() if not lexicon.mark_of(value.strip("?!()[]*.")))
-        return slips <= 0.05 * len(self.filled) or (slips == 1 < len(self.filled) - 2 and self.blanks > slips)
+        is_a_lone_slip = slips == 1 and len(self.filled) > 3 and self.blanks > 1
+        return slips <= 0.05 * len(self.filled) or is_a_lone_slip
 
     def differing(self, group: Array) -> int:
         """In how many groups of rows it has more than one value."""
@@ -135,7 +137,9 @@ def never_together(columns: Sequence[Column]) -> bool:
 class Excerpt:
     def __init__(self, sheets: Sequence[Sheet], mapping: Mapping) -> None:
         spelling: dict[str, str] = {}
-        heads = [_some(s, mapping).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for s in sheets]
+        heads = [
+            _some(sheet, mapping).rename(columns=lambda name: spelling.setdefault(fold(name), name)) for sheet in sheets
+        ]
         rows = pd.concat(heads, ignore_index=True)
         self.sheets = sheets
         self.sheet = np.repeat(np.arange(len(heads)), list(map(len, heads)))
@@ -188,12 +192,18 @@ class Excerpt:
         given = np.concatenate([column.present for column in columns]) if crosses else values != ""
         sheet = np.tile(self.sheet, len(columns))
         own = [given & (sheet == number) for number in np.unique(sheet[given])[:_SHEETS]]
-        found = [(agreement(rows[part], values[part]), part.sum()) for part in own]
-        return sum(alike * size for alike, size in found if alike == alike) / max(1, sum(n for a, n in found if a == a))
+        total, cells = 0.0, 0
+        for part in own:
+            alike = agreement(rows[part], values[part])
+            if not np.isnan(alike):
+                total += alike * part.sum()
+                cells += part.sum()
+        return total / max(1, cells)
 
     def example(self, column: Column, rows: Array | None = None) -> str:
         """`"Post" in a.csv, row 4`: the first of these rows that is filled in."""
-        at = int(np.argmax((column.cells != "").to_numpy() & (True if rows is None else rows)))
+        filled = (column.cells != "").to_numpy()
+        at = int(np.argmax(filled if rows is None else filled & rows))
         return f'"{tidy(column.cells[at][:60])}" in {self.sheets[self.sheet[at]]}, row {self.row[at]}'
 
 

@@ -66,7 +66,8 @@ def propose(study: Study, contents: Contents, given: dict[str, Any] | None = Non
     elif sheets and (mapping.names or mapping.ids == "restart"):
         mapping = guess_names(Excerpt(sheets, mapping), mapping, coders)
     elif sheets:  # the long format says all in its columns
-        mapping = replace(mapping, sheets={s.path: own for s in sheets if (own := mapping.about(s.path))})
+        said = {sheet.path: mapping.about(sheet.path) for sheet in sheets}
+        mapping = replace(mapping, sheets={path: about for path, about in said.items() if about})
     if mapping.split is None and sheets and _holds_documents(study, sheets, mapping):
         mapping = replace(mapping, split=True)
     return replace(mapping, sheets=mapping.sheets | describing)
@@ -94,7 +95,11 @@ def _starting_point(
 
 def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], coders: Collection[str]) -> Mapping:
     excerpt = Excerpt(sheets, mapping)
-    if not any(sheet.header for sheet in sheets) and not any(c.is_prose for c in excerpt.columns) and not mapping.coder:
+    if (
+        not any(sheet.header for sheet in sheets)
+        and not any(column.is_prose for column in excerpt.columns)
+        and not mapping.coder
+    ):
         mapping = _bare_ratings(excerpt, mapping)
     else:
         mapping = guess_identity(excerpt, mapping)
@@ -106,7 +111,8 @@ def _guess(sheets: Sequence[Sheet], mapping: Mapping, codes: Collection[str], co
         return mapping
     names = [name for sheet in sheets for name in sheet[mapping.coder].unique()[:5000]]
     names += [own.get("coder", "") for own in mapping.sheets.values()]
-    names += [mapping.headers.get(c, [c])[0] for c in mapping.coding_columns if mapping.coders == "headers"]
+    if mapping.coders == "headers":
+        names += [mapping.headers.get(column, [column])[0] for column in mapping.coding_columns]
     # The study knows best what its own coders are.
     machines = (name for name in dict.fromkeys(names) if lexicon.names_a_machine(name) and name not in coders)
     return replace(mapping, machines=tuple(machines))
@@ -158,7 +164,8 @@ def _long_format(sheets: Sequence[Sheet], known_codes: Collection[str]) -> Mappi
         return None
     separator = separator_in(pd.concat([sheet["codes"] for sheet in long]), known_codes)
     roles = {role: found[role] for role in (*_OWN_NAMES, "text", "coder", "variable", "note") if role in found}
-    if "text" not in roles and (texts := [h for sheet in sheets for h in sheet.rows if fold(h) == "text"]):
+    texts = [header for sheet in sheets for header in sheet.rows if fold(header) == "text"]
+    if "text" not in roles and texts:
         roles["text"] = texts[0]
     return Mapping(lists=(found["codes"],), missing=(), separator=separator).updated(roles)
 

@@ -19,29 +19,41 @@ Cut = tuple[str, str]
 def coder_and_name(excerpt: Excerpt, columns: list[Column]) -> dict[Column, tuple[str, str]]:
     """Split headers such as `ann_joy`, `bo_joy`, `ann_fear`, `bo_fear`. Headers that form no such grid are left out."""
     cuts = {
-        c: [(c.name[: cut.start()], c.name[cut.end() :]) for cut in _BREAK.finditer(c.name) if cut.start()]
-        for c in columns
-        if lexicon.role_of(c.name.rstrip("0123456789")) != "coder"  # `coder 1` is no code "1" of one coder
+        column: [
+            (column.name[: cut.start()], column.name[cut.end() :])
+            for cut in _BREAK.finditer(column.name)
+            if cut.start()
+        ]
+        for column in columns
+        if lexicon.role_of(column.name.rstrip("0123456789")) != "coder"  # `coder 1` is no code "1" of one coder
     }
     # A block of headers that is simply repeated has numbers from its second time on.
-    again = {c: excerpt.named(f"{c.name} 2", f"{c.name}.1")[:1] for c in columns if not excerpt.named(f"{c.name} 1")}
+    again = {
+        column: excerpt.named(f"{column.name} 2", f"{column.name}.1")[:1]
+        for column in columns
+        if not excerpt.named(f"{column.name} 1")
+    }
     if any(excerpt.side_by_side([column, *second]) > CODERS_AGREE for column, second in again.items() if second):
-        cuts |= {c: [(c.name, "1" if own[0].name.endswith("2") else "0")] for c, own in again.items() if own}
+        cuts |= {
+            column: [(column.name, "1" if own[0].name.endswith("2") else "0")] for column, own in again.items() if own
+        }
     heads_of = defaultdict(set)
     for head, tail in (cut for options in cuts.values() for cut in options):
         heads_of[fold(tail)].add(fold(head))
-    shared = {
-        c: own
-        for c, options in cuts.items()
-        if (own := [cut for cut in options if len(heads_of[fold(cut[1])]) > 1 and cut[1]])
-    }
+    shared = {}
+    for column, options in cuts.items():
+        with_common_tail = [(head, tail) for head, tail in options if tail and len(heads_of[fold(tail)]) > 1]
+        if with_common_tail:
+            shared[column] = with_common_tail
     # Headers are cut before the longest ending that another has too, or the shortest for fewer or better coders.
     longest, shortest = ({column: options[end] for column, options in shared.items()} for end in (0, -1))
     found, alike = _grid(excerpt, longest, cuts)
     if shortest != longest:
         other, also = _grid(excerpt, shortest, cuts)
         is_plainer = len(other) >= len(found) and len(_coders(other)) < len(_coders(found))
-        found = other if also > alike + (-_CLEARLY if is_plainer else _CLEARLY) else found
+        to_beat = alike - _CLEARLY if is_plainer else alike + _CLEARLY
+        if also > to_beat:
+            found = other
     return {column: (_coder_name(found[column][0]), found[column][1]) for column in columns if column in found}
 
 
@@ -61,7 +73,8 @@ def _grid(
         """The columns of one code agree with each other. Those of one coder do not."""
         codes = list(other.values())[:_GROUPS_COMPARED]
         named = np.mean(list(map(lexicon.names_a_coder, side))) > 0.5 or any(map(lexicon.names_a_machine, side))
-        return float(np.mean(list(map(excerpt.side_by_side, codes))) + named)
+        bonus = 1 if named else 0  # names outweigh any agreement
+        return float(np.mean(list(map(excerpt.side_by_side, codes))) + bonus)
 
     head_first = as_coders(by_head, by_tail)
     tail_first = as_coders(by_tail, by_head)
@@ -77,7 +90,9 @@ def _grid(
         sure = {column: pair for column, pair in found.items() if any(test(pair[0]) for test in is_one)}
         known = {(fold(name), value) for column, (_, name) in sure.items() for value in column.vocabulary}
         found = {
-            c: pair for c, pair in found.items() if c in sure or any((fold(pair[1]), v) in known for v in c.vocabulary)
+            column: (coder, name)
+            for column, (coder, name) in found.items()
+            if column in sure or any((fold(name), value) in known for value in column.vocabulary)
         }
     # A code that only one of the coders has a column for.
     coders = _coders(found)

@@ -26,7 +26,7 @@ def guess_identity(excerpt: Excerpt, mapping: Mapping) -> Mapping:
         mapping = _with_ids(excerpt, mapping)
     elif mapping.has_chosen_id and mapping.coder and not _identifies(excerpt, mapping, *mapping.sentence):
         mapping = replace(mapping, sentence=(*filter(None, [_named(excerpt, mapping, "sentence")]), *mapping.sentence))
-    elif mapping.has_chosen_id and (rest := _rest_of_id(excerpt, mapping)):
+    elif rest := _rest_of_id(excerpt, mapping):
         mapping = replace(mapping, sentence=(*mapping.sentence, rest))
     elif "sentence" not in mapping.stated and _has_slips(excerpt, mapping):  # as saved, but no good this time
         mapping = replace(mapping, sentence=())
@@ -49,16 +49,27 @@ def stacking(excerpt: Excerpt, mapping: Mapping) -> Column | None:
     if repeats < (min(FEW, 0.3 * rows) if id_is_sure else 0.3 * rows):
         return None
     options = [column for column in excerpt.free(mapping) if not column.blanks and not column.is_dated]
-    options = [c for c in options if not (lexicon.names_a_coder(c.name) and any(map(str.isdigit, c.name)))]  # `coder1`
-    options = [c for c in options if c.distinct < 0.7 * rows and together(same, c.numbers).max() + 1 >= 0.98 * rows]
+    options = [
+        column for column in options if not (lexicon.names_a_coder(column.name) and any(map(str.isdigit, column.name)))
+    ]  # `coder1`
+    options = [
+        column
+        for column in options
+        if column.distinct < 0.7 * rows and together(same, column.numbers).max() + 1 >= 0.98 * rows
+    ]
     return min(options, key=lambda column: (not lexicon.names_a_coder(column.name), column.distinct), default=None)
 
 
 def _named(excerpt: Excerpt, mapping: Mapping, role: str) -> str:
-    found = [c for name in lexicon.HEADERS[role] for c in excerpt.free(mapping) if lexicon.plain(c.name) == name]
-    return next(
-        (c.name for c in found if not _is_code(c) and not (role in ("document", "sentence") and _is_text(c))), ""
-    )
+    found = [
+        column
+        for name in lexicon.HEADERS[role]
+        for column in excerpt.free(mapping)
+        if lexicon.plain(column.name) == name
+    ]
+    if role in ("document", "sentence"):
+        found = [column for column in found if not _is_text(column)]
+    return next((column.name for column in found if not _is_code(column)), "")
 
 
 def _is_code(column: Column) -> bool:
@@ -75,18 +86,27 @@ def _is_text(column: Column) -> bool:
 
 def _text(excerpt: Excerpt, mapping: Mapping) -> str:
     free = excerpt.free(mapping)
-    named = [c for name in lexicon.HEADERS["text"] for c in free if lexicon.plain(c.name) == name]
-    named = [c for c in named if lexicon.plain(c.name) == "text" or (c.is_prose and c.blanks < len(c.filled))]
+    named = [column for name in lexicon.HEADERS["text"] for column in free if lexicon.plain(column.name) == name]
+    named = [
+        column
+        for column in named
+        if lexicon.plain(column.name) == "text" or (column.is_prose and column.blanks < len(column.filled))
+    ]
     varied = [column for column in free if column.could_be_text and not lexicon.is_slot(column.name)]
-    if mapping.coder and (ids := _what_coders_share(excerpt, mapping)):
+    ids = _what_coders_share(excerpt, mapping) if mapping.coder else []
+    if ids:
         varied = [column for column in varied if not _is_an_answer(column, ids[0], excerpt.groups(mapping.coder))]
     if mapping.has_chosen_id:  # a text does not differ within the id that a person has chosen
         same = excerpt.groups(mapping.document, *mapping.sentence)
         varied = [column for column in varied if differing(same, column.numbers) < FEW]
-    varied.sort(
-        key=lambda c: (not lexicon.names_the_text(c.name), -c.distinct, -c.filled.drop_duplicates().str.len().sum())
-    )
+    varied.sort(key=_as_the_text, reverse=True)
     return next((column.name for column in (*named, *varied)), "")
+
+
+def _as_the_text(column: Column) -> tuple[bool, int, int]:
+    """Greater for a column that is likelier to hold the text."""
+    letters = int(column.filled.drop_duplicates().str.len().sum())
+    return bool(lexicon.names_the_text(column.name)), column.distinct, letters
 
 
 def _what_coders_share(excerpt: Excerpt, mapping: Mapping) -> list[Column]:
@@ -102,9 +122,9 @@ def _is_an_answer(column: Column, id: Column, coder: Array) -> bool:
     if not column.present.all():  # it comes from a sheet of texts
         return False
     both = together(id.numbers, column.numbers)
-    return (
-        2 * differing(id.numbers, coder) > id.distinct and differing(both, coder) < 0.8 * (both.max() + 1) > id.distinct
-    )
+    most_answers = 0.8 * (both.max() + 1)
+    ids_are_shared = 2 * differing(id.numbers, coder) > id.distinct
+    return ids_are_shared and max(differing(both, coder), id.distinct) < most_answers
 
 
 def _identifies(excerpt: Excerpt, mapping: Mapping, *ids: str) -> bool:
@@ -126,11 +146,14 @@ def _with_ids(excerpt: Excerpt, mapping: Mapping) -> Mapping:
     ids = ids or [column for column in free if _is_key(excerpt, mapping, column)][:1]
     ids.sort(key=lambda column: (column.name != named, "sent" not in fold(column.name), -column.distinct))
     # Where coders read the same text, or the same other id, an id that never repeats only numbers the rows.
-    shared = [c for c in (*ids, *excerpt.named(mapping.text)) if differing(c.numbers, excerpt.groups(mapping.coder))]
+    shared = [
+        column
+        for column in (*ids, *excerpt.named(mapping.text))
+        if differing(column.numbers, excerpt.groups(mapping.coder))
+    ]
     if any(differing(column.numbers, excerpt.groups(mapping.coder)) > 0.1 * column.distinct for column in shared):
-        ids = [column for column in ids if column.distinct < len(column.filled) and column.distinct > 1] or [
-            column for column in ids if column in shared
-        ]
+        repeating = [column for column in ids if 1 < column.distinct < len(column.filled)]
+        ids = repeating or [column for column in ids if column in shared]
     if mapping.coders == "rows":
         ids = [column for column in ids if column.distinct < len(column.filled)]
     textless = not mapping.text or any(not sheet.has(mapping.text) for sheet in excerpt.sheets)
@@ -138,7 +161,9 @@ def _with_ids(excerpt: Excerpt, mapping: Mapping) -> Mapping:
         if mapping.document and textless and _identifies(excerpt, replace(mapping, document=""), mapping.document):
             return mapping.updated({"sentence": mapping.document})  # whole documents were coded
         # With a single row for each coder, the sentences must be the columns, and none of these is an id.
-        by_row = mapping.coder and not mapping.text and not all(s[mapping.coder].is_unique for s in excerpt.sheets)
+        by_row = (
+            mapping.coder and not mapping.text and not all(sheet[mapping.coder].is_unique for sheet in excerpt.sheets)
+        )
         first = [column.name for column in free[:1] if lexicon.plain(column.name) not in lexicon.HEADERS["codes"]]
         return replace(mapping, sentence=tuple(first)) if by_row else mapping
     sentence, *others = (column.name for column in ids)
@@ -163,6 +188,8 @@ def _with_ids(excerpt: Excerpt, mapping: Mapping) -> Mapping:
 
 def _rest_of_id(excerpt: Excerpt, mapping: Mapping) -> str:
     """The id that a chosen column completes, as a repository does an issue's number. It hardly varies within one."""
+    if not mapping.has_chosen_id:
+        return ""
     chosen = excerpt.groups(*mapping.sentence)
     for column in excerpt.free(mapping):
         is_finer = lexicon.names_an_id(column.name) and 2 * chosen.max() < column.distinct < 0.7 * len(column.filled)
@@ -188,7 +215,8 @@ def _is_key(excerpt: Excerpt, mapping: Mapping, column: Column) -> bool:
 
 def _has_slips(excerpt: Excerpt, mapping: Mapping) -> bool:
     """Whether a few of a document's ids stand for two texts, alike for every coder. The text is the surer guide."""
-    if not mapping.document or not (texts := excerpt.named(mapping.text)) or not texts[0].present.all():
+    texts = excerpt.named(mapping.text)
+    if not mapping.document or not texts or not texts[0].present.all():
         return False
     same = excerpt.groups(mapping.document, *mapping.sentence)
     own = together(same, excerpt.sheet, excerpt.groups(mapping.coder))

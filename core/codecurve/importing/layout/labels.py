@@ -52,10 +52,8 @@ class Labels:
             self.coder = "rater " + (self.coder.groupby([sheet[name] for name in key]).cumcount() + 1).astype("str")
         # Each row, or the whole sheet, may be about one code or variable.
         self.code = about.get("code", "")
-        self.topic, self.has_topic = (
-            self._column(mapping.variable, self.code),
-            bool(self.code) or sheet.has(mapping.variable),
-        )
+        self.topic = self._column(mapping.variable, self.code)
+        self.has_topic = bool(self.code) or sheet.has(mapping.variable)
 
     def read(self) -> pd.DataFrame:
         mapping = self.mapping
@@ -102,8 +100,8 @@ class Labels:
         mapping = self.mapping
         values = set(self.sheet[self.mapping.agreed].unique()) - {""}
         variables = set(map(self._variable_of, mapping.categories))
-        named = {n for n in variables if fold(n) in fold(mapping.agreed)}
-        named_codes = {n for n in marked if fold(n) in fold(mapping.agreed)}
+        named = {name for name in variables if fold(name) in fold(mapping.agreed)}
+        named_codes = {name for name in marked if fold(name) in fold(mapping.agreed)}
         is_alone = len(variables) + len(marked) == 1 and not mapping.lists
         is_yes_or_no = bool(values) and None not in map(lexicon.mark_of, values)
         if named or (is_alone and variables):
@@ -122,11 +120,14 @@ class Labels:
         """Of several variables, the one whose cells hold the agreed label's values, if any does."""
         if self.mapping.lists:
             return set()
-        columns = {name: [c for c in self.mapping.categories if self._variable_of(c) == name] for name in variables}
+        columns = {
+            name: [column for column in self.mapping.categories if self._variable_of(column) == name]
+            for name in variables
+        }
         cells = {name: pd.concat([self.sheet[column] for column in own]) for name, own in columns.items()}
         shares = {name: own[own != ""].isin(values).mean() for name, own in cells.items()}
         found = sorted(name for name, share in shares.items() if share > 0.5)
-        if found[1:]:
+        if len(found) > 1:
             raise CodecurveError(
                 f'{self.sheet}: "{self.mapping.agreed}" may be the agreed label of {listed(found)}. '
                 "Put its variable's name into its header, or skip it."
@@ -169,12 +170,12 @@ class Labels:
                 return cell
             if self.mapping.meaning(column, cell) == "unread":
                 return _UNREAD
-            if self.mapping.is_long_format or not (date := lexicon.month_and_day(cell)):
+            date = None if self.mapping.is_long_format else lexicon.month_and_day(cell)
+            if not date:
                 return cell
             as_dates = {"month-first": f"{date[0]}-{date[1]}", "day-first": f"{date[1]}-{date[0]}", "text": cell}
-            dated = (
-                cells.index[each(cells, lambda own: bool(lexicon.month_and_day(own)), "bool")].astype("str").tolist()
-            )
+            is_dated = each(cells, lambda own: bool(lexicon.month_and_day(own)), "bool")
+            dated = cells.index[is_dated].astype("str").tolist()
             question = (
                 f'{self.sheet} has dates under "{column}", such as "{cell}", in row {listed(dated, 8)}. '
                 "A spreadsheet makes these of codes such as 1-2. Which code was that?"
@@ -197,7 +198,9 @@ class Labels:
 
         def state(cell: str) -> int:
             found = set(cell.split("\n")) - {""}
-            return _BLANK if not found else _NOT_READ if found == {_UNREAD} else _YES
+            if not found:
+                return _BLANK
+            return _NOT_READ if found == {_UNREAD} else _YES
 
         states = each(cells, state, "int8")
         coders = self._coders(coder)
@@ -240,8 +243,12 @@ class Labels:
         def state(cell: str) -> int:
             said = mapping.meaning(column, cell)
             mark = lexicon.mark_of(cell, column, code, self.code, *self.code.split("_"))
-            if not cell or said in _STATES or mark is not None:
-                return _STATES.get(said, int(bool(mark))) if cell else _BLANK
+            if not cell:
+                return _BLANK
+            if said in _STATES:
+                return _STATES[said]
+            if mark is not None:
+                return _YES if mark else _NO
             return _STATES.get(mapping.meaning(column, "*"), _OTHER)
 
         return each(self.sheet[column], state, "int8").to_numpy()
@@ -273,11 +280,13 @@ class Labels:
         asked = pd.Series(in_doubt.any(1) & (coders != "").to_numpy(), index)
         is_no = self._blank_is_no(asked, f"under {listed([column for column, _ in columns], 3)}")
         judged = (states <= _YES) | (blank & np.where(in_doubt, is_no, ~untouched[:, None] | agreed[:, None]))
-        if not coder and (unread := int((~judged.any(1)).sum())):
+        unread = int((~judged.any(1)).sum())
+        if unread and not coder:
             self.receipt.note(
                 f"{self.sheet}: {count(unread, 'row')} with no mark under {listed(names, 3)}, which count as not read."
             )
-        codes, covers = (cells_of(chosen, names).set_axis(index) for chosen in (states == _YES, judged))
+        codes = cells_of(states == _YES, names).set_axis(index)
+        covers = cells_of(judged, names).set_axis(index)
         if len(names) == 1 and self.has_topic:
             named = each(self.topic, lambda name: name and join_codes([name]))
             self.declared += filter(None, [self.code])

@@ -39,9 +39,11 @@ def unwrapped(cells: pd.Series) -> pd.Series:
 
 def glued_parts(cells: pd.Series, separator: str) -> set[tuple[str, str]]:
     """A form parts its options by commas, which they may hold too. Parts that never stand apart are one code."""
+    if separator != ",":
+        return set()
     parts = Counter[str]()
     pairs = Counter[tuple[str, str]]()
-    for cell, times in cells.value_counts().head(10 * _VALUES).items() if separator == "," else ():
+    for cell, times in cells.value_counts().head(10 * _VALUES).items():
         codes = [] if str(cell).startswith("[") else listed_codes(str(cell), separator)
         parts.update(dict.fromkeys(codes, times))
         pairs.update(dict.fromkeys(pairwise(codes), times))
@@ -62,14 +64,15 @@ def separator_in(cells: pd.Series, known_codes: Collection[str] = ()) -> str:
         return ";"
     alone = {fold(value) for value in (*values, *known_codes)}
     pairs = [value.split(",") for value in values if "," in value]
-    if all(lexicon.is_number(",".join(pair)) for pair in pairs) and (
-        all(pair[1] in ("5", "25", "50", "75") for pair in pairs) or not all(alone.issuperset(p) for p in pairs)
-    ):
+    are_numbers = all(lexicon.is_number(",".join(pair)) for pair in pairs)
+    are_quarters = all(pair[1] in ("5", "25", "50", "75") for pair in pairs)
+    if are_numbers and (are_quarters or not all(map(alone.issuperset, pairs))):
         values -= {",".join(pair) for pair in pairs}
     for separator in "|；,，、":
         joined = [value for value in values if separator in value]
         glued = glued_parts(cells, separator) if joined else ()
-        lists = [codes for value in joined if len(codes := listed_codes(value, separator, glued)) > 1]
+        parted = (listed_codes(value, separator, glued) for value in joined)
+        lists = [codes for codes in parted if len(codes) > 1]
         if 2 * sum(not alone.isdisjoint(map(fold, codes)) for codes in lists) > len(lists):
             return separator
     return ";"

@@ -35,9 +35,8 @@ def guess_names(excerpt: Excerpt, mapping: Mapping, known_coders: Collection[str
     sheets = excerpt.sheets
     coding = excerpt.named(*mapping.coding_columns)
     coded = np.array([any(map(sheet.has, mapping.coding_columns)) for sheet in sheets])
-    by_name = mapping.coders not in ("headers", "rows") and not all(
-        sheet.has(mapping.coder) for sheet in np.array(sheets)[coded]
-    )
+    have_a_coder_column = all(sheet.has(mapping.coder) for sheet in compress(sheets, coded))
+    by_name = mapping.coders not in ("headers", "rows") and not have_a_coder_column
     about, parts = _said_outright(sheets, coded, mapping, by_name, set(map(fold, known_coders)))
     sentence = excerpt.sentences(mapping)
     labels = excerpt.labels(coding)
@@ -91,14 +90,17 @@ def _said_outright(
     about: list[dict[str, str]] = [{} for _ in sheets]
     parts = []
     for source in "folder", "file", "sheet":
-        names = [{"folder": s.folder, "file": PurePath(s.file).stem, "sheet": s.name}[source] for s in sheets]
+        names = [
+            {"folder": sheet.folder, "file": PurePath(sheet.file).stem, "sheet": sheet.name}[source] for sheet in sheets
+        ]
         meaning = mapping.names.get(source)
         rests = []
         for own, name in zip(about, names, strict=True):
             rest, said = lexicon.in_name(name)
             if meaning and meaning != "nothing" and name:
                 said[meaning] = lexicon.coder_named(rest or name) if meaning == "coder" else said.get(meaning, name)
-            own |= said if meaning != "nothing" else {}
+            if meaning != "nothing":
+                own |= said
             rests.append(rest)
         if coded.any():  # the name of a file of texts says nothing of the others' names
             rests = [rest if has_codes else rests[coded.argmax()] for rest, has_codes in zip(rests, coded, strict=True)]
@@ -125,13 +127,13 @@ def _halves(names: list[str]) -> list[list[str]]:
 
 def _with_prefixes(excerpt: Excerpt, mapping: Mapping, about: list[dict[str, str]], parts: list[_NamePart]) -> Mapping:
     """Where ids start again, each sheet's are set apart by what is left of its names."""
-    lots = [
-        " ".join(
-            filter(None, (p.values[i] for p in parts if p.values[i] not in sheet[mapping.coder].head(99).tolist()))
-        )
-        for i, sheet in enumerate(excerpt.sheets)
-    ]
-    if not mapping.ids and mapping.sentence and (texts := excerpt.named(mapping.text)) and texts[0].present.all():
+    lots = []
+    for place, sheet in enumerate(excerpt.sheets):
+        coders = sheet[mapping.coder].head(99).tolist()
+        names = [part.values[place] for part in parts]
+        lots.append(" ".join(name for name in names if name and name not in coders))
+    texts = excerpt.named(mapping.text)
+    if not mapping.ids and mapping.sentence and texts and texts[0].present.all():
         told = excerpt.by_sheet([own.get("document", "") + own.get("question", "") for own in about])
         ids = together(excerpt.groups(mapping.document, *mapping.sentence), told)
         lot = together(excerpt.by_sheet(lots), excerpt.by_sheet([own.get("round", "") for own in about]))

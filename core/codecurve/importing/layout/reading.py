@@ -31,7 +31,8 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
         nameless = pd.concat([sheet[name] == "" for name in names], axis=1).all(axis=1)
         advice = f"Fill in {listed(names)}, or give the role of sentence or text to another column (`--columns`)."
         sheet = sheet.without(nameless, "with neither an id nor a text", advice)
-    if sheet.has(mapping.text) and (blank := sheet[mapping.text] == "").any() and not mapping.is_long_format:
+    blank = sheet[mapping.text] == ""
+    if sheet.has(mapping.text) and blank.any() and not mapping.is_long_format:
         is_alone = blank & ((sheet.rows != "").sum(axis=1) == 1)
         has_words = sheet.rows.iloc[:, 0].str.contains(r"\s")
         if not has_words[~is_alone].any():
@@ -42,7 +43,8 @@ def without_bad_rows(sheet: Sheet, mapping: Mapping) -> Sheet:
     for column, value in lexicon.TURNED_DOWN.items():
         if sheet.has(column) and not mapping.is_long_format:
             sheet = sheet.without(sheet[column].str.lower() == value, f'with "{value}" under "{column}"')
-    if mapping.coders == "column" and sheet.has(mapping.coder) and (nobody := sheet[mapping.coder] == "").any():
+    nobody = sheet[mapping.coder] == ""
+    if mapping.coders == "column" and sheet.has(mapping.coder) and nobody.any():
         coded = pd.concat([sheet[name] != "" for name in ("", *mapping.coding_columns)], axis=1).any(axis=1)
         sheet = sheet.without(nobody & coded, "with codes and no coder", "Name the coder in each.")
     return sheet
@@ -62,8 +64,9 @@ class _SheetReader:
         self.receipt = receipt
         self.about = receipt.mapping.sheets.get(sheet.path, {})
         self.labels = Labels(sheet, study.codebook, receipt)
-        self.coder, self.round = self.labels.coder, self.labels.round
         self.is_batch_list = _is_batch_list(sheet, study)
+        self.coder = self.labels.coder
+        self.round = self.labels.round
         self.own = _LONG_COLUMNS if self.mapping.is_long_format else ()
 
     def read(self) -> Incoming:
@@ -71,9 +74,11 @@ class _SheetReader:
         random = each(self.sheet["random"], self._flag, "object")
         is_flag = random.notna().all()
         taken = {*self.own, *(column for column, role in self.mapping.roles.items() if role != "attributes")}
-        taken |= {"random"} if is_flag else set()
+        if is_flag:
+            taken.add("random")
         rows = self.sheet.rows.reset_index(drop=True)
-        taken |= {"batch"} if self.is_batch_list else set()
+        if self.is_batch_list:
+            taken.add("batch")
         attributes = {name_in("attribute", name): rows[name] for name in rows if fold(name) not in taken}
         if question := self.about.get("question"):
             attributes["question"] = pd.Series(question, rows.index, "str")
@@ -102,9 +107,10 @@ class _SheetReader:
     def _units(self) -> pd.DataFrame:
         sheet, mapping = self.sheet, self.mapping
         is_loose = not sheet.has(mapping.document) and not self.about.get("document")
-        document = (
-            self._ids(mapping.document) if sheet.has(mapping.document) else sheet[""] + self.about.get("document", "")
-        )
+        if sheet.has(mapping.document):
+            document = self._ids(mapping.document)
+        else:
+            document = sheet[""] + self.about.get("document", "")
         name = self._names(document)
         text = sheet[mapping.text]
         prefix = self.about.get("question") or self.about.get("prefix", "")
@@ -118,7 +124,9 @@ class _SheetReader:
     def _names(self, document: pd.Series) -> pd.Series:
         """Each row's id; or nothing, if its text identifies it; or else its position."""
         sheet, mapping = self.sheet, self.mapping
-        if mapping.join != "position" and (parts := list(map(self._ids, filter(sheet.has, mapping.sentence)))):
+        id_columns = list(filter(sheet.has, mapping.sentence))
+        if mapping.join != "position" and id_columns:
+            parts = map(self._ids, id_columns)
             return reduce(lambda name, part: (name + "/" + part).mask((name == "") & (part == ""), ""), parts)
         if sheet.has(mapping.text) and mapping.join != "position" and not self.about.get("question"):
             self.receipt.note("With no id, a sentence is known by its document and text. Repeats are kept apart.")

@@ -23,7 +23,9 @@ def coders_in_rows(found: Candidates) -> Roles:
         codes = excerpt.columns[start + 1 : end]
         return {"none": none.name, **found.forms([[column] for column in codes], marks=codes)}
     personal = [column for column in found.free if _is_about_coder(found, column)]
-    options = [c for c in found.options if c in found.stated or not (c.is_dated or c in personal)]
+    options = [
+        column for column in found.options if column in found.stated or not (column.is_dated or column in personal)
+    ]
     agreed = found.agreed([column for column in options if column.is_mark or not lexicon.agreed_rank(column.name)])
     slots = _slots([column for column in options if column.name != agreed])
     options = [column for column in options if column.name != agreed and column not in slots]
@@ -62,7 +64,11 @@ def _marks(options: list[Column]) -> list[Column]:
     """An empty column is a code that nobody applied only where a blank is the way to say no."""
     marks = [column for column in options if column.is_mark and not re.fullmatch(r"(column )?[\d.,]+", column.name)]
     noes = _has_noes(marks)
-    return [c for c in marks if c.counts or not (noes or lexicon.plain(c.name).rstrip("s") in lexicon.KNOWN_HEADERS)]
+    return [
+        column
+        for column in marks
+        if column.counts or not (noes or lexicon.plain(column.name).rstrip("s") in lexicon.KNOWN_HEADERS)
+    ]
 
 
 def _has_noes(marks: list[Column]) -> bool:
@@ -74,7 +80,11 @@ def _varying(found: Candidates, options: list[Column]) -> list[Column]:
     times = {column: found.varies(column) for column in options}
     read_twice = int((np.bincount(found.sentence) > 1).sum())
     slips = min(max(1, read_twice // 500), max(times.values(), default=0) // 3) if read_twice >= READ_TWICE else 0
-    return [c for c in options if times[c] > slips or (times[c] and (c.is_mark or c.is_numbered))]
+    return [
+        column
+        for column in options
+        if times[column] > slips or (times[column] and (column.is_mark or column.is_numbered))
+    ]
 
 
 def _by_form_and_place(found: Candidates, options: list[Column], marks: list[Column]) -> list[Column]:
@@ -100,8 +110,12 @@ def _with_neighbours(
     between = [column for column in excerpt.columns[min(places) : max(places)] if column in options]
     chosen += [column for column in between if column.counts and used.issuperset(column.counts)]
     if ticked := [column for column in chosen if column in marks]:  # a later stage is filled in just where one is
-        labels = np.column_stack([np.isin(c.values, list(filter(lexicon.mark_of, c.counts))) for c in ticked])
-        chosen += [c for c in options if c not in chosen and parent_of(c.values != "", labels) is not None]
+        labels = np.column_stack(
+            [np.isin(column.values, list(filter(lexicon.mark_of, column.counts))) for column in ticked]
+        )
+        chosen += [
+            column for column in options if column not in chosen and parent_of(column.values != "", labels) is not None
+        ]
     return [column for column in excerpt.columns if column in chosen]
 
 

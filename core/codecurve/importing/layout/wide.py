@@ -16,9 +16,8 @@ _UNNAMED = "unnamed"
 def coders_in_columns(found: Candidates) -> Roles:
     """Nothing, if they do not."""
     mapping = found.mapping
-    if mapping.coders != "headers" and (
-        mapping.coder or "coders" in mapping.stated or "coder" in mapping.names.values()
-    ):
+    are_elsewhere = mapping.coder or "coders" in mapping.stated or "coder" in mapping.names.values()
+    if mapping.coders != "headers" and are_elsewhere:
         return {}
     options = [column for column in found.options if column in found.stated or not lexicon.is_worked_out(column.name)]
     roles = _with_codes_in_headers(found, options) or _with_one_variable(found, options)
@@ -68,9 +67,9 @@ def _named_as_coders(options: list[Column]) -> list[Column]:
     named = [column for column in options if lexicon.names_a_coder(column.name)]
     if groups := [group for group in alike_columns(named) if len(group) > 1]:
         named = [column for column in named if column in groups[0] or not column.counts]
-    return (
-        [column for column in options if column in named or lexicon.names_a_machine(column.name)] if named[1:] else []
-    )
+    if len(named) < 2:
+        return []
+    return [column for column in options if column in named or lexicon.names_a_machine(column.name)]
 
 
 def _agreeing(found: Candidates, options: list[Column]) -> list[Column]:

@@ -27,15 +27,22 @@ def to_incoming(sheet: Sheet, study: Study, receipt: Receipt) -> Incoming:
     home |= {fold(old): home[fold(new)] for old, new in receipt.mapping.rename_codes.items() if fold(new) in home}
     own = {*WORKBOOK_COLUMNS, *_ROLES, NONE_COLUMN, "codes"}
     headers = [header for header in sheet.rows if fold(header) not in own]
-    categories = [h for h in headers if fold(h).endswith(ONE_OF) and name_in("code", h) == h]
-    marks = [h for h in headers if h not in categories and (fold(name_in("code", h)) in home or not home)]
-    if added := [h for h in headers if h not in (*categories, *marks) and (sheet[h] != "").any()]:
+    categories = [header for header in headers if fold(header).endswith(ONE_OF) and name_in("code", header) == header]
+    marks = [
+        header for header in headers if header not in categories and (fold(name_in("code", header)) in home or not home)
+    ]
+    if added := [header for header in headers if header not in (*categories, *marks) and (sheet[header] != "").any()]:
         receipt.note(f"Skipped, as the study has no such code: the column {listed(added)} of {sheet}.")
 
     # Choosing a category shows that the row was read, as a mark under "none" does.
     chosen = (sheet.rows[categories] != "").any(axis=1) & (sheet.rows[marks] == "").all(axis=1)
     none = sheet[NONE_COLUMN].mask(chosen, "x")
-    sheet = replace(sheet, rows=sheet.rows.rename(columns=lambda h: fold(h) if fold(h) in own else h).assign(none=none))
+    sheet = replace(
+        sheet,
+        rows=sheet.rows.rename(columns=lambda header: fold(header) if fold(header) in own else header).assign(
+            none=none
+        ),
+    )
     empty = (sheet.rows[[*categories, *marks, NONE_COLUMN]] == "").all(axis=1) & (sheet["codes"] == "")
     if marks:
         sheet, empty = _with_gaps_settled(sheet, empty, receipt)

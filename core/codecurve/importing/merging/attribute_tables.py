@@ -34,7 +34,8 @@ class _AttributeTable:
         self.key = receipt.mapping.about(sheet.path).get("key", "")
         self.found = self.documents.find(sheet[self.key])
         self.noun = "sentence" if self.documents.are_sentences(self.found) else "document"
-        self.rows, self.document = sheet.rows[self.found >= 0], self.found[self.found >= 0]
+        self.rows = sheet.rows[self.found >= 0]
+        self.document = self.found[self.found >= 0]
 
     @property
     def _as_coding(self) -> str:
@@ -47,10 +48,8 @@ class _AttributeTable:
         columns = self._columns()
         self._describe(columns)
         study = self.study
-        if (
-            "random" in columns
-            and (drawn := each(columns["random"].replace("", "no"), lexicon.mark_of, "object")).notna().all()
-        ):
+        drawn = each(columns["random"].replace("", "no"), lexicon.mark_of, "object") if "random" in columns else None
+        if drawn is not None and drawn.notna().all():
             del columns["random"]
             marked = drawn.to_numpy(bool)[self.documents.of_sentence] & ~study.sentences["random"].to_numpy()
             study = writing.with_random_marks(study, np.flatnonzero(marked), True) if marked.any() else study
@@ -108,7 +107,9 @@ class _AttributeTable:
                 continue
             if mapping.skips(header) or (header == ROW_NUMBERS and self.rows[header].str.isdigit().all()):
                 skipped.append(header)
-            elif (cells := self._without_missing(self.rows[header].reset_index(drop=True))).eq("").all():
+                continue
+            cells = self._without_missing(self.rows[header].reset_index(drop=True))
+            if cells.eq("").all():
                 empty.append(header)
             else:
                 name = spelling.setdefault(fold(name_in("attribute", header)), name_in("attribute", header))
@@ -217,8 +218,9 @@ class _AttributeTable:
         if conflicts:
             self._report(pd.concat(conflicts.values()), replacing)
         # An import holds all that its files say, known or not. It then stays whole if an earlier one is taken back.
-        for name, new in standing.items() if has_news else ():
-            study = writing.with_attribute(study, name, new.index.to_numpy(), new)
+        if has_news:
+            for name, new in standing.items():
+                study = writing.with_attribute(study, name, new.index.to_numpy(), new)
         return study
 
     def _report(self, conflicts: pd.DataFrame, replacing: bool) -> None:

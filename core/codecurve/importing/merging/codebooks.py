@@ -23,7 +23,9 @@ def apply_codebooks(study: Study, sheets: list[Sheet], coding: list[Sheet], rece
     before = study.codebook.set_index("code")
     for sheet in [sheet for sheet in sheets if sheet.name != REFERENCE_SHEET or before.empty]:
         given = _named(study, sheet, receipt).set_index("code")
-        guarded = list(given) if has_edited_codebook(study) else WORDING if coding else []
+        guarded = WORDING if coding else []
+        if has_edited_codebook(study):
+            guarded = list(given)
         # A blank never erases wording, and a copy that is unchanged does not undo one that has been revised.
         silent = (given == "") & (bool(coding) or given.columns.isin([*WORDING, "variable", "kind"]))
         news = given.mask(silent | (given == before.reindex_like(given)))
@@ -47,11 +49,12 @@ def _agreed_to(study: Study, news: pd.DataFrame, guarded: list[str], sheet: Shee
     if not replacing.any(axis=None):
         return news
     codes = news.index[replacing.any(axis=1)].tolist()
-    first = codes[0], replacing.loc[codes[0]].idxmax()
+    code = codes[0]
+    column = replacing.loc[code].idxmax()
     answer = receipt.ask(
         "definitions",
-        f'{sheet} differs from the study\'s codebook for {listed(codes)}. As the {first[1]} of "{first[0]}" it has '
-        f'"{news.at[first]}", and the study has "{held.at[first]}". Which should stand?',
+        f'{sheet} differs from the study\'s codebook for {listed(codes)}. As the {column} of "{code}" it has '
+        f'"{news.at[code, column]}", and the study has "{held.at[code, column]}". Which should stand?',
         keep="Keep what the study has",
         replace="Replace it with the file's",
     )
@@ -72,7 +75,8 @@ def _named(study: Study, sheet: Sheet, receipt: Receipt) -> pd.DataFrame:
     """The sheet's entries, with each code under the study's name for it."""
     given = _entries(sheet)
     book = study.codebook
-    if is_unplaced := "variable" not in given:
+    is_unplaced = "variable" not in given
+    if is_unplaced:
         uses = zip(book["variable"].where(book["kind"] != ANY, ""), map(bare, study.codes), strict=True)
         given = placed(given, uses, receipt)
     rows = given.index

@@ -1,6 +1,7 @@
 """Add readings and decisions to a study. Nothing that it holds is replaced without an answer that says so."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,12 @@ class Repeated:
 
     readings: pd.DataFrame
     decisions: Array  # their ids
+
+
+class _Compared(NamedTuple):
+    new: pd.DataFrame  # the incoming decisions that the study lacks
+    known: Array  # the ids of those that it has
+    overruled: pd.DataFrame  # each pair of an incoming one and one of the study's that contradict each other
 
 
 def add_labels(
@@ -68,10 +75,9 @@ def _against_readings(study: Study, readings: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _against_decisions(study: Study, decisions: pd.DataFrame) -> tuple[pd.DataFrame, Array, pd.DataFrame]:
-    """The incoming decisions that the study lacks, the ids of those that it has, and each pair that contradicts."""
+def _against_decisions(study: Study, decisions: pd.DataFrame) -> _Compared:
     if decisions.empty or not len(study.record["decisions"]):
-        return decisions, np.zeros(0, int), decisions.iloc[:0]
+        return _Compared(decisions, np.zeros(0, int), decisions.iloc[:0])
     held = study.decisions_on(decisions["sentence"].unique()).reset_index(names="id")
     pairs = decisions.reset_index().merge(held, on=["sentence", "variable", "round"], suffixes=("", "_held"))
     same = (pairs["decides"] == pairs["decides_held"]) & (as_set(pairs["codes"]) == as_set(pairs["codes_held"]))
@@ -84,7 +90,7 @@ def _against_decisions(study: Study, decisions: pd.DataFrame) -> tuple[pd.DataFr
 
     cases = pairs[["decides", "decides_held", "codes", "codes_held"]].to_numpy()
     overruled = pairs[np.array([contradicts(*case) for case in cases], bool)]
-    return decisions.drop(present["index"].unique()), present["id"].to_numpy(), overruled
+    return _Compared(decisions.drop(present["index"].unique()), present["id"].to_numpy(), overruled)
 
 
 def _ask_about(study: Study, conflicts: pd.DataFrame, receipt: Receipt) -> str:

@@ -94,7 +94,9 @@ def _append(
     new = first >= len(known)
     number = np.where(new, len(known) + np.cumsum(new) - 1, first)
     added = table("sentences", units.iloc[first[new] - len(known)].assign(random=False))
-    return pd.concat([sentences, added], ignore_index=True) if new.any() else sentences, number[which[len(known) :]]
+    if new.any():
+        sentences = pd.concat([sentences, added], ignore_index=True)
+    return sentences, number[which[len(known) :]]
 
 
 def _documents_of_loose_ids(sentences: pd.DataFrame, incoming: Incoming) -> pd.Series:
@@ -158,6 +160,9 @@ def _with_names(sentences: pd.DataFrame, first_new: int) -> pd.DataFrame:
     place = sentences.groupby("document", sort=False).cumcount() + 1
     new = sentences.index >= first_new
     sentences = sentences.assign(name=sentences["name"].mask(new, "s" + place.astype("str")))
-    while first_new and (taken := _by_name(sentences).duplicated() & new).any():
+    while first_new:
+        taken = _by_name(sentences).duplicated() & new
+        if not taken.any():
+            break
         sentences["name"] = sentences["name"].mask(taken, sentences["name"] + "+")
     return sentences

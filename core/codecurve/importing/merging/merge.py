@@ -78,14 +78,16 @@ def merge(before: Study, incoming: Incoming, receipt: Receipt) -> Merged:
     for name, values in attributes.items():
         study = writing.with_attribute(study, name, values.index.to_numpy(), values)
     study = writing.with_decisions_again(writing.with_readings(study, repeated.readings), repeated.decisions)
-    study = writing.with_mentions(study, np.setdiff1d(number, rows["sentence"])) if len(before.ids) else study
+    if len(before.ids):
+        study = writing.with_mentions(study, np.setdiff1d(number, rows["sentence"]))
     return Merged(study, incoming, number, rows)
 
 
 def _in_their_batches_rounds(study: Study, incoming: Incoming, number: Array) -> Incoming:
     """A reading that names no round, of a sentence that was dealt to its coder, is of that batch's round."""
     labels = incoming.labels
-    if not batches(study) or not (undated := (labels["round"] == "").to_numpy()).any():
+    undated = (labels["round"] == "").to_numpy()
+    if not batches(study) or not undated.any():
         return incoming
     dealt = pd.concat([batch.dealt.assign(round=batch.round) for batch in batches(study)])
     rows = pd.DataFrame({"sentence": number[labels["unit"]], "coder": labels["coder"]})[undated].reset_index()
@@ -226,7 +228,8 @@ def _describe(study: Study, rows: pd.DataFrame, number: Array, receipt: Receipt)
     readers = distinct(by_whom[by_whom["coder"].isin(study.coders_of_kind(HUMAN))], "sentence", "coder")[1]["sentence"]
     receipt.read_twice = int((np.bincount(readers) > 1).sum())
     receipt.rounds = sorted(filter(None, rows["round"].unique()), key=natural_order)
-    if receipt.documents and (alone := int((documents == "").sum())):
+    alone = int((documents == "").sum())
+    if receipt.documents and alone:
         receipt.note(f"With no document named, each of {count(alone, 'sentence')} is a document of its own.")
     elif not receipt.documents:
         receipt.note("No documents are named, so intervals take the sentences as unrelated to one another.")

@@ -49,9 +49,8 @@ def settle_names(study: Study, incoming: Incoming, receipt: Receipt) -> Incoming
         labels = labels[labels["coder"] != ""].reset_index(drop=True)
     declared = incoming.codes.assign(variable=each(incoming.codes["variable"], variable))
     cells = _split_joined(labels["codes"], [*study.codes, *declared["code"], *mapping.rename_codes], receipt)
-    exclusive = frozenset(map(variable, incoming.exclusive)) - set(
-        labels["variable"][cells != labels["codes"]].unique()
-    )
+    with_several = set(labels["variable"][cells != labels["codes"]].unique())
+    exclusive = frozenset(map(variable, incoming.exclusive)) - with_several
     labels = labels.assign(codes=cells)
     code = _code_names(study, labels, declared, exclusive, receipt)
 
@@ -142,11 +141,8 @@ def _code_names(
     qualified = {variable for code, variable in home.items() if code.startswith(fold(f"{variable}:"))}
     for variable, code in uses:
         bare = variable in exclusive and lexicon.needs_its_variable(code)
-        if (
-            variable
-            and home.get(fold(code)) != variable
-            and (bare or fold(code) in home or len(claims[fold(code)]) > 1)
-        ):
+        is_taken = fold(code) in home or len(claims[fold(code)]) > 1
+        if variable and home.get(fold(code)) != variable and (bare or is_taken):
             qualified.add(variable)
 
     def full_name(variable: str, code: str) -> str:

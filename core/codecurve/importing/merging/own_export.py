@@ -30,9 +30,8 @@ def _with_variables(before: Study, study: Study, cells: pd.DataFrame) -> Study:
     book = study.codebook.copy()
     known = {*map(fold, before.codebook["variable"])}
     described = cells.loc[(cells[["variable_kind", "variable_within"]] != "").any(axis=1)].drop_duplicates("variable")
-    for variable, kind, within, order in described[
-        ["variable", "variable_kind", "variable_within", "variable_order"]
-    ].to_numpy():
+    columns = ["variable", "variable_kind", "variable_within", "variable_order"]
+    for variable, kind, within, order in described[columns].to_numpy():
         own = (each(book["variable"], fold) == fold(variable or DEFAULT_VARIABLE)).to_numpy()
         if fold(variable or DEFAULT_VARIABLE) not in known and own.any():
             book.loc[own, ["kind", "within"]] = kind, within if within in study.codes else ""

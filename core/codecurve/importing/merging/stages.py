@@ -71,8 +71,11 @@ def note_strays(study: Study, sentences: Array, receipt: Receipt) -> None:
 
 
 def _first_read(before: Study, study: Study, variables: set[str]) -> list[str]:
-    asked = [set(own.record.standing("readings")["question"].unique().to_pylist()) for own in (before, study)]
-    if asked[0] == asked[1]:
+    def questions(own: Study) -> set[int]:
+        return set(own.record.standing("readings")["question"].unique().to_pylist())
+
+    asked_before = questions(before)
+    if asked_before == questions(study):
         return []
-    known = set(before.readings["variable"].unique()) if asked[0] else set()
+    known = set(before.readings["variable"].unique()) if asked_before else set()
     return [name for name in study.codebook["variable"].unique() if name in variables - known]

@@ -161,9 +161,8 @@ def _per_variable(
     keys = ["variable", "covers", "decides", "codes", "unread", "as_dealt"]
     case, cases = distinct(labels, *keys)
     parts = []
-    for i, (unit, variable, covers, decides, cell, unread, as_dealt) in enumerate(
-        labels.loc[cases.index, ["unit", *keys]].to_numpy()
-    ):
+    examples = labels.loc[cases.index, ["unit", *keys]].to_numpy()
+    for number, (unit, variable, covers, decides, cell, unread, as_dealt) in enumerate(examples):
         codes = sorted(split_codes(cell), key=place.__getitem__)
         if decides and set(codes) - {decides}:
             raise CodecurveError(
@@ -177,15 +176,15 @@ def _per_variable(
             # A blank is not a category. It is kept only where the file names the variable, as our export does.
             if applied or target not in exclusive or variable or len(everything) == 1:
                 own = sorted((code for code in skipped if home[code] == target), key=place.__getitem__)
-                parts.append((i, target, join_codes(applied), join_codes(own)))
+                parts.append((number, target, join_codes(applied), join_codes(own)))
     if len(set(everything) - exclusive) > 1 and ((labels["variable"] == "") & (labels["covers"] == "")).any():
         receipt.note("These files name no variable, so each reading counts for every variable of the codebook.")
-    plan = pd.DataFrame(parts, columns=["case", "variable", "codes", "unread"]).astype(
+    by_case = pd.DataFrame(parts, columns=["case", "variable", "codes", "unread"]).astype(
         {"case": int, "variable": "str", "codes": "str", "unread": "str"}
     )
     rows = labels.drop(columns="covers").reset_index(drop=True)
-    if not np.array_equal(plan["case"], np.arange(len(cases))):
-        return rows.drop(columns=["variable", "codes", "unread"]).assign(case=case).merge(plan, on="case")
+    if not np.array_equal(by_case["case"], np.arange(len(cases))):
+        return rows.drop(columns=["variable", "codes", "unread"]).assign(case=case).merge(by_case, on="case")
     # Each label gives one row, so only the columns that change are made anew.
-    changed = [name for name in ("variable", "codes", "unread") if plan[name].tolist() != cases[name].tolist()]
-    return rows.assign(**{name: plan[name].array.take(case) for name in changed})
+    changed = [name for name in ("variable", "codes", "unread") if by_case[name].tolist() != cases[name].tolist()]
+    return rows.assign(**{name: by_case[name].array.take(case) for name in changed})

@@ -42,7 +42,9 @@ class Contents:
     def with_attribute_tables(self, said: dict[str, dict[str, str]]) -> "Contents":
         """`said` is what a mapping says of each sheet. One that has a key describes the study's documents."""
         keyed = {path for path, about in said.items() if "key" in about and about.get("role") in (None, "attributes")}
-        return replace(self, sheets=[replace(s, role="attributes") if s.path in keyed else s for s in self.sheets])
+        return replace(
+            self, sheets=[replace(sheet, role="attributes") if sheet.path in keyed else sheet for sheet in self.sheets]
+        )
 
     def tables(self, same: dict[str, str]) -> list[Sheet]:
         """The sheets that a mapping describes, with one name for each column."""
@@ -104,7 +106,8 @@ def _add_sheets(contents: Contents, file: File, found: list[Grid], mapping: Mapp
         why = "as the mapping says"
         if not role:
             role, why = _role(sheet, main)
-        if role == "coding" and (project := tools.from_sheet(sheet)):
+        project = tools.from_sheet(sheet) if role == "coding" else None
+        if project:
             contents.projects.append(project)
             continue
         if role in ("skip", "aside") and sheet.name != GUIDE_SHEET:
@@ -118,8 +121,10 @@ def _role(sheet: Sheet, main: Sheet) -> tuple[str, str]:
     """A sheet's likely role beside the largest of its workbook, and the reason if it is to be skipped."""
     if sheet.role == "skip":
         return "skip", "which is hidden. Unhide it to import it"
-    if is_codebook(sheet) or is_workbook(sheet):
-        return "codebook" if is_codebook(sheet) else "batch", ""
+    if is_codebook(sheet):
+        return "codebook", ""
+    if is_workbook(sheet):
+        return "batch", ""
     if is_workbook(main):
         return "skip", "which is no part of the batch"
     shared = [header for header in sheet.rows if main.has(header) and bool(sheet.header) == bool(main.header)]

@@ -22,7 +22,8 @@ def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
         applied = [[_label(item) for key in LABELS for item in example.get(key) or []] for example in examples]
         offsets = [[offset for _, *span in labels for offset in span] for labels in applied]
         counting = best_counting([pair for pair in zip(texts, offsets, strict=True) if pair[1]], Counting())
-        project.skipped[f'file of "{coder}", who labelled nothing'] += not any(applied)
+        if not any(applied):
+            project.skipped[f'file of "{coder}", who labelled nothing'] += 1
         for example, text, labels in zip(examples, texts, applied, strict=True):
             seen[text] += 1
             key = cell_text(example["id"]) if "id" in example else digest(text, seen[text])[:12]

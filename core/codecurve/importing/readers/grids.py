@@ -98,9 +98,10 @@ def from_workbook(file: File) -> list[Grid]:
                 )
             cells = page.to_python(skip_empty_area=False, preserve_errors=True)
             grid = pd.DataFrame({i: _texts(column) for i, column in enumerate(zip(*cells, strict=True))})
-            for (top, left), (bottom, _) in [] if file.suffix == ".ods" else page.merged_cell_ranges or []:
-                if bottom > top and top < len(grid) and left < grid.shape[1]:
-                    grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
+            if file.suffix != ".ods":
+                for (top, left), (bottom, _) in page.merged_cell_ranges or []:
+                    if bottom > top and top < len(grid) and left < grid.shape[1]:
+                        grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
             part = f"xl/worksheets/sheet{number}.xml"  # as the programs that calculate nothing number them
             unsaved = _unsaved(archive.read(part)) if archive and part in archive.namelist() else frozenset()
             grids.append(Grid(grid, about.name, about.visible != SheetVisibleEnum.Visible, unsaved=unsaved))

@@ -47,7 +47,7 @@ def read(source: str, tasks: list[JsonObject]) -> Project:
         single = result["type"] == "choices" and all(len(own[name]) == 1 for own in readings if name in own)
         if (single or result["type"] == "rating") and "start" not in result["value"]:
             project.exclusive.add(name)
-    project.skipped.update(f'result of the type "{r["type"]}"' for r in results if r["type"] not in _CODES)
+    project.skipped.update(f'result of the type "{own["type"]}"' for own in results if own["type"] not in _CODES)
     by_hand = sum(len(document.readings.keys() - {ADJUDICATED, *project.machines}) for document in project.documents)
     annotations = count(len(every), "annotation")
     project.summary = f"{count(len(tasks), 'task')}, {count(by_hand, 'reading')} out of {annotations}"
@@ -62,7 +62,8 @@ def _text_field(source: str, tasks: list[JsonObject], results: list[JsonObject])
         lengths[key] += len(value) if isinstance(value, str) and not _LINK.fullmatch(value) else 0
     field = max(lengths, key=lambda key: (key in tags, key == "text", lengths[key]))
     passages = [result for result in results if "start" in result.get("value", {})]
-    if len({r.get("to_name") for r in passages}) > 1 or any("startOffset" in r["value"] for r in passages):
+    texts = {result.get("to_name") for result in passages}
+    if len(texts) > 1 or any("startOffset" in result["value"] for result in passages):
         raise CodecurveError(f"{source} has Label Studio's passages in HTML, paragraphs or several texts. {OWN_TABLE}")
     if passages and not lengths[field]:
         raise CodecurveError(
@@ -89,8 +90,10 @@ def _latest(annotations: list[JsonObject], coders: set[str], skipped: Counter[st
         elif annotation.get("ground_truth"):
             truth |= dict.fromkeys([ADJUDICATED, user] if user and user in coders else [ADJUDICATED], annotation)
         else:
-            skipped["annotation that the same coder replaced later"] += user in latest
-            deleted += not user
+            if user in latest:
+                skipped["annotation that the same coder replaced later"] += 1
+            if not user:
+                deleted += 1
             latest[user or f"deleted user {deleted}"] = annotation
     return truth | latest
 
@@ -98,7 +101,8 @@ def _latest(annotations: list[JsonObject], coders: set[str], skipped: Counter[st
 def _reading(source: str, document: Document, annotation: JsonObject) -> Reading:
     reading: Reading = {}
     for result in filter(lambda result: result["type"] in _CODES, annotation["result"]):
-        value, given = result["value"], result["value"].get(result["type"]) or []
+        value = result["value"]
+        given = value.get(result["type"]) or []
         span = place_of(document.text, value["start"], value["end"], value.get("text")) if "start" in value else ()
         if span is None:
             raise CodecurveError(
@@ -123,7 +127,9 @@ def from_sheet(sheet: Sheet) -> Project:
     recurring = rows.columns[2 * rows[rows != ""].nunique() <= (rows != "").sum()].difference(["lead_time"]).tolist()
     differing = [column for column in recurring if rows[column].groupby(sheet["id"]).nunique().max() > 1]
     questions = [column for column in rows if column in differing or rows[column].str.match(_RESULT).any()]
-    if not questions and len(questions := recurring) != 1:
+    if not questions and len(recurring) == 1:
+        questions = recurring
+    if not questions:
         raise CodecurveError(f"{sheet} from Label Studio does not show which columns are codes. Export as JSON.")
     tasks: dict[str, JsonObject] = {}
     for row in sheet.rows.to_dict("records"):
@@ -136,7 +142,9 @@ def from_sheet(sheet: Sheet) -> Project:
 
 
 def _results(name: str, cell: str) -> list[JsonObject]:
-    values = json.loads(cell) if re.match(_RESULT, cell) else [{"choices": [cell]}] if cell else []
+    if not cell:
+        return []
+    values = json.loads(cell) if re.match(_RESULT, cell) else [{"choices": [cell]}]
     return [
         {"from_name": name, "type": next((kind for kind in _CODES if kind in value), "other"), "value": value}
         for value in (values if isinstance(values, list) else [values])

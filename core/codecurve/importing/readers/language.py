@@ -19,7 +19,9 @@ def guess_language(texts: pd.Series) -> str:
     sample = texts.iloc[:: max(1, len(texts) // _SAMPLE_TEXTS)].str[:_SAMPLE_CHARACTERS]
     language = py3langid.classify(" ".join(sample))[0]
     # Cantonese and Wu have no two-letter code, and are written and split as Chinese is.
-    return "zh" if language in ("yue", "wuu") else language if len(language) == 2 else "none"
+    if language in ("yue", "wuu"):
+        return "zh"
+    return language if len(language) == 2 else "none"
 
 
 def checked_language(language: str) -> str:

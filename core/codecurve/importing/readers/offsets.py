@@ -17,9 +17,11 @@ class Counting:
 
     def indices(self, text: str, offsets: Iterable[int]) -> list[int]:
         """Python's index for each offset. One past the end of the text gives more than its length."""
-        widths = 1 + (self.utf16 & (np.frombuffer(text.encode("utf-32-le"), np.uint32) > 0xFFFF))
-        for found in re.finditer("\r\r?(?=\n)", text) if self.crlf == 1 else ():  # QualCoder may double the return
-            widths[found.start() : found.end()] = 0
+        is_astral = np.frombuffer(text.encode("utf-32-le"), np.uint32) > 0xFFFF
+        widths = np.where(is_astral, 2 if self.utf16 else 1, 1)
+        if self.crlf == 1:
+            for found in re.finditer("\r\r?(?=\n)", text):  # QualCoder may double the return
+                widths[found.start() : found.end()] = 0
         return np.searchsorted(np.append(0, np.cumsum(widths)), np.array(list(offsets), np.int64)).tolist()
 
 
@@ -50,4 +52,6 @@ def place_of(text: str, start: int, end: int, quote: str | None) -> list[int] | 
 
 def _is_a_break(text: str, index: int) -> bool:
     around = text[index - 1 : index + 1]
-    return index in (0, len(text)) or (len(around) == 2 and any(unicodedata.category(c)[0] in "ZPC" for c in around))
+    if index in (0, len(text)):
+        return True
+    return len(around) == 2 and any(unicodedata.category(character)[0] in "ZPC" for character in around)

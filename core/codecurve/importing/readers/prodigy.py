@@ -18,7 +18,7 @@ def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
     coders = _coders(answers) | {name: name for name, _ in files}
     choices = [answer for answer in answers if answer.get("options")]
     asked = {_question(answer) for answer in choices}
-    several = [a for a in choices if a.get("config", {}).get("choice_style") == "multiple" or a.get("accept", [])[1:]]
+    several = list(filter(_takes_several, choices))
     names = {question: question if len(asked) > 1 else "choice" for question in asked}
     project.exclusive = {names[question] for question in asked - set(map(_question, several))}
     for answer in sorted(answers, key=lambda answer: answer.get("_timestamp") or 0):
@@ -30,13 +30,18 @@ def read(source: str, files: list[tuple[str, list[JsonObject]]]) -> Project:
             project.skipped[f"answer {reading}"] += 1
             continue
         earlier = document.readings.setdefault(coders[answer["by"]], {})
-        project.skipped["answer that the same coder replaced later"] += reading | earlier != earlier | reading
+        if any(earlier.get(variable, codes) != codes for variable, codes in reading.items()):
+            project.skipped["answer that the same coder replaced later"] += 1
         earlier |= reading
     if renamed := [f'"{session}" as "{coder}"' for session, coder in coders.items() if session != coder]:
         project.notes.append(f"Read {listed(renamed, 6)}. If one person has several names, merge them.")
     project.documents = list(documents.values())
     project.summary = f"{count(len(documents), 'text')}, {count(len(answers), 'answer')}"
     return project
+
+
+def _takes_several(answer: JsonObject) -> bool:
+    return answer.get("config", {}).get("choice_style") == "multiple" or len(answer.get("accept", [])) > 1
 
 
 def _answers(record: JsonObject, unnamed: str) -> Iterator[JsonObject]:
@@ -100,5 +105,7 @@ def _reading(answer: JsonObject, names: dict[str, str], exclusive: set[str]) -> 
     # A span with no label, or in a view that cannot edit it, is a pattern's highlight.
     spans = [span for span in answer.get("spans") or [] if span.get("label")]
     if view != "choice" and (spans or "tokens" in answer or answer.get("spans") == [] or str(view).endswith("manual")):
-        reading[DEFAULT_VARIABLE] = [Coded(cell_text(s["label"]), int(s["start"]), int(s["end"])) for s in spans]
+        reading[DEFAULT_VARIABLE] = [
+            Coded(cell_text(span["label"]), int(span["start"]), int(span["end"])) for span in spans
+        ]
     return reading or "with no label, option or span"

@@ -71,7 +71,9 @@ def attributes(values: JsonObject, *leave: str) -> dict[str, str]:
 
 def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int]:
     """The sentences that get the code of a passage, by RULE."""
-    touched = range(bisect_right(spans, start, key=lambda s: s[1]), bisect_left(spans, end, key=lambda s: s[0]))
+    first = bisect_right(spans, start, key=lambda span: span[1])
+    beyond = bisect_left(spans, end, key=lambda span: span[0])
+    touched = range(first, beyond)
     shared = {i: min(end, spans[i][1]) - max(start, spans[i][0]) for i in touched}
     passage = sum(shared.values())
     return [i for i, size in shared.items() if 2 * size >= min(passage, spans[i][1] - spans[i][0])]
@@ -80,7 +82,13 @@ def sentences_of(spans: list[tuple[int, int]], start: int, end: int) -> list[int
 def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
     """A code on a whole document is judged once: on its first sentence, if passages make for sentences."""
     readings = _who_read_what(project, receipt)
-    coded = {(v, c.code, c.start is None) for read in readings for own in read.values() for v in own for c in own[v]}
+    coded = {
+        (variable, own.code, own.start is None)
+        for read in readings
+        for reading in read.values()
+        for variable, applied in reading.items()
+        for own in applied
+    }
     by_passage = {variable for variable, _, whole in coded if not whole}
     once = sorted((variable, code) for variable, code, _ in coded if (variable, code, False) not in coded)
     unread = join_codes(code for variable, code in once if not variable)
@@ -93,17 +101,19 @@ def to_incoming(project: Project, language: str, receipt: Receipt) -> Incoming:
         for coder, reading in read.items():
             for variable, applied in reading.items():
                 cells = _cells(spans if variable in {"", *by_passage} else spans[:1], applied)
-                labels += [(len(units) + i, coder, variable, c, unread if i else "") for i, c in enumerate(cells)]
+                labels += [(len(units) + i, coder, variable, cell, unread if i else "") for i, cell in enumerate(cells)]
         if split:
-            units += [(document.name, str(i), tidy(document.text[a:b])) for i, (a, b) in enumerate(spans, 1)]
+            texts = [tidy(document.text[start:end]) for start, end in spans]
+            units += [(document.name, str(place), text) for place, text in enumerate(texts, 1)]
         else:
             units.append(("", document.name, document.text.strip().replace("\r\n", "\n")))
         sizes.append(len(spans))
 
     _describe(project, split, receipt)
     if split and once:
+        names = listed([code for _, code in once])
         receipt.note(
-            f"Codes on a whole document count once, and stand on its first sentence: {listed([c for _, c in once])}. "
+            f"Codes on a whole document count once, and stand on its first sentence: {names}. "
             'To train a classifier for them, import into a study of its own, with "split" off.'
         )
     rows = pd.DataFrame(labels, columns=["unit", "coder", "variable", "codes", "unread"])
@@ -128,7 +138,8 @@ def _cells(spans: list[tuple[int, int]], applied: list[Coded]) -> list[str]:
 
 def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, Reading]]:
     readings = [dict(document.readings) for document in project.documents]
-    if project.file_each and (empty := [read for read in readings if {"": []} in read.values()]):
+    empty = [read for read in readings if {"": []} in read.values()]
+    if project.file_each and empty:
         answer = receipt.ask(
             "blank",
             f"{project.source} lists {count(len(empty), 'example')} with no label, whether or not the coder ever "
@@ -137,8 +148,9 @@ def _who_read_what(project: Project, receipt: Receipt) -> list[dict[str, Reading
             no="The coder read it, and no code applies",
         )
         receipt.note(f'Examples with no label were read as "{"no" if answer == "no" else "not read"}".')
-        for read in empty if answer == "unread" else []:
-            read.clear()
+        if answer == "unread":
+            for read in empty:
+                read.clear()
     if project.file_each and receipt.mapping.coder_name:
         readings = [read and {receipt.mapping.coder_name: next(iter(read.values()))} for read in readings]
     if project.readers_assumed:
@@ -173,8 +185,13 @@ def _describe(project: Project, split: bool, receipt: Receipt) -> None:
     for what, number in (+project.skipped).items():
         noun, _, reason = what.partition(" ")
         receipt.note(f"{project.source}: skipped {count(number, noun)} {reason}.")
-    readings = [(d, coder, read) for d in project.documents for coder, read in d.readings.items()]
-    passages = [(d, coder, *c) for d, coder, read in readings for c in chain(*read.values()) if c.start is not None]
+    passages = [
+        (document, coder, *coded)
+        for document in project.documents
+        for coder, reading in document.readings.items()
+        for coded in chain(*reading.values())
+        if coded.start is not None
+    ]
     outside = [document.name for document, _, _, start, _ in passages if start not in range(len(document.text) + 1)]
     if outside:
         raise CodecurveError(

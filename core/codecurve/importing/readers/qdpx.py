@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -23,6 +24,12 @@ _LONG = 200  # two texts of this many characters are not the same by chance
 _KINDS = {"TextSource": "document", "Representation": "document", "Transcript": "transcript"}
 
 
+class _Text(NamedTuple):
+    source: Element
+    holder: Element  # the source itself, or the part of it that has the text
+    text: str
+
+
 def read(file: File) -> Project:
     with file.read_as("a REFI-QDA project"):
         return _ProjectReader(file).project()
@@ -35,7 +42,9 @@ def _guid(element: Element | None, attribute: str = "guid") -> str:
 def _spans(holder: Element) -> dict[Element, list[int]]:
     """The start and end of each selection. Those of a transcript are kept in its sync points."""
     points = {_guid(point): point.attrib["position"] for point in holder.iterfind("SyncPoint[@position]")}
-    spans = {s: [s.attrib["startPosition"], s.attrib["endPosition"]] for s in holder.iterfind("PlainTextSelection")}
+    spans = {}
+    for selection in holder.iterfind("PlainTextSelection"):
+        spans[selection] = [selection.attrib["startPosition"], selection.attrib["endPosition"]]
     for selection in holder.iterfind("TranscriptSelection"):
         spans[selection] = [points.get(_guid(selection, end), "") for end in ("fromSyncPoint", "toSyncPoint")]
     return {selection: [*map(int, span)] for selection, span in spans.items() if all(span)}
@@ -66,7 +75,7 @@ class _ProjectReader:
             readings = self._readings(source, holder, text, counting)
             # MAXQDA has each coder work on a copy of their own. But two people may also give the same short answer.
             same = alike[text, "" if len(text) >= _LONG else re.sub(r"\W*(copy|\(\d+\))$", "", fold(name))]
-            document = next((d for d in same if len(text) >= _LONG or not d.readings.keys() & readings), None)
+            document = next((own for own in same if len(text) >= _LONG or not own.readings.keys() & readings), None)
             if not document:
                 names = name, f"{name} ({_guid(source)[:8]})", f"{name} ({len(documents)})"
                 document = Document(next(own for own in names if own not in documents), text)
@@ -75,13 +84,14 @@ class _ProjectReader:
             for coder, applied in readings.items():
                 document.readings.setdefault(coder, {"": []})[""] += applied
 
-        used = Counter(c.code for d in documents.values() for reading in d.readings.values() for c in reading[""])
+        every_reading = [reading for document in documents.values() for reading in document.readings.values()]
+        used = Counter(coded.code for reading in every_reading for coded in reading[""])
         # A code that cannot be applied is a folder. Those of NVivo stay in the codebook, unused.
         folders = [] if "nvivo" in origin else self.root.findall(".//Code[@isCodable='false']")
         entries = [
-            (name, code.findtext("Description", "").strip())
+            (self.codes[_guid(code)], code.findtext("Description", "").strip())
             for code in self.root.iterfind("CodeBook//Code")
-            if (name := self.codes[_guid(code)]) in used or code not in folders
+            if self.codes[_guid(code)] in used or code not in folders
         ]
         skipped = Counter({"coding on pictures, sound, video, notes or areas of a PDF, or by nobody": len(self.unread)})
         skipped["document with the same text as another, which got its codings"] = len(texts) - len(documents)
@@ -119,18 +129,20 @@ class _ProjectReader:
             names[_guid(code)] = name if seen[fold(name)] == 1 else f"{name} ({seen[fold(name)]})"
         return names
 
-    def _texts(self) -> list[tuple[Element, Element, str]]:
-        """Each source that has a text, the element that holds the text, and the text."""
+    def _texts(self) -> list[_Text]:
         texts = []
         missing = defaultdict(list)
-        holders = {own: s for s in self.root.iterfind("Sources/*") for own in (s, *s) if own.tag in _KINDS}
+        holders = {
+            own: source for source in self.root.iterfind("Sources/*") for own in (source, *source) if own.tag in _KINDS
+        }
         for holder, source in holders.items():
             path = PureWindowsPath(holder.get("plainTextPath", "").rpartition("/")[2]).name
+            inline = holder.findtext("PlainTextContent")
             if path.lower() in self.members:
                 data = self.archive.read(self.members[path.lower()])
-                texts.append((source, holder, File(path, data).text() if data else ""))
-            elif (inline := holder.findtext("PlainTextContent")) is not None:
-                texts.append((source, holder, inline))
+                texts.append(_Text(source, holder, File(path, data).text() if data else ""))
+            elif inline is not None:
+                texts.append(_Text(source, holder, inline))
             elif path:
                 missing[_KINDS[holder.tag]].append(f'"{source.get("name")}" ({path})')
         if lacks := [f"{count(len(names), kind)}: {listed(names, 12)}" for kind, names in sorted(missing.items())]:
@@ -139,7 +151,7 @@ class _ProjectReader:
             )
         if not any(text.strip() for _, _, text in texts):
             raise CodecurveError(f"{self.file.name} holds no text documents or transcripts, and only text is read.")
-        return [entry for entry in texts if entry[2].strip()]
+        return [entry for entry in texts if entry.text.strip()]
 
     def _readings(self, source: Element, holder: Element, text: str, counting: Counting) -> dict[str, list[Coded]]:
         """What each coder applied."""
@@ -171,5 +183,6 @@ class _ProjectReader:
                 name = names.get(_guid(value.find("VariableRef"), "targetGUID"))
                 text = "".join(value.itertext()).strip()
                 for source in [_guid(owner), *(_guid(ref, "targetGUID") for ref in owner.iterfind("SourceRef"))]:
-                    facts[source] |= {name: text} if name and text else {}
+                    if name and text:
+                        facts[source] |= {name: text}
         return facts

@@ -129,11 +129,11 @@ def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], 
             return (labels,), row + 1
     full = [row for row in numbers if filled[row] > 0.6 * max(filled.values()) or known[row] > 1]
     # A title may have several cells too. It is shorter than the header, which has known words or stands apart.
-    while full[1:] and not head[full[0]][-1] and filled[full[0]] < filled[full[1]]:
+    while len(full) > 1 and not head[full[0]][-1] and filled[full[0]] < filled[full[1]]:
         if full[1] == full[0] + 1 and known[full[1]] <= known[full[0]]:
             break
         full = full[1:]
-    if full[1:] and full[1] > full[0] + 1 and known[full[1]] > known[full[0]]:
+    if len(full) > 1 and full[1] > full[0] + 1 and known[full[1]] > known[full[0]]:
         full = full[1:]
     at = max(full[:4], key=lambda row: known[row] if row == full[0] or known[row] > 1 else 0)
     earlier = numbers[: numbers.index(at)]
@@ -146,7 +146,8 @@ def _find_header(head: Head, has_header: bool | None) -> tuple[tuple[int, ...], 
     # Two rows of headers: each coder's name stands once, above their own run of codes.
     if earlier and filled[earlier[-1]] > 1 and _repeated(head[at]):
         return (earlier[-1], at), at + 1
-    if later and (twice := _repeated(head[later[0]])) and not any(map(_is_rating, twice)):
+    twice = _repeated(head[later[0]]) if later else set()
+    if twice and not any(map(_is_rating, twice)):
         pairs = list(zip(head[at], head[later[0]], strict=True))
         if pairs[0][1] in ("", pairs[0][0]) and any(below and not top for top, below in pairs):
             return (at, later[0]), later[0] + 1
@@ -159,9 +160,9 @@ def _coders_and_ratings(cells: pd.DataFrame) -> tuple[tuple[int, ...], int] | No
         number: [cell for cell in row if cell not in ("", *lexicon.NOT_READ)] for number, _, *row in cells.itertuples()
     }
     uses = Counter(cell for row in rows.values() for cell in set(row))
-    first = next((n for n, row in rows.items() if row and all(uses[cell] > 2 for cell in row)), 0)
-    names = [n for n, row in rows.items() if n < first and len(set(row)) == cells.shape[1] - 1]
-    names = [n for n in names if not any(cell[0].isdigit() for cell in rows[n])] or names
+    first = next((number for number, row in rows.items() if row and all(uses[cell] > 2 for cell in row)), 0)
+    names = [number for number, row in rows.items() if number < first and len(set(row)) == cells.shape[1] - 1]
+    names = [number for number in names if not any(cell[0].isdigit() for cell in rows[number])] or names
     names.sort(key=lambda number: not lexicon.names_a_coder(cells.at[number, 0]))
     return ((names[0],), first) if names and first > _SURVEY_FACTS else None
 

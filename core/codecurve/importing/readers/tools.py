@@ -17,7 +17,7 @@ _PASSAGES = (
     "lists only the coded passages. Without the uncoded text, agreement, prevalence and learning curves would be "
     "wrong. Export the project as REFI-QDA (.qdpx) and import that."
 )
-# Exports that are not read, by their keys or headers as `words.plain` spells them.
+# Exports that are not read, by their keys or headers as `lexicon.plain` spells them.
 _REFUSED = {
     "id document tag content": f"from Taguette {_PASSAGES}",
     "mediatitle excerptcopy": f"from Dedoose {_PASSAGES}",

@@ -19,7 +19,7 @@ from codecurve.study.terms import ADJUDICATED, HUMAN
 from codecurve.study.view import Study
 
 _SENTENCES, _CODERS = 5_000, 12
-_CELLS = 100_000  # sentences times variables, which is what the sample's memory grows with
+_CELLS = 100_000  # sentences times variables, which is what the memory grows with
 
 
 def check_coders(before: Study, merged: Merged, receipt: Receipt) -> Mapping:
@@ -35,7 +35,8 @@ def _without_checks(before: Study, merged: Merged, chosen: pd.DataFrame, receipt
     """A column that says whether the coders agreed, or an empty template, is unrelated to what they chose."""
     coders = {name: chosen[name].to_numpy(float) for name in chosen if name != ADJUDICATED}
     pairs = {(one, other): _both(coders[one], coders[other]) for one, other in combinations(coders, 2)}
-    evidence = {pair: len(both) * alike for pair, both in pairs.items() if (alike := _agreement(both)) > CODERS_AGREE}
+    alike = {pair: _agreement(both) for pair, both in pairs.items()}
+    evidence = {pair: len(both) * alike[pair] for pair, both in pairs.items() if alike[pair] > CODERS_AGREE}
     if not evidence:
         return receipt.mapping
     one, other = max(evidence, key=evidence.__getitem__)

@@ -29,16 +29,27 @@ _BESIDE = "stands beside the coding, though its readers never differ"
 
 def roles(seen: Seen) -> None:
     mapping = seen.mapping
-    doubts = [(column, why) for column in seen.left if not column.is_dated and (why := _why_coding(seen, column))]
-    options = COLUMN_ANSWERS | ({} if seen.is_wide or mapping.coder else {"coder": "The coder"})
-    options |= {} if mapping.agreed else {"agreed": "The agreed label"}
-    options |= {"sentence": "Part of the sentence's id"} if mapping.sentence and not mapping.text else {}
+    reasons = [(column, _why_coding(seen, column)) for column in seen.left if not column.is_dated]
+    doubts = [(column, why) for column, why in reasons if why]
+    has_coders = seen.is_wide or mapping.coder
+    options = dict(COLUMN_ANSWERS)
+    if not has_coders:
+        options["coder"] = "The coder"
+    if not mapping.agreed:
+        options["agreed"] = "The agreed label"
+    if mapping.sentence and not mapping.text:
+        options["sentence"] = "Part of the sentence's id"
     for column, why in [*doubts, *_unlike_coding(seen)][:_MOST_ASKED]:
         # A mapping that lists its coding has said what it wants.
         own = options | ({"marks": "One code, which applies wherever a cell is filled"} if _MANY in why else {})
         _ask(seen, column, why, own, not mapping.lists_its_coding and why not in (_LAST, _BESIDE))
-    for column in seen.excerpt.columns if not seen.is_wide and not mapping.coder else ():
-        if not column.is_nested or (mapping.states_role_of(column.name) and column not in seen.coding):
+    if not has_coders:
+        _nested(seen)
+
+
+def _nested(seen: Seen) -> None:
+    for column in seen.excerpt.columns:
+        if not column.is_nested or (seen.mapping.states_role_of(column.name) and column not in seen.coding):
             continue
         why = "holds nested JSON, which is not read. If it is coding, save it with a row for each coder"
         if column in seen.coding:
@@ -56,11 +67,9 @@ def _why_coding(seen: Seen, column: Column) -> str:
     """The reason to doubt that a column is a mere fact, if there is one."""
     times = column.differing(seen.sentence)
     is_fact = lexicon.names_a_fact(column.name)
-    if (
-        (times >= FEW or (times and seen.coding))
-        and not seen.is_wide
-        and not (is_fact and times < seen.read_twice() / 10)
-    ):
+    readers_differ = not seen.is_wide and (times >= FEW or (times and seen.coding))
+    are_slips = is_fact and times < seen.read_twice() / 10
+    if readers_differ and not are_slips:
         return f"differs between the readers of {count(times, 'sentence')}, and was not taken for coding"
     beside_agreed = any(other.present[column.present].all() for other in seen.excerpt.named(seen.mapping.agreed))
     if is_fact or (lexicon.agreed_rank(column.name) and beside_agreed):
@@ -114,7 +123,11 @@ def _unlike_coding(seen: Seen) -> Iterator[tuple[Column, str]]:
         values = len(group[0].vocabulary)
         is_slot = first.name in seen.mapping.lists and first.name[-1].isdigit() and not seen.is_wide
         sentences = len(np.unique(seen.sentence[first.values != ""]))
-        if not seen.is_wide and re.fullmatch(r"column \d+", first.name) and all(s.header for s in seen.excerpt.sheets):
+        if (
+            not seen.is_wide
+            and re.fullmatch(r"column \d+", first.name)
+            and all(sheet.header for sheet in seen.excerpt.sheets)
+        ):
             why = "it has no header"
         elif first.is_mark or first.name in seen.mapping.marks or first.distinct < 2:
             continue
@@ -126,19 +139,26 @@ def _unlike_coding(seen: Seen) -> Iterator[tuple[Column, str]]:
             why = "its readers never differ"
         else:
             continue
-        yield from ((c, f"was taken for coding, but {why}") for c in group if not seen.mapping.states_role_of(c.name))
+        yield from (
+            (column, f"was taken for coding, but {why}")
+            for column in group
+            if not seen.mapping.states_role_of(column.name)
+        )
 
 
 def spellings(seen: Seen) -> None:
     """One code or variable under two names, in different sheets or in the study and here."""
     known = [*seen.study.codes, *seen.study.codebook["variable"].unique()]
-    for place, column in enumerate([] if seen.is_wide else seen.coding):
+    if seen.is_wide:
+        return
+    for place, column in enumerate(seen.coding):
+        if fold(column.name) in map(fold, known):
+            continue
         apart = [other for other in seen.coding[:place] if never_together([other, column])]
         names = [other.name for other in apart] + [name for name in known if not seen.excerpt.named(name)]
         worded = [other.name for other in apart if not other.is_mark and len(alike_columns([other, column])) == 1]
-        if fold(column.name) not in map(fold, known) and (
-            other := lexicon.misspelt(column.name, names) or "".join(worded[:1])
-        ):
+        other = lexicon.misspelt(column.name, names) or next(iter(worded), "")
+        if other:
             seen.receipt.ask_about(
                 "same",
                 column.name,
@@ -151,12 +171,16 @@ def unmatched(seen: Seen) -> None:
     """Two coders of the same sentences have some codes in common, and each has others that the other lacks."""
     coders = {sheet: seen.mapping.sheets.get(sheet.path, {}).get("coder") for sheet in seen.excerpt.sheets}
     sheets = [sheet for sheet, coder in coders.items() if coder not in (None, ADJUDICATED)]
-    for sheet in sheets[1:] if seen.read_twice() else ():
+    if not seen.read_twice():
+        return
+    for sheet in sheets[1:]:
         first = sheets[0]
         theirs = [column.name for column in seen.coding if first.has(column.name) and not sheet.has(column.name)]
         own = [column for column in seen.coding if sheet.has(column.name) and not first.has(column.name)]
         share = any(first.has(column.name) and sheet.has(column.name) for column in seen.coding)
-        for column in own if theirs and share and coders[sheet] != coders[first] else ():
+        if not theirs or not share or coders[sheet] == coders[first]:
+            continue
+        for column in own:
             nearest = get_close_matches(column.name, theirs, len(theirs), 0)
             options = {name: f"It is {name}" for name in nearest} | {column.name: "It is none of them"}
             question = f'"{column.name}" ({seen.excerpt.example(column)}) is not in {first}. Has it another name there?'

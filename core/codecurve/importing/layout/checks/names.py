@@ -32,7 +32,11 @@ def of_headers(seen: Seen) -> None:
         _coders_in_headers(seen)
     group = next(iter(alike_columns(seen.coding or seen.left)), [])
     if mapping.headers:
-        group = [c for c in group if mapping.headers.get(c.name, "")[1:] == mapping.headers.get(group[0].name, "")[1:]]
+        group = [
+            column
+            for column in group
+            if mapping.headers.get(column.name, "")[1:] == mapping.headers.get(group[0].name, "")[1:]
+        ]
     if len(group) < 2 or any(lexicon.names_a_coder(column.name) for column in group):
         return
     if seen.is_wide and len(excerpt.sheets) > 1 and never_together(group):
@@ -79,7 +83,9 @@ def _coders_in_headers(seen: Seen) -> None:
 
 def of_sheets_with_no_coder(seen: Seen) -> None:
     """Where a column names the coders, a sheet without it is seldom one more coder's."""
-    for sheet in seen.excerpt.sheets if seen.mapping.coder and not seen.mapping.coder_name else ():
+    if not seen.mapping.coder or seen.mapping.coder_name:
+        return
+    for sheet in seen.excerpt.sheets:
         name = seen.mapping.sheets.get(sheet.path, {}).get("coder", "")
         is_known = name in (ADJUDICATED, *seen.study.coders["coder"]) or lexicon.names_a_coder(name)
         if name and not sheet.has(seen.mapping.coder) and not is_known and not lexicon.names_a_machine(name):
@@ -91,13 +97,21 @@ def of_sheets_with_no_coder(seen: Seen) -> None:
 def of_sheets(seen: Seen) -> None:
     """Sheets in which one coder says different things of the same sentences."""
     excerpt, mapping = seen.excerpt, seen.mapping
-    about = [{**mapping.sheets.get(s.path, {}), "has": [s.has(c.name) for c in seen.coding]} for s in excerpt.sheets]
+    about = [
+        {**mapping.sheets.get(sheet.path, {}), "has": [sheet.has(column.name) for column in seen.coding]}
+        for sheet in excerpt.sheets
+    ]
     same = together(seen.sentence, excerpt.groups(mapping.coder), excerpt.by_sheet(list(map(str, about))))
     labels = excerpt.labels(seen.coding)
     if mapping.repeats or differing(same, labels) - differing(together(same, excerpt.sheet), labels) < FEW:
         return
     most = np.bincount(same[np.unique(together(same, excerpt.sheet), return_index=True)[1]]).argmax()
     one, other = (excerpt.sheets[i] for i in np.unique(excerpt.sheet[same == most])[:2])
-    source = "sheet" if one.name != other.name else "file" if one.file != other.file else "folder"
+    if one.name != other.name:
+        source = "sheet"
+    elif one.file != other.file:
+        source = "file"
+    else:
+        source = "folder"
     question = f"{one} and {other} have the same sentences and coder. What does a {source}'s name stand for?"
     seen.receipt.ask_about("names", source, question, _NAME_ANSWERS)

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from codecurve.basics.arrays import Array
 from codecurve.conventions.wording import count, listed
 from codecurve.importing.layout.checks.coders import check_coders
 from codecurve.importing.layout.checks.codes import check_codes
@@ -41,21 +42,27 @@ def _check_join(before: Study, merged: Merged, sheets: list[Sheet], receipt: Rec
     coded[merged.study.readings["sentence"]] = coded[merged.study.decisions["sentence"]] = True
     bare = coded & textless
     spare = ~coded & ~textless
-    sources = [set(units["source"][rows[merged.number]].unique()) for rows in (bare, spare)]
+    bare_sources = set(units["source"][bare[merged.number]].unique())
+    spare_sources = set(units["source"][spare[merged.number]].unique())
     own = coded[merged.number]
     mostly = bare[merged.number][own].mean() > 0.5 if own.any() else 2 * bare.sum() > coded.sum()
-    if not mostly or not spare.any() or sources[0] & sources[1] or not sources[0] | sources[1]:
+    if not mostly or not spare.any() or bare_sources & spare_sources or not (bare_sources or spare_sources):
         return
-    codes, texts = ([sheet for sheet in sheets if str(sheet) in own] for own in sources)
+    codes = [sheet for sheet in sheets if str(sheet) in bare_sources]
+    texts = [sheet for sheet in sheets if str(sheet) in spare_sources]
     options = {"apart": "They are different sentences"}
     if codes and texts:
         keys = [name for name in texts[0].rows if codes[0].has(name) and texts[0][name].is_unique]
         options |= {key: f'They are joined by "{key}"' for key in keys} | {"position": "They are in the same order"}
-    where = [listed(sorted(own)) or "the study" for own in sources]
-    ids = [merged.study.sentences["name"].iat[rows.argmax()] for rows in (bare, spare)]
+
+    def lacking(rows: Array, noun: str, sources: set[str], what: str) -> str:
+        where = listed(sorted(sources)) or "the study"
+        example = merged.study.sentences["name"].iat[rows.argmax()]
+        return f'{count(rows.sum(), noun)} of {where} have no {what}, such as "{example}"'
+
     question = (
-        f'{count(bare.sum(), "coded sentence")} of {where[0]} have no text, such as "{ids[0]}", and '
-        f'{count(spare.sum(), "text")} of {where[1]} have no codes, such as "{ids[1]}". '
+        f"{lacking(bare, 'coded sentence', bare_sources, 'text')}, and "
+        f"{lacking(spare, 'text', spare_sources, 'codes')}. "
         "If one column holds the id in both, choose it as the id. How do they belong together?"
     )
     receipt.ask_about("join", "", question, options)
@@ -95,8 +102,10 @@ def _check_rounds(merged: Merged, receipt: Receipt) -> None:
     if len(study.rounds) < 2:
         return
     read = study.readings_of(numbers[study.sentences["text"].take(numbers) == ""])
-    read = read[read["variable"] == read["variable"].iloc[0]] if len(read) else read
-    again = differing(read["sentence"].to_numpy(), read["round"].to_numpy()) if len(read) else 0
+    if read.empty:
+        return
+    read = read[read["variable"] == read["variable"].iloc[0]]
+    again = differing(read["sentence"].to_numpy(), read["round"].to_numpy())
     if again < FEW or read["since"].max() < study.record.next_change:
         return
     read = read.drop_duplicates(["sentence", "round"])

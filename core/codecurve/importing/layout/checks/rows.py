@@ -68,7 +68,7 @@ def orientation(seen: Seen) -> None:
     if seen.mapping.text or seen.read_twice() or seen.mapping.lists_its_coding or seen.mapping.answer("coders"):
         return
     sheet = seen.excerpt.sheets[0]
-    group = next(iter(alike_columns([c for c in (*seen.coding, *seen.left) if c.present[0]])), [])
+    group = next(iter(alike_columns([column for column in (*seen.coding, *seen.left) if column.present[0]])), [])
     if len(group) > max(2 * FEW, len(sheet.rows)) and not any(lexicon.names_a_coder(column.name) for column in group):
         question = (
             f"{sheet} has {count(len(sheet.rows), 'row')}, and {count(len(group), 'column')} with the same values, "
@@ -125,10 +125,16 @@ def text(seen: Seen) -> None:
                 "columns", text.name, f'What is under "{text.name}" ({seen.excerpt.example(text)})?', options
             )
             return
-        others = [c for c in seen.excerpt.free(seen.mapping) if c.could_be_text and 2 * c.distinct > text.distinct]
+        others = [
+            column
+            for column in seen.excerpt.free(seen.mapping)
+            if column.could_be_text and 2 * column.distinct > text.distinct
+        ]
         if lexicon.role_of(text.name):
-            others = [c for c in others if c.filled.str.len().mean() > text.filled.str.len().mean()]
-        is_plain = lexicon.names_the_text(text.name) and not any(lexicon.names_the_text(c.name) for c in others)
+            others = [column for column in others if column.filled.str.len().mean() > text.filled.str.len().mean()]
+        is_plain = lexicon.names_the_text(text.name) and not any(
+            lexicon.names_the_text(column.name) for column in others
+        )
         if (
             others
             and not is_plain
@@ -143,16 +149,26 @@ def text(seen: Seen) -> None:
 def stack(seen: Seen) -> None:
     """What tells apart a coder's rows of one id? Only its name can say, and coding should not do it."""
     excerpt, mapping = seen.excerpt, seen.mapping
-    variables = [c for c in excerpt.named(mapping.variable) if c.is_numbered or not lexicon.names_a_variable(c.name)]
+    variables = [
+        column
+        for column in excerpt.named(mapping.variable)
+        if column.is_numbered or not lexicon.names_a_variable(column.name)
+    ]
     doubted = [column for column in (*excerpt.named(mapping.round), *variables) if not lexicon.role_of(column.name)]
     same = together(seen.sentence, excerpt.sheet, excerpt.groups(mapping.coder))
     repeated = len(same) - same.max() - 1  # as with a row for each code, which says nothing of agreement
     if not repeated and seen.read_twice() >= 2 * FEW and seen.best_agreement() < CHANCE:
         doubted += [
-            c for c in excerpt.named(mapping.coder) if not (lexicon.role_of(c.name) or lexicon.names_a_coder(c.name))
+            column
+            for column in excerpt.named(mapping.coder)
+            if not (lexicon.role_of(column.name) or lexicon.names_a_coder(column.name))
         ]
     if repeated >= ENOUGH / 2 and not mapping.repeats:
-        others = [c for c in (*seen.coding, *seen.left) if [c] != seen.coding and _tells_apart(c, same, c.present)]
+        others = [
+            column
+            for column in (*seen.coding, *seen.left)
+            if [column] != seen.coding and _tells_apart(column, same, column.present)
+        ]
         doubted += sorted(others, key=lambda column: (column.is_numbered, column.distinct))[:1]
     for column in doubted:
         if not mapping.states_role_of(column.name):

@@ -23,15 +23,16 @@ class Seen:
         self.excerpt = excerpt
         self.receipt = receipt
         self.mapping = receipt.mapping
-        self.coding, self.sentence = excerpt.named(*self.mapping.coding_columns), excerpt.sentences(self.mapping)
+        self.coding = excerpt.named(*self.mapping.coding_columns)
+        self.sentence = excerpt.sentences(self.mapping)
         self.is_wide = self.mapping.coders == "headers"
         known = set(map(fold, study.attribute_types))
         free = [column for column in excerpt.free(self.mapping) if fold(column.name) not in known]
         # The columns that could have been coding, and were not taken for it.
-        self.left = [c for c in free if c.could_be_coding and len(set(c.values)) > 1]
+        self.left = [column for column in free if column.could_be_coding and len(set(column.values)) > 1]
         self.left = [column for column in self.left if not lexicon.is_worked_out(column.name)]
-        self.left += [c for c in free if not c.could_be_coding and self._behaves_as_coding(c)]
-        self.left += [c for c in free if self.is_wide and c.is_average and self._may_be_a_coder(c)]
+        self.left += [column for column in free if not column.could_be_coding and self._behaves_as_coding(column)]
+        self.left += [column for column in free if self.is_wide and column.is_average and self._may_be_a_coder(column)]
 
     def _may_be_a_coder(self, column: Column) -> bool:
         """A coder may give thirds too. Unless its name or its sums show an average, it is not passed over."""

@@ -18,16 +18,23 @@ from codecurve.study.terms import bare
 
 def meanings(seen: Seen) -> None:
     used = {value for column in seen.coding for value in (*column.vocabulary, fold(column.name))}
-    used |= lexicon.NOTHING if seen.mapping.lists else set()
+    if seen.mapping.lists:
+        used |= lexicon.NOTHING
     marks = seen.excerpt.named(*seen.mapping.marks)
     if ticks := used.intersection(lexicon.TICKS.split()):
-        for column, cross in ((c, cross) for c in marks for cross in "x×✗✘" if cross in c.counts):
+        for column, cross in ((column, cross) for column in marks for cross in "x×✗✘" if cross in column.counts):
             _ask(seen, column, cross, cross, f'stands beside the mark "{min(ticks)}"', ("no", "yes"))
-    for column in seen.excerpt.named(seen.mapping.agreed) if seen.coding and not marks else ():
-        for value in [v for v in column.vocabulary - used if column.counts.get(v, 0) > 1][:FEW]:
-            _ask(
-                seen, column, value, f"{column.name}: {value}", "is a value that no coder uses", ("unread", "category")
-            )
+    if seen.coding and not marks:
+        for column in seen.excerpt.named(seen.mapping.agreed):
+            for value in [value for value in column.vocabulary - used if column.counts.get(value, 0) > 1][:FEW]:
+                _ask(
+                    seen,
+                    column,
+                    value,
+                    f"{column.name}: {value}",
+                    "is a value that no coder uses",
+                    ("unread", "category"),
+                )
     for column in seen.excerpt.named(*seen.mapping.categories):
         given = sum(column.counts.values())
         worded = [value for value in column.counts if not lexicon.is_number(value)]
