@@ -1,11 +1,15 @@
 """Rules for the source itself, which no linter has."""
 
 import ast
+import inspect
 import re
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
+
 import codecurve
+from codecurve.analyses.catalogue import ANALYSES
 from codecurve.learning.kinds import KINDS
 
 PACKAGE = Path(codecurve.__file__).parent
@@ -63,3 +67,18 @@ def test_statistics_document_their_arrays_and_results():
                 lacking[name, owner.name, method.name] = unexplained(method, needs_returns=False)
     assert ("stats/agreement.py", "coefficients") in lacking
     assert {place: words for place, words in lacking.items() if words} == {}
+
+
+@pytest.mark.parametrize("name", [name for name in codecurve.__all__ if name != "CodecurveError"])
+def test_python_functions_document_their_arguments_and_results(name):
+    function = getattr(codecurve, name)
+    wanted = [*(own for own in inspect.signature(function).parameters if own != "settings"), "Returns"]
+    assert [word for word in wanted if not re.search(rf"(?m)^{word}: ", inspect.getdoc(function))] == []
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_help_gives_the_columns_that_the_manual_does(name):
+    manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
+    row = re.search(rf"(?m)^\| \[?`{name} SOURCE`.*", manual)[0]
+    columns = re.search(r"start with (.*?)\.", " ".join(getattr(codecurve, name).__doc__.split()))[1]
+    assert f"`{columns}`" in row

@@ -35,7 +35,7 @@ class Access:
     def role(self, study: str) -> str:
         """By their links. Empty for none."""
         held = {self.everything, *(role for name, role in self.links if name == study)}
-        return EDIT if EDIT in held else VIEW if VIEW in held else ""
+        return next((role for role in (EDIT, VIEW) if role in held), "")
 
     @property
     def edits(self) -> bool:

@@ -67,7 +67,8 @@ class Agreement(Analysis):
         if not (coded.readers >= 2).any():
             raise NeedsSecondCoder("No sentence was read by two coders. Have a second coder read some of the same.")
         bar = study.settings.reliability_threshold if self.threshold is None else self.threshold
-        overall, has_chosen = overall_table(coded), read_twice(coded, chosen=True).any()
+        overall = overall_table(coded)
+        has_chosen = read_twice(coded, chosen=True).any()
         if read_twice(coded).any():
             view = _view(coded, self.by)
         else:
@@ -76,21 +77,26 @@ class Agreement(Analysis):
             view = View(apart.table[:0] if self.by else overall, tables, headline=_ONLY_CHOSEN, method=apart.method)
 
         # Views are kept, and each threshold marks its own copy.
-        table, tables = view.table.copy(deep=False), view.tables | ({"overall": overall} if self.by else {})
+        table = view.table.copy(deep=False)
+        tables = view.tables | ({"overall": overall} if self.by else {})
         if has_chosen:
             tables["chosen"] = overall_table(coded, chosen=True)
             with suppress(NotEnoughData):  # as when no round has two readings of them
                 tables["chosen"] = _view(coded, self.by, chosen=True).table.copy(deep=False)
         for own in table, overall:
             judged(own, estimate=[bar], kappa=[bar], alpha=[bar])
-        method = view.method or _METHOD + _ORDERED_METHOD * bool(scales.scales(study.codebook))
+        method = view.method or _METHOD
+        if not view.method and scales.scales(study.codebook):
+            method += _ORDERED_METHOD
+        if has_chosen:
+            method += _CHOSEN_METHOD
         return self.result(
             coded,
             headline=view.headline or _headline(study, verdict_rows(study, overall), bar) + order_warning(study),
             table=table,
             tables=tables,
             notes=[*view.notes, *chosen_notes(coded), *_notes(coded)],
-            method=method + _CHOSEN_METHOD * bool(has_chosen),
+            method=method,
         )
 
 
@@ -145,7 +151,8 @@ def _headline(study: Study, rows: pd.DataFrame, bar: float) -> str:
     defined = rows.dropna(subset="estimate")
     if defined.empty:
         return "Agreement is undefined: on the sentences that two coders read, every reading is the same."
-    weakest, reached = defined.loc[defined["estimate"].idxmin()], reaches(defined["estimate"], bar)
+    weakest = defined.loc[defined["estimate"].idxmin()]
+    reached = reaches(defined["estimate"], bar)
     figures = f"{weakest['coefficient']} {figure(weakest['estimate'], 2, bar)}"
     if pd.notna(weakest["weighted_kappa"]):
         figures += f", weighted kappa {figure(weakest['weighted_kappa'])}"

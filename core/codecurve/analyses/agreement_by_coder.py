@@ -41,7 +41,9 @@ def per_coder(coded: HandLabels, rows: Readings) -> View:
     team = Team.of(rows.coder, len(coded.coders), setting, coded.document[rows.sentence], coded.tilt[rows.sentence])
     level = _LEVEL / (len(RATES) * len(coded.codes) * max(len(np.unique(rows.coder)), 1))
     ruled_out = stages.of_all(coded.adjudicated, coded.parents) == 0
-    rates, examples, too_few_settled = [], [], []
+    rates = []
+    examples = []
+    too_few_settled = []
     for code, parent in enumerate(coded.parents):
         label = rows.labels[:, code].copy()
         if parent >= 0:  # nobody will settle what lies within a parent that was settled as a no
@@ -77,11 +79,13 @@ def _rates(votes: Votes, team: Team, is_decided: bool, level: float) -> dict[str
     columns = {"coder": np.arange(team.coders), **dict(zip(RATES, found.rate.T, strict=True))}
     for side, name in enumerate(RATES):
         columns |= {f"{name}_low": found.low[:, side], f"{name}_high": found.high[:, side]}
+    misses, false_alarms = stands_out.T
+    how = np.select([misses & false_alarms, misses, false_alarms], ["both", "misses", "false alarms"], "")
     for side, (errors, cases) in enumerate([("times_missed", "applies"), ("times_marked", "does_not_apply")]):
         columns |= {errors: found.errors[:, side].round().astype(int), cases: found.cases[:, side].round().astype(int)}
     return columns | {
         **{f"others_{name}": found.others[:, side] for side, name in enumerate(RATES)},
-        "stands_out": np.array(["", "misses", "false alarms", "both"])[stands_out @ [1, 2]],
+        "stands_out": how,
         "against": np.where(still_open, SOME_DECISIONS, DECISIONS) if is_decided else np.full(team.coders, OTHERS),
         "sentences": np.bincount(votes.coder[votes.others > 0], minlength=team.coders),
         "partner": np.full(team.coders, -1) if is_decided else _partners(votes),
@@ -102,11 +106,13 @@ def _not_by_reflection(votes: Votes, team: Team, found: ErrorRates, level: float
 def _partners(votes: Votes) -> Array:
     """For each coder, the one other reader that they are nearly always held against, or -1."""
     in_pair = votes.others == 1
-    sentence, coder = votes.sentence[in_pair], votes.coder[in_pair]
+    sentence = votes.sentence[in_pair]
+    coder = votes.coder[in_pair]
     other = np.bincount(sentence, coder)[sentence].astype(int) - coder
     pairs, met = np.unique(coder * votes.coders + other, return_counts=True)
     read = np.bincount(votes.coder[votes.others > 0], minlength=votes.coders)
-    fixed, partners = pairs[met >= _NEARLY_ALL * read[pairs // votes.coders]], np.full(votes.coders, -1)
+    fixed = pairs[met >= _NEARLY_ALL * read[pairs // votes.coders]]
+    partners = np.full(votes.coders, -1)
     partners[fixed // votes.coders] = fixed % votes.coders
     return partners
 
@@ -116,8 +122,10 @@ def _examples(votes: Votes, is_decided: bool, code: int) -> dict[str, Array]:
     margin = np.where(votes.said, 1, -1) * (votes.others_no - votes.others_yes)
     is_settled = (votes.decided != MISSING) & (votes.others > 0)
     rows = np.flatnonzero(np.where(is_settled, votes.decided != votes.label, (margin > 0) & (not is_decided)))
-    kind, spread = 2 * votes.coder[rows] + votes.said[rows], np.random.default_rng(0).random(len(rows))
-    rows, kind = rows[np.lexsort((spread, -margin[rows], ~is_settled[rows], kind))], np.sort(kind)
+    kind = 2 * votes.coder[rows] + votes.said[rows]
+    spread = np.random.default_rng(0).random(len(rows))
+    rows = rows[np.lexsort((spread, -margin[rows], ~is_settled[rows], kind))]
+    kind = np.sort(kind)
     rows = rows[np.arange(len(rows)) - kind.searchsorted(kind) < _EXAMPLES]
     return {
         "code": np.full(len(rows), code),
@@ -159,9 +167,10 @@ def _headline(table: pd.DataFrame) -> str:
         return "Nobody stands out: no coder misses or adds a code clearly more often than the others."
     row = named.iloc[0]
     name = row["worse_rate"]
-    own, others = percent(row[name]), percent(row[f"others_{name}"])
+    own = percent(row[name])
+    others = percent(row[f"others_{name}"])
     if row["partner"] >= 0:
-        fewer, oftener = (row["coder"], row["against"])[:: 1 if name == RATES[0] else -1]
+        fewer, oftener = (row["coder"], row["against"]) if name == RATES[0] else (row["against"], row["coder"])
         return (
             f"Talk to {oftener} and {fewer} about {row['code']}: {oftener} marks it where {fewer} does not. "
             "Settle their disagreements to see who is right."
@@ -173,8 +182,9 @@ def _headline(table: pd.DataFrame) -> str:
 def _notes(coded: HandLabels, table: pd.DataFrame, too_few_settled: list[str]) -> list[str]:
     named = by_concern(table[table["stands_out"] != ""]).groupby("coder", sort=False)
     findings = [f"{coder} on {listed(own['code'].tolist())}" for coder, own in named]
+    shown = [*findings[:10], "and more"] if len(findings) > 10 else findings
     notes = {
-        f"Standing out: {'; '.join(findings[:10])}{'; and more' * (len(findings) > 10)}.": findings,
+        f"Standing out: {'; '.join(shown)}.": findings,
         "Against one other reader, a coder's miss is the other's false alarm, and each disagreement counts against "
         "both. Only decisions can tell who is right.": (table["partner"] >= 0).any(),
         "Against the other readers, their mistakes count too, so rates are above the true ones where a sentence has "

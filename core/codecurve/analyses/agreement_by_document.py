@@ -59,14 +59,16 @@ def _coefficients_table(coded: HandLabels, rows: Readings) -> tuple[pd.DataFrame
     }
     for position, (column, values) in enumerate(added.items(), 4):
         table.insert(position, column, values)
-    return table, ["There are many documents, so a code has no row where nobody applied it."] * is_long
+    notes = ["There are many documents, so a code has no row where nobody applied it."] if is_long else []
+    return table, notes
 
 
 def _ranking(coded: HandLabels, sentences: Array) -> pd.DataFrame:
     """A row per document with any of these sentences, from that with most disagreements beyond the usual."""
     disputed = coded.disputed[sentences]
     for columns in exclusive_variables(coded.study).values():  # one question, however many categories it involves
-        disputed[:, columns[0]], disputed[:, columns[1:]] = disputed[:, columns].any(1), False
+        disputed[:, columns[0]] = disputed[:, columns].any(1)
+        disputed[:, columns[1:]] = False
     found = pd.DataFrame({"sentences": 1, "disputed": disputed.any(1), "disagreements": disputed.sum(1)})
     found["usual"] = found["disagreements"].groupby(coded.readers.max(1)[sentences]).transform("mean")
     table = found.groupby(coded.document[sentences]).sum()

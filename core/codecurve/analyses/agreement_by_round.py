@@ -16,7 +16,8 @@ from codecurve.study.readings import Readings
 
 
 def per_round(coded: HandLabels, sentences: Array) -> View:
-    study, table = coded.study, _rounds_table(coded, among(coded.by_round, sentences))
+    study = coded.study
+    table = _rounds_table(coded, among(coded.by_round, sentences))
     changed = revisions.first_rounds(study)
     marked = pd.concat([changed, changed.assign(code=changed["code"].map(judged_as(study)))]).drop_duplicates()
     table["definition_changed"] = table.merge(marked, "left", indicator=True)["_merge"] == "both"

@@ -54,10 +54,12 @@ class Autocode(Judging):
         return AutocodeExperiment(**self.training(study))
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, experiment = self.hand_labels(study), self.experiment(study)
+        coded = self.hand_labels(study)
+        experiment = self.experiment(study)
         rows = experiment.sample(coded).rows
         found = fit(experiment, coded)
-        labels, standard = coded.reference(self.seed), self.standard(study)
+        labels = coded.reference(self.seed)
+        standard = self.standard(study)
 
         classifier = classifier_as_machine(self.classifier_name(study), coded, rows, found["decisions"])
         verdicts = standing(coded, classifier, standard)
@@ -113,7 +115,8 @@ class Quality(Autocode):
 
 def _quality(coded: HandLabels, machine: Candidate, verdicts: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Its F1 scores with its `standing`. An average is fit to use when every code is."""
-    table, verdicts = f1_scores(coded, machine, seed), verdicts[: len(coded.codes)]
+    table = f1_scores(coded, machine, seed)
+    verdicts = verdicts[: len(coded.codes)]
     is_read = verdicts["sentences"] > 0
     averages = "" if is_read.any() and verdicts["fit_to_use"][is_read].all() else "some code is not fit to use"
     why = pd.Series([*verdicts["why_not"], averages, averages])
@@ -139,7 +142,8 @@ def _machine_codes(
     coded: HandLabels, labels: Array, found: Arrays, usable: Array, ids_only: bool
 ) -> Iterator[pd.DataFrame]:
     """A row per sentence and code that has no human label. A code read on a selected part is not extended."""
-    rest, names = found["rest"], coded.study.sentences
+    rest = found["rest"]
+    names = coded.study.sentences
     by_hand = pd.Index(coded.sentences).get_indexer(rest)
     step = max(1, _ROWS_AT_ONCE // len(coded.codes))
     for start in range(0, max(len(rest), 1), step):

@@ -75,16 +75,20 @@ class Analysis:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            value, name = getattr(self, setting.name), setting.name.replace("_", " ")
+            value = getattr(self, setting.name)
+            name = setting.name.replace("_", " ")
             if isinstance(setting.default, tuple):  # people pass lists, lone values, and rounds as numbers
                 items = value if isinstance(value, list | tuple | range) else [value]
                 kind = int if setting.type == tuple[int, ...] else str
-                if kind is int and (bad := [item for item in items if not str(item).isdecimal()]):
+                bad = [item for item in items if not str(item).isdecimal()]
+                if kind is int and bad:
                     raise CodecurveError(f'The {name} must be whole numbers, as in 10,20, and "{bad[0]}" is not.')
                 object.__setattr__(self, setting.name, tuple(kind(item) for item in items))
             elif isinstance(setting.default, str) and isinstance(value, int | float):  # a year, or a number of bins
-                object.__setattr__(self, setting.name, value := str(value))
-            choices, within = setting.metadata["choices"], setting.metadata["within"]
+                value = str(value)
+                object.__setattr__(self, setting.name, value)
+            choices = setting.metadata["choices"]
+            within = setting.metadata["within"]
             if choices and isinstance(value, str) and value not in choices:
                 raise CodecurveError(
                     f'The {name} cannot be "{value}". Choose from: {", ".join(filter(None, choices))}.'
@@ -115,7 +119,8 @@ class Analysis:
         """The command that reproduces this analysis, or one of its further tables."""
         options = []
         for setting in fields(self):
-            value, flag = getattr(self, setting.name), "--" + setting.name.replace("_", "-")
+            value = getattr(self, setting.name)
+            flag = "--" + setting.name.replace("_", "-")
             if value != setting.default:
                 text = join_list(value) if isinstance(value, tuple) else str(value)
                 options += [flag] if value is True else [flag, text]
@@ -150,7 +155,8 @@ class Trained(Analysis):
 
     def training(self, study: Study) -> dict[str, Any]:
         """The settings that every experiment takes."""
-        learner, language = self.learner_of(study), self.language or study.settings.language
+        learner = self.learner_of(study)
+        language = self.language or study.settings.language
         kind = kind_of(learner)
         if self.features and not kind.takes_features:
             able = " and ".join(name for name, own in KINDS.items() if own.takes_features)

@@ -20,12 +20,13 @@ _DRAW = "Draw a random batch on the Batches page, and code it."
 
 def headline(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[str]]) -> str:
     """The clearest difference or, with none, the nearest to one and how large it could still be."""
-    tested, by = table.dropna(subset="p"), model.by
+    tested = table.dropna(subset="p")
+    by = model.by
     if tested.empty:
         return f"Cannot tell whether the codes differ by {by.name}: {_why_untested(model, table)}"
     row = tested.loc[tested["p"].idxmin()]
     controls = [own.name for own in model.predictors[1:]]
-    held = f", holding {listed(controls)} fixed" * bool(controls)
+    held = f", holding {listed(controls)} fixed" if controls else ""
     where = row["group"] if by.is_line else f"where {by.name} is {row['group']} than where it is {row['baseline']}"
     part = ""
     if row["sentences"] < row["of_sentences"] and row["basis"] == SAMPLED:
@@ -39,48 +40,49 @@ def headline(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, li
         else:
             lead = f"Cannot tell whether any code {claim}{held}. The nearest is {row['code']}, at"
         against = row["group"] if by.is_line else f"for {row['group']} against {row['baseline']}"
-        chance = f", which among {len(tested)} comparisons may be chance" * bool(row["p"] < LEVEL)
-        instead = f" If the numbers of {by.name} stand for groups, compare each value." * by.may_be_categories
+        chance = f", which among {len(tested)} comparisons may be chance" if row["p"] < LEVEL else ""
+        instead = f" If the numbers of {by.name} stand for groups, compare each value." if by.may_be_categories else ""
         return f"{lead} {ends} points {against}{chance}.{part}{instead}"
-    size, (near, far) = _points(row["difference"]), sorted(abs(row[["low", "high"]]))
+    size = _points(row["difference"])
+    near, far = sorted(abs(row[["low", "high"]]))
     is_up = row["verdict"] == HIGHER
     if by.is_line:
         claim = f"{'rises' if is_up else 'falls'} by {size} points {where}"
     else:
         claim = f"is {size} points {'more' if is_up else 'less'} common {where}"
     others = int((table["verdict"] != UNCLEAR).sum()) - 1
-    more = f" {count_that(others, 'other comparison', 'is', 'are')} clear too." * bool(others)
+    more = f" {count_that(others, 'other comparison', 'is', 'are')} clear too." if others else ""
     doubts = [what for what, codes in cautions.items() if row["code"] in codes]
-    but = f" But {listed(doubts)}." * bool(doubts)
+    but = f" But {listed(doubts)}." if doubts else ""
     return f"{row['code']} {claim}{held} (95% interval {_points(near)} to {_points(far)}).{more}{part}{but}"
 
 
 def cautions(model: RegressionModel, table: pd.DataFrame) -> dict[str, list[str]]:
     """What could make a difference that is not in the texts, or hide one, and for which codes."""
-    coded, study, found = model.coded, model.coded.study, {}
+    coded = model.coded
+    study = coded.study
+    found = {}
     if (coded.readers >= 2).any():
         reliability = judged_as(study).map(overall_table(coded).drop_duplicates("code").set_index("code")["estimate"])
-        is_low = reliability.notna() & ~reaches(reliability, study.settings.reliability_threshold)
+        threshold = study.settings.reliability_threshold
+        is_low = reliability.notna() & ~reaches(reliability, threshold)
         if is_low.any():
-            found[f"the coders' reliability is under {study.settings.reliability_threshold:g}"] = list(
-                is_low.index[is_low]
-            )
-    rows, level = coded.latest, model.by.level[coded.sentences]
+            found[f"the coders' reliability is under {threshold:g}"] = list(is_low.index[is_low])
+    rows = coded.latest
+    level = model.by.level[coded.sentences]
     if model.by.is_line and (level >= 0).any():
         level = np.where(level < 0, -1, np.quantile(level[level >= 0], [1 / 3, 2 / 3]).searchsorted(level))
-    ties = {
-        f"who coded a document goes with {model.by.name}": (
-            coded.document[rows.sentence],
-            rows.coder,
-            level[rows.sentence],
-        ),
-        f"the round of coding goes with {model.by.name}": (coded.document, coded.round, level),
-    }
-    return found | {what: coded.codes for what, columns in ties.items() if _go_together(*columns)}
+    if _go_together(coded.document[rows.sentence], rows.coder, level[rows.sentence]):
+        found[f"who coded a document goes with {model.by.name}"] = coded.codes
+    if _go_together(coded.document, coded.round, level):
+        found[f"the round of coding goes with {model.by.name}"] = coded.codes
+    return found
 
 
 def notes(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[str]]) -> list[str]:
-    coded, by, basis = model.coded, model.by, table.groupby("basis")["code"].unique()
+    coded = model.coded
+    by = model.by
+    basis = table.groupby("basis")["code"].unique()
     found = [
         f"Take care: {what}, so a difference may be one in the coding."
         if codes is coded.codes
@@ -94,7 +96,7 @@ def notes(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[
         kind = "number or date" if by.is_line and len(model.predictors) == 1 else "value"
         names = " or ".join(own.name for own in model.predictors)
         words = [f'"{value}"' for own in model.predictors for value in own.left_out]
-        also = f" {listed(words)} counted as none." * bool(words)
+        also = f" {listed(words)} counted as none." if words else ""
         found.append(f"Left out for having no {kind} for {names}: {count(lacking, 'sentence')}.{also}")
     if lines := [own.name for own in model.predictors[1:] if own.is_line]:
         found.append(f"Held fixed as a straight line: {listed(lines)}. For a term per value, use fixed effects.")
@@ -141,6 +143,7 @@ def _go_together(document: Array, one: Array, other: Array) -> bool:
     if min(counts.shape) < 2:
         return False
     expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
-    chi_squared, freedom = ((counts - expected) ** 2 / expected).sum(), np.prod(np.array(counts.shape) - 1)
+    chi_squared = ((counts - expected) ** 2 / expected).sum()
+    freedom = np.prod(np.array(counts.shape) - 1)
     strength = np.sqrt(max(chi_squared - freedom, 0) / counts.sum() / (min(counts.shape) - 1))
     return bool(chdtrc(freedom, chi_squared) < 0.01 and strength > _STRONG_TIE)

@@ -105,7 +105,8 @@ class Compare(Correcting, Comparison):
         return by
 
     def laid_out(self, coded: HandLabels) -> RegressionModel:
-        study, by = coded.study, self.compared(coded.study)
+        study = coded.study
+        by = self.compared(coded.study)
         if not by.is_line:
             by = by.starting_with(by.position(self.baseline) if self.baseline else _first_with_coding(coded, by))
         controls = {own.name: own for own in (predictors.predictor(study, name) for name in self.control)}
@@ -141,7 +142,9 @@ class Compare(Correcting, Comparison):
         figure = "A trend is the slope of a linear regression" if model.by.is_line else "A difference is one of means"
         if controls := [f"{own.name} (as {'a line' if own.is_line else 'groups'})" for own in model.predictors[1:]]:
             figure = f"Each figure is a coefficient of a linear regression with {listed(controls, 12)} held fixed"
-        logistic = " The table regression solves the score equations of a logistic model." * (self.model == LOGISTIC)
+        logistic = (
+            " The table regression solves the score equations of a logistic model." if self.model == LOGISTIC else ""
+        )
         predictions = f" {self.machine_method(model.coded.study)}" if machine else ""
         return (
             f"{outcome} {figure}, over sentences.{logistic} 95% intervals come from a jackknife over documents, with "
@@ -164,14 +167,15 @@ def _documents(coded: HandLabels, group: Array, groups: int) -> Array:
 def _differences(outcome: CodeOutcome, fitted: Fitted) -> dict[str, object]:
     model, by = outcome.model, outcome.model.by
     step, words = by.step() if by.is_line else (1.0, "")
-    estimate, margin = step * fitted.estimate[model.compared], step * fitted.margin[model.compared]
+    estimate = step * fitted.estimate[model.compared]
+    margin = step * fitted.margin[model.compared]
     groups, own = (1, slice(0, 1)) if by.is_line else (len(by.levels), slice(1, None))
-    counted, in_group = outcome.parts.known + outcome.parts.weight > 0, np.full(len(model.coded), -1)
+    counted = outcome.parts.known + outcome.parts.weight > 0
+    in_group = np.full(len(model.coded), -1)
     in_group[model.position[counted]] = model.group[counted]
     documents = _documents(model.coded, in_group, groups)
-    sentences, of_sentences = (
-        np.bincount(model.group, own, groups).astype(int) for own in (outcome.sentences, model.size)
-    )
+    sentences = np.bincount(model.group, outcome.sentences, groups).astype(int)
+    of_sentences = np.bincount(model.group, model.size, groups).astype(int)
     means = outcome.group_means()[:groups]
     baseline = slice(0, 0) if by.is_line else slice(0, 1)
     return {

@@ -27,7 +27,8 @@ def data_table(
     figures: dict[str, Array] = {"drawn": drawn.astype(int), "probability": probability}
     for code, outcome in zip(coded.codes, found, strict=True):
         by_hand, corrected = np.full((2, len(study.ids)), np.nan)
-        by_hand[coded.sentences], corrected[model.sentences] = outcome.hand.value, outcome.values()
+        by_hand[coded.sentences] = outcome.hand.value
+        corrected[model.sentences] = outcome.values()
         by_machine = {f"machine_{code}": outcome.expected.round(6)} if has_machine else {}
         figures |= {f"hand_{code}": by_hand, **by_machine, f"corrected_{code}": corrected}
         if outcome.basis == COUNTED:
@@ -50,14 +51,14 @@ def scripts(attributes: Iterable[str], per: str, logistic: bool, file: str = "da
     """By language. Nothing that a user wrote is in them, beyond the letters and digits of a column's name."""
     terms = " + ".join(column_of(number, name) for number, name in enumerate(attributes, 1))
     by_document = per == DOCUMENT
-    r = [
-        f'all <- read.csv("{file}", check.names = FALSE, encoding = "UTF-8")',
-        *[
+    in_r = [f'all <- read.csv("{file}", check.names = FALSE, encoding = "UTF-8")']
+    if logistic:
+        in_r += [
             "logit <- quasibinomial()  # made to accept corrected values, which may lie outside 0 to 1",
             "logit$initialize <- expression(mustart <- rep(0.5, nobs))",
             "logit$dev.resids <- function(y, mu, wt) -2 * wt * (y * log(mu) + (1 - y) * log(1 - mu))",
         ]
-        * logistic,
+    in_r += [
         'for (code in grep("^corrected_", names(all), value = TRUE)) try({',
         "  d <- all[!is.na(all[[code]]), ]",
         "  w <- " + ('d[[sub("corrected", "sentences", code)]]' if by_document else "rep(1, nrow(d))"),
@@ -70,7 +71,7 @@ def scripts(attributes: Iterable[str], per: str, logistic: bool, file: str = "da
         "})",
     ]
     family = "Binomial" if logistic else "Gaussian"
-    weights = ', var_weights=d[code.replace("corrected", "sentences", 1)]' * by_document
+    weights = ', var_weights=d[code.replace("corrected", "sentences", 1)]' if by_document else ""
     python = [
         "import pandas as pd, statsmodels.api as sm",
         f'data = pd.read_csv("{file}", low_memory=False).dropna(axis=1, how="all")',
@@ -81,7 +82,7 @@ def scripts(attributes: Iterable[str], per: str, logistic: bool, file: str = "da
         '    fit = model.fit(start, tol_criterion="params", cov_type="cluster", cov_kwds={"groups": d["cluster"]})',
         '    print(code, pd.DataFrame({"coefficient": fit.params, "error": fit.bse}).to_string(), sep="\\n")',
     ]
-    return {"R": "\n".join(r), "Python": "\n".join(python)}
+    return {"R": "\n".join(in_r), "Python": "\n".join(python)}
 
 
 def _labels(model: RegressionModel, sentences: Array, per: str) -> dict[str, object]:

@@ -10,7 +10,7 @@ from codecurve.analyses import hand_values
 from codecurve.analyses.base import SELECTIVE_ADVICE, Result, option
 from codecurve.analyses.evidence import Correcting, expected_by, is_of_use, per_code
 from codecurve.analyses.groups import attribute_groups, group_column, grouped, with_group
-from codecurve.analyses.prevalence import with_shares_of_parents
+from codecurve.analyses.prevalence_tables import with_shares_of_parents
 from codecurve.basics.arrays import Array, defined_mean, smoothed_mean
 from codecurve.coding import samples
 from codecurve.coding.eligible import units_left
@@ -60,21 +60,24 @@ class Estimate(Correcting):
     by: str = option("", "A row per value of an attribute such as year.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, everything = self.hand_labels(study), np.arange(len(study.ids))
+        coded = self.hand_labels(study)
+        everything = np.arange(len(study.ids))
         samples.require_some(coded, "Prevalence")
         groups = attribute_groups(study, self.by, everything) if self.by else {}
         # A random sample speaks for the corpus even with no machine.
         is_sampled = self.has_sample(study) and len(coded) < len(everything)
-        predictions, row = self.predictions_if_any if is_sampled else self.predictions, coded.positions()
-        machine = predictions(coded, fit)
+        machine = self.predictions_if_any(coded, fit) if is_sampled else self.predictions(coded, fit)
+        row = coded.positions()
         in_groups = machine.within(grouped(study, self.by, everything)) if machine and self.by else machine
         stands_for = np.where(row >= 0, coded.stands_for[row], 0)
 
-        overall, by_group, weights = [], [], samples.weights(coded)
+        overall = []
+        by_group = []
+        weights = samples.weights(coded)
         each_code = per_code(coded, machine), self.draws(study), coded.selective
         for code, ((hand, expected), draws, selective) in enumerate(zip(*each_code, strict=True)):
             correction = 1.0 if coded.typical.all() else _hand_over_machine(hand, expected[coded.sentences], weights)
-            says_yes = machine.says_yes(code) if machine else expected * np.nan
+            says_yes = machine.says_yes(code) if machine else np.full_like(expected, np.nan)
             found = _Evidence(hand, row, expected, says_yes, study.document, stands_for, draws, correction)
             overall.append(_row(found, selective))
             if in_groups and in_groups is not machine:
@@ -107,10 +110,12 @@ class Estimate(Correcting):
         )
 
     def _notes(self, study: Study, whole: pd.DataFrame) -> list[str]:
-        basis, notes = whole.groupby("basis")["code"].agg(list), []
+        basis = whole.groupby("basis")["code"].agg(list)
+        notes = []
+        marked = origins.marked_random(study)
         if list(basis.index) == [COUNTED]:
             notes.append("Every sentence is hand-coded. Import uncoded documents to estimate beyond them.")
-        elif (marked := origins.marked_random(study)).any() and self.sample != "other":
+        elif marked.any() and self.sample != "other":
             documents = count(len(np.unique(study.document[marked])), "document")
             notes.append(
                 f"Marked as drawn at random, but not from what: {documents}. Was that draw from all "
@@ -173,19 +178,26 @@ def unchecked_groups(table: pd.DataFrame) -> list[str]:
 
 def _hand_over_machine(hand: HandValues, expected: Array, weights: Array) -> float:
     """How many yeses the coders found for each that the machine expects, where the coding stands for the corpus."""
-    weights = weights * ~np.isnan(hand.value)
+    weights = np.where(np.isnan(hand.value), 0, weights)
     return float((weights @ np.nan_to_num(hand.value) + 0.5) / (weights @ expected + 0.5))
 
 
 def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
-    hand, row, draws = evidence.hand, evidence.row, evidence.draws
+    hand = evidence.hand
+    row = evidence.row
+    draws = evidence.draws
     by_hand = np.where(row >= 0, hand.value[row], np.nan)
     read = ~np.isnan(by_hand)
     found = corrected(hand, row, evidence.expected, draws)
     claimed = not np.isnan(found.share)
     if claimed:
         whole = not np.isnan(found.values).any()
-        basis = COUNTED if read.all() else TOO_FEW if np.isnan(found.low) else SAMPLED if whole else PART
+        if read.all():
+            basis = COUNTED
+        elif np.isnan(found.low):
+            basis = TOO_FEW
+        else:
+            basis = SAMPLED if whole else PART
     elif selective or np.isnan(hand.value).all():
         basis = SELECTIVE if selective else UNREAD
     else:  # the hand-coded sentences stand in for a sample, and nothing is claimed
@@ -193,9 +205,10 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
         found = corrected(hand, row, evidence.expected, draws)
         basis = UNCHECKED if np.isnan(found.share) and not np.isnan(evidence.says_yes).all() else NO_SAMPLE
     level = np.full(len(row), smoothed_mean(by_hand[found.sampled], evidence.stands_for[found.sampled]))
-    alone = corrected(hand, row, level, draws * (basis not in (SELECTIVE, UNREAD)))
-    part = ~np.isnan(found.values) | (not claimed)
-    raw = np.array(np.nan) if basis in (SELECTIVE, UNREAD) else defined_mean(evidence.says_yes[part])
+    has_figure = basis not in (SELECTIVE, UNREAD)
+    alone = corrected(hand, row, level, draws if has_figure else [])
+    part = ~np.isnan(found.values) if claimed else np.ones(len(row), bool)
+    raw = defined_mean(evidence.says_yes[part]) if has_figure else np.array(np.nan)
     checked = found.sampled & ~np.isnan(evidence.says_yes)
     by_machine = (evidence.expected * evidence.correction).clip(max=1)
     return {
@@ -209,7 +222,7 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
         "adjusted_count": float(adjusted_count(by_hand[checked], evidence.says_yes[checked], raw))
         if basis in (NO_SAMPLE, TOO_FEW)
         else np.nan,
-        "random_documents": len(np.unique(evidence.document[found.sampled])) * claimed,
+        "random_documents": len(np.unique(evidence.document[found.sampled])) if claimed else 0,
         "hand_coded": int(read[part].sum()),
         "sentences": int(part.sum()),
         "of_sentences": len(row),
@@ -222,8 +235,10 @@ def _headline(table: pd.DataFrame) -> str:
         return "No code was judged by hand on enough of these sentences to speak for the corpus."
     sure = table[table["low"].notna()] if table["low"].notna().any() else table
     top = sure.loc[sure["prevalence"].idxmax()]
-    corpus, rest = f"Across all {count(top['sentences'], 'sentence')}", ""
-    if (others := top["of_sentences"] - top["sentences"]) > 0:
+    corpus = f"Across all {count(top['sentences'], 'sentence')}"
+    rest = ""
+    others = top["of_sentences"] - top["sentences"]
+    if others > 0:
         corpus = f"Among the {count(top['sentences'], 'sentence')} that could be drawn"
         rest = f" It does not speak for the other {others:,}, which came later or lay outside the draw."
     lead = f"{corpus}, {top['code']} is the commonest code, in {percent(top['prevalence'], 1)}"

@@ -16,7 +16,8 @@ from codecurve.study.training import training
 def f1_scores(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     """A row per code, then the micro and macro averages: against the reference labels, and against single coders."""
     rows = np.flatnonzero((machine.labels != MISSING).any(1))
-    says_yes, weights = machine.labels[rows] == 1, samples.weights(coded)[rows, None]
+    says_yes = machine.labels[rows] == 1
+    weights = samples.weights(coded)[rows, None]
     truth = np.where((weights > 0) & (machine.labels[rows] != MISSING), coded.for_testing(seed)[rows], np.int8(MISSING))
     group, groups = jackknife_groups(training(coded).twins[rows])
     counts = decision_counts(says_yes, truth)

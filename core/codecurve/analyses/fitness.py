@@ -39,13 +39,12 @@ class Standard:
 
     @property
     def method(self) -> str:
-        return (
+        text = (
             f"A machine is fit to use where it matches the humans, and their reliability reaches {self.threshold:g}. "
             f"Without double coding, its kappa against the hand labels must itself reach {self.threshold:g}, "
             f"with a 95% interval that reaches less than {TOLERANCE:g} under that."
-            + f" Its F1 must also reach {self.bar:g}."
-            * bool(self.bar)
         )
+        return f"{text} Its F1 must also reach {self.bar:g}." if self.bar else text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +68,10 @@ def against_humans(trial: Trial, clusters: Clusters) -> dict[str, Array]:
     """The columns that compare a machine with the humans, with a value per group of the `clusters`."""
     found = kappas(trial.panel, trial.said, clusters)
     human = np.where(trial.has_pairs, found.human, np.nan)
-    difference, (under, above) = found.machine - human, margins(found.difference_error, found.documents)
-    low, high = difference - under, difference + above
+    difference = found.machine - human
+    under, above = margins(found.difference_error, found.documents)
+    low = difference - under
+    high = difference + above
     verdict = np.select([low > -TOLERANCE, high < 0], [MATCHES, WORSE], UNCLEAR)
     return {
         "sentences": found.sentences,
@@ -94,7 +95,8 @@ def kept(make: Callable[..., pd.DataFrame], coded: HandLabels, machine: Candidat
 
 def measured(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     """A row per code, and then per exactly-one variable, with all that no threshold changes."""
-    everything, rows = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1), []
+    everything = Clusters.of(training(coded).twins, np.zeros(len(coded), int), 1)
+    rows = []
     for trial in trials(coded, machine, seed):
         row = {name: values[0] for name, values in against_humans(trial, everything).items()}
         lacking = {"failed": machine.failed, "waiting": machine.waiting}
@@ -109,7 +111,9 @@ def measured(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
 def standing(coded: HandLabels, machine: Candidate, standard: Standard) -> pd.DataFrame:
     """What is `measured`, with `fit_to_use` and `why_not` in place of its working columns."""
     table = kept(measured, coded, machine, standard.seed)
-    bar, threshold, codes = standard.bar, standard.threshold, len(coded.codes)
+    bar = standard.bar
+    threshold = standard.threshold
+    codes = len(coded.codes)
     reliability = _reliability(coded).reindex(table["code"])
     humans = np.array(
         [reliability_step(estimate, high, threshold, np.isnan(estimate)) for estimate, high in reliability.to_numpy()]

@@ -36,7 +36,9 @@ class Forecast(Curved):
     def run(self, study: Study, fit: Fit) -> Result:
         coded = self.hand_labels(study)
         points = forecastable(self.points(coded, fit))
-        now, unit, names = points.sample.documents, unit_of(points.sample), points.names
+        now = points.sample.documents
+        unit = unit_of(points.sample)
+        names = points.names
         wanted = 2 * now if self.documents is None else self.documents
         if not 1 <= wanted <= HORIZON * now:
             raise CodecurveError(
@@ -73,7 +75,8 @@ class Forecast(Curved):
         check = _back_test(points)
         notes = ["A single code's forecast is far less sure than the mean's."]
         notes.append("The F1 now is read off the fitted curve, so it can differ a little from the last measured point.")
-        if not np.isnan((own := check.iloc[-1])["forecast"]):
+        own = check.iloc[-1]
+        if not np.isnan(own["forecast"]):
             notes.append(
                 f"A check on your own curve: its first {count(own['from_documents'], unit)} would have forecast a "
                 f"mean F1 of {figure(own['forecast'], 3)} at {own['documents']:,}, "
@@ -102,7 +105,8 @@ def forecastable(points: Points) -> Points:
 
 def extended(points: Points, at: Array, known: int | None = None) -> Extension:
     """[size, row], from the curve's first `known` sizes. NaN where there are too few positives to say."""
-    sizes, f1 = points.sizes[:known], points.f1[:known]
+    sizes = points.sizes[:known]
+    f1 = points.f1[:known]
     positives = points.positives * sizes[-1] / points.sample.documents
     enough = np.append(positives[:-2] >= LEAST_POSITIVES, [(positives[:-2] >= LEAST_POSITIVES).any()] * 2)
     found = extend(sizes, f1, at, np.nan_to_num(points.error[len(sizes) - 1]))
@@ -111,7 +115,8 @@ def extended(points: Points, at: Array, known: int | None = None) -> Extension:
 
 def _needed(points: Points, ahead: Array, line: Extension, target: float) -> dict[str, Array]:
     """The documents at which the forecast, and each edge of its range, reach the target. Empty means not in sight."""
-    sizes, columns = np.append(points.sizes, ahead[1:]), {}
+    sizes = np.append(points.sizes, ahead[1:])
+    columns = {}
     for name, values, side in ("needed", line.f1, 0), ("needed_least", line.high, 1), ("needed_most", line.low, -1):
         measured = points.f1 + side * 1.64 * np.nan_to_num(points.error)
         curves = np.concatenate([measured, values[1:]]).T

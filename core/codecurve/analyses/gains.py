@@ -39,7 +39,8 @@ class Gains(Trained):
         numbers, step = experiment.steps(coded)
         experiment.sample(coded)  # say at once what is missing
         f1 = fit(experiment, coded)["f1"]
-        f1, sentences = np.column_stack([f1, defined_mean(f1)]), np.bincount(step)
+        f1 = np.column_stack([f1, defined_mean(f1)])
+        sentences = np.bincount(step)
         found = sum_by(step, coded.for_testing(self.seed) == 1, len(sentences)).astype(int)
         table = pd.DataFrame(
             {
@@ -59,7 +60,8 @@ class Gains(Trained):
             codes_found=np.column_stack([found, found.sum(1)])[1:],
         )
         run = _latest_run(table["chosen"].isin(CHOSEN).to_numpy())
-        f1, sizes = f1[run], sentences.cumsum()[run]
+        f1 = f1[run]
+        sizes = sentences.cumsum()[run]
         lately = pd.DataFrame({"code": [*coded.codes, MACRO], "gain_per_doubling": _per_doubling(f1, sizes)})
         return self.result(
             coded,
@@ -96,7 +98,8 @@ def _per_doubling(f1: Array, sizes: Array) -> Array:
 def _headline(macro: Array, sizes: Array) -> str:
     if np.isnan(macro[-1]):
         return "No code has been found yet, so there is no gain to measure."
-    start, pace = _lately(sizes), _per_doubling(macro, sizes)
+    start = _lately(sizes)
+    pace = _per_doubling(macro, sizes)
     gain = change(macro[-1] - macro[start], 2)
     added = f"the last {count(sizes[-1] - sizes[start], 'sentence')} moved the mean F1 by about {gain}."
     if np.isnan(pace):

@@ -29,7 +29,8 @@ def grouped(study: Study, attribute: str, sentences: Array) -> tuple[Array, list
     value, names = values_of(study, attribute)
     if len(names) > MOST_GROUPS and dates.holds_dates(days := pd.Series(names, dtype="str")):  # too many days
         year, years = pd.factorize(days.mask(days.str.match(r"\d{4}-\d\d"), days.str[:4]))
-        value, names = year[value], years.to_numpy(object)
+        value = year[value]
+        names = years.to_numpy(object)
     present = np.bincount(value[sentences], minlength=len(names)) > 0
     if present.sum() > MOST_GROUPS:
         raise NotEnoughData(f'"{attribute}" has {present.sum():,} values, and at most {MOST_GROUPS} can be compared.')
@@ -53,7 +54,8 @@ def values_of(study: Study, attribute: str) -> tuple[Array, Array]:
 def has_value(study: Study, attribute: str, value: str) -> Array:
     """Whether each of the study's sentences is in the group of this name."""
     name = spelling(study, attribute)
-    return named(name, study.attributes[name])[0].isin([value, *[""] * (value == NO_VALUE)]).to_numpy()
+    cells, _ = named(name, study.attributes[name])
+    return cells.isin([value, ""] if value == NO_VALUE else [value]).to_numpy()
 
 
 def spelling(study: Study, attribute: str) -> str:

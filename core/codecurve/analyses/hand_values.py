@@ -41,7 +41,8 @@ def per_code(codings: Sequence[HandLabels]) -> Iterator[HandValues]:
 def of_any_code(codings: Sequence[HandLabels]) -> HandValues | None:
     parts = []
     for coded in codings:
-        if (said := any_code(coded, coded.latest.labels)) is None:
+        said = any_code(coded, coded.latest.labels)
+        if said is None:
             return None
         counts = (coded.latest.per_sentence(marks, len(coded)) for marks in (said == 1, said != MISSING))
         decided = np.where((coded.adjudicated != MISSING).any(1), agreed_with_any(coded)[:, -1], MISSING)

@@ -42,7 +42,8 @@ class Judge(Judging):
     by: str = option("", "A row per value of an attribute, to see whether a machine errs more in one group.")
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, standard = self.hand_labels(study), self.standard(study)
+        coded = self.hand_labels(study)
+        standard = self.standard(study)
         attribute = self.by and spelling(study, self.by)
         machines, notes = self._machines(coded, fit)
 
@@ -56,18 +57,22 @@ class Judge(Judging):
         if overall.empty:
             raise judge_summary.nothing_shared(coded, machines)
         alt_test = rows(lambda machine: judge_details.alt_test(coded, machine, self.seed, self.epsilon))
-        table, tables = overall, {ALT_TEST: alt_test, BEST: _best(overall)}
+        table = overall
+        tables = {ALT_TEST: alt_test, BEST: _best(overall)}
         headline = judge_summary.headline(study, overall, standard)
         if attribute:
             by_group = rows(lambda machine: kept(judge_details.by_group, coded, machine, self.seed, attribute))
             table = judge_details.with_tests(by_group)
-            tables["overall"], headline = overall, judge_summary.group_headline(table, attribute)
+            tables["overall"] = overall
+            headline = judge_summary.group_headline(table, attribute)
         for own in table, overall:
             judged(own, low=[-TOLERANCE], high=[0], kappa=[standard.threshold], human_kappa=[standard.threshold])
         found = rows(lambda machine: kept(measured, coded, machine, self.seed))
         unpaired = found.query("sentences > 0 and not has_pairs")["code"].unique().tolist()
         coders = self.machine_coders(study)
         method = judge_summary.method(coded, standard, self.epsilon, attribute)
+        if len(machines) > len(coders):
+            method += _OUT_OF_FOLD
         return self.result(
             coded,
             headline=headline,
@@ -78,14 +83,15 @@ class Judge(Judging):
                 **({CODES: partial(_codes, study, coders, overall)} if coders else {}),
             },
             notes=[*judge_summary.notes(coded, machines, overall, unpaired, alt_test), *notes],
-            method=method + _OUT_OF_FOLD * (len(machines) > len(coders)),
+            method=method,
         )
 
     def machine_coders(self, study: Study) -> tuple[str, ...]:
         """Those to judge beside the classifier."""
         if not self.machine:
             return tuple(machine.name for machine in machine_coders(study) if not machine.left_out)
-        if (whole := ", ".join(self.machine)) in study.coders_of_kind(MACHINE):  # a name with a comma in it
+        whole = ", ".join(self.machine)
+        if whole in study.coders_of_kind(MACHINE):  # a name with a comma in it
             return (whole,)
         return tuple(name for name in dict.fromkeys(self.machine) if name not in self._classifier(study))
 

@@ -26,7 +26,8 @@ def _contests(coded: HandLabels, machine: Candidate, seed: int) -> pd.DataFrame:
     rows = []
     for trial in trials(coded, machine, seed):
         if trial.has_pairs:
-            panel, read = trial.panel, trial.said >= 0
+            panel = trial.panel
+            read = trial.said >= 0
             commonest = np.argsort(-np.bincount(panel.given))[:_MOST_CONSTANTS]
             constants = [test.contests(panel, np.full(len(read), category), read) for category in commonest]
             rows.append((trial.name, test.contests(panel, trial.said, read), constants))
@@ -53,12 +54,14 @@ def alt_test(coded: HandLabels, machine: Candidate, seed: int, epsilon: float) -
 def by_group(coded: HandLabels, machine: Candidate, seed: int, attribute: str) -> pd.DataFrame:
     """A row per code or variable and group. Each kind of error has its rate, its rate elsewhere and a p-value."""
     group, names = grouped(coded.study, attribute, coded.sentences)
-    clusters, parts = Clusters.of(training(coded).twins, group, len(names)), []
+    clusters = Clusters.of(training(coded).twins, group, len(names))
+    parts = []
     for trial in trials(coded, machine, seed):
         part = {"code": trial.name, **against_humans(trial, clusters), "group": names}
-        for column, category in [] if trial.is_whole_variable else ERRORS.values():
-            rates = error_rate(trial.panel, trial.said, clusters, category)
-            part |= dict(zip([column, f"{column}_elsewhere", f"{column}_p"], rates, strict=True))
+        if not (trial.is_whole_variable):
+            for column, category in ERRORS.values():
+                rates = error_rate(trial.panel, trial.said, clusters, category)
+                part |= dict(zip([column, f"{column}_elsewhere", f"{column}_p"], rates, strict=True))
         parts.append(pd.DataFrame(part))
     table = pd.concat(parts).drop(columns=["documents", "kappa_error", "difference_error"])
     return table[table["sentences"] > 0]

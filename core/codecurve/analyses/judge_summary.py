@@ -35,9 +35,8 @@ def coverage(table: pd.DataFrame) -> pd.Series:
 
 def best_machine(study: Study, table: pd.DataFrame) -> str:
     """The one that is fit for most. Among equals: may yet be, then was judged on most, then has the highest kappa."""
-    rows = deciding_rows(
-        study, table.assign(open=table["why_not"].isin([CANNOT_TELL, NOT_ALL_READ]), coverage=coverage(table))
-    )
+    may_yet_be = table["why_not"].isin([CANNOT_TELL, NOT_ALL_READ])
+    rows = deciding_rows(study, table.assign(open=may_yet_be, coverage=coverage(table)))
     scores = rows.groupby("machine", sort=False).agg(
         {"fit_to_use": "sum", "open": "sum", "coverage": "mean", "kappa": "mean"}
     )
@@ -59,7 +58,8 @@ def next_step(study: Study, table: pd.DataFrame) -> str:
     if names := _names(study, unfit[unfit["why_not"] == NOT_ALL_READ]):
         return f"Let it read the other hand-coded sentences, to tell for {listed(names)}."
     if names := _names(study, unfit[unfit["why_not"] == CANNOT_TELL]):
-        more = f"about {count(most, 'more sentence')}" if (most := more_to_read(unfit)) else "more documents"
+        most = more_to_read(unfit)
+        more = f"about {count(most, 'more sentence')}" if most else "more documents"
         return f"Have two coders read {more}, to tell for {listed(names)}."
     if names := _names(study, unfit[unfit["why_not"] == UNSURE_OF_HUMANS]):
         return f"Have two coders read more: their own reliability is not yet established for {listed(names)}."
@@ -69,13 +69,14 @@ def next_step(study: Study, table: pd.DataFrame) -> str:
         return f"Keep coding {listed(_names(study, unfit))} by hand."
     categories = table["code"][~table["fit_to_use"]].tolist()
     which = "that category" if len(categories) == 1 else "each of those categories"
-    return f"Take care with {listed(categories)}: it is not fit to use for {which} alone." * bool(categories)
+    return f"Take care with {listed(categories)}: it is not fit to use for {which} alone." if categories else ""
 
 
 def fitness(study: Study, table: pd.DataFrame, verb: str = "is") -> str:
     """For one machine's rows, what follows its name: `is fit to use for 2 of 3 codes`."""
     rows = deciding_rows(study, table)
-    is_fit, is_code = rows["fit_to_use"], rows["code"].isin(study.codes)
+    is_fit = rows["fit_to_use"]
+    is_code = rows["code"].isin(study.codes)
     kinds = {noun: own for noun, own in (("code", is_fit[is_code]), ("variable", is_fit[~is_code])) if len(own)}
     if len(rows) == 1:
         what = _names(study, rows)[0]
@@ -83,17 +84,20 @@ def fitness(study: Study, table: pd.DataFrame, verb: str = "is") -> str:
         what = listed([f"{own.sum()} of {count(len(own), noun)}" for noun, own in kinds.items()])
     else:
         what = f"any {' or '.join(kinds)}"
-    basis = ", going by the hand labels alone" * bool(is_fit.any() and rows["human_kappa"].isna().all())
+    basis = ", going by the hand labels alone" if is_fit.any() and rows["human_kappa"].isna().all() else ""
     return f"{verb} {'' if is_fit.any() else 'not '}fit to use for {what}{basis}"
 
 
 def headline(study: Study, table: pd.DataFrame, standard: Standard) -> str:
-    best, machines = best_machine(study, table), table["machine"].nunique()
+    best = best_machine(study, table)
+    machines = table["machine"].nunique()
     own = table[table["machine"] == best]
     lead = f"{named(study, best, capital=True)} {fitness(study, own)}"
     if machines > 1:
         lead = f"The best of {machines} machines, {named(study, best)}, {fitness(study, own)}"
-    if len(rows := deciding_rows(study, own)) == 1 and pd.notna((row := rows.iloc[0])["kappa"]):
+    rows = deciding_rows(study, own)
+    if len(rows) == 1 and rows["kappa"].notna().all():
+        row = rows.iloc[0]
         lead += f": kappa {figure(row['kappa'], 2, standard.threshold)}"
         if pd.notna(row["human_kappa"]):
             lead += f", against the humans' {figure(row['human_kappa'], 2, standard.threshold)}"
@@ -129,7 +133,8 @@ def prompts_tried(study: Study) -> int:
 
 
 def many_prompts(study: Study) -> str:
-    if (tried := prompts_tried(study)) < _MANY_PROMPTS:
+    tried = prompts_tried(study)
+    if tried < _MANY_PROMPTS:
         return ""
     return (
         f"{tried} prompts or models have been tried on this study's hand-coded sentences, so the best of them looks "
@@ -154,7 +159,8 @@ def notes(
     """`unpaired` are the codes on which some machine met no two coders."""
     study = coded.study
     coders = [machine for machine in machines if machine.name in study.coders_of_kind(MACHINE)]
-    if coders and (warning := many_prompts(study)):
+    warning = many_prompts(study)
+    if coders and warning:
         yield warning
     for machine in coders:
         if quoted := int(np.isin(coded.sentences, examples(study, machine.name)).sum()):
@@ -184,13 +190,13 @@ def notes(
 
 
 def method(coded: HandLabels, standard: Standard, epsilon: float, attribute: str) -> str:
-    answers = " A language model must also answer nine sentences in ten readably." * bool(prompts_tried(coded.study))
+    answers = " A language model must also answer nine sentences in ten readably." if prompts_tried(coded.study) else ""
+    has_scales = (coded.study.codebook["kind"] == ORDERED).any()
+    weights = ", with quadratic weights for an ordered variable" if has_scales else ""
     text = (
         "Over every ordered pair of humans (a, b) who read a sentence, (a, b) was pooled into one table and "
-        "(machine, b) into another, and Cohen's kappa was taken of each"
-        + ", with quadratic weights for an ordered variable"
-        * bool((coded.study.codebook["kind"] == ORDERED).any())
-        + ". Their difference has a 95% interval from the jackknife over documents, widened for errors that a small "
+        f"(machine, b) into another, and Cohen's kappa was taken of each{weights}. "
+        "Their difference has a 95% interval from the jackknife over documents, widened for errors that a small "
         f"sample can miss. A machine matches if the interval lies above −{TOLERANCE:g}, and is otherwise worse if it "
         f"lies under 0. {standard.method}{answers} The alternative annotator test (Calderon et al., 2025) used an "
         f"epsilon of {epsilon:g}, with Benjamini and Yekutieli's correction at 0.05."

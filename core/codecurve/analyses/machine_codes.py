@@ -14,7 +14,8 @@ _ROWS_AT_ONCE = 100_000
 
 def codes_of(study: Study, machine: str, fit_for: list[str]) -> Iterator[pd.DataFrame]:
     """A row per sentence and code that it read, in pieces."""
-    labels, is_fit = machine_labels(study, machine), np.isin(study.codes, fit_for)
+    labels = machine_labels(study, machine)
+    is_fit = np.isin(study.codes, fit_for)
     step = max(1, _ROWS_AT_ONCE // len(study.codes))
     for start in range(0, len(labels), step):
         row, code = np.nonzero(labels[start : start + step] != MISSING)

@@ -93,7 +93,7 @@ class ByLabels:
         found = self.read.reach
         if self.is_silent:
             return [f"{found.described()} Its labels are not used until it has read both kinds as fully."]
-        notes = [f"{found.described()} It adds nothing on the others."] * bool(found.unread)
+        notes = [f"{found.described()} It adds nothing on the others."] if found.unread else []
         dropped = (self.read.labels == MISSING).all(0) & ~self.read.coded.selective
         if codes := [code for code, is_dropped in zip(self.read.coded.codes, dropped, strict=True) if is_dropped]:
             notes.append(f"{found.name} is not used for {listed(codes, 8)}, which it has not read throughout.")
@@ -116,7 +116,8 @@ class ByLabels:
     @cached_property
     def _fold(self) -> Array:
         """For each of the study's sentences, the fold that holds out its document, or -1 if none of that is coded."""
-        coded, document = self.read.coded, self.read.coded.study.document
+        coded = self.read.coded
+        document = self.read.coded.study.document
         fold = np.full(document.max() + 1, -1)
         fold[document[coded.sentences]] = deal_folds(coded.documents, _FOLDS, self.seed)[coded.document]
         return fold[document]

@@ -34,12 +34,15 @@ class CodeOutcome:
     @cached_property
     def sentences(self) -> Array:
         """[row]: how many have a corrected value."""
-        return self.model.size * (self.parts.known + self.parts.open > 0)
+        return np.where(self.parts.known + self.parts.open > 0, self.model.size, 0)
 
     @cached_property
     def totals(self) -> regression.Totals:
-        parts, size, cell = self.parts, self.model.size, self.model.cell
-        label, by_hand = np.nan_to_num(self.by_hand), parts.known + parts.weight
+        parts = self.parts
+        size = self.model.size
+        cell = self.model.cell
+        label = np.nan_to_num(self.by_hand)
+        by_hand = parts.known + parts.weight
         rows = {
             "sentences": self.sentences,
             "unshifted": parts.known * label + parts.open * size * self._chance,
@@ -57,10 +60,11 @@ class CodeOutcome:
         design = self.model.design
         found = regression.fit(design, self.totals, self.model.contrasts, logistic)
         if self.basis == NO_SAMPLE:
-            return replace(found, variance=found.variance * np.nan)
+            return replace(found, variance=np.full_like(found.variance, np.nan))
         # While a part is not adjudicated, the hand values rest on rates that are themselves unsure.
         rows = np.flatnonzero(~np.isnan(self.by_hand))
-        weight, cell = (self.parts.known + self.parts.weight)[rows], self.model.cell[rows]
+        weight = (self.parts.known + self.parts.weight)[rows]
+        cell = self.model.cell[rows]
         moves = [
             np.tensordot(found.influence, design.sums(np.bincount(cell, weight * slope, len(design.group))).sum(0))
             for slope in self.hand.slope[self.model.position[rows]].T
@@ -72,15 +76,20 @@ class CodeOutcome:
 
     def group_means(self) -> Array:
         """[group]: the mean corrected value, with the machine moved in each group alone."""
-        parts, group, label = self.parts, self.model.group, np.nan_to_num(self.by_hand)
+        parts = self.parts
+        group = self.model.group
+        label = np.nan_to_num(self.by_hand)
         values = (
             parts.known * label + parts.open * self.model.size * self._chance + parts.weight * (label - self._chance)
         )
-        return ratio(*(np.bincount(group, own, len(self.model.by.levels)) for own in (values, self.sentences)))
+        groups = len(self.model.by.levels)
+        return ratio(np.bincount(group, values, groups), np.bincount(group, self.sentences, groups))
 
     def values(self) -> Array:
         """That of each of the model's sentences, as shifted for its predictors. NaN where it has none."""
-        model, parts, label = self.model, self.parts, np.nan_to_num(self.by_hand)
+        model = self.model
+        parts = self.parts
+        label = np.nan_to_num(self.by_hand)
         shift = model.design.predict(regression.shifts(model.design, self.totals)[0])[model.cell]
         by_row = parts.known * label + parts.open * shift + parts.weight * (label - self._chance - shift)
         by_row[self.sentences == 0] = np.nan
@@ -92,12 +101,14 @@ class CodeOutcome:
 
     def _noise(self, label: Array, by_hand: Array) -> Array:
         """[row]: the variance of independent sentences, their own and that of sampling, over p(1 - p)."""
-        parts, level = self.parts, smoothed_mean(label, by_hand / max(by_hand.max(), 1))
+        parts = self.parts
+        level = smoothed_mean(label, by_hand / max(by_hand.max(), 1))
         # The mean of two coders who differ varies less than a label does.
         own = 1 - by_hand @ (label * (1 - label)) / max(by_hand.sum(), 1) / (level * (1 - level) + 1e-12)
         if not parts.weight.any():
             return self.sentences * np.clip(own, 0.25, 1)
-        doubt, sampling = self._chance * (1 - self._chance), parts.weight**2 * parts.unsampled
+        doubt = self._chance * (1 - self._chance)
+        sampling = parts.weight**2 * parts.unsampled
         # What the machine leaves unexplained is taken from the whole frame, since a sample may hold little of it.
         mean = self.expected.mean()
         unexplained = 1 - self.expected.var() / (mean * (1 - mean) + 1e-12)
@@ -108,7 +119,8 @@ class CodeOutcome:
 
 def is_counted(coded: HandLabels, has_sample: bool) -> bool:
     """Whether so little is uncoded that the hand coding is compared as it is, with no machine."""
-    least, sentences = _NEARLY_ALL_OR_SAMPLE if has_sample else _NEARLY_ALL, len(coded.study.ids)
+    least = _NEARLY_ALL_OR_SAMPLE if has_sample else _NEARLY_ALL
+    sentences = len(coded.study.ids)
     if len(coded) >= _NEARLY_ALL_OR_SAMPLE * sentences:
         return True
     # The rest may be coded too, in rounds or by coders that this analysis leaves out.
@@ -123,15 +135,20 @@ def outcomes(
     stands_for = np.where(position >= 0, coded.stands_for[position], 0)
     for code, (hand, expected) in enumerate(per_code(coded, machine)):
         by_hand = np.where(position >= 0, hand.value[position], np.nan)
-        read, own = ~np.isnan(by_hand), next(draws) if draws else []
+        read = ~np.isnan(by_hand)
+        own = next(draws) if draws else []
         if draws is not None and coded.of_documents[code]:  # no machine codes it, so its sample is compared as it is
             read &= samples.chances(model.drawn)[0][model.first] & is_sample
         if not read.any() or (coded.selective[code] and not coded.of_documents[code]):
-            parts, basis = Expansion.counting(read & False), UNREAD
+            parts = Expansion.counting(np.zeros_like(read))
+            basis = UNREAD
         elif draws is None or coded.of_documents[code]:
-            parts, basis = Expansion.counting(read), COUNTED
+            parts = Expansion.counting(read)
+            basis = COUNTED
         else:
-            parts, basis = expansion(own, read, model.group, model.size), SAMPLED
+            parts = expansion(own, read, model.group, model.size)
+            basis = SAMPLED
             if not own and not (parts.known > 0).all():
-                parts, basis = expansion([stand_in(read * stands_for)], read, model.group, model.size), NO_SAMPLE
+                parts = expansion([stand_in(read * stands_for)], read, model.group, model.size)
+                basis = NO_SAMPLE
         yield CodeOutcome(model, hand, expected, by_hand, parts, basis)

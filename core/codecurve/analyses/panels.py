@@ -42,7 +42,8 @@ class Trial:
 
 
 def coder_as_machine(coded: HandLabels, name: str) -> Candidate:
-    study, labels = coded.study, unprompted_labels(coded.study, name)[coded.sentences]
+    study = coded.study
+    labels = unprompted_labels(coded.study, name)[coded.sentences]
     is_blank = (labels == MISSING).all(1) & ~np.isin(coded.sentences, examples(study, name))
     failed = is_blank & np.isin(coded.sentences, failures(study, name))
     return Candidate(name, labels, failed, is_blank & ~failed)
@@ -65,15 +66,18 @@ def on_common_ground(machines: list[Candidate]) -> list[Candidate]:
 def trials(coded: HandLabels, machine: Candidate, seed: int) -> Iterator[Trial]:
     """Each code, and then each exactly-one variable. The machine meets pairs of humans wherever it can."""
     theirs = stages.within_parents(machine.labels, coded.parents)
-    readings, weights = among(coded.latest, samples.for_reliability(coded)), samples.reliability_weights(coded)
+    readings = among(coded.latest, samples.for_reliability(coded))
+    weights = samples.reliability_weights(coded)
     by_hand = None
     for name, columns, is_whole in _asked(coded):
         shape = (len(columns), coded.study.codebook["kind"].iat[columns[0]] == ORDERED) if is_whole else (2, False)
-        said, given = _given(theirs, columns, is_whole), _given(readings.labels, columns, is_whole)
+        said = _given(theirs, columns, is_whole)
+        given = _given(readings.labels, columns, is_whole)
         is_shared = np.bincount(readings.sentence[given >= 0], minlength=len(coded)) >= 2
         rows = np.flatnonzero((given >= 0) & is_shared[readings.sentence])
         panel = Panel(readings.sentence[rows], readings.coder[rows], given[rows], weights, *shape)
-        if not (has_pairs := bool(panel.judges(said).any())):
+        has_pairs = bool(panel.judges(said).any())
+        if not has_pairs:
             labels, stands_for = by_hand = by_hand or _hand_labels(coded, seed)
             given = _given(labels, columns, is_whole)
             rows = np.flatnonzero((given >= 0) & (stands_for > 0))

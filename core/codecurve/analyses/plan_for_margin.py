@@ -44,16 +44,21 @@ class MarginPlan:
     def outlook(self) -> Outlook:
         return self.outlooks[0]
 
+    def _outlook_of(self, pick: Purchase) -> Outlook:
+        return self.outlooks[1] if pick.is_rest else self.outlook
+
     def purchases(self) -> tuple[list[Purchase], Purchase]:
         """One for each way, simplest first, and the one to recommend."""
-        prospects, budget = self.outlook.prospects, self.hours / self.hours_per_reading
+        prospects = self.outlook.prospects
+        budget = self.hours / self.hours_per_reading
         possible = {
             DOCUMENTS: prospects.units(DOCUMENTS) < prospects.units(SENTENCES),
             WEIGHTED: self.outlook.has_machine or bool(self.by),
         }
         ways = [way for way in WAYS if possible.get(way, True)]
         markets = {way: self.markets[:1] if way == EVERYTHING else self.markets for way in ways}
-        if (target := self.target) is None:
+        target = self.target
+        if target is None:
             offers = ([market.best(way, budget) for market in markets[way]] for way in ways)
             found = [min(own, key=lambda offer: (max(offer.readings, budget), offer.margin)) for own in offers]
             affordable = [own for own in found if own.readings <= budget] or [min(found, key=lambda own: own.readings)]
@@ -87,7 +92,9 @@ class MarginPlan:
 
     def by_code(self, pick: Purchase) -> pd.DataFrame:
         """Each code's margin now and after the recommended batch, in each group."""
-        prospects, codes, groups = self.outlooks[pick.is_rest].prospects, self.outlook.codes, self.outlook.groups
+        prospects = self._outlook_of(pick).prospects
+        codes = self.outlook.codes
+        groups = self.outlook.groups
         after = prospects.margins(pick.way, pick.size, prospects.sentences(pick.way, pick.twice))
         table = pd.DataFrame({"code": np.repeat(codes, len(groups)), "group": np.tile(groups, len(codes))})
         table = table.assign(margin_now=_finite(prospects.now.margin.ravel()), margin=_finite(after.ravel()))
@@ -109,15 +116,15 @@ class MarginPlan:
             return replace(plain, documents=pick.size, sentences=None)
         if pick.way == SENTENCES:
             return plain
-        return replace(plain, choose=terms.WEIGHTED, codes=self.outlooks[pick.is_rest].weighted_for, by=self.by)
+        return replace(plain, choose=terms.WEIGHTED, codes=self._outlook_of(pick).weighted_for, by=self.by)
 
     def headline(self, found: list[Purchase], pick: Purchase) -> str:
         codes = self.outlook.codes
-        what = (listed(codes) if len(codes) <= 2 else "every code") + f", by {self.by}," * bool(self.by)
+        what = (listed(codes) if len(codes) <= 2 else "every code") + (f", by {self.by}," if self.by else "")
         if not pick.size:
             return f"No more coding is needed: the coding so far puts {what} within {points(self.margin_now)}."
         hours, everything = (own.readings * self.hours_per_reading for own in (pick, found[0]))
-        second = f", with a second coder on {pick.twice:,}" * bool(pick.twice)
+        second = f", with a second coder on {pick.twice:,}" if pick.twice else ""
         if pick.way == EVERYTHING:
             why = f"fits in your {amount(self.hours, 'hour')}" if self.target is None else "is the cheapest way"
             if self.target is not None and pick.margin > self.target:

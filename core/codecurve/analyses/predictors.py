@@ -7,7 +7,7 @@ import pandas as pd
 
 from codecurve.analyses.groups import MOST_GROUPS, spelling, values_of
 from codecurve.basics import memory
-from codecurve.basics.arrays import Array
+from codecurve.basics.arrays import Array, positions
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.conventions.wording import amount, listed
 from codecurve.study import dates, values
@@ -46,7 +46,7 @@ class Predictor:
 
     def in_groups(self) -> "Predictor":
         if len(self.levels) > MOST_GROUPS:
-            advice = " Cut it, or put it in bins." * self.is_line
+            advice = " Cut it, or put it in bins." if self.is_line else ""
             raise NotEnoughData(
                 f'"{self.name}" has {len(self.levels):,} values, and at most {MOST_GROUPS} can be compared.{advice}'
             )
@@ -82,10 +82,11 @@ def predictor(study: Study, attribute: str) -> Predictor:
         is_given = ~pd.Series(names, dtype="str").str.casefold().isin(_NOT_GIVEN).to_numpy()
         is_given &= ~_stands_for_missing(numbers)
         is_line = (is_given & ~np.isnan(numbers)).sum() > max(2, is_given.sum() / 2)
-        kept = np.flatnonzero(is_given & (~np.isnan(numbers) | (not is_line)))
-        kept = kept[np.argsort(numbers[kept], kind="stable")] if is_line else kept
-        place = np.full(len(names), -1)
-        place[kept] = np.arange(len(kept))
+        kept = np.flatnonzero(is_given)
+        if is_line:
+            kept = kept[~np.isnan(numbers[kept])]
+            kept = kept[np.argsort(numbers[kept], kind="stable")]
+        place = positions(kept, len(names))
         left_out = tuple(filter(None, names[place < 0]))
         return Predictor(name, place[value], names[kept], numbers[kept] if is_line else None, is_date, left_out)
 
@@ -98,7 +99,7 @@ def _stands_for_missing(numbers: Array) -> Array:
     nines = np.isin(abs(numbers), _NINES)
     others = numbers[~nines & ~np.isnan(numbers)]
     if len(others) < 2:
-        return nines & False
+        return np.zeros_like(nines)
     is_far = np.fmax(others.min() - numbers, numbers - others.max()) > np.ptp(others) / 2
     return nines & ((is_far & (numbers != 9)) | ((numbers < 0) & (others.min() >= 0)))
 
@@ -146,10 +147,13 @@ def _in_ranges(line: Predictor, bin: Array) -> Predictor:
 
 def _typed(line: Predictor, cut: str) -> float:
     if not line.is_date or (len(cut) == _LETTERS[YEAR] and cut.isdecimal()):
-        found = values.on_a_line("", pd.Series([cut], dtype="str"))
-        if not np.isnan(found[0][0]) and not found[1]:
-            return float(found[0][0])
-    elif len(days := set(dates.readings(cut).values())) == 1:
-        return float(values.on_a_line("", pd.Series(list(days), dtype="str"))[0][0])
+        [number], is_date = values.on_a_line("", pd.Series([cut], dtype="str"))
+        if not np.isnan(number) and not is_date:
+            return float(number)
+    else:
+        days = set(dates.readings(cut).values())
+        if len(days) == 1:
+            [year], _ = values.on_a_line("", pd.Series(list(days), dtype="str"))
+            return float(year)
     example = "a year, or a date as in 2011-03-11" if line.is_date else f"a number such as {line.levels[1]}"
     raise CodecurveError(f'"{line.name}" cannot be cut at "{cut}". Give {example}.')

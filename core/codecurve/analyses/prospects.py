@@ -47,9 +47,11 @@ def outlook(
     """For the `wanted` codes. A `focused` weighted draw goes only by those that set the margin. With `rest`, all
     draws are from the text that no earlier one speaks for.
     """
-    study, codes = coded.study, list(compress(coded.codes, wanted))
+    study = coded.study
+    codes = list(compress(coded.codes, wanted))
     group, groups = grouped(study, by, np.arange(len(study.ids)))
-    is_free, row = free_sentences(study), coded.positions()
+    is_free = free_sentences(study)
+    row = coded.positions()
     machine_or_none = machine and _WithoutGaps(machine, np.flatnonzero(is_free))
     is_free = is_free & beyond_every_draw(settings.drawn(study)) if rest else is_free
     free = np.flatnonzero(is_free)
@@ -68,7 +70,7 @@ def outlook(
     columns["together"] = (columns["together"] + columns["together"].mean()) / 2  # one code's alone is mostly noise
 
     doubt = np.array([(own * (1 - own)).sum() for own in chances])
-    leading = doubt >= _NEAR_THE_WIDEST * doubt.max() * focused
+    leading = doubt >= (_NEAR_THE_WIDEST * doubt.max() if focused else 0)
     weights = weighting.by_uncertainty(compress(chances, leading), len(free))
     frame, place = _frame(study.document[free], group[free], np.bincount(group), weights)
     expected_errors = [np.bincount(place, own * (1 - own), frame.in_bin.size) for own in chances]
@@ -114,9 +116,12 @@ def _so_far(hand: HandValues, row: Array, expected: Array, draws: list[Draw], fr
 
 def _errors(coded: HandLabels, hand: HandValues, expected: Array, group: Array, length: float) -> dict[str, Array]:
     """How the machine has erred on the hand-coded sentences that stand for others. `length` is a usual document's."""
-    weights = samples.weights(coded) * ~np.isnan(hand.value)
-    chance, own, groups = expected[coded.sentences], group[coded.sentences], group.max() + 1
-    error, doubt = np.nan_to_num(hand.value) - chance, chance * (1 - chance)
+    weights = np.where(np.isnan(hand.value), 0, samples.weights(coded))
+    chance = expected[coded.sentences]
+    own = group[coded.sentences]
+    groups = group.max() + 1
+    error = np.nan_to_num(hand.value) - chance
+    doubt = chance * (1 - chance)
     usual = _USUAL_SENTENCES * np.mean(expected * (1 - expected))
     overall = (weights @ error**2 + usual) / (weights @ doubt + usual)
     made, foreseen = (np.bincount(own, weights * values, groups) for values in (error**2, doubt))
@@ -127,7 +132,8 @@ def _errors(coded: HandLabels, hand: HandValues, expected: Array, group: Array, 
     in_document = np.bincount(coded.document, counts)
     products = (np.bincount(coded.document, error) ** 2).sum() - error @ error
     alike = products * counts.sum() / max(error @ error, 1e-9)
-    prior, pairs = min(_USUAL_EXCESS / length, _MOST_USUAL_CORRELATION), _USUAL_DOCUMENTS * length**2
+    prior = min(_USUAL_EXCESS / length, _MOST_USUAL_CORRELATION)
+    pairs = _USUAL_DOCUMENTS * length**2
     together = (alike + pairs * prior) / (in_document @ (in_document - 1) + pairs)
     level = smoothed_mean(expected, np.ones(len(expected)))
     return {
@@ -141,7 +147,8 @@ def _errors(coded: HandLabels, hand: HandValues, expected: Array, group: Array, 
 
 def _frame(document: Array, group: Array, sentences: Array, weights: Array) -> tuple[Frame, Array]:
     """From the free sentences. It also gives each one's place in a [group, bin] array."""
-    groups, logs = len(sentences), np.log(weights)
+    groups = len(sentences)
+    logs = np.log(weights)
     bin = np.linspace(logs.min(initial=0), logs.max(initial=0), _BINS + 1)[1:-1].searchsorted(logs)
     place = group * _BINS + bin
     in_bin = np.bincount(place, minlength=groups * _BINS).reshape(groups, _BINS)

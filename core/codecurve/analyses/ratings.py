@@ -24,7 +24,8 @@ class Ratings:
 
 def ratings(coded: HandLabels, rows: Readings) -> Iterator[Ratings]:
     """The codes with any code at all, and then each exactly-one variable across its categories."""
-    if (any_at_all := any_code(coded, rows.labels)) is None:
+    any_at_all = any_code(coded, rows.labels)
+    if any_at_all is None:
         yield Ratings(coded.codes, rows.labels)
     else:
         yield Ratings([*coded.codes, ANY_CODE], np.column_stack([rows.labels, any_at_all]))
@@ -47,4 +48,5 @@ def read_twice(coded: HandLabels, chosen: bool = False) -> Array:
 
 def among(rows: Readings, sentences: Array) -> Readings:
     """The readings of the sentences that are marked."""
-    return rows if (kept := sentences[rows.sentence]).all() else rows.take(kept)
+    kept = sentences[rows.sentence]
+    return rows if kept.all() else rows.take(kept)

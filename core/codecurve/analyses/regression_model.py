@@ -5,6 +5,7 @@ Uncoded sentences that are alike in all that matters share a row, so a large cor
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,12 @@ INTERCEPT = "(intercept)"
 _MOST_TERMS = 200
 # Beyond this many, documents are dealt into jackknife groups. Each group costs a matrix, so wide models get fewer.
 _MOST_GROUPS, _LEAST_GROUPS, _MOST_ENTRIES = 1000, 200, 200_000
+
+
+class _Layout(NamedTuple):
+    row: Array
+    first: Array
+    cell: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +76,17 @@ class RegressionModel:
     @property
     def row(self) -> Array:
         """The row of each of the `sentences`."""
-        return self._rows[0]
+        return self._rows.row
 
     @property
     def first(self) -> Array:
         """[row]: the number of a sentence that stands for it."""
-        return self._rows[1]
+        return self._rows.first
 
     @property
     def cell(self) -> Array:
         """[row]: its cell in the design."""
-        return self._rows[2]
+        return self._rows.cell
 
     @cached_property
     def size(self) -> Array:
@@ -93,7 +100,8 @@ class RegressionModel:
     @cached_property
     def group(self) -> Array:
         """[row]: which of the compared groups it is in. Along a line all are one."""
-        return self.by.level[self.first] * (not self.by.is_line)
+        level = self.by.level[self.first]
+        return np.zeros_like(level) if self.by.is_line else level
 
     def means(self, values: Array) -> Array:
         """[row], from values for all of the study's sentences."""
@@ -102,10 +110,13 @@ class RegressionModel:
     @cached_property
     def design(self) -> Design:
         sentence = self.first[first_seen(self.cell)[1]]
-        group, levels = self._jackknife_group[sentence], [own.level[sentence] for own in self.predictors]
+        group = self._jackknife_group[sentence]
+        levels = [own.level[sentence] for own in self.predictors]
         if self._is_means:
             return Design(levels[0][:, None], np.ones((len(sentence), 1)), group, len(self.terms), 1)
-        columns, values, start = [np.zeros(len(sentence), int)], [np.ones(len(sentence))], 1
+        columns = [np.zeros(len(sentence), int)]
+        values = [np.ones(len(sentence))]
+        start = 1
         for own, level in zip(self.predictors, levels, strict=True):
             if own.numbers is None:
                 columns.append(np.where(level > 0, start + level - 1, 0))
@@ -127,7 +138,8 @@ class RegressionModel:
         start = 1
         for own in self.predictors:
             if own.numbers is not None:
-                found[start, start], found[0, start] = 1 / own.numbers.std(), -own.numbers.mean() / own.numbers.std()
+                found[start, start] = 1 / own.numbers.std()
+                found[0, start] = -own.numbers.mean() / own.numbers.std()
             start += 1 if own.is_line else len(own.levels) - 1
         return found[:, None]
 
@@ -142,11 +154,12 @@ class RegressionModel:
         return _dealing_order(self.coded) % int(np.clip(_MOST_ENTRIES // entries, _LEAST_GROUPS, _MOST_GROUPS))
 
     @cached_property
-    def _rows(self) -> tuple[Array, Array, Array]:
+    def _rows(self) -> _Layout:
         cell = self.pattern * _MOST_GROUPS + self._jackknife_group[self.sentences]
-        kind, position = samples.frame_kinds(self.drawn)[self.sentences], self.coded.positions()[self.sentences]
+        kind = samples.frame_kinds(self.drawn)[self.sentences]
+        position = self.coded.positions()[self.sentences]
         row, first = first_seen(np.where(position >= 0, -1 - position, cell * (kind.max() + 1) + kind))
-        return row.astype(np.intp), self.sentences[first], pd.factorize(cell[first])[0]
+        return _Layout(row.astype(np.intp), self.sentences[first], pd.factorize(cell[first])[0])
 
 
 def _dealing_order(coded: HandLabels) -> Array:

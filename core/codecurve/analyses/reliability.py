@@ -35,7 +35,8 @@ def agreement_table(coded: HandLabels, rows: Readings, weights: Array | None = N
 
     `weights` are for the coding's sentences. By default each has that of its own batch.
     """
-    parts, document = [], coded.document[rows.sentence]
+    parts = []
+    document = coded.document[rows.sentence]
     weights = (coded.tilt if weights is None else weights)[rows.sentence]
     for rated in ratings(coded, rows):
         found = coefficients(
@@ -90,7 +91,8 @@ def order_warning(study: Study) -> str:
 
 def chosen_notes(coded: HandLabels) -> list[str]:
     """What is set apart, if two coders read any chosen sentence."""
-    chosen, rows = read_twice(coded, chosen=True), coded.by_round
+    chosen = read_twice(coded, chosen=True)
+    rows = coded.by_round
     if not chosen.any():
         return []
     notes = [

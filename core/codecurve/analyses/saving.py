@@ -21,16 +21,20 @@ class Saving(Curved):
     command = "saving"
 
     def run(self, study: Study, fit: Fit) -> Result:
-        coded, name, c = self.hand_labels(study), self.learner_of(study), self.c
+        coded = self.hand_labels(study)
+        name = self.learner_of(study)
+        c = self.c
         if not kind_of(name).improves_on:
             name, c = RECOMMENDED, None
         other = KINDS[name].improves_on
         ours = replace(self, learner=name, features="", c=c, sizes=()).points(coded, fit)
-        half, unit = ours.sample.documents // 2, unit_of(ours.sample)
+        half = ours.sample.documents // 2
+        unit = unit_of(ours.sample)
         baseline = replace(self, learner=other, features="", c=None, sizes=(half,)).experiment(study)
         theirs = measure(replace(baseline, reference=False), coded, fit).f1[0, -1]
         steps = ours.sizes <= half
-        f1, floor = ours.f1[steps, -1], ours.always_yes[-1]
+        f1 = ours.f1[steps, -1]
+        floor = ours.always_yes[-1]
         # A ratio against a classifier that has learnt nothing would be as large as it is meaningless.
         needed = first_reaching(ours.sizes[steps], f1, theirs) if f1[-1] >= theirs > floor else np.nan
         headline = f"With {count(half, unit)}, {other} has a mean F1 of {figure(theirs)} and {name} {figure(f1[-1])}."

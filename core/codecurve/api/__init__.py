@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ import pandas as pd
 from codecurve.analyses.base import Analysis
 from codecurve.analyses.catalogue import ANALYSES
 from codecurve.analyses.report import Report
+from codecurve.api.help import help_for
 from codecurve.basics.errors import NotAllowed
 from codecurve.experiments.runner import Runner
 from codecurve.importing import read
@@ -28,7 +28,12 @@ Source = Study | str | os.PathLike[str]
 
 
 def open_study(name: str) -> Study:
-    """A stored study, as it is now."""
+    """Open a stored study, as it is now.
+
+    name: As `codecurve studies` lists it.
+    Returns: A read-only Study, which every function here takes as its source. Its `sentences`, `attributes`,
+        `codebook`, `coders`, `readings` and `decisions` are pandas tables.
+    """
     from codecurve import demos
 
     return demos.library().open(name)
@@ -39,7 +44,11 @@ def report(
 ) -> Path:
     """Write one HTML file with every table, chart and method or, to a .docx, the methods section for Word.
 
-    It takes the settings of `overview`, and `machine`, `by` and `control`.
+    source: A Study, a stored study's name, or a file to analyse without storing it.
+    path: The file to write.
+    cache: Whether to use and keep the results of slow fits.
+    settings: Those of `overview`, and those of `compare` such as `machine`, `by` and `control`.
+    Returns: The file's path.
     """
     from codecurve.reporting import report_bytes
 
@@ -50,10 +59,15 @@ def report(
 
 
 def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "RunReceipt":
-    """Have a language model code a stored study, at the server in OPENAI_BASE_URL, and return the run's receipt.
+    """Have a language model code a stored study, at the server in OPENAI_BASE_URL.
 
     It says what would be sent where, and sends nothing without `yes` or an answer at the terminal. A run that has to
     stop saves its answers, and then raises CodecurveError.
+
+    study: A stored study, or its name.
+    yes: Send the text without asking.
+
+    The settings are these keywords:
 
     model: Its name on the server. Leave it out to go on with the coder `name` as that was made.
     name: The coder's name. By default, the model's.
@@ -61,6 +75,8 @@ def llm(study: Study | str, *, yes: bool = False, **settings: Any) -> "RunReceip
     limit: The most sentences to send.
     prompt: Text in place of the instructions that the codebook gives.
     temperature, max_tokens, neighbours, parallel, timeout: As the command's options.
+    Returns: The run's receipt. Print it, or use its `coder`, `read`, `unread` (by cause), `tokens_in`, `tokens_out`
+        and `change`.
     """
     from codecurve import demos
     from codecurve.experiments.waiting import Lines
@@ -125,7 +141,7 @@ def _function(kind: type[Analysis]) -> Callable[..., pd.DataFrame]:
     settings = inspect.signature(kind).parameters.values()
     run.__signature__ = inspect.Signature([own[0], *settings, *own[1:]], return_annotation=pd.DataFrame)  # type: ignore[attr-defined]
     run.__name__ = run.__qualname__ = kind.command
-    run.__doc__ = "\n".join([f"{kind.__doc__}\n", *(f"{s.name}: {s.metadata['help']}" for s in fields(kind))])
+    run.__doc__ = help_for(kind)
     return run
 
 

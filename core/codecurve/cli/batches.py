@@ -78,13 +78,13 @@ def draw(
     from codecurve.study.batches import batches as all_batches
 
     target = output_to(output, BATCH)
+    implies_weights = sentences and not again and (by or codes or machine not in ("", NO_MACHINE))
     request = DrawRequest(
         coders=_names(coders),
         documents=documents,
         sentences=sentences,
         twice=twice,
-        choose=choose
-        or ("weighted" if sentences and not again and (by or codes or machine not in ("", NO_MACHINE)) else "random"),
+        choose=choose or ("weighted" if implies_weights else "random"),
         matching=matching,
         again=again,
         codes=_names(codes),

@@ -136,7 +136,9 @@ def export(
 ) -> None:
     """Write a study in the long format."""
     is_workbook = bool(output and output.suffix.lower() == ".xlsx")
-    sheets = ("codebook",) if codebook else ("readings", "codebook") if is_workbook else ("readings",)
+    sheets = ("readings", "codebook") if is_workbook else ("readings",)
+    if codebook:
+        sheets = ("codebook",)
     coding = Export(library().open(study), sheets)
     target = Output(output, export=coding) if output else None
     if target and is_workbook:

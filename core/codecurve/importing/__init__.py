@@ -23,7 +23,14 @@ Given = dict[str, Any] | str | Path | None
 
 
 def read(*files: str | Path, mapping: Given = None, language: str | None = None) -> Study:
-    """A study from files, which is not stored. With no language given, it is guessed."""
+    """Read files as one study, without storing it.
+
+    files: Spreadsheets, tools' exports, codebooks or documents.
+    mapping: What the files mean, as a dict or the path of a JSON file. What it leaves out is guessed, and a doubt that
+        it does not settle raises CodecurveError with the question.
+    language: An ISO code such as "en", or "none". By default it is guessed.
+    Returns: A read-only Study, named after the first file.
+    """
     return read_with_receipt(*files, mapping=mapping, language=language)[0]
 
 

@@ -82,7 +82,8 @@ class Output:
         if files.is_among_our_own(real, paths.home()):
             raise CodecurveError(f"{path} is among codecurve's own files. Choose another folder.")
         files.check_writable(path)
-        if real.exists() and (reason := earlier.reason_to_keep(real, self.export)):
+        reason = earlier.reason_to_keep(real, self.export) if real.exists() else None
+        if reason:
             raise CodecurveError(
                 f"{path} {reason}, so it was not replaced. Choose another name, or move it away first."
             )
