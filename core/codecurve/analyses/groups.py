@@ -27,7 +27,8 @@ def grouped(study: Study, attribute: str, sentences: Array) -> tuple[Array, list
     if not attribute:
         return np.zeros(len(sentences), np.intp), [""]
     value, names = values_of(study, attribute)
-    if len(names) > MOST_GROUPS and dates.holds_dates(days := pd.Series(names, dtype="str")):  # too many days
+    days = pd.Series(names, dtype="str")
+    if len(names) > MOST_GROUPS and dates.holds_dates(days):  # too many days
         year, years = pd.factorize(days.mask(days.str.match(r"\d{4}-\d\d"), days.str[:4]))
         value = year[value]
         names = years.to_numpy(object)

@@ -8,6 +8,7 @@ from codecurve.basics.arrays import MISSING, Array
 from codecurve.stats.hand_values import HandValues, hand_values, of_all_sentences
 from codecurve.study import stages
 from codecurve.study.labels import HandLabels, any_code
+from typing import NamedTuple
 
 AGREED, READINGS, PARTLY = "agreed labels", "mean of coders", "partly adjudicated"
 DESCRIPTIONS = {
@@ -61,8 +62,13 @@ def agreed_with_any(coded: HandLabels) -> Array:
     return with_any(coded, coded.agreed, (coded.agreed == MISSING) & (coded.readers > 0))
 
 
-def _setting(codings: Sequence[HandLabels]) -> tuple[Array, bool, Array]:
-    """Each sentence's document, whether the lab adjudicates, and what each weighs in its rates."""
+class _Setting(NamedTuple):
+    document: Array
+    adjudicating: bool
+    weights: Array  # what each sentence weighs in the rates of adjudication
+
+
+def _setting(codings: Sequence[HandLabels]) -> _Setting:
     document = np.concatenate([coded.study.document[coded.sentences] for coded in codings])
     adjudicating = any((coded.disputed & (coded.adjudicated != MISSING))[~coded.chosen].any() for coded in codings)
-    return document, adjudicating, np.concatenate([coded.stands_for for coded in codings])
+    return _Setting(document, adjudicating, np.concatenate([coded.stands_for for coded in codings]))
