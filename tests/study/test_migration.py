@@ -119,7 +119,7 @@ os._exit(0)"""
         assert "last words" in set(study.readings["note"])
 
 
-@pytest.mark.parametrize("step", ["codecurve.study.store.File.append", "pathlib.Path.replace"])
+@pytest.mark.parametrize("step", ["codecurve.study.store.StudyFile.append", "pathlib.Path.replace"])
 def test_kill_9_leaves_the_old_study_intact(path, step):
     before = old_study(path).read_bytes()
     killed = f"import os; from unittest import mock; mock.patch({step!r}, lambda *_: os.kill(os.getpid(), 9)).start()"
