@@ -96,6 +96,24 @@ def test_a_no_that_was_not_applicable_does_not_hide_a_later_stage_in_sql():
     assert as_set(library.query("lab", "SELECT code, label FROM labels")) == {("Topic", 1), ("Safety", 1)}
 
 
+def test_a_decision_with_no_round_still_stands_after_another_variable_is_added_to_its_readings():
+    def imported(study, variable, *rows):
+        lines = "".join(f"d,1,Stay safe.,{variable},{row}\n" for row in rows)
+        file = text_file("coding.csv", f"document,sentence,text,variable,round,coder,codes\n{lines}")
+        return planned(file, into=study, language="none")[0]
+
+    study = imported(Study("lab"), "topic", "1,ann,", "1,bo,", "2,ann,Safety", "2,bo,")
+    study = imported(study, "topic", ",adjudicated,Safety")
+    study = imported(study, "tone", "2,ann,Calm", "2,bo,Calm")
+    library = Library()
+    library.create(study)
+    assert hand_labels(study).adjudicated[0, study.codes.index("Safety")] == 1
+    assert as_set(library.query("lab", "SELECT code, source FROM reference_labels")) == {
+        ("Safety", "adjudicated"),
+        ("Calm", "unanimous"),
+    }
+
+
 def test_the_views_need_no_json_extension_which_r_would_have_to_download():
     library = Library()
     library.create(study_of([("d", 1, 1, "a", "x")]))

@@ -1,6 +1,7 @@
 """Each code's hand values, for one coding or for several rounds' side by side."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from codecurve.basics.arrays import MISSING, Array
 from codecurve.stats.hand_values import HandValues, hand_values, of_all_sentences
 from codecurve.study import stages
 from codecurve.study.labels import HandLabels, any_code
-from typing import NamedTuple
 
 AGREED, READINGS, PARTLY = "agreed labels", "mean of coders", "partly adjudicated"
 DESCRIPTIONS = {

@@ -46,6 +46,13 @@ class Answers:
     def since(self) -> Array:
         return self.latest("since").to_numpy()
 
+    @cached_property
+    def first_since(self) -> Array:
+        """For each row, the change that first said any of it. A later one may have added to it."""
+        first = self.since.copy()
+        np.minimum.at(first, self.row, self.stored["since"].to_numpy())
+        return first
+
 
 @derived("readings", "decisions")
 def rounds(record: Record) -> list[str]:

@@ -45,8 +45,9 @@ def dated_decisions(study: Study) -> DatedDecisions:
     round = rows.round.copy()
     if len(study.rounds) > 1 and study.rounds[0] == "":
         decision, reading = with_same_sentence(rows.sentence, read.sentence, round == 0)
-        earliest = pd.Series(read.since[reading]).groupby(decision).transform("min").to_numpy()
-        known = read.since[reading] <= np.maximum(rows.since[decision], earliest)
+        since = read.first_since[reading]
+        earliest = pd.Series(since).groupby(decision).transform("min").to_numpy()
+        known = since <= np.maximum(rows.since[decision], earliest)
         np.maximum.at(round, decision[known], read.round[reading[known]])
     made_here = (pd.Series(rows.stored["time"], dtype="str") != "").to_numpy()
     return DatedDecisions(replace(rows, round=round), made_here)
