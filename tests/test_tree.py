@@ -57,7 +57,7 @@ def unexplained(function, needs_returns):
 def test_statistics_document_their_arrays_and_results():
     lacking = {}
     for name, module in MODULES.items():
-        if not name.startswith("stats/") or name == "stats/paired.py":
+        if not name.startswith("stats/"):
             continue
         for function in public(module.body, ast.FunctionDef):
             lacking[name, function.name] = unexplained(function, needs_returns=True)

@@ -186,8 +186,10 @@ def _doubts(coded: HandLabels, rows: Array, labels: Array, probability: Array) -
 def _headline(coded: HandLabels, verdicts: pd.DataFrame, quality: pd.DataFrame) -> str:
     if not verdicts["fit_to_use"].any() and samples.is_outgrown(coded):
         return "Draw some at random to test the classifier: chosen sentences cannot show how good it is."
-    found, step = judge_summary.fitness(coded.study, verdicts), judge_summary.next_step(coded.study, verdicts)
+    found = judge_summary.fitness(coded.study, verdicts)
+    step = judge_summary.next_step(coded.study, verdicts)
     fit_codes = quality[quality["code"].isin(coded.codes)].groupby("coder", sort=False)["fit_to_use"].sum()
-    if (best := fit_codes.idxmax()) != quality["coder"].iloc[0]:
+    best = fit_codes.idxmax()
+    if best != quality["coder"].iloc[0]:
         step = f"{best} is fit to use for {count(fit_codes[best], 'code')}: see Judge machines."
     return f"The classifier {found}. {step}".strip()

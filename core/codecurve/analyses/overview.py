@@ -82,8 +82,12 @@ class Overview(Trained):
 
     def gather(self, study: Study, result_of: Callable[[Analysis], Result]) -> OverviewResult:
         """`result_of` may raise Pending. The analyses are asked for in the order in which a lab needs them."""
-        coded, threshold, target = self.hand_labels(study), self.bar(study), study.settings.margin / 100
-        parts, scope, training = _Parts(coded.codes, result_of), self.shared(Analysis), self.shared(Trained)
+        coded = self.hand_labels(study)
+        threshold = self.bar(study)
+        target = study.settings.margin / 100
+        parts = _Parts(coded.codes, result_of)
+        scope = self.shared(Analysis)
+        training = self.shared(Trained)
 
         prevalence = parts.columns("prevalence", Prevalence(**scope), "prevalence", "sentences")
         agreement = _agreement(study, parts.result("agreement", Agreement(**scope)))
@@ -94,7 +98,8 @@ class Overview(Trained):
             table["fit_machine"] = parts.columns("judge", judge, "machine", table=BEST)["machine"]
         quality = "f1", "human_f1", "machine_f1_same_test", "fit_to_use", "why_not"
         table = table.join(parts.columns("autocode", Quality(**training, threshold=self.threshold), *quality))
-        has_text_left, fit_machine = free_sentences(study).any(), _most_often_fit(table)
+        has_text_left = free_sentences(study).any()
+        fit_machine = _most_often_fit(table)
         is_unused = (
             has_text_left and fit_machine and Plan(**training, machine=fit_machine).goes_without_a_machine(coded)
         )
@@ -116,7 +121,8 @@ class Overview(Trained):
         table["why_not"] = table.pop("why_not").astype("str").fillna("")
         if coders:
             table["fit_machine"] = table.pop("fit_machine").astype("str").fillna("")
-        if (is_ordered := study.codebook["kind"] == ORDERED).any():
+        is_ordered = study.codebook["kind"] == ORDERED
+        if is_ordered.any():
             table["judged_as"] = study.codebook["variable"].where(is_ordered, "")
             table["weighted_kappa"] = agreement["weighted_kappa"]
         table["positives"] = prevalence["sentences"].astype("Int64")

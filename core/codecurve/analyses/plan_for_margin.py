@@ -135,8 +135,8 @@ class MarginPlan:
         gives = f"should put {what} within {points(pick.margin)}"
         if np.isinf(pick.margin):
             gives = "would still leave a group without an interval"
-        or_all = f" Or code everything by hand, in {_hours(everything)}." * bool(everything <= self.hours)
-        source = " from the text that no draw speaks for" * pick.is_rest
+        or_all = f" Or code everything by hand, in {_hours(everything)}." if everything <= self.hours else ""
+        source = " from the text that no draw speaks for" if pick.is_rest else ""
         return f"Code {count(pick.size, unit)}{source}{second}. In {_hours(hours)}, that {gives}.{or_all}"
 
 

@@ -143,7 +143,8 @@ def _settle(coded: HandLabels, milestone: Milestone) -> Iterator[Step]:
 
 
 def _check(found: Findings) -> Iterator[Step]:
-    if not (unsure := found.names(found.at(CHECK))):
+    unsure = found.names(found.at(CHECK))
+    if not unsure:
         return
     why = f"Too little has been read twice to tell whether the coders agree well enough on {listed(unsure)}."
     if request := _second_reading(found.coded):
@@ -155,7 +156,8 @@ def _check(found: Findings) -> Iterator[Step]:
 def _read_afresh(found: Findings) -> Iterator[Step]:
     """Reliability should not rest only on sentences that the coders have been through before."""
     coded = found.coded
-    in_all_rounds, latest = (np.bincount(own.sentence, minlength=len(coded)) for own in (coded.by_round, coded.latest))
+    in_all_rounds = np.bincount(coded.by_round.sentence, minlength=len(coded))
+    latest = np.bincount(coded.latest.sentence, minlength=len(coded))
     was_read_again = (in_all_rounds > latest)[latest >= 2]
     if found.at(REVISE, CHECK).any() or not len(was_read_again) or not was_read_again.all():
         return

@@ -15,7 +15,8 @@ _FEWEST_DOCUMENTS = 10  # an interval comes from the spread between documents
 
 def random_batch(study: Study, sentences: int = PILOT_SENTENCES) -> DrawRequest | None:
     """About so many sentences, in whole documents unless those are very long. None if nothing is left to draw."""
-    free_documents, free_sentences = units_left(study, DOCUMENTS), units_left(study, SENTENCES)
+    free_documents = units_left(study, DOCUMENTS)
+    free_sentences = units_left(study, SENTENCES)
     if not free_sentences:
         return None
     length = free_sentences / free_documents

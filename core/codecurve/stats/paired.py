@@ -34,7 +34,7 @@ class Replicates:
         return self.combined(lambda values: weights @ values)
 
     def mean_over_sizes(self, chosen: Array | slice = slice(None)) -> "Replicates":
-        """From [..., size, code] to [..., 1, code]: the mean over the chosen sizes."""
+        """From [..., size, code] to [..., 1, code]: the mean over the `chosen` sizes."""
         return self.combined(lambda values: values[:, chosen].mean(1, keepdims=True))
 
     def macro(self, codes: Array) -> "Replicates":
@@ -82,7 +82,11 @@ class Replicates:
 
 
 def interpolation(sizes: Array, at: Array) -> Array:
-    """weights[point, size] that read a curve `at` other sizes. A curve starts from 0 with no training."""
+    """The weights that read a curve at other sizes. A curve starts from 0 with no training.
+
+    sizes, at: [size] and [point].
+    Returns: [point, size].
+    """
     return np.array([np.interp(at, np.append(0, sizes), np.append(0, unit)) for unit in np.eye(len(sizes))]).T
 
 
