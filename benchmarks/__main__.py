@@ -1,9 +1,12 @@
 """Print the tables of docs/performance.md and docs/accuracy.md, as Markdown: python -m benchmarks [TABLE...]"""
 
 import argparse
+import compileall
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+import codecurve
 from benchmarks import (
     accuracy,
     choosing,
@@ -15,6 +18,7 @@ from benchmarks import (
     judging,
     judging_speed,
     language_model,
+    long_waits,
     machine_use,
     pages,
     record,
@@ -27,6 +31,7 @@ from codecurve.basics import paths
 
 SPEED: dict[str, Callable[[], Rows]] = {
     "papers": yardsticks.papers,
+    "long-waits": long_waits.long_waits,
     "pages": pages.waits,
     "viewing": viewing.viewing,
     "features": features.features,
@@ -69,7 +74,9 @@ def main() -> None:
     names = parser.parse_args().tables or [*SPEED, *ACCURACY]
     if unknown := set(names) - set(TABLES):
         parser.error(f"there is no table {unknown.pop()}")
-    (vectors := paths.home() / "encoder").mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(codecurve.__file__).parent, quiet=1)  # as pip does on installing
+    vectors = paths.home() / "encoder"
+    vectors.mkdir(parents=True, exist_ok=True)
     for name in names:
         print(f"\n## {name}\n")
         with fresh_home() as home:

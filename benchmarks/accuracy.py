@@ -23,12 +23,12 @@ def coverage() -> Rows:
 
 def winners() -> Rows:
     for folds in False, True:
-        found = intervals.false_winners(folds, 60)
+        found = intervals.false_winners(folds, 250)
         yield {
             "Evaluated on": "five folds" if folds else "the last round",
             "True advantage": f"{found['truth'].mean():+.3f}",
-            "Names a winner": f"{found['winner'].mean():.0%}",
-            "Interval holds": f"{found['held'].mean():.0%}",
+            "Names a winner": f"{found['winner'].mean():.1%}",
+            "Interval holds": f"{found['held'].mean():.1%}",
         }
 
 

@@ -1,28 +1,25 @@
 """What the store costs, against the release that kept a study as a snapshot."""
 
-import io
 import json
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.importing import CODES, sentences
+from benchmarks.released import ROOT, released
 from benchmarks.timing import Rows
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASED = "95fb570"
 READINGS = 2_000, 200_000
 _RUNS = 3
 
 
 def record() -> Rows:
-    with tempfile.TemporaryDirectory() as folder:
-        versions = _unpacked(RELEASED, Path(folder) / "released"), ROOT
+    with tempfile.TemporaryDirectory() as folder, released() as earlier:
+        versions = earlier, ROOT
         files = [_double_coded(readings, Path(folder) / f"{readings}.csv") for readings in READINGS]
         # The versions take turns, so that a busy spell of the machine falls on both.
         runs = [[[_timed(version, file) for version in versions] for file in files] for _ in range(_RUNS)]
@@ -36,13 +33,6 @@ def record() -> Rows:
             },
             "Large / small": f"{large[1] / small[1]:.1f}",
         }
-
-
-def _unpacked(commit: str, folder: Path) -> Path:
-    archive = subprocess.run(["git", "archive", commit, "core", "data"], cwd=ROOT, capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def _double_coded(readings: int, path: Path) -> Path:

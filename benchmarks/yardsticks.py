@@ -13,13 +13,14 @@ from codecurve.simulation import simulate
 from codecurve.study.labels import hand_labels
 from tests.support.studies import SHARED, sized
 
-_EXPERIMENTS = {"curve": ("disapere-102", "en"), "advantage": ("parlasent-120", "none")}
+_EXPERIMENTS = {"curve": ("disapere-102", "en", 10), "advantage": ("parlasent-120", "none", 100)}
 
 
 def papers() -> Rows:
     for learner in "svm", "recommended":
-        for command, (name, language) in _EXPERIMENTS.items():
-            options = command, SHARED / "corpora" / f"{name}.csv", "--learner", learner, "--language", language
+        for command, (name, language, repeats) in _EXPERIMENTS.items():
+            file = SHARED / "corpora" / f"{name}.csv"
+            options = command, file, "--learner", learner, "--language", language, "--repeats", repeats
             runs = [process("-m", "codecurve", *options, "--no-cache") for _ in range(3)]
             ours, peak = map(statistics.median, zip(*runs, strict=True))
             row: dict[str, object] = {"Command": f"`{command}`, `{learner}`"}

@@ -30,7 +30,7 @@ def coverage(statistic: str, documents: int, studies: int) -> pd.DataFrame:
     return _held(pd.concat(found))
 
 
-def false_winners(folds: bool, studies: int, repeats: int = 100) -> pd.DataFrame:
+def false_winners(folds: bool, studies: int, repeats: int | None = None) -> pd.DataFrame:
     options = {"learner": "svm", "folds": folds, "repeats": repeats, "cache": False}
     found = pd.concat([codecurve.advantage(simulate(EVEN, seed).study, **options) for seed in range(studies)])
     return _held(
