@@ -44,8 +44,14 @@ class Case:
     learner: str = "recommended"
 
     def __str__(self) -> str:
-        parts = f"{self.sentences:,}", "no documents" * (not self.documents), f"{self.codes} codes" * (self.codes != 6)
-        return ", ".join(filter(None, [*parts, f"`{self.learner}`" * (self.learner != "recommended")]))
+        parts = [f"{self.sentences:,}"]
+        if not self.documents:
+            parts.append("no documents")
+        if self.codes != Case.codes:
+            parts.append(f"{self.codes} codes")
+        if self.learner != Case.learner:
+            parts.append(f"`{self.learner}`")
+        return ", ".join(parts)
 
 
 _VARIED = {

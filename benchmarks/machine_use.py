@@ -133,7 +133,9 @@ def summed_up(found: pd.DataFrame) -> Rows:
         row: dict[str, object] = {"Machine": machine}
         for figure in FIGURES:
             times = (widths[machine] / widths[NO_MACHINE])[figure]
-            wider = f", {times.mean():.2f} ({times.groupby('corpus').mean().max():.2f})" * (machine != NO_MACHINE)
+            wider = (
+                f", {times.mean():.2f} ({times.groupby('corpus').mean().max():.2f})" if machine != NO_MACHINE else ""
+            )
             row[f"`{figure}`"] = f"{own['held'][own['figure'] == figure].mean():.1%}{wider}"
         yield row
 

@@ -112,4 +112,4 @@ def _counts(learner: Learner, rows: Array, labels: Array, test: Array, truth: Ar
     for part in blocks(labels.shape[1]):
         scores = learner.grow(rows, labels[:, part], size, test)
         says_yes.append(scores[0] > thresholds_at_rate(scores, class_counts(labels[:, part], size)))
-    return decision_counts(np.hstack(says_yes)[:, : labels.shape[1]], truth[test]).sum(0)
+    return decision_counts(np.hstack(says_yes), truth[test]).sum(0)

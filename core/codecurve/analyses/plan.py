@@ -133,8 +133,9 @@ class Plan(Correcting, ForF1):
         meeting = disputed * self.minutes_per_disagreement * 60 / self.seconds_per_sentence
         lone, is_unsure = self._lone(study, found), bool(to_settle(coded, found.codes, self.threshold)[CHECK])
         outlooks = [found]
-        if 0 < units_left(self.drawn(study), SENTENCES, rest=True) < found.prospects.units(margins.SENTENCES):
-            outlooks += [self._outlook(coded, fit, rest=True)] * (self.sample != "other")
+        outside_every_draw = units_left(self.drawn(study), SENTENCES, rest=True)
+        if self.sample != "other" and 0 < outside_every_draw < found.prospects.units(margins.SENTENCES):
+            outlooks.append(self._outlook(coded, fit, rest=True))
         markets = [Market(own.prospects, lone, meeting, is_unsure) for own in outlooks]
         target = self.margin and self.margin / 100
         plan = MarginPlan(outlooks, markets, target, self.hours, self.seconds_per_sentence / 3600, by)
@@ -180,7 +181,7 @@ class Plan(Correcting, ForF1):
         if second_readings and len(team := working_coders(coded.study)) < 2:
             headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
         commands = ", and then ".join(map(self._draw_command, plan.requests))
-        notes = [*plan.notes, *[f"On the command line, deal it with {commands}."] * bool(commands)]
+        notes = [*plan.notes, f"On the command line, deal it with {commands}."] if commands else plan.notes
         return replace(plan, headline=headline, notes=notes)
 
     def _draw_command(self, request: DrawRequest) -> str:
@@ -197,7 +198,9 @@ class Plan(Correcting, ForF1):
             "features": is_weighted and not self.machine and self.features,
         }
         words = [word for name, own in options.items() if own for word in (f"--{name}", str(own))]
-        return shlex.join(["draw", *words, *["--rest"] * request.rest])
+        if request.rest:
+            words.append("--rest")
+        return shlex.join(["draw", *words])
 
     def _lone(self, study: Study, found: Outlook) -> float:
         if found.prospects.units(margins.DOCUMENTS) == found.prospects.units(margins.SENTENCES):

@@ -117,7 +117,7 @@ class ForF1(Curved):
             notes.append(f"Within noise of the best, but no simpler: {' / '.join(close['description'])}.")
         if pick["new_documents"] > left:
             notes.append(f"The study has {count(left, unit_of(sample))} left to draw, so this needs more texts.")
-        some = f" over {len(matter)} of {len(coded.codes)} codes" * (len(matter) < len(coded.codes))
+        some = f" over {len(matter)} of {len(coded.codes)} codes" if len(matter) < len(coded.codes) else ""
         now_and_doubled = extended(points, np.array([1, 2]) * sample.documents).f1[:, chosen]
         is_flat = not rare and not (np.diff(now_and_doubled, axis=0) >= WORTHWHILE_GAIN).any()
         headline = _headline(pick, unit_of(sample), self.hours, some, is_flat)
@@ -217,7 +217,7 @@ def _headline(pick: pd.Series, unit: str, available: float, over: str, is_flat: 
     """`is_flat`: by the overview's rule, no code would gain enough from doubling the coding."""
     new, once, twice = pick[["new_documents", "coded_once", "coded_twice"]]
     actions = {
-        SINGLE: f"Code {count(new, f'more {unit}')} once{' each' * int(new != 1)}"
+        SINGLE: f"Code {count(new, f'more {unit}')} once{'' if new == 1 else ' each'}"
         + (f", with a second coder on {twice:,} of them" if twice else ""),
         EITHER: f"Have two people code {count(new, f'more {unit}')}, and count a yes from either",
         DOUBLE: f"Have two people code {count(new, f'more {unit}')}, and adjudicate",

@@ -1,8 +1,9 @@
 """Paper 1's experiment: train on more and more of one half of the documents, predict the other half, and swap."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import product
 
 import numpy as np
 
@@ -63,19 +64,21 @@ class CurveExperiment(Experiment):
         learner = self.prepare(sample, progress)
         labels, truth = self.labels(coded)[sample.rows], coded.for_testing(self.seed)[sample.rows]
         group, groups = jackknife_groups(sample.document)
-        parts = blocks_of(coded.parents)
-        of_parts = [
-            (learner.for_codes(part.codes), labels[:, part.codes], truth[:, part.codes], part.parents) for part in parts
+        blocks = blocks_of(coded.parents)
+        halves = [
+            partial(
+                curve_half,
+                learner=learner.for_codes(block.codes),
+                labels=labels[:, block.codes],
+                truth=truth[:, block.codes],
+                parents=block.parents,
+                document=sample.document,
+                sizes=sizes,
+                group=group,
+            )
+            for block in blocks
         ]
-        tasks: list[Task] = []
-        for repeat in range(self.repeats):
-            # Each order is random, but five in a row are rotations of one another. Every document then comes
-            # early about equally often, which steadies the mean.
-            rng = np.random.default_rng([self.seed, repeat // 5])
-            for half in 0, 1:
-                order = rng.permutation(np.arange(half, sample.documents, 2))
-                order = np.roll(order, len(order) * repeat // 5)
-                tasks += [partial(curve_half, *own, sample.document, order, sizes, group) for own in of_parts]
+        tasks: list[Task] = [partial(half, order=order) for order in self._orders(sample.documents) for half in halves]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
         tasks += [partial(held_out_scores, learner.converged(_REFERENCE_TOLERANCE), labels, test) for test in tests]
@@ -84,13 +87,12 @@ class CurveExperiment(Experiment):
         found = {"sizes": sizes, "positives": sum_by(group, truth == 1, groups), "degenerate": np.zeros(2, int)}
         runs, total = [], np.zeros((groups, len(sizes), 2, labels.shape[1]))
         for _ in range(self.repeats):
-            halves = np.zeros((2, *total.shape))
-            for i, (tallied, degenerate) in enumerate(islice(results, 2 * len(parts))):
-                halves[i // len(parts)][..., parts[i % len(parts)].codes] = tallied
+            counts = np.zeros((2, *total.shape))
+            for half, block in product(counts, blocks):
+                half[..., block.codes], degenerate = next(results)
                 found["degenerate"] = found["degenerate"] + degenerate
-            counts = halves.sum(0)
-            runs.append(counts.sum(0))
-            total += counts
+            runs.append(counts.sum((0, 1)))
+            total += counts.sum(0)
             found |= {"by_run": np.array(runs), "by_group": (total / len(runs)).astype(np.float32)}
             if progress.preview:
                 progress.preview(dict(found))
@@ -99,6 +101,18 @@ class CurveExperiment(Experiment):
             decisions = stages.of_all(pooled > thresholds, coded.parents)
             found |= {"decisions": decisions, "reference_size": np.array(self._reference_size(sample))}
         return found
+
+    def _orders(self, documents: int) -> Iterator[Array]:
+        """For each repeat, the even documents and then the odd ones, in the order that they are learnt.
+
+        Each order is random, but five in a row are rotations of one another. Every document then comes early about
+        equally often, which steadies the mean.
+        """
+        for repeat in range(self.repeats):
+            rng = np.random.default_rng([self.seed, repeat // 5])
+            for half in 0, 1:
+                order = rng.permutation(np.arange(half, documents, 2))
+                yield np.roll(order, len(order) * repeat // 5)
 
     def _folds(self, sample: LabelledSentences) -> Array:
         # A threshold set by rate needs more than one document's scores, and gains nothing from so many fits.

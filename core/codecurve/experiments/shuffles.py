@@ -63,8 +63,8 @@ class _Scored:
     """What one arm said of one split's evaluation rows."""
 
     test: Array
-    scores: Array  # [size, test row, lane]
-    thresholds: Array  # [size, lane]
+    scores: Array  # [size, test row, code]
+    thresholds: Array  # [size, code]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,9 +35,9 @@ def curve_half(
     """Train on `order`, one half's documents, and count on the other half. Also count the degenerate fits."""
     rows, ends = in_turn(document, order[: sizes[-1]])
     test = np.flatnonzero(document % 2 != order[0] % 2)
-    scores = learner.grow(rows, labels[rows], ends[sizes - 1], test)
-    counts, codes = class_counts(labels[rows], ends[sizes - 1]), labels.shape[1]
-    degenerate = np.array([(counts.min(1)[:, :codes] == 0).sum(), np.isnan(scores[:, 0, :codes]).sum()])
+    steps = ends[sizes - 1]
+    scores, counts = learner.grow(rows, labels[rows], steps, test), class_counts(labels[rows], steps)
+    degenerate = np.array([(counts.min(1) == 0).sum(), np.isnan(scores[:, 0]).sum()])
     cuts = thresholds_for(scores, counts, learner.by_rate, parents)
     return tally(scores, cuts, truth[test], group[test], group.max() + 1), degenerate
 
@@ -47,7 +47,7 @@ def held_out_scores(learner: Learner, labels: Array, test: Array) -> Array:
     rows, codes = np.delete(np.arange(len(labels)), test), labels.shape[1]
     everything = np.array([len(rows)])
     parts = [learner.for_codes(part).grow(rows, labels[rows, part], everything, test)[0] for part in blocks(codes)]
-    return np.hstack(parts)[:, :codes]
+    return np.hstack(parts)
 
 
 def pool_folds(
@@ -133,7 +133,7 @@ def code_sentences(
 
 
 def thresholds_for(scores: Array, counts: Array, by_rate: bool, parents: Array) -> Array:
-    """[step, lane]. A staged code is ruled out, in `scores` itself, wherever its parent is not predicted."""
+    """[step, code]. A staged code is ruled out, in `scores` itself, wherever its parent is not predicted."""
     cuts = thresholds_at_rate(scores, counts) if by_rate else np.zeros((len(scores), scores.shape[2]), np.float32)
     for code in stages.children(parents):
         for step, own in enumerate(scores):

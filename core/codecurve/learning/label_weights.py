@@ -24,8 +24,9 @@ def fit(scores: Array, said: Array, labels: Array, weights: Array) -> Array:
     usual = read @ (said == 1) / max(read.sum(), 1e-9)
     values = np.array([-usual, 1 - usual, 0])  # an unread sentence says nothing either way
     (intercept, slope, effect), trust = _regression(scores, values, said, labels, weights)
-    trust *= bool(read.any())
-    added = values * effect / slope * bool(read.any())
+    if not read.any():
+        effect, trust = 0, 0
+    added = values * effect / slope
     scores += added[said]
     # By itself the classifier says yes at the rate of positives. That would throw away a part of a good machine's
     # yeses, or add bad ones, wherever the machine's own rate is another.
@@ -41,8 +42,9 @@ def _regression(scores: Array, values: Array, said: Array, labels: Array, weight
     y, weights = np.append(labels, [0.5, 0.5]), np.append(weights, [1, 1])
     start = np.array([logit(np.average(y, weights=weights)) - _USUAL_SLOPE * scores.mean(), _USUAL_SLOPE])
     without, before = _logistic(x[:, :2], y, weights, start)
-    with_label, after = _logistic(x, y, weights, without := np.append(without, 0))
-    trust = float(expit(before - after - _EVEN_ODDS / 2) * (with_label[2] > 0))
+    without = np.append(without, 0)
+    with_label, after = _logistic(x, y, weights, without)
+    trust = float(expit(before - after - _EVEN_ODDS / 2)) if with_label[2] > 0 else 0
     found = without + trust * (with_label - without)
     if found[1] < _LEAST_SLOPE:  # scores that know nothing run slightly backwards
         found[:2] = found[0] + (found[1] - _LEAST_SLOPE) * scores.mean(), _LEAST_SLOPE

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
@@ -16,6 +17,7 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.extending import models, overload, register_model
 
+from codecurve.basics.arrays import Array
 from codecurve.learning import LANES
 
 intrinsic: Any = extending.intrinsic  # its hints count the first argument, which callers do not pass
@@ -51,6 +53,13 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 inlined = njit(error_model="numpy", forceinline=True)
+
+
+def in_lanes(values: Array) -> Array:
+    """From [..., code] to [..., LANES], with zeros in the lanes that are left over."""
+    padded = np.zeros((*values.shape[:-1], LANES), np.float32)
+    padded[..., : values.shape[-1]] = values
+    return padded
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:

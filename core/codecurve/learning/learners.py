@@ -18,6 +18,7 @@ from codecurve.basics.arrays import MISSING, Array
 from codecurve.learning import LANES, blocks, solver
 from codecurve.learning.features import Sentences
 from codecurve.learning.kinds import BAYES, HINGE, Kind, kind_of
+from codecurve.learning.lanes import in_lanes
 from codecurve.learning.rows import Reader, Rows
 
 Scorer = Callable[[Sentences], Array]
@@ -29,14 +30,14 @@ class Learner(ABC):
     by_rate = False
 
     def grow(self, rows: Array, labels: Array, sizes: Array, test: Array) -> Array:
-        """scores[step, test row, lane], trained on the first sizes[step] of `rows`, for at most LANES codes.
+        """scores[step, test row, code], trained on the first sizes[step] of `rows`, for at most LANES codes.
 
         A training set with one class predicts that class. A fit that failed scores NaN.
         """
         counts = class_counts(labels, sizes)
         scores = self._grow(rows, labels, sizes, test, counts)
-        for step, lane in np.argwhere(counts.min(1)[:, : labels.shape[1]] == 0):
-            scores[step, :, lane] = 1 if counts[step, 1, lane] else -1
+        for step, code in np.argwhere(counts.min(1) == 0):
+            scores[step, :, code] = 1 if counts[step, 1, code] else -1
         return scores
 
     def converged(self, tolerance: float = 0.05) -> "Learner":
@@ -82,7 +83,7 @@ class Linear(Learner):
         everything, nothing = np.array([len(rows)]), rows[:0]
         parts = [labels[:, block] for block in blocks(labels.shape[1])]
         fits = [self._fit(rows, part, everything, nothing) for part in parts]
-        weights = np.hstack([weights for _, weights in fits])[:, : labels.shape[1]]
+        weights = np.hstack([weights for _, weights in fits])
         has_no, has_yes = classes(labels).sum(0) > 0
         one_class = ~has_no | ~has_yes
         weights[:, one_class] = 0
@@ -102,14 +103,12 @@ class Linear(Learner):
         return self._fit(rows, labels, sizes, test)[0]
 
     def _fit(self, rows: Array, labels: Array, sizes: Array, test: Array) -> tuple[Array, Array]:
-        sparse = self.x.sparse
-        parts = (sparse.indptr, "i4"), (sparse.indices, "i4"), (sparse.data, "f4"), (self.x.dense, "f4")
-        # The kernels are compiled for one set of types, and Dask hands over read-only arrays.
-        x = tuple(np.require(part, kind, ["C", "W"]) for part, kind in parts)
+        """scores[step, test row, code], and the last step's weights[feature, code]."""
         source, signed = _cases(labels)
-        rows, sizes, test = (np.require(a, "i8", ["C", "W"]) for a in (rows[source], source.searchsorted(sizes), test))
-        weights, scores = _aligned_zeros(self.x.width + 1), np.empty((len(sizes), len(test), LANES), np.float32)
-        problem = x, rows, signed, sizes, test, weights, scores
+        sizes = source.searchsorted(sizes)
+        weights = _aligned_zeros(self.x.width + 1)
+        scores = np.empty((len(sizes), len(test), LANES), np.float32)
+        problem = self._matrix(), _as("i8", rows[source]), signed, _as("i8", sizes), _as("i8", test), weights, scores
         if self.kind.loss == BAYES:
             solver.grow_bayes(*problem)
         elif self.kind.loss == HINGE:
@@ -118,20 +117,30 @@ class Linear(Learner):
             totals = _totals(np.stack([-signed, signed], 1).clip(0), sizes)
             ridge = totals.clip(1) / totals.sum(1, keepdims=True).clip(1) / self.c
             solver.grow_svm(*problem, ridge.astype(np.float32), np.inf, 2.5 * self.tolerance)
-        return scores, weights
+        codes = labels.shape[1]
+        return scores[..., :codes], weights[:, :codes]
+
+    def _matrix(self) -> solver.Matrix:
+        sparse = self.x.sparse
+        return _as("i4", sparse.indptr), _as("i4", sparse.indices), _as("f4", sparse.data), _as("f4", self.x.dense)
+
+
+def _as(kind: str, array: Array) -> Array:
+    """The kernels are compiled for one set of types, and Dask hands over read-only arrays."""
+    return np.require(array, kind, ["C", "W"])
 
 
 def _cases(labels: Array) -> tuple[Array, Array]:
     """The row of each case for the solver, and its signs. A soft label p is a yes of weight p and a no of 1 - p."""
-    signed = np.zeros((len(labels), LANES), np.float32)
-    signed[:, : labels.shape[1]] = labels.clip(0) - (labels == 0)
+    signed = in_lanes(labels.clip(0) - (labels == 0))
     is_soft = (signed > 0) & (signed < 1)
     if not is_soft.any():
         return np.arange(len(labels)), signed
     twice = is_soft.any(1)
-    source = np.repeat(np.arange(len(labels)), 1 + twice)
+    source = np.repeat(np.arange(len(labels)), np.where(twice, 2, 1))
     cases = signed[source]
-    cases[1:][np.diff(source) == 0] = ((signed - 1) * is_soft)[twice]
+    is_second = np.diff(source, prepend=-1) == 0
+    cases[is_second] = np.where(is_soft, signed - 1, 0)[twice]
     return source, cases
 
 
@@ -156,11 +165,11 @@ class Pipeline(Learner):
         return lambda new: np.column_stack([_score(fitted, new.wanted_texts.tolist()) for fitted in chain(*models)])
 
     def _grow(self, rows: Array, labels: Array, sizes: Array, test: Array, counts: Array) -> Array:
-        scores = np.full((len(sizes), len(test), LANES), np.nan, np.float32)
-        for step, lane in np.argwhere(counts.min(1) > 0):
+        scores = np.full((len(sizes), len(test), labels.shape[1]), np.nan, np.float32)
+        for step, code in np.argwhere(counts.min(1) > 0):
             try:
-                model = self._fit(rows[: sizes[step]], labels[: sizes[step], lane])
-                scores[step, :, lane] = _score(model, self.texts[test].tolist())
+                model = self._fit(rows[: sizes[step]], labels[: sizes[step], code])
+                scores[step, :, code] = _score(model, self.texts[test].tolist())
             except ValueError:  # such as an empty vocabulary; only a small training set has that excuse
                 if step == len(sizes) - 1:
                     raise
@@ -201,10 +210,8 @@ def classes(labels: Array) -> Array:
 
 
 def class_counts(labels: Array, sizes: Array) -> Array:
-    """[step, (no, yes), lane]: the labels among the first sizes[step] rows."""
-    counts = np.zeros((len(sizes), 2, LANES), np.int32)
-    counts[..., : labels.shape[1]] = _totals(classes(labels), sizes)
-    return counts
+    """[step, (no, yes), code]: the labels among the first sizes[step] rows."""
+    return _totals(classes(labels), sizes).astype(np.int32)
 
 
 def _totals(values: Array, sizes: Array) -> Array:

@@ -4,11 +4,11 @@ import numpy as np
 
 from codecurve.basics.arrays import Array, ratio
 from codecurve.learning import LANES
-from codecurve.learning.lanes import fill, kernel, load, store, where_above
+from codecurve.learning.lanes import fill, in_lanes, kernel, load, store, where_above
 
 
 def thresholds_at_rate(scores: Array, counts: Array) -> Array:
-    """[step, lane]: the cut in scores[step, row, lane] that says yes at the rate in counts[step, (no, yes), lane]."""
+    """[step, code]: the cut in scores[step, row, code] that says yes at the rate in counts[step, (no, yes), code]."""
     rate = (counts[:, 1] + 1) / (counts.sum(1) + 2)
     ranked = scores.transpose(0, 2, 1).copy()
     ranked.sort()
@@ -20,9 +20,8 @@ def thresholds_at_rate(scores: Array, counts: Array) -> Array:
 def tally(scores: Array, thresholds: Array, truth: Array, group: Array, groups: int) -> Array:
     """[group, step, (hits, predicted), code], over the rows whose truth is not missing."""
     counts = np.zeros((groups, len(scores), 2, LANES), np.float32)
-    signs = np.zeros((len(truth), LANES), np.float32)
-    signs[:, : truth.shape[1]] = (truth == 1).view(np.int8) - (truth == 0).view(np.int8)
-    _tally(scores, np.ascontiguousarray(thresholds, np.float32), signs, group.astype(np.int64), counts)
+    signs = (truth == 1).astype(np.int8) - (truth == 0)
+    _tally(in_lanes(scores), in_lanes(thresholds), in_lanes(signs), group.astype(np.int64), counts)
     return counts[..., : truth.shape[1]]
 
 

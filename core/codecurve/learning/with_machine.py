@@ -36,7 +36,7 @@ class Paired(Learner):
     def grow(self, rows: Array, labels: Array, sizes: Array, test: Array) -> Array:
         scores = self.text.grow(rows, labels, sizes, test)
         for own, added in zip(scores, self._additions(rows, labels, sizes), strict=True):
-            own[:, : labels.shape[1]] += _looked_up(added, self.said[test])
+            own += _looked_up(added, self.said[test])
         return scores
 
     def train(self, rows: Array, labels: Array) -> tuple[Any, Array]:
@@ -60,8 +60,8 @@ class Paired(Learner):
         for fold in range(_FOLDS):
             inside, outside = np.flatnonzero(unit % _FOLDS != fold), np.flatnonzero(unit % _FOLDS == fold)
             if len(inside) and len(outside):
-                found = self.text.grow(rows[inside], labels[inside], inside.searchsorted(sizes), rows[outside])
-                scores[:, outside] = found[..., : labels.shape[1]]
+                steps = inside.searchsorted(sizes)
+                scores[:, outside] = self.text.grow(rows[inside], labels[inside], steps, rows[outside])
         said, weights = self.said[rows], self.weights[rows]
 
         def at(size: int, own: Array) -> Array:

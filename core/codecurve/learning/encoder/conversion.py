@@ -26,7 +26,8 @@ def install(model: PretrainedModel, report: OnProgress) -> None:
         model.home.mkdir(parents=True, exist_ok=True)
         with FileLock(model.home / "converting.lock"), tempfile.TemporaryDirectory(dir=model.home) as scratch:
             if not model.network.is_dir():
-                (draft := Path(scratch) / "network").mkdir()
+                draft = Path(scratch) / "network"
+                draft.mkdir()
                 _converted(model, source).save(str(draft))
                 shutil.copyfile(source[TOKENIZER], draft / TOKENIZER)
                 draft.rename(model.network)
