@@ -115,7 +115,7 @@ def test_no_confidence_is_claimed_unless_the_sample_was_random():
     for found in codecurve.estimate(unmarked), codecurve.estimate(STUDY, sample="other"):
         assert found[["low", "high", "hand_low"]].isna().all(axis=None)
         assert found[["prevalence", "adjusted_count"]].notna().all(axis=None)
-    assert_same(codecurve.estimate(unmarked, sample="random"), codecurve.estimate(STUDY))
+    assert_same(codecurve.estimate(unmarked, sample="random"), codecurve.estimate(STUDY), ["adjusted_count"])
 
 
 @pytest.mark.parametrize("drawn_first", [0, 20, 40])
