@@ -12,7 +12,7 @@ if not len(study.ids):
     raise NotEnoughData("There is nothing to draw from yet.")
 is_out, instruction = progress.held(study).any(), ""
 if session.can_edit() and not is_out:
-    instruction = "Name your coders, and draw the pilot. " if is_first_pilot(study) else "Draw the next batch here. "
+    instruction = "Name your coders, and draw the pilot. " if is_first_pilot(study) else "Choose what to draw next. "
 text.headline(instruction + progress.summary(study))
 glossary.explain("A batch", "A reading")
 batches.show_outdated(study)

@@ -25,7 +25,8 @@ unfinished = "waiting" in result.tables
 
 with top:
     steps.show_milestones(result.steps[0].milestone)
-    steps.show(result.steps, result.machine, order_warning(study))
+    with st.container(key="answer"):
+        steps.show(result.steps, result.machine, order_warning(study))
     st.html(grid_html(result, threshold))
     margin = ["The margin"] if "margin" in result.table else []
     glossary.explain("Reliability", "Prevalence", *margin, "The classifier", "F1")

@@ -73,7 +73,7 @@ def test_overview_plan_and_advantage():
     assert _mean_agreement(hand_labels(study), np.arange(60)) == pytest.approx([first_round] * 8)
 
     guessed = rated(BO[::-1])
-    assert overview.Overview().run(guessed, fit).headline.endswith("the coders disagree on tone.")
+    assert overview.Overview().run(guessed, fit).headline.endswith("The coders disagree on tone.")
     assert to_settle(hand_labels(guessed), STEPS[:2])[REVISE] == ["tone"]
 
 

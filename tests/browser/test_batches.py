@@ -29,7 +29,7 @@ def with_none_ticked(workbook, rows):
 
 def test_a_pilot_goes_out_comes_back_in_part_and_goes_out_again(server, visit):
     Library().create(uncoded())
-    page = visit(f"{server.url}/?study=test")
+    page = visit(f"{server.url}/judge?study=test")
     press(page, "Draw the pilot", "Draw the first pilot")
     page.get_by_label("How many").fill("3")
     press(page, "Draw the batch", "Name the coders")

@@ -419,3 +419,14 @@ def test_an_unsaved_definition_outlasts_a_restart_and_a_renaming(lab, serve, vis
     see(page, '"lab" is now called "final"')
     press(page, "Save the codebook", "Saved.")
     assert lab.open("final").codebook["definition"].tolist() == ["Harm", ""]
+
+
+def test_other_sentences_under_other_codes_start_a_new_study(server, lab, visit):
+    page = visit(f"{server.url}/data?study=lab")
+    settle(page)
+    upload(page, other="document,sentence,coder,text,codes\ne,1,cy,Prices rose.,Wealth\ne,2,cy,It rained.,\n")
+    see(page, "Found 1 coder")
+    expect(page.get_by_role("combobox", name="Where to")).to_have_value("Start a new study")
+    pick(page, "Where to", 'Add to "lab"')
+    settle(page)
+    expect(page.get_by_label("The new study's name")).to_have_count(0)

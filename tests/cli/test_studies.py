@@ -120,6 +120,7 @@ def test_draw_and_batches(run, tmp_path):
     assert len(zipfile.ZipFile(tmp_path / "pilot.zip").namelist()) == 2
     dealt[:4].assign(codes="A").to_csv(tmp_path / "back.csv", index=False)
     run("import lab back.csv")
+    assert Library().open("lab").attributes.columns.empty
     listed = pd.read_csv(io.StringIO(run("batches lab --withdraw 1").stdout))
     assert list(listed)[:5] == ["batch", "chosen", "coder", "sentences", "read"]
     assert listed[["coder", "sentences", "read", "status"]].to_numpy().tolist() == [

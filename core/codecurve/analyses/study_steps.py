@@ -125,7 +125,7 @@ def _revise(found: Findings) -> Iterator[Step]:
         why = "They read the same sentences again, each alone, and their new readings take the place of the old."
         yield Step(Milestone.AGREEMENT, Action.DRAW, says, why, DrawRequest(again=EVERY_ROUND))
     elif weak := found.names(found.at(REVISE)):
-        says = f"Revise the codebook before coding more: the coders disagree on {listed(weak, 3)}."
+        says = f"Revise the codebook before coding more. The coders disagree on {listed(weak, 3)}."
         why = (
             f"Their agreement is clearly under the threshold of {found.threshold:g}. Read where they differ, and then "
             "say in each definition what counts and what does not."

@@ -202,7 +202,8 @@ def _team_controls(study: Study, how: str, size: int | None) -> None:
 def offer(label: str, request: DrawRequest, machine: str = "") -> None:
     """A button that leads to this page, filled in for a draw."""
     if session.can_edit():
-        links.button(label, "batches", **controls_for(session.study(), request, machine))
+        is_old = session.visitor().run.is_old  # the size would be an earlier plan's
+        links.button(label, "batches", disabled=is_old, **controls_for(session.study(), request, machine))
 
 
 def offer_planned(result: Result, machine: str = "") -> None:

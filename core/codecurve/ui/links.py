@@ -23,6 +23,6 @@ def switch(page: str, **controls: Any) -> None:
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
-def button(label: str, page: str, is_main: bool = True, **controls: Any) -> None:
-    if st.button(label, type="primary" if is_main else "secondary"):
+def button(label: str, page: str, is_main: bool = True, disabled: bool = False, **controls: Any) -> None:
+    if st.button(label, type="primary" if is_main else "secondary", disabled=disabled):
         switch(page, **controls)

@@ -15,19 +15,19 @@ from codecurve.conventions.wording import change, figure, percent, reaches
 from codecurve.ui.links import address
 
 _FEWEST_FOR_F1 = 10  # sentences that have the code. With one, F1 can be a perfect 1 by luck
-_VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget", "unclear": "No clear winner"}
+_VERDICTS = {"adjudicated": "Twice", "hybrid": "Once", "crossover": "Depends on budget"}
 # Each step in a few words, with its page and its colour.
 _STEPS = {
     code_steps.EVERYWHERE: ("Narrow or drop it", "prevalence", "warning"),
     REVISE: ("Revise its definition", "adjudicate", "error"),
-    CHECK: ("Read more twice", "agreement", "warning"),
+    CHECK: ("Double-code more", "agreement", "warning"),
     code_steps.WAITING: ("", "plan", ""),
     code_steps.SAMPLE: ("Code more", "plan", ""),
-    code_steps.CONFIRM: ("Read more twice", "agreement", "warning"),
+    code_steps.CONFIRM: ("Double-code more", "agreement", "warning"),
     code_steps.REPORT: ("Ready to report", "compare", "success"),
     code_steps.DELEGATE: ("A machine can code new text", "judge", "success"),
     code_steps.AUTOMATE: ("Auto-code new text", "autocode", "success"),
-    code_steps.UNJUDGED: ("Read more twice", "judge", "warning"),
+    code_steps.UNJUDGED: ("Double-code more", "judge", "warning"),
     code_steps.BY_HAND: ("Code new text by hand", "autocode", ""),
     **dict.fromkeys([code_steps.MORE, code_steps.SPARSE, code_steps.UNTESTED], ("Code more, to auto-code", "plan", "")),
 }

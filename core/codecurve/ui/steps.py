@@ -33,7 +33,7 @@ def show(steps: list[Step], machine: str = "", warning: str = "") -> None:
     skipped_at, skipped = st.session_state.get(_SKIPPED, ("", 0))
     place = min(skipped, len(steps) - 1) if skipped_at == token else 0
     step = steps[place]
-    with st.container(key="answer", gap="xsmall"):
+    with st.container(gap="xsmall"):
         text.headline(step.says + warning)
         text.plain(step.why)
     with st.container(horizontal=True, vertical_alignment="center"):
