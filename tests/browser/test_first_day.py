@@ -7,12 +7,12 @@ import zipfile
 import openpyxl
 from playwright.sync_api import expect
 
+from browser.labs import downloaded, downloaded_table, headline, pick, press, see
 from codecurve.demos import practice
 from codecurve.study.batches import batches
 from codecurve.study.editing import change_setting
 from codecurve.study.library import Library
 from codecurve.study.terms import split_codes
-from tests.browser.labs import downloaded, downloaded_table, headline, pick, press, see
 
 
 def upload(page, files):
