@@ -47,7 +47,10 @@ def pilot(trial):
 
 @pytest.fixture(scope="module")
 def chosen(trial, pilot):
-    study = pilot
+    return after_three_batches(trial, pilot)
+
+
+def after_three_batches(trial, study):
     for size in 50, 75, 150:
         study = trial.world.coded(study, sentences=size, choose="uncertain")
     return study
@@ -153,14 +156,24 @@ def test_after_a_draw_the_promise_and_the_intervals_hold(trial, chosen):
     assert found["held"] > 0.8
 
 
-def test_a_batchs_gain_is_near_what_unseen_text_shows(trial, pilot, chosen):
+def test_a_batchs_gain_is_near_what_unseen_text_shows():
+    errors = []
+    for seed in range(3):  # a pilot has five positives, so one lab's error is about 0.06
+        trial = Trial.of(simulate(RARE).study, "recommended", seed)
+        pilot = trial.at_random(125)
+        chosen = after_three_batches(trial, pilot)
+        gained = trial.unseen_f1(chosen)[0] - trial.unseen_f1(pilot)[0]
+        errors.append(codecurve.gains(chosen)["f1_gain"].sum() - gained)
+    assert abs(np.mean(errors)) <= 0.075
+
+
+def test_each_chosen_batch_has_a_gain(chosen):
     gains = codecurve.gains(chosen)
     assert gains[["batch", "sentences", "coded_in_all"]].to_numpy().tolist() == [
         [2, 50, 175],
         [3, 75, 250],
         [4, 150, 400],
     ]
-    assert gains["f1_gain"].sum() == pytest.approx(trial.unseen_f1(chosen)[0] - trial.unseen_f1(pilot)[0], abs=0.1)
     per_code = codecurve.gains(chosen, table="codes")
     assert per_code["f1_gain"][per_code["code"] == MACRO].tolist() == gains["f1_gain"].tolist()
 

@@ -175,7 +175,7 @@ class Experiment:
         return coded.softened(self.seed) if kind_of(self.learner).soft_labels else coded.for_training(self.seed)
 
     def prepare(self, sample: LabelledSentences, progress: Progress) -> "Learner":
-        from codecurve.learning.learners import prepare  # numba is slow to load, and a cached result needs none
+        from codecurve.learning.learners import POOLING, prepare  # numba is slow to load, and seldom needed
         from codecurve.learning.with_machine import Paired
 
         def read() -> Sentences:
@@ -188,7 +188,7 @@ class Experiment:
         if sentences.labels is None:
             return learner
         weights = sample.weights if self.learns_from_chosen else np.ones(len(sample.rows))
-        return Paired(learner, sentences.labels, sample.document, weights)
+        return Paired(learner.converged(POOLING), sentences.labels, sample.document, weights)
 
     def encode(self, study: Study, numbers: Array, progress: Progress) -> None:
         if self.encoder:

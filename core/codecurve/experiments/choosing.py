@@ -94,7 +94,7 @@ class ChoiceExperiment(Experiment):
         sample = self.sample(coded)
         self.require_the_rest_read(coded)
         self.encode(coded.study, np.append(sample.numbers, numbers), progress)
-        learner, labels = self.prepare(sample, progress), self.labels(coded)[sample.rows]
+        learner, labels = self.prepare(sample, progress).converged(), self.labels(coded)[sample.rows]
         [model] = progress.part(0, 0).each([partial(learner.train, np.arange(len(labels)), labels)])
         scores = learner.scorer([model])(self.sentences(coded.study, numbers))
         for code in stages.children(coded.parents):

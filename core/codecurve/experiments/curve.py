@@ -18,7 +18,6 @@ from codecurve.study.labels import HandLabels
 
 _EVERY_SIZE_UP_TO = 60
 _LEAVE_ONE_OUT_UP_TO = 120
-_REFERENCE_TOLERANCE = 0.1  # tighter than the curve's, since no repeats average its noise away
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +53,7 @@ class CurveExperiment(Experiment):
 
     def run(self, coded: HandLabels, progress: Progress) -> Arrays:
         from codecurve.experiments.units import curve_half, held_out_scores, pool_folds
+        from codecurve.learning.learners import POOLING
 
         sample = self.sample(coded)
         sizes = self.training_sizes(sample)
@@ -81,7 +81,7 @@ class CurveExperiment(Experiment):
         tasks: list[Task] = [partial(half, order=order) for order in self._orders(sample.documents) for half in halves]
         folds = self._folds(sample) if self.reference else np.zeros(0, int)
         tests = [np.flatnonzero(folds[sample.document] == fold) for fold in np.unique(folds)]
-        tasks += [partial(held_out_scores, learner.converged(_REFERENCE_TOLERANCE), labels, test) for test in tests]
+        tasks += [partial(held_out_scores, learner.converged(POOLING), labels, test) for test in tests]
 
         results = progress.each(tasks)
         found = {"sizes": sizes, "positives": sum_by(group, truth == 1, groups), "degenerate": np.zeros(2, int)}

@@ -53,7 +53,7 @@ class GainsExperiment(CheckedExperiment):
 
         sample, (others, weight) = self.sample(coded), self.uncoded_part(coded)
         self.encode(coded.study, np.append(sample.numbers, others), progress)
-        learner, tests = self.prepare(sample, progress), self.tests(sample)
+        learner, tests = self.prepare(sample, progress).converged(), self.tests(sample)
         step = self.steps(coded)[1][sample.rows]
         labels, hard = self.labels(coded)[sample.rows], coded.for_training(self.seed)[sample.rows]
         known = [step[:, None] <= last for last in range(step.max() + 1)]

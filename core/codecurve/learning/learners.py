@@ -22,6 +22,7 @@ from codecurve.learning.lanes import in_lanes
 from codecurve.learning.rows import Reader, Rows
 
 Scorer = Callable[[Sentences], Array]
+POOLING = 0.1  # a tolerance at which several fits' scores can share one threshold
 _vectorising = threading.Lock()
 
 
@@ -41,7 +42,10 @@ class Learner(ABC):
         return scores
 
     def converged(self, tolerance: float = 0.05) -> "Learner":
-        """This learner with a tight tolerance, for the few fits whose own decisions are kept."""
+        """This learner with a tight tolerance, for fits whose decisions are kept, or whose scores are pooled.
+
+        At the usual one, all of a fit's scores may be a little high or low, which a threshold by rate does not mind.
+        """
         return self
 
     def for_codes(self, codes: Array | slice) -> "Learner":
