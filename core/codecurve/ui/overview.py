@@ -64,11 +64,11 @@ def _html(cell: _Cell, is_computing: bool) -> str:
 def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator[_Cell]:
     code, settings, known = row["code"], result.study.settings, row.notna()
     yield _Cell("Reliability", _reliability(row, threshold), address("agreement"))
-    yield _Cell("Prevalence", percent(row["prevalence"]) if known["prevalence"] else "", address("prevalence"))
+    yield _Cell("Prevalence, hand-coded", percent(row["prevalence"]) if known["prevalence"] else "", address("prevalence"))
     if "margin" in row:
         margin = f"±{figure(100 * row['margin'], 1, settings.margin)}" if known["margin"] else ""
         corpus = address("prevalence", prevalence="Whole corpus", machine=result.machine)
-        yield _Cell("Margin, in points", margin, corpus, "plan")
+        yield _Cell("Corpus margin, points", margin, corpus, "plan")
     has_f1 = known["f1"] and known["positives"] and row["positives"] >= _FEWEST_FOR_F1
     f1 = figure(row["f1"], 2, settings.f1_bar) if has_f1 else ""
     yield _Cell("Classifier's F1", f1, address("autocode"), "autocode")
