@@ -64,7 +64,8 @@ def _html(cell: _Cell, is_computing: bool) -> str:
 def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator[_Cell]:
     code, settings, known = row["code"], result.study.settings, row.notna()
     yield _Cell("Reliability", _reliability(row, threshold), address("agreement"))
-    yield _Cell("Prevalence, hand-coded", percent(row["prevalence"]) if known["prevalence"] else "", address("prevalence"))
+    prevalence = percent(row["prevalence"]) if known["prevalence"] else ""
+    yield _Cell("Prevalence, hand-coded", prevalence, address("prevalence"))
     if "margin" in row:
         margin = f"±{figure(100 * row['margin'], 1, settings.margin)}" if known["margin"] else ""
         corpus = address("prevalence", prevalence="Whole corpus", machine=result.machine)
