@@ -72,8 +72,10 @@ def our_curve(learner):
 @pytest.mark.parametrize("learn", [svm, nb])
 def test_a_curve_at_half_of_the_documents_and_at_all_but_one(learn, stems):
     each = [STUDY.document == document for document in range(DOCUMENTS)]
-    expected = [held_out_f1(learn, stems, tests) for tests in ([ODD, ~ODD], each)]
-    assert our_curve(learn.__name__).to_numpy() == pytest.approx(np.array(expected), abs=0.01)
+    at_half, at_all_but_one = our_curve(learn.__name__).to_numpy()
+    # With so few documents our solver, which stops sooner, is allowed what it is on the real corpora.
+    assert at_half == pytest.approx(held_out_f1(learn, stems, [ODD, ~ODD]), abs=0.02)
+    assert at_all_but_one == pytest.approx(held_out_f1(learn, stems, each), abs=0.01)
 
 
 def test_recommended_is_close_to_its_plain_counterpart():

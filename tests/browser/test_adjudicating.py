@@ -119,7 +119,7 @@ def test_one_screen_holds_a_sentences_questions_notes_and_definitions(server, vi
 
     page.keyboard.press("ArrowLeft")
     page.get_by_placeholder("Note (optional)").fill("Off the subject")
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next", exact=True).click()
     page.get_by_placeholder("Note (optional)").fill("To be discussed")
     settle(page)
     page.reload()
