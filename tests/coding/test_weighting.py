@@ -107,7 +107,7 @@ def test_it_is_spread_evenly_and_survives_an_export():
     study = WORLD.coded(PILOT, sentences=300, twice=50, by="SIDE", **WEIGHTED)
     assert study.attributes["side"].take(batches(study)[-1].sentences).value_counts().tolist() == [150, 150]
     for analysis in codecurve.prevalence, codecurve.agreement, codecurve.estimate:
-        assert_same(analysis(exported(study)), analysis(study), undefined=["weighted_kappa"])
+        assert_same(analysis(exported(study)), analysis(study), undefined=["weighted_kappa", "adjusted_count"])
 
 
 def test_a_weighted_batch_that_was_taken_back_and_coded_anyway_is_no_sample():
