@@ -28,6 +28,8 @@ PAGES = {
     "plan": "plan?goal=Classifier&",
     "autocode": "autocode?",
     "estimate": "prevalence?prevalence=Whole+corpus&",
+    "compare": "compare?",
+    "judge": "judge?",
     "overview": "?",
 }
 _COUNTING = "agreement", "prevalence"
@@ -74,11 +76,17 @@ def features(everything: bool = False) -> Rows:
     for case, interface in runs:
         with fresh_home() as home:
             demos.library()
-            study = simulate(sized(case.sentences, case.codes, case.documents)).study
+            study = simulate(replace(sized(case.sentences, case.codes, case.documents), outlets=("East", "West"))).study
             (file := home.parent / "lab.csv").write_bytes(csv_bytes(long_table(study)))
             found = {"GB": None} | interface(file, case.learner)
         cells = {name: "" if value is None else f"{value:.{1 if value >= 1 else 2}f}" for name, value in found.items()}
         yield {"Sentences": case, "By": interface.__name__[3:], **cells}
+
+
+def _settings(feature: str, learner: str) -> dict[str, str]:
+    if feature in _COUNTING:
+        return {}
+    return {"learner": learner, "by": "outlet"} if feature == "compare" else {"learner": learner}
 
 
 def by_python(file: Path, learner: str) -> Times:
@@ -90,10 +98,7 @@ def by_python(file: Path, learner: str) -> Times:
 
     works: dict[str, Callable[[], object]] = {
         "import": lambda: importing.add(demos.library(), "lab", importing.open_paths([file], {}), {}, None),
-        **{
-            name: partial(getattr(codecurve, name), "lab", **{} if name in _COUNTING else {"learner": learner})
-            for name in PAGES
-        },
+        **{name: partial(getattr(codecurve, name), "lab", **_settings(name, learner)) for name in PAGES},
         "report": lambda: codecurve.report("lab", file.with_suffix(".html"), learner=learner),
         "export": lambda: csv_bytes(long_table(codecurve.open_study("lab"))),
         "draw": deal,
@@ -104,7 +109,7 @@ def by_python(file: Path, learner: str) -> Times:
 def by_command(file: Path, learner: str) -> Times:
     options: dict[str, list[object]] = {
         "import": [file],
-        **{name: [] if name in _COUNTING else ["--learner", learner] for name in PAGES},
+        **{name: [f"--{key}={value}" for key, value in _settings(name, learner).items()] for name in PAGES},
         "report": ["--learner", learner, "-o", file.with_suffix(".html")],
         "export": [],
         "draw": ["--sentences", _DRAWN, "-o", file.with_suffix(".zip")],

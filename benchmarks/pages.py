@@ -5,6 +5,8 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 from unittest import mock
 
 from playwright.sync_api import Browser, Page
@@ -22,13 +24,29 @@ _WATCH = """selector => {
     let began
     for (const kind of ['keydown', 'click'])
         addEventListener(kind, () => began ??= performance.now(), {capture: true, once: true})
-    window.waited = new Promise(done => {
+    window.waited = new Promise((done, fail) => {
+        setTimeout(fail, 60_000, new Error(`No change in ${selector}`))
         const look = () => read() && read() !== before ? done(performance.now() - began) : requestAnimationFrame(look)
         look()
     })
 }"""
 _LINES = "g.mark-line.role-mark path"
-_PICTURE = "svg.marks g.role-mark, .cc-grid, .cc-sentence"
+_COMMANDS = "[data-testid=stCode]"  # the last thing on a page, which names its settings
+_CHART = "svg.marks g.role-mark"
+# What each page is waited for: its chart, or else its main part.
+_PAGES = {
+    "Overview": ".cc-grid",
+    "Batches": ".cc-headline",
+    "Adjudicate": ".cc-card",
+    "Agreement": _CHART,
+    "Prevalence": _CHART,
+    "Compare groups": _CHART,
+    "Learning curves": _CHART,
+    "Adjudication advantage": _CHART,
+    "Plan": _CHART,
+    "Auto-code": _CHART,
+    "Judge machines": _CHART,
+}
 _DOTS = "g.mark-symbol.role-mark path"
 
 
@@ -53,39 +71,64 @@ def follow(deciding: Page, following: Page) -> float:
     return time.perf_counter() - began
 
 
+def go(page: Page, title: str) -> float:
+    """Seconds to a page, by way of Data, which has none of the parts that are waited for."""
+    links = page.get_by_test_id("stSidebarNav")
+    links.get_by_role("link", name="Data", exact=True).click()
+    page.locator("input[type=file]").wait_for(state="attached")
+    rest(page)
+    return wait_for_change(page, _PAGES[title], links.get_by_role("link", name=title, exact=True).click)
+
+
+def rest(page: Page) -> None:
+    settle(page)
+    page.wait_for_timeout(400)
+
+
+def median(page: Page, measure: Callable[[], float]) -> float:
+    waits = []
+    for _ in range(5):
+        rest(page)
+        waits.append(measure())
+    return statistics.median(waits)
+
+
+def first_advantage(browser: Browser, server: Server, study: str) -> float:
+    """To the provisional table of a study on which nothing has been trained."""
+    page = open_page(browser, f"{server.url}/agreement?study={study}")
+    rest(page)
+    waited = go(page, "Adjudication advantage")
+    settle(page)
+    page.context.close()
+    return waited
+
+
 def interactions(browser: Browser, server: Server) -> dict[str, float]:
     """The median of five of each, on the study "lab"."""
     page = open_page(browser, f"{server.url}/curves?study=lab")
 
-    def median(measure: Callable[[int], float]) -> float:
-        waits = []
-        for turn in range(5):
-            settle(page)
-            page.wait_for_timeout(400)
-            waits.append(measure(turn))
-        return statistics.median(waits)
+    def sliding(slider: str, selector: str, key: str = "ArrowRight") -> float:
+        return median(page, partial(slide, page, slider, selector, key))
 
-    def go(title: str) -> float:
-        return wait_for_change(page, _PICTURE, page.get_by_role("link", name=title, exact=True).click)
-
-    found = {"First curve after a slider moves": median(lambda _: slide(page, "Repeats", _LINES, "ArrowLeft"))}
-    found["A cached curve"] = median(lambda _: slide(page, "Repeats", _LINES))
-    go("Adjudication advantage")
-    found["The discussion-cost slider"] = median(lambda _: slide(page, "Cost of discussing", _DOTS))
-    go("Plan")
-    found["A cost slider of the plan"] = median(lambda _: slide(page, "Seconds per sentence", ".cc-headline"))
-    titles = ["Agreement", "Prevalence", "Auto-code", "Learning curves", "Overview"]
-    median(lambda turn: go(titles[turn]))
-    found["A change of page"] = median(lambda turn: go(titles[turn]))
-    go("Adjudicate")
-    found["The next sentence after a decision"] = median(
-        lambda _: wait_for_change(page, ".cc-card", lambda: page.keyboard.press("y"))
-    )
-    found["The same decision, saved"] = median(
-        lambda _: wait_for_change(page, ".cc-headline", lambda: page.keyboard.press("y"))
-    )
+    found = {"First curve after a slider moves": sliding("Repeats", _LINES, "ArrowLeft")}
+    found["A cached curve"] = sliding("Repeats", _LINES)
+    go(page, "Adjudication advantage")
+    found["The discussion-cost slider"] = sliding("Cost of discussing", _DOTS)
+    go(page, "Plan")
+    found["A cost slider of the plan"] = sliding("Seconds per sentence", ".cc-headline")
+    go(page, "Judge machines")
+    page.get_by_text("More settings").click()
+    keys = cycle(["ArrowLeft", "ArrowLeft", "ArrowRight", "ArrowRight", "ArrowRight"])
+    found["The slider for epsilon"] = median(page, lambda: slide(page, "Epsilon", _COMMANDS, next(keys)))
+    for title in _PAGES:
+        go(page, title)
+        found[f"To {title}, cached"] = median(page, partial(go, page, title))
+    go(page, "Adjudicate")
+    decide = partial(page.keyboard.press, "y")
+    found["The next question after a decision"] = median(page, partial(wait_for_change, page, ".cc-card", decide))
+    found["The same decision, saved"] = median(page, partial(wait_for_change, page, ".cc-headline", decide))
     other = open_page(browser, f"{server.url}/prevalence?study=lab")
-    found["Another person's page follows it"] = median(lambda _: follow(page, other))
+    found["Another person's page follows it"] = median(page, partial(follow, page, other))
     other.context.close()
     page.context.close()
     return found
@@ -127,7 +170,13 @@ def waits() -> Rows:
     with chromium() as browser, fresh_home() as home:
         found = {"A first visit to the demo": first_visit(browser)}
         browser.contexts[0].close()
-        Library(home).create(simulate(replace(sized(10_000), left_open=40)).study)
+        lab = replace(sized(10_000), left_open=40, outlets=("East", "West"), machine=1.0)
+        studies = {"lab": lab, "rounds": lab, "folds": replace(lab, rounds=1)}
+        for seed, (name, recipe) in enumerate(studies.items()):
+            Library(home).create(simulate(replace(recipe, name=name), seed).study)
         with Server(home) as server:
-            found |= interactions(browser, server) | crowd(browser, server)
+            found |= interactions(browser, server)
+            found["A first advantage table"] = first_advantage(browser, server, "rounds")
+            found["The same, with no rounds"] = first_advantage(browser, server, "folds")
+            found |= crowd(browser, server)
     return ({"Wait": name, "Seconds": f"{taken:.2f}"} for name, taken in found.items())

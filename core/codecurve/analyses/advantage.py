@@ -10,7 +10,8 @@ from codecurve.analyses.base import Result, Trained, option
 from codecurve.analyses.curve import long_table
 from codecurve.analyses.ratings import among, read_twice
 from codecurve.analyses.reliability import agreement_table, judged_as
-from codecurve.basics.arrays import MISSING, Array, defined_mean, ratio
+from codecurve.basics import memory
+from codecurve.basics.arrays import MISSING, Array, defined_mean, digest, ratio
 from codecurve.conventions.columns import judged
 from codecurve.conventions.wording import count, figure, listed, percent, rounds_named
 from codecurve.experiments.arms import BUDGETS, RESAMPLINGS, TAIL, ArmsExperiment, gap_by_budget, replicates
@@ -60,6 +61,12 @@ class Advantage(Trained):
         positives = (agreed[train] == 1).sum(0) * pool.size / len(train)
         doubt = pool.doubt if len(gap.bootstrap) else "the shuffles are still running"
         prevalence = ratio((agreed[train] == 1).sum(0), (agreed[train] != MISSING).sum(0))
+        # These two take longest, and the discussion cost does not move them.
+        kappa, by_coder = memory.recall(
+            (Advantage, coded, self.seed, digest(train, test)),
+            lambda: (_mean_agreement(coded, train), _positives(coded, agreed, train, test)),
+            study,
+        )
         table = pd.DataFrame(
             {
                 "code": coded.codes,
@@ -67,7 +74,7 @@ class Advantage(Trained):
                 "low": net.interval[0][0],
                 "high": net.interval[1][0],
                 **_verdicts(gap, net, budgets, positives, doubt),
-                "kappa": _mean_agreement(coded, train),
+                "kappa": kappa,
                 "adjudication_increase": prevalence - defined_mean(ratio(coded.yes[train], coded.judges[train]), 0),
                 "prevalence": prevalence,
                 "difficulty": study.codebook["difficulty"],
@@ -78,7 +85,7 @@ class Advantage(Trained):
             coded,
             headline=_headline(table, doubt),
             table=judged(table, net_advantage=[-SMALLEST_EFFECT, SMALLEST_EFFECT], low=[0], high=[0]),
-            tables={"curves": _curves(coded, found, cost), "positives": _positives(coded, agreed, train, test)},
+            tables={"curves": _curves(coded, found, cost), "positives": by_coder},
             notes=_notes(coded, pool, cost),
             method=self._method(coded, pool, shuffles=len(gap.runs) * len(pool.splits)),
         )
