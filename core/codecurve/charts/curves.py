@@ -130,7 +130,9 @@ def arms(curves: pd.DataFrame, codes: Sequence[str], score: str) -> Chart:
 
 def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
     codes = table["code"].tolist()
-    reach = max(table[["low", "high", "net_advantage"]].abs().max().fillna(0).max(), 0.02)
+    # An axis that stays put while a slider moves is easier to follow, and the browser then only moves the marks.
+    farthest = table[["low", "high", "net_advantage"]].abs().max().fillna(0).max()
+    reach = next((step for step in (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1) if step >= farthest), farthest)
     axis = alt.Axis(
         title="← single coding is better  |  Net advantage  |  adjudicating is better →",
         tickCount=7,
