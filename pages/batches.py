@@ -10,14 +10,16 @@ from codecurve.ui import batches, glossary, session, text
 study = session.study()
 if not len(study.ids):
     raise NotEnoughData("There is nothing to draw from yet.")
-is_out, instruction = progress.held(study).any(), ""
+is_out = progress.held(study).any()
+instruction = ""
 if session.can_edit() and not is_out:
     instruction = "Name your coders, and draw the pilot. " if is_first_pilot(study) else "Choose what to draw next. "
 text.headline(instruction + progress.summary(study))
 glossary.explain("A batch", "A reading")
 batches.show_outdated(study)
 # What is out comes first. With nothing out, the visitor has come to draw.
-first, second = st.container(), st.container()
+first = st.container()
+second = st.container()
 with first if is_out else second:
     batches.show_batches(study)
 if session.can_edit():

@@ -15,7 +15,9 @@ from codecurve.ui import computing, controls, glossary, learners, methods, resul
 from codecurve.ui.overview import grid_html
 
 study = session.study()
-top, downloads, classifier = st.container(), st.container(horizontal=True), st.container()
+top = st.container()
+downloads = st.container(horizontal=True)
+classifier = st.container()
 with st.expander("More settings"):
     threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
 overview = Overview(**session.training(), threshold=threshold)

@@ -37,7 +37,8 @@ with middle:
 with right:
     cost = controls.slider("Hourly cost", Plan, "hourly_cost", 0.0, 200.0, 1.0, format="%g")
 
-lone, machine = None, ""
+lone = None
+machine = ""
 with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
     codes = controls.several("Codes that matter", "matter", study.codes, "All")
     if goal != F1:

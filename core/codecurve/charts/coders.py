@@ -12,7 +12,8 @@ _USUAL, _STANDS_OUT, _OTHERS = "The coder, with 95% interval", "Stands out", "Th
 
 def error_rates(table: pd.DataFrame) -> Chart:
     """A row per code and coder, in two panels."""
-    codes, coders = (table[name].replace(short_labels(table[name], 24)) for name in ("code", "coder"))
+    codes = table["code"].replace(short_labels(table["code"], 24))
+    coders = table["coder"].replace(short_labels(table["coder"], 24))
     data = plotted(table).assign(row=codes + " · " + coders, others=_OTHERS)
     colours = alt.Scale(domain=[_USUAL, _STANDS_OUT, _OTHERS], range=[BLUE, ORANGE, GREY])
     panels: list[Chart] = []

@@ -24,14 +24,16 @@ _ROW = 30
 
 
 def by_code(table: pd.DataFrame, title: str) -> Chart:
-    data, codes = plotted(_in_points(table)), table["code"].tolist()
+    data = plotted(_in_points(table))
+    codes = table["code"].tolist()
     chart = _dots(alt.Chart(data), data, "code", codes, title).properties(width=WIDTH, height=_ROW * max(len(codes), 1))
     return finished(chart, short_labels(codes))
 
 
 def by_group(table: pd.DataFrame, codes: Sequence[str], title: str) -> Chart:
     """A panel per code."""
-    data, groups = _in_points(table), table["group"].unique().tolist()
+    data = _in_points(table)
+    groups = table["group"].unique().tolist()
     layers = _dots(alt.Chart(), data, "group", groups, title)
     return panels(
         layers, data, codes, short_labels(groups, 26), height=min(_ROW, 500 // max(len(groups), 1) + 10) * len(groups)

@@ -70,7 +70,8 @@ def intervals(
             )
             .add_params(chosen)
         )
-    if (undefined := table[value].isna()).any():
+    undefined = table[value].isna()
+    if undefined.any():
         layers.append(undefined_rows(table["code"][undefined], in_order("code", codes)))
     if rule is not None:
         line = alt.Chart(pd.DataFrame({"at": [rule]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
@@ -85,7 +86,8 @@ def heat_map(
     codes = table["code"].unique().tolist()
     across = codes if column == "with_code" else table[column].unique().tolist()
     width = min(max(WIDTH // max(len(across), 1), 18), 110)
-    angle = 0 if max(map(len, across), default=0) * 8 < width else -45 if width > 30 else -90
+    longest = max(map(len, across), default=0)
+    angle = _label_angle(fits_level=longest * 8 < width, fits_slanted=width > 30)
     numbers = table[value].map(
         lambda found: figure(100 * found, 0) + "%" if shares else figure(found), na_action="ignore"
     )
@@ -126,7 +128,8 @@ def by_group(table: pd.DataFrame, column: str, codes: Sequence[str], codebook: S
     data["basis"] = table.get("basis", "hand-coded")
     unchecked = alt.FieldOneOfPredicate("basis", [basis for basis in data["basis"].unique() if "unchecked" in basis])
     groups = data["group"].unique().tolist()
-    angle = 0 if sum(len(group) + 1 for group in groups) <= 30 else -45 if len(groups) <= 5 else -90
+    letters = sum(len(group) + 1 for group in groups)
+    angle = _label_angle(fits_level=letters <= 30, fits_slanted=len(groups) <= 5)
     base = alt.Chart().encode(
         in_order("group", groups, alt.X, title=column, labelAngle=angle, labelOverlap=len(groups) > 18),
         code_colour(codes, codebook),
@@ -191,3 +194,9 @@ def ways(table: pd.DataFrame, value: str) -> Chart:
     labels = base.mark_text(align="left", dx=6, fontSize=14, color=GREY).encode(text="label:N")
     chart = alt.layer(base.mark_bar(size=22).encode(colour), labels)
     return finished(chart.properties(width=WIDTH, height=40 * len(data)), {})
+
+
+def _label_angle(fits_level: bool, fits_slanted: bool) -> int:
+    if fits_level:
+        return 0
+    return -45 if fits_slanted else -90

@@ -34,7 +34,8 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
     )
     if "fit_to_use" in table:
         data["fitness"] = np.where(table["fit_to_use"], "fit to use", "not fit")
-    rows, has_humans = data["place"].max() + 1, table["human_kappa"].notna().any()
+    rows = data["place"].max() + 1
+    has_humans = table["human_kappa"].notna().any()
     title = (
         "Kappa against a human, with the 95% interval of the difference"
         if has_humans

@@ -25,7 +25,9 @@ def agreement(result: Result, threshold: float) -> Chart:
     by, attribute = breakdown(result.study, cast(Agreement, result.analysis).by)
     if by == DOCUMENT:
         return _disputed_documents(result)
-    by, drawn = "value" if attribute else by, without_steps(result.study, result.table)
+    if attribute:
+        by = "value"
+    drawn = without_steps(result.study, result.table)
     beside = ["weighted_kappa"] if len(drawn) < len(result.table) else []
     coefficients = " or ".join(drawn["coefficient"].unique())
     is_code = drawn["code"].isin(result.study.codes)
@@ -71,10 +73,12 @@ def coders(result: Result) -> Chart:
 
 
 def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
-    table, codebook = result.table, result.study.codes
+    table = result.table
+    codebook = result.study.codes
     if "with_code" in table:
         table, rows = _leading(table, table["sentences"], "that most often occur with others", most=MOST_COLUMNS)
-        table, details = table[table["with_code"].isin(table["code"].unique())], ["low", "high", "sentences"]
+        table = table[table["with_code"].isin(table["code"].unique())]
+        details = ["low", "high", "sentences"]
         return captioned(
             estimates.heat_map(table, "with_code", "share", "Share", "…that also carry", details, True), rows
         )
@@ -90,7 +94,8 @@ def prevalence(result: Result, codes: Sequence[str] = ()) -> Chart:
 
 
 def estimate(result: Result, codes: Sequence[str] = ()) -> Chart:
-    table, codebook = result.table, result.study.codes
+    table = result.table
+    codebook = result.study.codes
     if "overall" in result.tables:
         return estimates.by_group(table, group_column(table), _shown(result, codes), codebook)
     marks = {

@@ -135,7 +135,11 @@ def meaning(column: str, table: pd.DataFrame) -> str | None:
 
 def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
     """For showing. The CSV keeps the paper's word for single coding, since programs read it."""
-    worded = ["verdict", "note"] if "net_advantage" in table else ["arm"] if "annotations" in table else []
+    worded = []
+    if "net_advantage" in table:
+        worded = ["verdict", "note"]
+    elif "annotations" in table:
+        worded = ["arm"]
     return table.assign(**{name: table[name].str.replace("hybrid", "single coding") for name in worded})
 
 

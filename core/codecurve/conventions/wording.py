@@ -55,11 +55,15 @@ def percent(share: float, places: int | None = None) -> str:
 
 def amount(number: float, noun: str = "") -> str:
     """A setting as it was given: `1 hour`, `1.5 hours`."""
-    return f"{number:.10g} {noun}{'s' * bool(number != 1)}" if noun else f"{number:.10g}"
+    return f"{number:.10g} {_plural(noun, number)}" if noun else f"{number:.10g}"
 
 
 def count(number: float, noun: str) -> str:
-    return f"{figure(number, 0)} {noun}{'s' * (rounded(number, 0) != 1)}"
+    return f"{figure(number, 0)} {_plural(noun, rounded(number, 0))}"
+
+
+def _plural(noun: str, number: float) -> str:
+    return noun if number == 1 else f"{noun}s"
 
 
 def count_that(number: int, noun: str, one: str, several: str) -> str:

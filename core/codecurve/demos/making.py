@@ -32,7 +32,8 @@ def _coded_in_batches(world: Study, requests: list[DrawRequest]) -> Study:
     """Everyone has read everything in `world`. The study gets only what its batches ask of them."""
     tables = {name: getattr(world, name) for name in ("sentences", "attributes", "codebook", "coders")}
     study = writing.assembled(world.name, world.settings, **tables).closed(START, "Simulated the documents")
-    readings, decisions = (rows.drop(columns=["round", "since"]) for rows in (world.readings, world.decisions))
+    readings = world.readings.drop(columns=["round", "since"])
+    decisions = world.decisions.drop(columns=["round", "since"])
     for request in requests:
         study = draw(study, request)
         batch = batches(study)[-1]

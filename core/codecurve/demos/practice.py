@@ -35,7 +35,8 @@ def files() -> dict[str, bytes]:
 
 def coded(study: Study, batch: Batch) -> pd.DataFrame:
     """A batch of the practice documents as its coders would return it, in the long format."""
-    world, dealt = _world(), progress.to_code(study, batch).drop(columns="batch")
+    world = _world()
+    dealt = progress.to_code(study, batch).drop(columns="batch")
     sentence_with = dict(zip(world.sentences["text"], range(len(world.ids)), strict=True))
     if not dealt["text"].isin(sentence_with).all():
         raise CodecurveError(f'"{study.name}" is not made of the practice documents, and only those can be simulated.')

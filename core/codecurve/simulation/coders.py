@@ -25,7 +25,8 @@ def draw_marks(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Generator
     readers[rng.permutation(recipe.documents)[: recipe.double_coded]] = team
     coded = corpus.document[corpus.document < recipe.documents]
     sentence = np.repeat(np.arange(len(coded)), readers[coded])
-    document, seat = coded[sentence], np.arange(len(sentence)) - sentence.searchsorted(sentence)
+    document = coded[sentence]
+    seat = np.arange(len(sentence)) - sentence.searchsorted(sentence)
     coder = (seat + document) % recipe.coders if recipe.coders > team else seat
     round_ = document * recipe.rounds // recipe.documents
     inexperience = np.linspace(1, -1, recipe.rounds)[round_] if recipe.rounds > 1 else 0.0
@@ -33,7 +34,8 @@ def draw_marks(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Generator
     applied = np.empty((len(sentence), len(recipe.codes)), bool)
     spread = recipe.error_spread
     for column, (code, own) in enumerate(zip(recipe.codes, rng.spawn(len(recipe.codes)), strict=True)):
-        true, mentioned = corpus.truth[sentence, column], corpus.mentioned[sentence, column]
+        true = corpus.truth[sentence, column]
+        mentioned = corpus.mentioned[sentence, column]
         skill = 1 + code.practice * inexperience
         lapse = own.lognormal(-(spread**2) / 2, spread, (recipe.documents, team))[document, seat]
         miss = _slip_rates(code.miss * skill * lapse, ~mentioned, 1 - code.clarity, code.misled)

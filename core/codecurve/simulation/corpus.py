@@ -31,7 +31,8 @@ def draw_corpus(recipe: Recipe, rng: np.random.Generator) -> SimulatedCorpus:
     outlet, where = _draw_attribute(len(recipe.outlets), documents, rng)
 
     shape = len(document), len(recipe.codes)
-    truth, mentioned = np.empty(shape, bool), np.empty(shape, bool)
+    truth = np.empty(shape, bool)
+    mentioned = np.empty(shape, bool)
     themes = {code.theme: rng.standard_normal(len(document)) for code in recipe.codes if code.theme}
     for column, (code, own) in enumerate(zip(recipe.codes, rng.spawn(len(recipe.codes)), strict=True)):
         leaning = code.clustering * own.standard_normal(documents) + code.trend * when + code.slant * where

@@ -37,7 +37,8 @@ class Code:
 
     def __post_init__(self) -> None:
         for field in "prevalence", "clarity", "miss", "false_alarm", "blind_spot", "practice":
-            if not 0 <= (value := getattr(self, field)) <= 1:
+            value = getattr(self, field)
+            if not 0 <= value <= 1:
                 raise CodecurveError(f'The {field} of "{self.name}" is {value}. Give a share from 0 to 1.')
 
 
@@ -67,7 +68,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for field in "documents", "sentences", "coders", "readers":
-            if (value := getattr(self, field)) < 1:
+            value = getattr(self, field)
+            if value < 1:
                 raise CodecurveError(f'The recipe "{self.name}" has {field} = {value}. Give 1 or more.')
         if not self.codes or len({code.name for code in self.codes}) < len(self.codes):
             raise CodecurveError(f'The recipe "{self.name}" needs one or more codes, each with its own name.')

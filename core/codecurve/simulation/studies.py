@@ -34,7 +34,8 @@ def simulate(recipe: Recipe, seed: int = 0, *, text: bool = True) -> Simulation:
     corpus = draw_corpus(recipe, for_corpus)
     marks = draw_marks(recipe, corpus, for_coders)
     coders = [f"Coder {ascii_uppercase[i] if recipe.coders <= 26 else i + 1}" for i in range(recipe.coders)]
-    team, readings = table("coders", {"coder": coders}), _readings(recipe, marks, coders)
+    team = table("coders", {"coder": coders})
+    readings = _readings(recipe, marks, coders)
     if recipe.machine is not None:
         by_machine = draw_machine_marks(recipe, corpus, recipe.machine, for_machine)
         team = pd.concat([team, table("coders", {"coder": [MACHINE_CODER], "kind": MACHINE})])
@@ -89,7 +90,8 @@ def _decisions(recipe: Recipe, corpus: SimulatedCorpus, marks: Marks) -> pd.Data
     differs = (marks.applied != marks.applied[first.repeat(readers)]).any(1)
     disputed = np.unique(marks.sentence[differs & (marks.round == 0)])
     settled = (readers > 1) & ~np.isin(sentence, disputed[::-1][: recipe.left_open])
-    sentence, round_ = sentence[settled], marks.round[first[settled]]
+    sentence = sentence[settled]
+    round_ = marks.round[first[settled]]
     return table("decisions", _labelled(recipe, sentence, round_, corpus.truth[sentence]))
 
 
@@ -109,7 +111,8 @@ def _readings(recipe: Recipe, marks: Marks, coders: list[str]) -> pd.DataFrame:
 
 def _labelled(recipe: Recipe, sentence: Array, round_: Array, applied: Array) -> pd.DataFrame:
     """The columns that readings and decisions share, with a row per variable. The index is the row of `applied`."""
-    rounds, parts = [str(i + 1) for i in range(recipe.rounds)] or [""], []
+    rounds = [str(i + 1) for i in range(recipe.rounds)] or [""]
+    parts = []
     for variable in dict.fromkeys(map(_variable, recipe.codes)):
         codes = {column: code for column, code in enumerate(recipe.codes) if _variable(code) == variable}
         cells = cells_of(applied[:, list(codes)], [code.name for code in codes.values()])

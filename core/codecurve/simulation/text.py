@@ -50,7 +50,8 @@ def write_sentences(recipe: Recipe, corpus: SimulatedCorpus, rng: np.random.Gene
         mentions[rows] = _at_quantiles(phrases, code.focus, corpus.wording[sentence[rows], i])
 
     asides = np.flatnonzero(rng.random(len(corpus.document)) < _ASIDE_RATE)
-    sentence, mentions = np.append(sentence, asides), np.append(mentions, np.full(len(asides), "{aside}", object))
+    sentence = np.append(sentence, asides)
+    mentions = np.append(mentions, np.full(len(asides), "{aside}", object))
     order = np.argsort(sentence + rng.random(len(sentence)))
     in_order = mentions[order].tolist()
     bounds = sentence[order].searchsorted(np.arange(len(corpus.document) + 1)).tolist()

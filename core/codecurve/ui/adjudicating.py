@@ -54,7 +54,8 @@ class Filters:
     value: str = ""
 
     def apply(self, study: Study) -> tuple[HandLabels, Queue]:
-        coded, groups = hand_labels(study, tuple(self.rounds), tuple(self.coders)), code_groups(study)
+        coded = hand_labels(study, tuple(self.rounds), tuple(self.coders))
+        groups = code_groups(study)
         known = {*groups, *coded.rounds, *coded.coders}
         if gone := [name for name in (self.code, self.round, *self.between) if name and name not in known]:
             raise CodecurveError(f'"{gone[0]}" has been renamed or removed.')
@@ -76,7 +77,8 @@ class Filters:
 def code_groups(study: Study) -> dict[str, Array]:
     """What the queue can be narrowed to, named as the rows of agreement are, with the positions of the codes."""
     groups = {code: np.array([place]) for place, code in enumerate(study.codes)}
-    if len(free := np.flatnonzero(study.codebook["kind"] == ANY)):
+    free = np.flatnonzero(study.codebook["kind"] == ANY)
+    if len(free):
         groups[ANY_CODE] = free
     return groups | {f"({variable})": codes for variable, codes in exclusive_variables(study).items()}
 
@@ -109,8 +111,11 @@ async def _exchange(request: Request) -> Response:
     try:
         asked = await request.json()
         actions = [meeting.MeetingAction(**action) for action in asked["actions"]]
-        filters, mine = Filters(**asked["filters"]), [(int(sentence), int(code)) for sentence, code in asked["mine"]]
-        name, shown, at = asked["study"], asked["token"], asked["at"]
+        filters = Filters(**asked["filters"])
+        mine = [(int(sentence), int(code)) for sentence, code in asked["mine"]]
+        name = asked["study"]
+        shown = asked["token"]
+        at = asked["at"]
     except (KeyError, TypeError, ValueError):
         return Response(status_code=400)
     refusals = await run_in_threadpool(_act, library, name, actions) if actions else {}
@@ -142,7 +147,8 @@ def _view(
     study = library.open(name)
     coded, found = filters.apply(study)
     near, asked = screens.around(coded, found, filters.only_open, at, [sentence for sentence, _ in mine])
-    left, of_all = int(found.open.sum()), count(len(found.open), "disagreement")
+    left = int(found.open.sum())
+    of_all = count(len(found.open), "disagreement")
     return {
         "token": study.token,
         "is_another_study": not study.follows(shown),

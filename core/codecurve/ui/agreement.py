@@ -28,7 +28,8 @@ def show_table(table: pd.DataFrame, name: str, title: str) -> None:
 
 def show_examples(result: Result) -> None:
     """Of the coder and code that are chosen. What is left open is filled in by the greatest concern."""
-    examples, rows = result.tables["examples"], by_concern(result.table)
+    examples = result.tables["examples"]
+    rows = by_concern(result.table)
     results.table_heading(examples, "agreement-examples", "Example sentences")
     with st.container(horizontal=True):
         coder = controls.select("Coder", "whose", result.table["coder"].unique().tolist(), "Furthest from the others")
@@ -42,7 +43,8 @@ def show_examples(result: Result) -> None:
     own = examples[(examples["coder"] == coder) & (examples["code"] == code)]
     kinds = [("miss", f"did not mark {code}"), ("false alarm", f"marked {code}")]
     for mistake, did in reversed(kinds) if rows.iloc[0]["stands_out"] == "false alarms" else kinds:
-        if len(found := own[own["mistake"] == mistake]):
+        found = own[own["mistake"] == mistake]
+        if len(found):
             text.quotations(f"{coder} {did} here:", [_quoted(row) for _, row in found.iterrows()])
     if own.empty:
         text.plain(f"No sentence shows a mistake by {coder} on {code}.")

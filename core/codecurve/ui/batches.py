@@ -84,7 +84,8 @@ def show_batches(study: Study) -> None:
             out = [not own.withdrawn and not progress.is_back(study, own).all() for own in dealt.values()]
             first = out.index(True) if any(out) else 0
             batch = dealt[st.selectbox("Batch", list(dealt), first, key=key, width=130, label_visibility="collapsed")]
-            name, look = f"batch-{batch.number}", "primary" if any(out) else "secondary"
+            name = f"batch-{batch.number}"
+            look = "primary" if any(out) else "secondary"
             results.download("Download the workbooks", partial(workbooks, study, batch), f"{name}.zip", type=look)
             results.download("Download the list", lambda: csv_bytes(progress.to_code(study, batch)), f"{name}.csv")
             if session.can_edit() and not batch.withdrawn and not progress.is_back(study, batch).all():
@@ -149,7 +150,8 @@ def _kind_controls(study: Study, how: str) -> _Kind | None:
         return _Kind(SENTENCES)
     if how != RANDOMLY or is_first_pilot(study):
         return _Kind(controls.choice("Draw", "unit", {DOCUMENTS: "Documents", SENTENCES: "Sentences"}))
-    way, reason = controls.choice("Draw", "way", _WAYS), ""
+    way = controls.choice("Draw", "way", _WAYS)
+    reason = ""
     machine = learners.machine_control(study, width=200) if way in ("", margins.WEIGHTED) else ""
     if not way:
         way = choosing.cheapest_way(study, machine)
@@ -181,10 +183,13 @@ def _usual_size(study: Study, how: str, unit: str) -> int:
 
 
 def _team_controls(study: Study, how: str, size: int | None) -> None:
-    humans, is_pilot = working_coders(study), is_first_pilot(study)
+    humans = working_coders(study)
+    is_pilot = is_first_pilot(study)
     everyone = "The one coder" if len(humans) == 1 else f"All {len(humans)}"
     hint = f"{everyone}, or type names" if humans else "Type each name, then Enter"
-    by_default = "Everyone gets all" if is_pilot else "As before" if how == AGAIN else "0"
+    by_default = "As before" if how == AGAIN else "0"
+    if is_pilot:
+        by_default = "Everyone gets all"
     twice = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input("How many", 1, value=None, placeholder=str(size or "All"), key="size", width=150, **_BOUND)
@@ -219,9 +224,11 @@ def offer_planned(result: Result, machine: str = "") -> None:
 
 def controls_for(study: Study, request: DrawRequest, machine: str = "") -> dict[str, Any]:
     """The values that fill in the page for a draw. A lone coder is listed, for another to be added."""
-    humans, is_weighted = working_coders(study), request.choose == WEIGHTED
+    humans = working_coders(study)
+    is_weighted = request.choose == WEIGHTED
     is_pilot = is_first_pilot(study)
-    way = margins.WEIGHTED if is_weighted else margins.SENTENCES if request.sentences else margins.DOCUMENTS
+    plain_way = margins.SENTENCES if request.sentences else margins.DOCUMENTS
+    way = margins.WEIGHTED if is_weighted else plain_way
     return {
         "how": request.again and (SECOND if request.again == READ_ONCE else AGAIN),
         "way": not request.again and not is_pilot and _WAYS[way],
@@ -252,13 +259,15 @@ def _by_value(study: Study) -> dict[str, dict[str, Any]]:
     parts: dict[str, dict[str, Any]] = {}
     for name, column in study.attributes.items():
         cells, order = named(str(name), column.drop_duplicates())
-        if len(values := cells.unique()) <= _MOST_VALUES:
+        values = cells.unique()
+        if len(values) <= _MOST_VALUES:
             parts |= {part_named(str(name), value): {"among": f"{name}={value}"} for value in sorted(values, key=order)}
     return parts
 
 
 def _ask(how: str, kind: _Kind, usual: int | None) -> object:
-    state, study = st.session_state, session.study()
+    state = st.session_state
+    study = session.study()
     if how == SEARCH and not state["matching"].strip():
         session.flash("Type the words to search for.", "warning")
         return None

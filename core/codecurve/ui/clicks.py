@@ -22,7 +22,8 @@ def once(label: str, action: Callable[[], object], *about: object, submits: bool
 
     `action` returns something true if it did its work. The button is then spent, and a fresh one takes its place.
     """
-    key, study = key_for(label, *about), session.study_name()
+    key = key_for(label, *about)
+    study = session.study_name()
 
     def click() -> None:
         session.visitor().act()

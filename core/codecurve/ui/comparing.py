@@ -26,7 +26,8 @@ def controls_for(study: Study) -> dict[str, Any]:
     names = [first, *(str(name) for name in study.attributes if name != first)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = controls.select("Compare by", "groups", names, width=180)
-        settings, line = {"by": by}, predictors.predictor(study, by)
+        settings = {"by": by}
+        line = predictors.predictor(study, by)
         if line.is_line:
             settings |= _along(line)
         compared = Compare(**settings).compared(study)

@@ -59,7 +59,8 @@ def toggle(label: str, kind: type[Analysis], name: str) -> bool:
 
 def lab_setting(label: str, key: str, name: str, low: float = 0.0, high: float = 1.0, step: float = 0.05) -> float:
     """A number that the study keeps. Anyone can try another in their own view, and an editor can keep it."""
-    kept, form = getattr(session.study().settings, name), "%.3f" if high == 1 else "%g"
+    kept = getattr(session.study().settings, name)
+    form = "%.3f" if high == 1 else "%g"
     with st.container(horizontal=True, vertical_alignment="bottom", width="stretch" if high == 1 else "content"):
         tried = st.number_input(label, low, high, None, step, form, key, placeholder=f"{kept:g}", width=220, **_BOUND)
         if tried not in (None, kept) and session.can_edit():

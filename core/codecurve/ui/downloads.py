@@ -40,7 +40,8 @@ _offered: WeakValueDictionary[str, _File] = WeakValueDictionary()
 
 
 def button(label: str, make: Maker, file_name: str, disabled: bool, **look: Any) -> None:
-    token, icon = secrets.token_urlsafe(), ":material/download:"
+    token = secrets.token_urlsafe()
+    icon = ":material/download:"
     if disabled:  # a disabled link does not say so to a screen reader
         st.button(label, key=token, icon=icon, disabled=True, **look)
         return

@@ -33,7 +33,8 @@ def show(page: StreamlitPage) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         _title(page.title)
         progress = st.container()
-    notices, body = st.empty(), st.container()
+    notices = st.empty()
+    body = st.container()
     with body, part():
         if problem:
             text.alert(problem, "error")
@@ -104,7 +105,8 @@ def _offering_steps(top: DeltaGenerator) -> Iterator[None]:
 
 def _put_view_secret_in_address() -> None:
     """A copied address then lets others view this study, and nothing more."""
-    if (study := session.study_or_none()) and st.context.headers.get(LINKED_HEADER) == "yes":
+    study = session.study_or_none()
+    if study and st.context.headers.get(LINKED_HEADER) == "yes":
         with suppress(OSError):  # a read-only home cannot keep a new secret
             st.query_params["key"] = Keys(paths.home()).secret(VIEW, study.name)
     elif "key" in st.query_params:

@@ -55,7 +55,8 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        request, is_socket = HTTPConnection(scope), scope["type"] == "websocket"
+        request = HTTPConnection(scope)
+        is_socket = scope["type"] == "websocket"
         is_owner = await run_in_threadpool(_is_owner, request)
         access = OWNER if is_owner else _access(request)
         uploading = scope.get("method") == "PUT"
@@ -84,7 +85,10 @@ class _Socket:
     """A WebSocket that closes when its link is renewed: before its next message, or within a second."""
 
     def __init__(self, receive: Receive, send: Send, is_allowed: Callable[[], bool]) -> None:
-        self._receive, self._send, self._is_allowed, self._is_closed = receive, send, is_allowed, False
+        self._receive = receive
+        self._send = send
+        self._is_allowed = is_allowed
+        self._is_closed = False
 
     async def receive(self) -> Message:
         arriving = asyncio.ensure_future(self._receive())
@@ -112,7 +116,8 @@ def _access(request: HTTPConnection) -> Access:
 
 def _is_owner(request: HTTPConnection) -> bool:
     """Not shared, and asked for from this account under a local name: not by a proxy or a site that points here."""
-    client, server = (request.scope.get(end) or ("", 0) for end in ("client", "server"))
+    client = request.scope.get("client") or ("", 0)
+    server = request.scope.get("server") or ("", 0)
     name = request.headers.get("host", "").rsplit(":", 1)[0].strip("[]")
     is_direct = not any(header in request.headers for header in _PROXY_HEADERS)
     is_local = all(hosting.is_loopback(host) for host in (client[0], server[0], name))
@@ -128,8 +133,12 @@ def _remember_key(request: HTTPConnection) -> Response | None:
 
     Only a study's view secret may stay, once the browser has no need of it.
     """
-    keys, key = Keys(paths.home()), request.query_params.get("key", "")
-    if not key or not (brought := keys.access([key])):
+    keys = Keys(paths.home())
+    key = request.query_params.get("key", "")
+    if not key:
+        return None
+    brought = keys.access([key])
+    if not brought:
         return None
     held = keys.access(_cookies(request))
     if not brought.everything and not brought.edits and all(held.role(study) for study, _ in brought.links):

@@ -97,12 +97,15 @@ def _answer(place: DeltaGenerator, judge: Judge, study: Study) -> Result:
 
 
 def _show_differences(result: Result, clicked: dict[str, str]) -> None:
-    study, machine, code = result.study, clicked["machine"], clicked["code"]
+    study = result.study
+    machine = clicked["machine"]
+    code = clicked["code"]
     table = memory.recall((DIFFERENCES, result), lambda: next(result.output(DIFFERENCES)), study)
     table = table[(table["machine"] == machine) & (table["code"] == code)]
     where = ""
     if "group" in clicked:
-        table, where = table[table["group"] == clicked["group"]], f" in {clicked['group']}"
+        table = table[table["group"] == clicked["group"]]
+        where = f" in {clicked['group']}"
     with st.container(border=True, key="differences"):
         results.table_heading(table, "judge-differences", "Where it differs from every coder")
         who = judge_summary.named(study, machine, capital=True)

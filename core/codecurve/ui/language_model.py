@@ -64,14 +64,19 @@ def _show_only(study: Study) -> None:
 
 
 def _offer(study: Study, latest: run.Run | None) -> None:
-    state, known = st.session_state, {own.coder.name: own for own in coder_states(session.library(), study)}
+    state = st.session_state
+    known = {own.coder.name: own for own in coder_states(session.library(), study)}
     if latest:
         receipt = latest.receipt
         if receipt.problem or study.token == latest.study_token:
             is_done = receipt.read > sum(receipt.unread.values()) and not receipt.left
-            text.alert(str(receipt), "error" if receipt.problem else "success" if is_done else "info")
+            if receipt.problem:
+                text.alert(str(receipt), "error")
+            else:
+                text.alert(str(receipt), "success" if is_done else "info")
         if state.get(_SEEN) != latest.ended:
-            state[_SEEN], state[_CHOSEN] = latest.ended, latest.coder if latest.coder in known else _NEW
+            state[_SEEN] = latest.ended
+            state[_CHOSEN] = latest.coder if latest.coder in known else _NEW
     if state.get(_CHOSEN) not in [_NEW, *known] or not known:
         state[_CHOSEN] = [_NEW, *known, *(name for name, own in known.items() if own.journal)][-1]
     if known:
@@ -94,7 +99,8 @@ def _offer(study: Study, latest: run.Run | None) -> None:
 
 
 def _describe(coder_state: CoderState) -> None:
-    coder, coded = coder_state.coder, hand_coded(coder_state.study)
+    coder = coder_state.coder
+    coded = hand_coded(coder_state.study)
     parts = [
         f"{int(coder_state.read[own].sum()):,} of {count(int(own.sum()), noun)}"
         for own, noun in ((coded, "hand-coded sentence"), (~coded, "other sentence"))
@@ -119,8 +125,12 @@ def _copy(study: str, recipe: ModelRecipe) -> None:
 
 
 def _offer_more(coder_state: CoderState) -> None:
-    study, coded, killed = coder_state.study, hand_coded(coder_state.study), coder_state.journal
-    steps, first, left = {}, int((coder_state.left & coded).sum()), int(coder_state.left.sum())
+    study = coder_state.study
+    coded = hand_coded(coder_state.study)
+    killed = coder_state.journal
+    steps = {}
+    first = int((coder_state.left & coded).sum())
+    left = int(coder_state.left.sum())
     if first:
         steps[f"Go on with {count(first, 'hand-coded sentence')}…"] = CODED
     if left > first:

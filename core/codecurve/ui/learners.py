@@ -38,7 +38,8 @@ def in_use(study: Study) -> str:
 
 def features_control(study: Study, learner: str) -> str:
     """The machine coder that the classifier learns with. The papers' learners read the text alone."""
-    if not (machines := study.coders_of_kind(MACHINE)) or not kind_of(learner).takes_features:
+    machines = study.coders_of_kind(MACHINE)
+    if not machines or not kind_of(learner).takes_features:
         return ""
     why = "The classifier adds this machine coder's labels to the text, as far as they help on your hand coding."
     return controls.select("With the labels of", "features", machines, "No machine", help=why) or ""
@@ -94,7 +95,8 @@ def offer_download(study: Study, error: NeedsDownload) -> None:
 
 def follow_download(study: Study) -> None:
     """Call it on every page. The study takes up the encoder only once that is here, so a failure changes nothing."""
-    if (asked := st.session_state.get(_FETCHING)) is None:
+    asked = st.session_state.get(_FETCHING)
+    if asked is None:
         return
     try:
         experiment = FetchExperiment(**Trained(learner=ENCODER).training(study))

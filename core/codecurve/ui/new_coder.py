@@ -25,7 +25,9 @@ _GIVEN = "given"  # the instructions that the codebook gave when the prompt was 
 
 
 def form(study: Study) -> RunRequest:
-    state, key, asked = st.session_state, _keys(study.name), form_of(study)
+    state = st.session_state
+    key = _keys(study.name)
+    asked = form_of(study)
     given = prompt.instructions(study, asked)
     if state.get(key["prompt"]) in (None, state.get(key[_GIVEN])):  # until it is edited, it follows the codebook
         state[key["prompt"]] = given
@@ -45,7 +47,8 @@ def form(study: Study) -> RunRequest:
 
 
 def settings(study: Study, names: tuple[str, ...]) -> dict[str, Any]:
-    found, key = {}, _keys(study.name)
+    found = {}
+    key = _keys(study.name)
     with st.expander("Settings"), st.container(horizontal=True, vertical_alignment="bottom"):
         for name in names:
             label, step, why = _SETTINGS[name]

@@ -62,7 +62,9 @@ def _html(cell: _Cell, is_computing: bool) -> str:
 
 
 def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator[_Cell]:
-    code, settings, known = row["code"], result.study.settings, row.notna()
+    code = row["code"]
+    settings = result.study.settings
+    known = row.notna()
     yield _Cell("Reliability", _reliability(row, threshold), address("agreement"))
     prevalence = percent(row["prevalence"]) if known["prevalence"] else ""
     yield _Cell("Prevalence, hand-coded", prevalence, address("prevalence"))

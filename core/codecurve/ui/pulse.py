@@ -44,7 +44,8 @@ def was_unasked() -> bool:
 
 def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
     shown = visitor.shown
-    jobs, is_old = shown.waits_for, shown.is_old or (has_changed and bool(shown.results))
+    jobs = shown.waits_for
+    is_old = shown.is_old or (has_changed and bool(shown.results))
     share = sum(job.share for job in jobs) / len(jobs) if jobs else None
     titles = ", ".join(sorted({job.experiment.title.lower() for job in jobs}))
     unfinished = [job for job in jobs if not job.finished.is_set()]
@@ -52,16 +53,22 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
         doing = f"Queued behind shorter experiments ({percent(share or 0, 0)})"
     elif steps := [job.preparing for job in unfinished if job.preparing.title and job.preparing.share < 1]:
         step = min(steps, key=lambda step: step.share)
-        doing, share = str(step), step.share
+        doing = str(step)
+        share = step.share
     elif jobs:
         doing = f"Computing: {titles} ({percent(share or 0, 0)})"
     else:
         doing = "You cancelled this experiment." if shown.refused else ""
+    button = ""
+    if jobs:
+        button = "cancel"
+    elif shown.refused:
+        button = "resume"
     return {
         "run": shown.number,
         "doing": doing,
         "share": share and round(share, 2),
-        "button": "cancel" if jobs else "resume" if shown.refused else "",
+        "button": button,
         "model": shown.follows and {"doing": str(shown.follows.progress), "share": shown.follows.progress.share},
         "old": is_old,
         "redraw": visitor.run is shown and (has_changed or visitor.wants_redraw or shown.has_news()),
@@ -70,7 +77,8 @@ def _status(visitor: Visitor, has_changed: bool) -> dict[str, Any]:
 
 async def _connect(socket: WebSocket) -> None:
     await socket.accept()
-    if (visitor := _visitors.get(socket.path_params["token"])) is None:
+    visitor = _visitors.get(socket.path_params["token"])
+    if visitor is None:
         return await socket.close(_UNKNOWN_TAB)
     visitor.wants_redraw |= "again" in socket.query_params  # what it may open can have changed while it was away
     visitor.connections += 1
@@ -80,19 +88,23 @@ async def _connect(socket: WebSocket) -> None:
             {"cancel": visitor.cancel, "cancel-model": visitor.cancel_model}.get(pressed, visitor.resume)()
     finally:
         telling.cancel()
-        visitor.connections, visitor.last_seen = visitor.connections - 1, time.monotonic()
+        visitor.connections -= 1
+        visitor.last_seen = time.monotonic()
         asyncio.get_running_loop().call_later(GRACE_SECONDS + 1, visitor.depart)
 
 
 async def _tell(socket: WebSocket, visitor: Visitor) -> None:
-    told, changed_run, tick = None, None, 0
+    told = None
+    changed_run = None
+    tick = 0
     with suppress(WebSocketDisconnect, RuntimeError):  # the tab has closed
         while True:
             if tick % _TICKS_PER_LOOK == 0:
                 changed_run = await run_in_threadpool(_number_if_changed, visitor.shown)
             status = _status(visitor, has_changed=changed_run == visitor.shown.number)
             if status != told or status["redraw"]:  # a page that is in use puts off a redraw, so say it again
-                await socket.send_json(told := status)
+                told = status
+                await socket.send_json(told)
             await asyncio.sleep(_TICK_SECONDS)
             tick += 1
 

@@ -25,9 +25,13 @@ def sample_control() -> str:
 
 
 def ask_about_marks(study: Study) -> None:
-    if not session.can_edit() or not (marked := origins.marked_random(study)).any():
+    if not session.can_edit():
         return
-    documents, everything = count(len(np.unique(study.document[marked])), "document"), count(len(marked), "sentence")
+    marked = origins.marked_random(study)
+    if not marked.any():
+        return
+    documents = count(len(np.unique(study.document[marked])), "document")
+    everything = count(len(marked), "sentence")
     text.alert(
         f"Marked as drawn at random: {documents}. Was that draw from all {everything} that the study now holds?",
         "warning",

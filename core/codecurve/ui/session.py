@@ -38,9 +38,11 @@ def open_study(name: str | None) -> None:
         tab.run.stamp = tab.run.stamp_now()
         opened = None if name is None else library().open(name)
     except CodecurveError:
-        st.session_state["_study"], tab.study = None, None
+        st.session_state["_study"] = None
+        tab.study = None
         raise
-    st.session_state["_study"], tab.study = opened and (name, opened.token), opened
+    st.session_state["_study"] = opened and (name, opened.token)
+    tab.study = opened
 
 
 def study_name() -> str | None:
@@ -58,7 +60,8 @@ def study_or_none() -> Study | None:
 
 
 def study() -> Study:
-    if (found := study_or_none()) is None:
+    found = study_or_none()
+    if found is None:
         raise NotEnoughData("Choose a study in the sidebar, or import one on the Data page.")
     return found
 

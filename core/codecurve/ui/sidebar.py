@@ -34,7 +34,8 @@ def show() -> str:
 
 
 def _chosen_study() -> str | None:
-    names, state = session.library().names(), st.session_state
+    names = session.library().names()
+    state = st.session_state
     # The lab's own studies come before the demos.
     first = min(names, key=lambda name: name.startswith("demo-"), default=None)
     if "_select" in state:
@@ -42,7 +43,8 @@ def _chosen_study() -> str | None:
         controls.forget_choices()
         del state["_select"]  # last, since a click can end a run at any use of the session
     if new_name := _new_name(names):
-        state["_formerly"], state["study"] = {new_name: state["study"]}, new_name
+        state["_formerly"] = {new_name: state["study"]}
+        state["study"] = new_name
     state["_names"] = names
     wanted = state.get("study") or st.query_params.get("study") or first
     # A name that is gone stays among the options, or the address would change to another study's.

@@ -79,20 +79,23 @@ class Visitor:
         self.run = PageRun(self.run.number)
 
     def begin(self, library: Library) -> None:
-        self.run, self.wants_redraw = PageRun(self.run.number + 1, library), False
+        self.run = PageRun(self.run.number + 1, library)
+        self.wants_redraw = False
 
     def end(self) -> None:
         """Let go of what the page no longer needs."""
         if self.run.study_name != self.shown.study_name:
             self.files.clear()
-        self.shown, self.last_seen = self.run, time.monotonic()
+        self.shown = self.run
+        self.last_seen = time.monotonic()
         self.files.append(self.run.files)
         self._leave([job for job in list(self.jobs.values()) if job not in self.run.waits_for])
         self.cancelled &= self.run.refused | {job.experiment for job in self.run.waits_for}
 
     def join(self, key: str, experiment: Experiment, coded: HandLabels) -> Job:
         self.last_seen = time.monotonic()
-        if (job := self.jobs.get(key)) is None or job.cancelled.is_set():
+        job = self.jobs.get(key)
+        if job is None or job.cancelled.is_set():
             job = self.jobs[key] = _jobs.join(key, self, experiment, coded)
         return job
 
@@ -108,7 +111,8 @@ class Visitor:
                 self.shown.follows.cancel(self.shown.library)
 
     def resume(self) -> None:
-        self.cancelled, self.wants_redraw = set(), True
+        self.cancelled = set()
+        self.wants_redraw = True
 
     def depart(self) -> None:
         """Streamlit keeps a closed tab's session for minutes, which must not keep its study in memory."""

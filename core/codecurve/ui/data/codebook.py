@@ -33,7 +33,8 @@ class _Grid:
     is_done: bool = False  # a new grid may take its place
 
     def take_edits(self) -> None:
-        edits, table = st.session_state[self.key], self.table
+        edits = st.session_state[self.key]
+        table = self.table
         rows = table.to_dict("records")
         for row, cells in edits["edited_rows"].items():
             rows[int(row)] |= cells
@@ -47,11 +48,13 @@ class _Grid:
         self.is_done = True
 
     def put_in_order(self, codes: list[str]) -> None:
-        self.draft, self.is_done = self.draft.with_order(codes), True
+        self.draft = self.draft.with_order(codes)
+        self.is_done = True
         st.session_state[_confirmed(codes)] = True
 
     def discard(self) -> bool:
-        self.draft, self.is_done = CodebookDraft(self.draft.base, self.draft.base), True
+        self.draft = CodebookDraft(self.draft.base, self.draft.base)
+        self.is_done = True
         return True
 
 
@@ -69,7 +72,8 @@ def show() -> None:
 def _editor(study: Study) -> None:
     grid = _grid(study)
     text.small("Double-click a cell to edit it, or add a code in the last row. A codebook can also be imported.")
-    look, is_new = _look(grid.draft.base["code"].tolist()), not grid.is_drawn
+    look = _look(grid.draft.base["code"].tolist())
+    is_new = not grid.is_drawn
     st.data_editor(
         grid.table.reset_index(drop=True), num_rows="dynamic", key=grid.key, on_change=grid.take_edits, **look
     )
@@ -99,7 +103,8 @@ def _orders(grid: _Grid) -> None:
     """Each ordered variable's order, which its reliability depends on. A new one is to be confirmed."""
     unsure = grid.draft.to_confirm
     for variable, codes in scales.scales(grid.draft.book).items():
-        order, usual = f"The order of {variable} is {scales.written(codes)}.", scales.usual_order(codes)
+        order = f"The order of {variable} is {scales.written(codes)}."
+        usual = scales.usual_order(codes)
         is_odd = scales.is_against_names(codes)
         if variable not in unsure and not is_odd:
             text.small(order)
@@ -135,7 +140,8 @@ def _grid(study: Study) -> _Grid:
     if not grid or grid.is_done or grid.key not in st.session_state:
         draft = grid.draft.following(study) if grid else CodebookDraft.of(study)
         # A fresh key, but the same one in a session that begins after a restart.
-        made, name = st.session_state.setdefault("data-grids", Counter()), digest(study.name, draft.edited.to_csv())
+        made = st.session_state.setdefault("data-grids", Counter())
+        name = digest(study.name, draft.edited.to_csv())
         made[name] += 1
         grid = grids[study.name] = _Grid(study.token, draft, draft.edited, f"data-codebook-{name}-{made[name]}")
     return grid
@@ -164,7 +170,8 @@ def _rename(name: str, old: str, new: str) -> Study | None:
 
 def _late_codes(study: Study, draft: CodebookDraft) -> list[str]:
     """The new codes that earlier readings would count as no to."""
-    if (new := draft.new).empty:
+    new = draft.new
+    if new.empty:
         return []
     late = (new["first_round"] == "") & new["variable"].isin(study.readings["variable"].unique())
     return list(filter(None, new["code"][late]))
@@ -179,7 +186,8 @@ def _earlier_wording(study: Study) -> None:
         text.alert(f"{line} The Batches page can send them out again.", "warning")
         links.button("See the next step", "overview", is_main=False)
     versions = revisions.versions(study)
-    if len(changed := versions[versions["code"].duplicated(keep=False)]):
+    changed = versions[versions["code"].duplicated(keep=False)]
+    if len(changed):
         results.table(changed.sort_values("code", kind="stable"), "definitions", "Definitions that have changed")
 
 

@@ -90,7 +90,8 @@ def _choose(
     seen = read(session.study())
 
     def change(chosen: list[str]) -> None:
-        removed, added = set(seen) - set(chosen), set(chosen) - set(seen)
+        removed = set(seen) - set(chosen)
+        added = set(chosen) - set(seen)
         session.edit(lambda now: write(now, set(read(now)) - removed | added))
         seen[:] = chosen  # another choice may come before this control is drawn again
 

@@ -27,13 +27,15 @@ _LANGUAGES = {
 
 def mirror(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], **more: Any) -> None:
     """A control that always shows `value`, which is kept elsewhere, and reports what the user makes of it."""
-    state, name = st.session_state, more.pop("key", f"data-{label}")
+    state = st.session_state
+    name = more.pop("key", f"data-{label}")
     # A value that changed elsewhere gets a new control, or the browser could report the old one as the user's choice.
     versions = state.setdefault("data-versions", {})
     key = f"{name}-{versions.get(name, 0)}"
     if key not in state or state[key] != value:
         versions[name] = versions.get(name, 0) + 1
-        state[key := f"{name}-{versions[name]}"] = value
+        key = f"{name}-{versions[name]}"
+        state[key] = value
     widget(label, key=key, on_change=lambda: change(state[key]), **more)
 
 
@@ -51,7 +53,8 @@ def renaming(
     `rename` returns something true if it worked. The result renames as the row then says, if it is filled in. In a form
     Enter presses the button, but no other button can read the row.
     """
-    label, state = f"Rename {what}", st.session_state
+    label = f"Rename {what}"
+    state = st.session_state
     old, new = (f"data-{field}-{clicks.key_for(label, place)}" for field in ("old", "new"))
 
     def is_filled() -> bool:
@@ -67,7 +70,8 @@ def renaming(
 
     row = st.form(f"data-rename-{what}", border=False) if is_form else st.container()
     with row, st.container(horizontal=True, vertical_alignment="bottom"):
-        choose, merges = f"Choose a {what}", f"Another {what}'s name merges the two"
+        choose = f"Choose a {what}"
+        merges = f"Another {what}'s name merges the two"
         st.selectbox(f"Rename or merge a {what}", names, None, key=old, placeholder=choose, persist_state="session")
         st.text_input(f"The {what}'s new name", key=new, placeholder=merges, persist_state="session")
         clicks.once(label, submit, place, submits=is_form)

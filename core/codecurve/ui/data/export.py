@@ -12,7 +12,8 @@ from codecurve.ui import results, session, text
 
 
 def show() -> None:
-    study, library = session.study(), session.library()
+    study = session.study()
+    library = session.library()
     text.headline("Take everything with you.")
     rows = len(study.sentences) + len(study.readings) + len(study.decisions)
     fits = rows <= exporting.EXCEL_ROWS and bool(study.sentences["text"].str.len().le(exporting.EXCEL_CHARACTERS).all())
@@ -58,5 +59,6 @@ def _offer(label: str, data: Callable[[], bytes | str], name: str, about: str, d
 
 def _backup(library: Library, name: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        library.back_up(name, target := Path(folder) / f"backup{SUFFIX}")
+        target = Path(folder) / f"backup{SUFFIX}"
+        library.back_up(name, target)
         return target.read_bytes()

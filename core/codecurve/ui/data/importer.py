@@ -57,12 +57,15 @@ class _Draft:
         asked = study and study.token, self.given, self.language
         if self._planned_with == asked:
             return
-        self.receipt, self.error, target = None, "", study or Study("")
+        self.receipt = None
+        self.error = ""
+        target = study or Study("")
         try:
             stated = Mapping().updated(self.given)
             if self._opened_with != stated.for_opening:
                 self.mapping = stated
-                self.contents, self._opened_with = open_files(self.files, stated), stated.for_opening
+                self.contents = open_files(self.files, stated)
+                self._opened_with = stated.for_opening
             self.mapping = propose(target, self.contents, self.given)
             self.receipt = prepare_import(target, self.contents, self.mapping, self.language)[1]
         except CodecurveError as error:
@@ -82,7 +85,8 @@ class _Draft:
 
     def leave_if_unrelated(self) -> None:
         """Other sentences under other codes are another study, unless the visitor says not."""
-        study, found = self.target(), self.receipt
+        study = self.target()
+        found = self.receipt
         if self.is_new is not None or not study or not found or not study.codes or not found.codes:
             return
         if found.sentences and found.new_sentences == found.sentences and set(found.codes).isdisjoint(study.codes):
@@ -90,7 +94,9 @@ class _Draft:
             self.update(self.target())
 
     def hold(self, files: list[File]) -> None:
-        self.files, self._opened_with, self._planned_with = files, None, None
+        self.files = files
+        self._opened_with = None
+        self._planned_with = None
 
     def target(self) -> Study | None:
         """The study that the files are added to, unless they start one."""
@@ -169,21 +175,25 @@ def _files(draft: _Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text.plain(f"Not imported yet: {listed(names, 6)}")
         if len(names) > 1:
-            label, look = "Leave out a file", {"label_visibility": "collapsed", "width": 220}
+            label = "Leave out a file"
+            look = {"label_visibility": "collapsed", "width": 220}
             common.mirror(st.selectbox, label, None, leave_out, options=names, placeholder=label, **look)
         clicks.once("Discard the files", lambda: st.session_state.pop(_DRAFT, None), draft.key)
 
 
 def _review(draft: _Draft) -> None:
     # Fixed places keep the form below from being rebuilt, and folded up, whenever the outcome changes.
-    answer, action = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
-    saved, preview = st.container(), st.container()
+    answer = st.container()
+    action = st.container(horizontal=True, vertical_alignment="bottom")
+    saved = st.container()
+    preview = st.container()
     with answer, st.spinner("Reading"):
         draft.update(draft.target())
         draft.leave_if_unrelated()
     with action:
         _where_to(draft)
-    if (receipt := draft.receipt) is None:
+    receipt = draft.receipt
+    if receipt is None:
         with answer:
             text.alert(draft.error, "error")
     else:
@@ -221,7 +231,8 @@ def _what_was_read(receipt: Receipt) -> None:
 
 
 def _where_to(draft: _Draft) -> None:
-    current, is_new = session.study_or_none(), draft.target() is None
+    current = session.study_or_none()
+    is_new = draft.target() is None
     if current and session.can_edit() and session.library().can_manage:
         options = {False: f'Add to "{current.name}"', True: "Start a new study"}
         common.mirror(
@@ -273,12 +284,15 @@ def _preview(receipt: Receipt) -> None:
 
 
 def _import(draft: _Draft) -> bool:
-    state, library, study = st.session_state, session.library(), draft.target()
+    state = st.session_state
+    library = session.library()
+    study = draft.target()
     name = study.name if study else draft.name.strip()
     for rename in draft.renamings:
         rename()
     draft.update(study)
-    if (receipt := draft.receipt) is None or receipt.unanswered or receipt.changes_nothing:
+    receipt = draft.receipt
+    if receipt is None or receipt.unanswered or receipt.changes_nothing:
         why = "First answer the question below." if receipt and receipt.unanswered else "See why below."
         session.flash(f"Nothing was imported. {why}", "warning")
         return False
@@ -299,7 +313,8 @@ def _last_import() -> None:
     if not study or not session.can_edit():
         return
     name, receipt = st.session_state.get("data-receipt", ("", None))
-    last, gone = history.last_import(study), history.last_taken_back(study)
+    last = history.last_import(study)
+    gone = history.last_taken_back(study)
     undone = gone is not None and history.kind_of(study, gone) == IMPORT and gone > (last or 0)
     if name == study.name and last and not undone:
         _what_was_read(receipt)

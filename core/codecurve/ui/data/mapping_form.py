@@ -74,7 +74,8 @@ class _Form:
         with st.container(horizontal=True):
             self._choice("coders", "Where the coders are named", _CODERS)
             for source in filter(has.get, has):
-                meaning, change = self.mapping.names.get(source, ""), partial(self._set_meaning, source)
+                meaning = self.mapping.names.get(source, "")
+                change = partial(self._set_meaning, source)
                 look = {"options": list(_MEANINGS), "format_func": _MEANINGS.get}
                 common.mirror(st.selectbox, f"A {source}'s name is", meaning, change, **look)
             self._choice("ids", "Sentence ids", _IDS)

@@ -34,7 +34,8 @@ def show() -> None:
     with top:
         of_all = "" if len(found) == len(study.ids) else f"{len(found):,} of "
         text.headline(f"{of_all}{count(len(study.ids), 'sentence')}.")
-    if len(shown := found[first : first + _PAGE].tolist()):
+    shown = found[first : first + _PAGE].tolist()
+    if len(shown):
         common.rows(_rows(study, shown), most=5, row_height=76)
         text.small(f"Rows {first + 1:,} to {first + len(shown):,}. Double-click a cell to read all of it.")
 
@@ -46,7 +47,8 @@ def _matching(study: Study, words: str, code: str | None, which: str) -> Array:
         rows = study.sentences
         named = search.is_name(rows["document"], words) | (rows["name"] == words).to_numpy()
         ids = ids[named | search.matches(rows["text"], words)]
-    conditions, values = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]], []
+    conditions = [{"all": "true", "coded": _CODED, "uncoded": f"NOT {_CODED}"}[which]]
+    values = []
     if code:
         conditions.append(f"sentence_id IN ({_APPLIED} UNION {_APPLIED.replace('readings', 'decisions')})")
         values += [code, code]

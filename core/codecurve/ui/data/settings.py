@@ -24,9 +24,12 @@ _DOCUMENTS_OFFERED = 5000
 
 
 def show() -> None:
-    study, library = session.study_or_none(), session.library()
+    study = session.study_or_none()
+    library = session.library()
     # Each part has a fixed place, so that none is rebuilt, and folded up, when one above it comes or goes.
-    about, sample, manage = st.container(), st.container(), st.container()
+    about = st.container()
+    sample = st.container()
+    manage = st.container()
     if study:
         with about:
             documents = count(study.document.max(initial=-1) + 1, "document")
@@ -52,7 +55,10 @@ def _set_language(language: str) -> None:
 
 def _sample(study: Study) -> None:
     """For coding that came in no batch: the lab says what of it was drawn at random."""
-    if not session.can_edit() or not (unknown := origins.of_unknown_origin(study)).any():
+    if not session.can_edit():
+        return
+    unknown = origins.of_unknown_origin(study)
+    if not unknown.any():
         return
     with st.expander("Coded outside any batch"):
         text.small(
@@ -116,7 +122,8 @@ def _restore(library: Library) -> None:
         if name in library and not state["data-replace"]:
             raise Conflict(f'A study named "{name}" exists already. Choose another name, or tick the box.')
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder) / "This file").write_bytes(backup.data)  # an error names it
+            file = Path(folder) / "This file"
+            file.write_bytes(backup.data)  # an error names it
             library.restore(file, name)
         del state["data-backup"]
 

@@ -17,7 +17,8 @@ _ABOUT = {
 
 
 def show() -> None:
-    study, library = session.study(), session.library()
+    study = session.study()
+    library = session.library()
     if not library.can_manage:
         text.headline("To let someone view what you see, copy the address from your browser.")
         return

@@ -170,7 +170,9 @@ def _choose_among_attributes(header: str, role: str, sheet: Sheet, correct: Corr
 
 def _cells(cells: pd.Series, sheet: Sheet, look: str, width: Any = "stretch") -> None:
     def kind(row: Any) -> str:
-        return "cc-header" if row in sheet.header else "" if row in sheet.rows.index else "cc-skipped"
+        if row in sheet.header:
+            return "cc-header"
+        return "" if row in sheet.rows.index else "cc-skipped"
 
     named = [] if sheet.header != (0,) else [("cc-header", "" if look == "cc-numbers" else str(cells.name))]
     shown = [*named, *((kind(row), cell[:_CELL_LENGTH]) for row, cell in cells.items())]
