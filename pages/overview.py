@@ -22,7 +22,7 @@ with st.expander("More settings"):
     threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
 overview = Overview(**session.training(), threshold=threshold)
 result = overview.gather(study, partial(computing.result, previews=False))
-report = Report(**overview.shared(Overview), machine=result.machine)
+report = Report(**overview.shared(Overview) | {"machine": result.machine})
 unfinished = "waiting" in result.tables
 
 with top:

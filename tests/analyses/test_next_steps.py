@@ -1,12 +1,18 @@
 """A study in any state has one next step, and is never told to report what its intervals do not support."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from codecurve import reporting
 from codecurve.analyses import code_steps
+from codecurve.analyses.estimate import Estimate
 from codecurve.analyses.overview import Overview
+from codecurve.analyses.plan import Plan
+from codecurve.analyses.reliability_first import CONFIRM
+from codecurve.analyses.report import Report
 from codecurve.analyses.study_steps import Action, Milestone, before_coding
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding.draw_request import READ_ONCE, DrawRequest
@@ -33,12 +39,13 @@ def part_of(study, *tables, **others):
     return writing.assembled("lab", study.settings, **kept, **others).closed(IMPORT, "Imported")
 
 
-def overview(study, **settings):
-    def only_autocoding(experiment, coded):
-        if experiment.title != "Auto-coding":
-            raise NotEnoughData("Not needed here.")
-        return Runner()(experiment, coded)
+def only_autocoding(experiment, coded):
+    if experiment.title != "Auto-coding":
+        raise NotEnoughData("Not needed here.")
+    return Runner()(experiment, coded)
 
+
+def overview(study, **settings):
     return Overview(learner="nb", **settings).run(study, only_autocoding)
 
 
@@ -98,8 +105,55 @@ def test_a_code_is_not_reported_while_its_interval_reaches_under_the_threshold()
     table = overview(study).table
     found = overview(study, threshold=(table["low"].max() + table["reliability"].min()) / 2)
     assert table["low"].max() < table["reliability"].min()
-    assert set(found.table["next_step"]) == {code_steps.CONFIRM}
+    assert set(found.table["next_step"]) == {CONFIRM}
     assert [step.action for step in found.steps] == [Action.DRAW] and found.requests[0].twice
+
+
+def test_the_plan_needs_no_more_coding_only_when_the_overview_says_to_report():
+    study = made()
+    table = overview(study).table
+    in_the_interval = (table["low"].max() + table["reliability"].min()) / 2
+    for threshold, is_done in (table["low"].min() - 0.01, True), (in_the_interval, False):
+        plan = Plan(learner="nb", margin=10, threshold=threshold).run(study, only_autocoding)
+        assert (actions(study, threshold=threshold) == [Action.COMPARE]) == is_done
+        assert plan.headline.startswith("No more coding is needed: the coding") == is_done
+        assert ("have two coders read more" in plan.headline) != is_done
+
+
+def report_and_its_analyses(study, monkeypatch, **settings):
+    analyses = []
+
+    def result_of(analysis):
+        analyses.append(analysis)
+        return analysis.run(study, only_autocoding)
+
+    monkeypatch.setattr(reporting, "_results", lambda *_: result_of)
+    monkeypatch.setattr(reporting, "svg", lambda chart: "")
+    return reporting.report_html(study, Report(learner="nb", **settings), only_autocoding), analyses
+
+
+def test_a_report_rests_on_the_overviews_machine_throughout(monkeypatch):
+    study = made(machine=0.3)
+    unnamed, analyses = report_and_its_analyses(study, monkeypatch)
+    assert {own.machine for own in analyses if isinstance(own, Overview | Plan | Estimate)} == {MACHINE_CODER}
+    as_the_page_asks, _ = report_and_its_analyses(study, monkeypatch, machine=overview(study).machine)
+    assert unnamed == as_the_page_asks
+
+
+def test_a_report_that_is_to_use_no_machine_uses_none_for_its_margins(monkeypatch):
+    study = made(machine=0.3)
+    html, analyses = report_and_its_analyses(study, monkeypatch, machine="none")
+    assert {own.machine for own in analyses if isinstance(own, Overview | Plan | Estimate)} == {"none"}
+    assert "The margins are from the sample alone" in html
+    assert overview(study, machine="none").table["margin"].gt(overview(study).table["margin"]).all()
+
+
+def test_the_headline_of_the_whole_corpus_is_one_sentence_with_three_numbers():
+    found = Estimate(machine="none").run(made(), only_autocoding)
+    top = found.table.loc[found.table["prevalence"].idxmax()]
+    numbers = re.findall(r"\d[\d.,]*\d", found.headline.removeprefix(top["code"]))
+    assert numbers == [f"{100 * top[column]:.1f}" for column in ("prevalence", "low", "high")]
+    assert ". " not in found.headline
 
 
 def test_a_machine_that_is_fit_narrows_the_margins_once_it_has_read_the_rest():
@@ -116,9 +170,7 @@ def test_a_machine_that_is_fit_narrows_the_margins_once_it_has_read_the_rest():
     assert (unfinished.steps[0].action, unfinished.machine) == (Action.RUN_MACHINE, "")
 
 
-@pytest.mark.parametrize(
-    ("low", "step"), [(0.7, code_steps.REPORT), (0.6, code_steps.CONFIRM), (None, code_steps.CONFIRM)]
-)
+@pytest.mark.parametrize(("low", "step"), [(0.7, code_steps.REPORT), (0.6, CONFIRM), (None, CONFIRM)])
 def test_reporting_takes_the_whole_interval(low, step):
     code = pd.Series({"reliability": 0.8, "low": low, "high": 0.9, "margin": 0.01}, dtype=float)
     assert code_steps.next_step(code, 0.667, ready=True, margin=0.02) == step

@@ -47,7 +47,8 @@ def test_an_answer_names_the_part_that_could_be_drawn():
     assert row[["prevalence", "low", "high"]].tolist() == first_row(early)[["prevalence", "low", "high"]].tolist()
     assert row["low"] < WORLD.agreed[:HALF, 0].mean() < row["high"] < WORLD.agreed[:, 0].mean()
     assert row[["sentences", "of_sentences", "basis"]].tolist() == [HALF, 2 * HALF, "random sample of a part"]
-    assert "Among the 720 sentences that could be drawn" in found.attrs["headline"]
+    assert "of the sentences that could be drawn" in found.attrs["headline"]
+    assert "for the 720 sentences that could be drawn" in " ".join(found.attrs["notes"])
     assert "draw --rest" in " ".join(found.attrs["notes"])
     whole = first_row(WORLD.coded(grown, documents=20, rest=True))
     assert whole["sentences"] == 2 * HALF and whole["low"] < WORLD.agreed[:, 0].mean() < whole["high"]

@@ -77,7 +77,7 @@ def test_the_whole_corpus_asks_about_marks_once_and_offers_the_draw_that_it_lack
 
     Library().edit("lab", lambda now: imported(texts(), into=now, language=None))
     see(page, "that could be drawn")
-    assert headline(page).startswith("Among the 750 sentences that could be drawn")
+    assert "of the sentences that could be drawn (interval" in headline(page)
     press(page, "Draw from the rest", "Draw a batch")
     part(page, "Documents", "12 documents can be drawn")
     press(page, "Draw the batch", "12 documents at random from the text that no earlier draw speaks for")

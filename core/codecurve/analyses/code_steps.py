@@ -5,12 +5,10 @@ import pandas as pd
 
 from codecurve.analyses.base import WORTHWHILE_GAIN
 from codecurve.analyses.fitness import CANNOT_TELL
-from codecurve.analyses.reliability_first import reliability_step
-from codecurve.conventions.wording import reaches
+from codecurve.analyses.reliability_first import CHECK, REVISE, step_before_reporting
 
 EVERYWHERE = "Every sentence has it, so it tells none apart: narrow it or drop it"
 SAMPLE = "Code more, as planned: its prevalence is not yet within the margin"
-CONFIRM = "Its reliability could still be under the threshold: have two coders read more"
 REPORT = "Ready: its prevalence is within the margin, so report it and compare groups"
 MORE = "Code more: the classifier is still improving"
 AUTOMATE = "Ready: let the classifier code the rest"
@@ -29,7 +27,8 @@ def next_step(
 
     `final_only`: the study holds no readings, so its reliability is not ours to judge.
     """
-    if step := reliability_step(code["reliability"], code["high"], threshold, final_only):
+    step = step_before_reporting(code["reliability"], code["low"], code["high"], threshold, final_only)
+    if step in (REVISE, CHECK):
         return step
     if not ready:
         return WAITING
@@ -37,7 +36,7 @@ def next_step(
         return _for_texts_to_come(code)
     if not code["margin"] <= margin:  # as with no interval at all
         return SAMPLE
-    return REPORT if final_only or reaches(code["low"], threshold) else CONFIRM
+    return step or REPORT
 
 
 def _for_texts_to_come(code: pd.Series) -> str:

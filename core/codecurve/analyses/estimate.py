@@ -101,7 +101,8 @@ class Estimate(Correcting):
             tables={"overall": whole} if self.by else {},
             notes=[f"The estimate is of what coding everything by hand would give, using {labels}."]
             + (
-                self._notes(self.drawn(study), whole)
+                _left_out(whole)
+                + self._notes(self.drawn(study), whole)
                 + samples.gaps(coded)
                 + (in_groups.notes if in_groups else [])
                 + (self._group_notes(table) if self.by else [])
@@ -233,17 +234,31 @@ def _row(evidence: _Evidence, selective: bool) -> dict[str, Any]:
 def _headline(table: pd.DataFrame) -> str:
     if table["prevalence"].isna().all():
         return "No code was judged by hand on enough of these sentences to speak for the corpus."
-    sure = table[table["low"].notna()] if table["low"].notna().any() else table
-    top = sure.loc[sure["prevalence"].idxmax()]
-    corpus = f"Across all {count(top['sentences'], 'sentence')}"
-    rest = ""
-    others = top["of_sentences"] - top["sentences"]
-    if others > 0:
-        corpus = f"Among the {count(top['sentences'], 'sentence')} that could be drawn"
-        rest = f" It does not speak for the other {others:,}, which came later or lay outside the draw."
-    lead = f"{corpus}, {top['code']} is the commonest code, in {percent(top['prevalence'], 1)}"
+    top = _commonest(table)
+    corpus = "the sentences that could be drawn" if top["sentences"] < top["of_sentences"] else "the corpus"
+    lead = f"{top['code']} is the commonest code, in {percent(top['prevalence'], 1)} of {corpus}"
     if top["basis"] == COUNTED and top["low"] == top["high"]:
-        return f"{lead}. All are hand-coded, so this is a count."
+        return f"{lead}, all of it hand-coded."
     if np.isnan(top["low"]):
-        return f"{lead}. This has no confidence level, as too little of the coding is a known random sample.{rest}"
-    return f"{lead} (95% interval {percent(top['low'], 1)} to {percent(top['high'], 1)}).{rest}"
+        return f"{lead}, with no confidence level, as too little is a known random sample."
+    return f"{lead} (interval {percent(top['low'], 1)} to {percent(top['high'], 1)})."
+
+
+def _left_out(table: pd.DataFrame) -> list[str]:
+    """A note, if the headline does not speak for every sentence."""
+    if table["prevalence"].isna().all():
+        return []
+    top = _commonest(table)
+    others = top["of_sentences"] - top["sentences"]
+    if others <= 0:
+        return []
+    return [
+        f"The estimate is for the {count(top['sentences'], 'sentence')} that could be drawn. It does not speak for "
+        f"the other {others:,}, which came later or lay outside the draw."
+    ]
+
+
+def _commonest(table: pd.DataFrame) -> pd.Series:
+    """Its row. A code with an interval goes before any without."""
+    sure = table[table["low"].notna()] if table["low"].notna().any() else table
+    return sure.loc[sure["prevalence"].idxmax()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import WORTHWHILE_GAIN, Analysis, Result, Trained, option
 from codecurve.analyses.code_steps import EVERYWHERE, next_step
+from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.gains import Gains, is_mostly_chosen
 from codecurve.analyses.judge import BEST, Judge
@@ -67,7 +69,7 @@ class _Parts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overview(Trained):
+class Overview(Correcting):
     """One row per code with its next step, and one next step for the study."""
 
     command = "overview"
@@ -93,17 +95,15 @@ class Overview(Trained):
         agreement = _agreement(study, parts.result("agreement", Agreement(**scope)))
         table = pd.DataFrame({"code": coded.codes}).join(prevalence["prevalence"])
         table = table.join(agreement.drop(columns="weighted_kappa"))
-        if coders := Judge().machine_coders(study):
-            judge = Judge(**training, threshold=self.threshold, machine=coders)
-            table["fit_machine"] = parts.columns("judge", judge, "machine", table=BEST)["machine"]
+        fit_machines = self._fit_machines(study, parts)
+        if fit_machines is not None:
+            table["fit_machine"] = fit_machines
         quality = "f1", "human_f1", "machine_f1_same_test", "fit_to_use", "why_not"
         table = table.join(parts.columns("autocode", Quality(**training, threshold=self.threshold), *quality))
         has_text_left = free_sentences(study).any()
-        fit_machine = _most_often_fit(table)
-        is_unused = (
-            has_text_left and fit_machine and Plan(**training, machine=fit_machine).goes_without_a_machine(coded)
-        )
-        plan, machine = self._plan(study, parts, "" if is_unused else fit_machine) if has_text_left else (None, "")
+        fit_machine = _most_often_fit(fit_machines)
+        is_unused = has_text_left and self._is_unused(coded, fit_machine)
+        plan, machine = self._plan(coded, parts, fit_machine) if has_text_left else (None, "")
         outlook = Gains(**training) if is_mostly_chosen(coded) else Forecast(**training)
         table = table.join(parts.columns("forecast", outlook, "gain_per_doubling", table="lately"))
         table = table.join(parts.columns("advantage", Advantage(**training), "verdict"))
@@ -119,7 +119,7 @@ class Overview(Trained):
         ]
         table["next_step"] = np.where(_everywhere(coded), EVERYWHERE, code_steps)
         table["why_not"] = table.pop("why_not").astype("str").fillna("")
-        if coders:
+        if fit_machines is not None:
             table["fit_machine"] = table.pop("fit_machine").astype("str").fillna("")
         is_ordered = study.codebook["kind"] == ORDERED
         if is_ordered.any():
@@ -135,16 +135,51 @@ class Overview(Trained):
             headline=steps[0].says + order_warning(study),
             table=table,
             tables={"waiting": pd.DataFrame({"analysis": parts.waiting})} if parts.waiting else {},
-            notes=list(dict.fromkeys(parts.notes + _notes(coded, table, machine))),
+            notes=list(dict.fromkeys(parts.notes + _notes(coded, table, self._machine_notes(coded, machine)))),
             method=self._method(study),
             requests=[steps[0].request] if steps[0].request else [],
         )
         return OverviewResult(**vars(result), steps=steps, machine=machine)
 
-    def _plan(self, study: Study, parts: _Parts, fit_machine: str) -> tuple[Result | None, str]:
-        """The plan for the study's margin, and its machine coder, unless the classifier's plan takes fewer hours."""
-        plan = Plan(**self.shared(Trained), margin=study.settings.margin, threshold=self.threshold)
-        by_coder = parts.result("plan", replace(plan, machine=fit_machine)) if fit_machine else None
+    def with_its_machine(self, study: Study, result_of: Callable[[Analysis], Result]) -> Self:
+        """These settings, naming the machine coder that the margins rest on. It runs only what decides that."""
+        if self.machine or not free_sentences(study).any():
+            return self
+        coded = self.hand_labels(study)
+        parts = _Parts(coded.codes, result_of)
+        fit_machine = _most_often_fit(self._fit_machines(study, parts))
+        if not fit_machine:
+            return self
+        _, machine = self._plan(coded, parts, fit_machine)
+        return replace(self, machine=machine)
+
+    def _fit_machines(self, study: Study, parts: _Parts) -> pd.Series | None:
+        """For each code, the best machine coder that is fit to use. None in a study with no machine coder."""
+        coders = Judge().machine_coders(study)
+        if not coders:
+            return None
+        judge = Judge(**self.shared(Trained), threshold=self.threshold, machine=coders)
+        return parts.columns("judge", judge, "machine", table=BEST)["machine"]
+
+    def _is_unused(self, coded: HandLabels, machine: str) -> bool:
+        return bool(machine) and replace(self, machine=machine).goes_without_a_machine(coded)
+
+    def _machine_notes(self, coded: HandLabels, machine: str) -> list[str]:
+        if self._is_unused(coded, machine):
+            return ["The margins are from the sample alone, with no machine."]
+        return [f"The margins are with {machine} as the machine, in place of the classifier."] if machine else []
+
+    def _plan(self, coded: HandLabels, parts: _Parts, fit_machine: str) -> tuple[Result | None, str]:
+        """The plan for the study's margin, and its machine coder.
+
+        That is the one that was asked for or else the fit one, unless the classifier's plan takes fewer hours.
+        """
+        plan = Plan(**self.shared(Correcting), margin=coded.study.settings.margin, threshold=self.threshold)
+        if self.machine:
+            return parts.result("plan", plan), self.machine
+        by_coder = None
+        if fit_machine and not self._is_unused(coded, fit_machine):
+            by_coder = parts.result("plan", replace(plan, machine=fit_machine))
         if by_coder and not by_coder.requests:  # nothing could beat that, so nobody waits for the classifier
             return by_coder, fit_machine
         by_classifier = parts.result("plan", plan)
@@ -175,9 +210,9 @@ def _agreement(study: Study, result: Result | None) -> pd.DataFrame:
     return found.reset_index(drop=True).rename(columns={"estimate": "reliability"})
 
 
-def _most_often_fit(table: pd.DataFrame) -> str:
+def _most_often_fit(fit_machines: pd.Series | None) -> str:
     """The machine coder that is the best for the most codes, if any is fit to use."""
-    names = table["fit_machine"].dropna() if "fit_machine" in table else []
+    names = [] if fit_machines is None else fit_machines.dropna()
     return str(pd.Series(names).mode()[0]) if len(names) else ""
 
 
@@ -185,15 +220,14 @@ def _hours(plan: Result) -> float:
     return plan.table["hours"][plan.table["recommended"]].item()
 
 
-def _notes(coded: HandLabels, table: pd.DataFrame, machine: str) -> list[str]:
+def _notes(coded: HandLabels, table: pd.DataFrame, on_machine: list[str]) -> list[str]:
     notes = []
     if "judged_as" in table:
         notes.append("The categories of an ordered variable share its reliability, which is ordinal alpha.")
     if "fit_machine" in table:
         for name, rows in table[table["fit_machine"] != ""].groupby("fit_machine"):
             notes.append(f"{name} is fit to use for {listed(rows['code'].tolist())}.")
-    if machine:
-        notes.append(f"The margins are with {machine} as the machine, in place of the classifier.")
+    notes += on_machine
     notes += chosen_notes(coded)
     if is_mostly_chosen(coded):
         notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")

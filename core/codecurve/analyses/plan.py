@@ -14,7 +14,7 @@ from codecurve.analyses.guiding import codes_that_count
 from codecurve.analyses.plan_for_f1 import ForF1, batches_for, pair_disputes
 from codecurve.analyses.plan_for_margin import MarginPlan, points
 from codecurve.analyses.prospects import Outlook, outlook
-from codecurve.analyses.reliability_first import CHECK, REVISE, to_settle
+from codecurve.analyses.reliability_first import CHECK, CONFIRM, REVISE, to_settle
 from codecurve.basics import memory
 from codecurve.basics.errors import CodecurveError, NotEnoughData
 from codecurve.coding import progress
@@ -169,8 +169,10 @@ class Plan(Correcting, ForF1):
         return self._with_advice(coded, result, found.codes)
 
     def _with_advice(self, coded: HandLabels, plan: Result, codes: list[str] | None = None) -> Result:
-        """What must come first, and how to deal what the plan recommends."""
-        headline, unsettled = plan.headline, to_settle(coded, codes or list(self.codes) or coded.codes, self.threshold)
+        """What must come first, and how to deal what the plan recommends. `codes` are those of a plan for a margin."""
+        headline = plan.headline
+        unsettled = to_settle(coded, codes or list(self.codes) or coded.codes, self.threshold)
+        is_within_margin = bool(codes) and not plan.requests
         second_readings = any(request.twice or request.again for request in plan.requests)
         if unsettled[REVISE]:
             revise = f"revise {listed(unsettled[REVISE], 3)}: the coders disagree."
@@ -178,6 +180,11 @@ class Plan(Correcting, ForF1):
             headline = f"First {revise} Then c{headline[1:]}" if is_order else f"{headline} But first {revise}"
         elif unsettled[CHECK] and not second_readings:
             headline += f" But have two coders read more: reliability is unsure for {listed(unsettled[CHECK], 3)}."
+        elif is_within_margin and unsettled[CONFIRM]:
+            doubtful = listed(unsettled[CONFIRM], 3)
+            headline += f" But have two coders read more: reliability could still be too low for {doubtful}."
+        elif is_within_margin:
+            headline = f"No more coding is needed: t{headline[1:]}"
         if second_readings and len(team := working_coders(coded.study)) < 2:
             headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
         commands = ", and then ".join(map(self._draw_command, plan.requests))

@@ -122,7 +122,7 @@ class MarginPlan:
         codes = self.outlook.codes
         what = (listed(codes) if len(codes) <= 2 else "every code") + (f", by {self.by}," if self.by else "")
         if not pick.size:
-            return f"No more coding is needed: the coding so far puts {what} within {points(self.margin_now)}."
+            return f"The coding so far puts {what} within {points(self.margin_now)}."
         hours, everything = (own.readings * self.hours_per_reading for own in (pick, found[0]))
         second = f", with a second coder on {pick.twice:,}" if pick.twice else ""
         if pick.way == EVERYTHING:

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from codecurve.analyses.base import Analysis
 from codecurve.analyses.compare import Comparison
-from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.overview import Overview
 from codecurve.basics.errors import CodecurveError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Overview, Correcting, Comparison):
-    """The overview's settings, those of the estimates for the whole corpus and, with `by`, those of a comparison."""
+class Report(Overview, Comparison):
+    """The overview's settings and, with `by`, those of a comparison."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

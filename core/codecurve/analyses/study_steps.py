@@ -11,12 +11,12 @@ from codecurve.analyses.base import Result
 from codecurve.analyses.code_steps import EVERYWHERE, SAMPLE, WAITING
 from codecurve.analyses.compare import Compare
 from codecurve.analyses.plan_for_margin import points
-from codecurve.analyses.reliability_first import CHECK, REVISE
+from codecurve.analyses.reliability_first import CHECK, CONFIRM, REVISE, step_before_reporting
 from codecurve.basics.errors import NotEnoughData
 from codecurve.coding import progress, revisions, suggestions
 from codecurve.coding.disagreements import queue
 from codecurve.coding.draw_request import EVERY_ROUND, DrawRequest
-from codecurve.conventions.wording import count, figure, listed, reaches
+from codecurve.conventions.wording import count, figure, listed
 from codecurve.study.batches import batches
 from codecurve.study.labels import HandLabels
 from codecurve.study.origins import hand_coded
@@ -68,6 +68,14 @@ class Findings:
     def at(self, *steps: str) -> pd.Series:
         """Whether each code is at one of these steps."""
         return self.table["next_step"].isin(steps)
+
+    def is_to_confirm(self) -> pd.Series:
+        """Whether each code's reliability reaches the threshold, and its interval does not."""
+        steps = [
+            step_before_reporting(reliability, low, high, self.threshold, not self.coded.coders)
+            for reliability, low, high in self.table[["reliability", "low", "high"]].to_numpy(float)
+        ]
+        return pd.Series(steps, self.table.index) == CONFIRM
 
     def names(self, codes: pd.Series) -> list[str]:
         """The marked codes, least reliable first. An ordered variable stands for its categories."""
@@ -176,9 +184,9 @@ def _finish(found: Findings) -> Iterator[Step]:
         yield from _sample(found, found.plan)
 
     is_ready = ~found.at(REVISE, CHECK, SAMPLE, EVERYWHERE)
-    is_in_doubt = is_ready & ~reaches(table["low"], found.threshold)
+    is_in_doubt = is_ready & found.is_to_confirm()
     # Where two coders have read everything, its reliability is known and not estimated.
-    if coded.coders and is_in_doubt.any() and (request := _second_reading(coded)):
+    if is_in_doubt.any() and (request := _second_reading(coded)):
         yield _confirm(found, is_in_doubt, request)
         is_ready &= ~is_in_doubt
     if everywhere := table["code"][found.at(EVERYWHERE)].tolist():

@@ -15,6 +15,7 @@ from codecurve.analyses.agreement import Agreement
 from codecurve.analyses.autocode import Autocode
 from codecurve.analyses.base import Analysis, Result, Trained, scope
 from codecurve.analyses.curve import Curve
+from codecurve.analyses.evidence import Correcting
 from codecurve.analyses.forecast import Forecast
 from codecurve.analyses.judge import ALT_TEST, Judge
 from codecurve.analyses.overview import Overview
@@ -54,6 +55,7 @@ def report_bytes(study: Study, overview: Overview, fit: Fit, format: str, source
     if format != WORD:
         return report_html(study, overview, fit, source).encode()
     result_of = _results(study, fit)
+    overview = overview.with_its_machine(study, result_of)
     if compare := comparison_for(overview):
         result_of(compare)  # the Word file has no place to say why it could not be made, so that is an error
     return word_bytes(methods_section(study, overview, result_of))
@@ -62,6 +64,7 @@ def report_bytes(study: Study, overview: Overview, fit: Fit, format: str, source
 def report_html(study: Study, overview: Overview, fit: Fit, source: str | None = None) -> str:
     """`overview` has the settings, and may be a `Report`. `source` names the study in the commands shown."""
     result_of = _results(study, fit)
+    overview = overview.with_its_machine(study, result_of)  # so that every section rests on the same one
     # First, so that a mistaken name is refused before the slow experiments.
     methods = methods_section(study, overview, result_of)
     sections: list[dict[str, object]] = []
@@ -114,6 +117,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
     has_chosen = bool(read_twice(coded, True).any())
     compare = comparison_for(overview)
     judge = Judge(**training, threshold=overview.threshold)
+    plan = Plan(**overview.shared(Correcting), threshold=overview.threshold)
     working = "kappa", "human_kappa", "verdict", "more_sentences"
     counts = "coded_documents", "baseline_documents", "sentences", "of_sentences"
     compared = ("", "regression") if compare and compare.control else ("",)
@@ -129,7 +133,7 @@ def _sections(study: Study, overview: Overview) -> list[_Section]:
         _Section("Learning curves", Curve(**training), [charts.curve], ("shares", "summary")),
         _Section("Forecast", Forecast(**training)),
         _Section("Adjudication advantage", Advantage(**training), [charts.advantage, charts.arms], ("", "positives")),
-        _Section("Plan, at the default hours and costs", Plan(**training), [charts.plan]),
+        _Section("Plan, at the default hours and costs", plan, [charts.plan]),
         _Section("Auto-code", Autocode(**training, threshold=overview.threshold), [charts.autocode], without=working),
         _Section("Machines against the humans", judge, [charts.judge], ("", ALT_TEST)),
         _Section("Prevalence in the whole corpus", estimate_for(overview), [charts.estimate]),

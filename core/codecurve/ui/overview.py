@@ -9,7 +9,7 @@ import pandas as pd
 from codecurve.analyses import code_steps
 from codecurve.analyses.base import WORTHWHILE_GAIN
 from codecurve.analyses.overview import OverviewResult
-from codecurve.analyses.reliability_first import CHECK, REVISE
+from codecurve.analyses.reliability_first import CHECK, CONFIRM, REVISE
 from codecurve.charts.style import PALETTE
 from codecurve.conventions.wording import change, figure, percent, reaches
 from codecurve.ui.links import address
@@ -23,7 +23,7 @@ _STEPS = {
     CHECK: ("Double-code more", "agreement", "warning"),
     code_steps.WAITING: ("", "plan", ""),
     code_steps.SAMPLE: ("Code more", "plan", ""),
-    code_steps.CONFIRM: ("Double-code more", "agreement", "warning"),
+    CONFIRM: ("Double-code more", "agreement", "warning"),
     code_steps.REPORT: ("Ready to report", "compare", "success"),
     code_steps.DELEGATE: ("A machine can code new text", "judge", "success"),
     code_steps.AUTOMATE: ("Auto-code new text", "autocode", "success"),
