@@ -1,5 +1,6 @@
 """Where does the study stand between its first pilot and its claim, and what should we do next?"""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -22,7 +23,7 @@ with st.expander("More settings"):
     threshold = controls.lab_setting("Reliability threshold", "threshold", "reliability_threshold")
 overview = Overview(**session.training(), threshold=threshold)
 result = overview.gather(study, partial(computing.result, previews=False))
-report = Report(**overview.shared(Overview) | {"machine": result.machine})
+report = replace(Report(**overview.shared(Overview)), machine=result.machine)
 unfinished = "waiting" in result.tables
 
 with top:

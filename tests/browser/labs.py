@@ -1,6 +1,7 @@
 """Small simulated studies for the browser, and ways to read a page."""
 
 import io
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -54,6 +55,14 @@ def press(page, button, outcome):
     settle(page)
     page.get_by_role("button", name=button).click()
     see(page, outcome)
+
+
+def name_coders(page, *names):
+    for name in names:
+        page.get_by_role("combobox", name="Coders").last.fill(name)
+        page.get_by_role("option", name=f"Add: {name}").click()
+        expect(page).to_have_url(re.compile(f"team={name}"))
+    page.keyboard.press("Escape")
 
 
 def see(page, words):

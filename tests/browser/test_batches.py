@@ -1,14 +1,13 @@
 """A lab's work goes out and comes back, by the pages alone."""
 
 import io
-import re
 import zipfile
 
 import numpy as np
 import openpyxl
 from playwright.sync_api import expect
 
-from browser.labs import downloaded, downloaded_table, headline, part, press, see, stored
+from browser.labs import downloaded, downloaded_table, headline, name_coders, part, press, see, stored
 from codecurve.study import editing
 from codecurve.study.batches import batches
 from codecurve.study.library import Library
@@ -33,11 +32,7 @@ def test_a_pilot_goes_out_comes_back_in_part_and_goes_out_again(server, visit):
     press(page, "Draw the pilot", "Draw the first pilot")
     page.get_by_label("How many").fill("3")
     press(page, "Draw the batch", "Name the coders")
-    for name in "ann", "bo":
-        page.get_by_role("combobox", name="Coders").last.fill(name)
-        page.get_by_role("option", name=f"Add: {name}").click()
-        expect(page).to_have_url(re.compile(f"team={name}"))
-    page.keyboard.press("Escape")
+    name_coders(page, "ann", "bo")
     press(page, "Draw the batch", "Drew batch 1: 3 documents at random, for ann and bo.")
     assert headline(page) == "Batch 1 is out: 24 readings to come, from ann and bo."
     files = zipfile.ZipFile(io.BytesIO(downloaded(page, "Download the workbooks")))

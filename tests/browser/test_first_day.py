@@ -5,9 +5,8 @@ import re
 import zipfile
 
 import openpyxl
-from playwright.sync_api import expect
 
-from browser.labs import downloaded, downloaded_table, headline, pick, press, see
+from browser.labs import downloaded, downloaded_table, headline, name_coders, pick, press, see
 from codecurve.demos import practice
 from codecurve.study.batches import batches
 from codecurve.study.editing import change_setting
@@ -56,11 +55,7 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
     assert milestone(page) == "Pilot"
 
     press(page, "Draw the pilot", "Name your coders")
-    for name in "ann", "bo":
-        page.get_by_role("combobox", name="Coders").last.fill(name)
-        page.get_by_role("option", name=f"Add: {name}").click()
-        expect(page).to_have_url(re.compile(f"team={name}"))
-    page.keyboard.press("Escape")
+    name_coders(page, "ann", "bo")
     press(page, "Draw the batch", "Batch 1 is out")
     # The quickest classifier and a wider margin, only to keep this short.
     Library().edit("documents", lambda study: change_setting(change_setting(study, "learner", "nb"), "margin", 3))
