@@ -131,7 +131,7 @@ class ArmsExperiment(Experiment):
     ) -> Iterator[list[Arrays]]:
         """Each order's results, block by block."""
         tasks = [
-            partial(shuffler.run, order.sizes, seed=[self.seed, order.resample, order.number], resample=order.resample)
+            partial(shuffler.run, order.sizes, seed=self.seed, number=order.number, resample=order.resample)
             for order in orders
             for shuffler in shufflers
         ]

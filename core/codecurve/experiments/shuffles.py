@@ -78,9 +78,9 @@ class Shuffler:
     metric: str
     full_shuffle: bool
 
-    def run(self, sizes: dict[str, Array], seed: list[int], resample: bool) -> dict[str, Array]:
+    def run(self, sizes: dict[str, Array], seed: int, number: int, resample: bool) -> dict[str, Array]:
         """Each arm's [1 + group, size, code]: the metric on all evaluation documents, then without each group."""
-        rng, pool = np.random.default_rng(seed), self.pool
+        rng, pool = np.random.default_rng([seed, resample, number]), self.pool
         documents = len(pool.round)
         stage = np.zeros(documents, int) if self.full_shuffle else pool.round
         copies = np.ones(documents, int)
@@ -89,12 +89,13 @@ class Shuffler:
             copies = np.bincount(rng.choice(trained, len(trained)), minlength=documents)
 
         scored: dict[str, list[_Scored]] = {arm: [] for arm in sizes}
-        for train, evaluate in pool.splits:
+        # Each coder starts equally often, which steadies the mean.
+        for first_turn, (train, evaluate) in enumerate(pool.splits, number):
             drawn = np.repeat(train, copies[train]) if copies[train].any() else train
             order = drawn[np.lexsort((rng.random(len(drawn)), stage[drawn]))]
             rows, test = in_turn(pool.document, order)[0], in_turn(pool.document, evaluate)[0]
             turn = np.zeros(documents, int)
-            turn[order] = np.arange(len(order)) + rng.integers(2**20)
+            turn[order] = np.arange(len(order)) + first_turn
             for arm, steps in sizes.items():
                 labels = self.labelling.labels(arm, rows, turn[pool.document[rows]])
                 scored[arm].append(self._score(rows, labels, steps.clip(max=len(rows)), test))
