@@ -25,8 +25,10 @@ METHOD = (
     "errors go together within documents, and from what the earlier draws already tell. A classifier is expected to "
     "improve with the new coding. Every way includes second readings and their adjudication, for a tenth of all coded "
     "sentences (100 to 1,000), and more while reliability is unsure. Within 5%, the simpler way is recommended. "
+    "A top-up, where the margin is already within 1.5 times the target, aims 5% inside the target. "
 )
 _ABOUT_THE_SAME = 1.05
+_TOP_UP_WITHIN, _TOP_UP_AIM = 1.5, 0.95  # times the target
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +67,21 @@ class MarginPlan:
             least = min(own.margin for own in affordable)
             near = (own for own in affordable if own.way == EVERYTHING or own.margin <= least * _ABOUT_THE_SAME**0.5)
             return found, next(near)
-        offers = ([market.cheapest(way, target) for market in markets[way]] for way in ways)
-        found = [min(own, key=lambda offer: (max(offer.margin, target), offer.readings)) for own in offers]
-        reaching = [own for own in found if own.margin <= target] or found[:1]
+        for aim in self._aims(target):
+            found = [_cheapest(markets[way], way, aim) for way in ways]
+            if reaching := [own for own in found if own.margin <= aim]:
+                break
+        else:
+            reaching = found[:1]
         least = min(own.readings for own in reaching)
         return found, next(own for own in reaching if own.readings <= least * _ABOUT_THE_SAME)
+
+    def _aims(self, target: float) -> list[float]:
+        """The first that can be reached counts. Half of all batches miss their forecast, so top-ups that aimed at the
+        target itself would each leave a smaller one to do.
+        """
+        is_top_up = target < self.margin_now <= _TOP_UP_WITHIN * target
+        return [_TOP_UP_AIM * target, target] if is_top_up else [target]
 
     def table(self, found: list[Purchase], pick: Purchase, hourly_cost: float) -> pd.DataFrame:
         hours = np.array([own.readings * self.hours_per_reading for own in found])
@@ -138,6 +150,11 @@ class MarginPlan:
         or_all = f" Or code everything by hand, in {_hours(everything)}." if everything <= self.hours else ""
         source = " from the text that no draw speaks for" if pick.is_rest else ""
         return f"Code {count(pick.size, unit)}{source}{second}. In {_hours(hours)}, that {gives}.{or_all}"
+
+
+def _cheapest(markets: list[Market], way: str, margin: float) -> Purchase:
+    offers = (market.cheapest(way, margin) for market in markets)
+    return min(offers, key=lambda offer: (max(offer.margin, margin), offer.readings))
 
 
 def points(margin: float) -> str:

@@ -200,7 +200,8 @@ def _sample(found: Findings, plan: Result) -> Iterator[Step]:
     if name := found.unused_machine:
         why = "It agrees with your coders as well as they do with each other, so it may save hand coding."
         yield Step(Milestone.SAMPLE, Action.RUN_MACHINE, f"Let {name} read the uncoded sentences.", why)
-    why = "The margin is how far a code's estimated share of the whole corpus may be off. Plan compares other ways."
+    why = "The margin is how far a code's estimated share of the whole corpus may be off. "
+    why += "This is a forecast, so a small top-up may follow. Plan compares other ways."
     request = plan.requests[0] if plan.requests else None
     yield Step(Milestone.SAMPLE, Action.DRAW if request else Action.NOTHING, plan.headline, why, request)
 
