@@ -106,7 +106,7 @@ def test_a_comparison_is_told_with_its_own_estimator():
     found = section(study, by="outlet", control=["year"])
     assert "by linear regression of design-based corrected values" in found.paragraph
     assert {"Egami et al., 2023", "Holm, 1979"} <= {work.cited for work in found.references}
-    assert ("Controls", "year") in found.tables["Table A5"].rows
+    assert ("Controls", "year") in found.tables["Table A6"].rows
     assert "supports no test" in told(study, kind=Compare, by="outlet", sample="other")
     assert "Trends over “year” were estimated by linear regression of the hand codes" in told(
         simulated(uncoded=0, years=(2001, 2002, 2003, 2004)), by="year"

@@ -95,7 +95,8 @@ class Advantage(Trained):
             f"The comparison follows Ishita et al. (2020). {_split(coded, pool)} In each of {shuffles} shuffles of "
             f"the training documents{'' if self.full_shuffle else ' within rounds'}, one classifier learnt from the "
             f"agreed labels, at one annotation per coder plus {self.discussion_cost:g} per disputed sentence, and one "
-            "(hybrid) from one coder's labels per document, at one annotation per sentence. The net advantage is the "
+            "from one coder's labels per document, at one annotation per sentence (single coding, which the paper "
+            "calls hybrid). The table's kappa is the mean over the training rounds. The net advantage is the "
             f"mean difference in {METRICS[self.metric]} over {BUDGETS} budgets. Its 95% interval combines a jackknife "
             f"over evaluation documents, {RESAMPLINGS} resamplings of the training documents and the spread between "
             "shuffles. " + self.learner_method(coded.study, hard_labels=True)

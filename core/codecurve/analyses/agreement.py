@@ -142,7 +142,7 @@ def _notes(coded: HandLabels) -> list[str]:
     if (coded.tilt != 1)[read_twice(coded)].any():
         notes.append(WEIGHTED_NOTE)
     if (coded.parents >= 0).any():
-        notes.append("A staged code is scored on the sentences where two or more coders found its parent.")
+        notes.append("A staged code applies only within its parent code, so is scored where two or more found that.")
     ordered = scales.scales(study.codebook).items()
     return notes + [f"{name} is judged as a whole, in the order {scales.written(own)}." for name, own in ordered]
 

@@ -129,7 +129,7 @@ class Compare(Correcting, Comparison):
         return predictors.binned(own, predictors.YEAR if own.is_line and own.is_date else EACH)
 
     def _method(self, model: RegressionModel, machine: Machine | None, counted: bool) -> str:
-        labels = hand_values.DESCRIPTIONS[hand_values.source(model.coded)]
+        labels = hand_values.described(model.coded)
         outcome = (
             f"The outcome was {labels}."
             if counted

@@ -93,7 +93,7 @@ class Estimate(Correcting):
             table = with_group(
                 {name: tabled([own[i] for own in by_group]) for i, name in enumerate(groups)}, self.by, 4
             )
-        labels = hand_values.DESCRIPTIONS[hand_values.source(coded)]
+        labels = hand_values.described(coded)
         return self.result(
             coded,
             headline=_headline(whole),

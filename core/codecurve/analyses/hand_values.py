@@ -11,17 +11,31 @@ from codecurve.study import stages
 from codecurve.study.labels import HandLabels, any_code
 
 AGREED, READINGS, PARTLY = "agreed labels", "mean of coders", "partly adjudicated"
-DESCRIPTIONS = {
-    AGREED: "the agreed labels",
-    READINGS: "the mean of each sentence's human readings",
-    PARTLY: "the agreed labels, with what is not yet adjudicated counted as adjudication has gone so far",
-}
+_DESCRIPTIONS = {AGREED: "the agreed labels", READINGS: "the mean of each sentence's human readings"}
 
 
 def source(coded: HandLabels) -> str:
     if ((coded.agreed != MISSING) | (coded.readers == 0)).all():
         return AGREED
     return READINGS if (coded.adjudicated == MISSING).all() else PARTLY
+
+
+def described(coded: HandLabels) -> str:
+    """What the hand values are, to go in a sentence."""
+    return _DESCRIPTIONS.get(source(coded)) or f"the agreed labels ({without_agreed_label(coded)})"
+
+
+def without_agreed_label(coded: HandLabels) -> str:
+    """How a partly adjudicated study counts the rest. It speaks only of the cases that the study has."""
+    is_settled = (coded.adjudicated != MISSING) & (coded.readers >= 2)
+    if not is_settled[coded.stands_for > 0].any() and not _setting([coded]).adjudicating:
+        return "a sentence with none counts as the mean of its readings"
+    lacking = coded.agreed == MISSING
+    cases = {
+        "open disagreements count as the settled ones went": coded.disputed,
+        "sentences read once are adjusted for what adjudication changed in those read twice": coded.readers == 1,
+    }
+    return "; ".join(words for words, where in cases.items() if (lacking & where).any())
 
 
 def per_code(codings: Sequence[HandLabels]) -> Iterator[HandValues]:

@@ -66,7 +66,10 @@ def next_step(study: Study, table: pd.DataFrame) -> str:
     if names := _names(study, unfit[unfit["why_not"] == TOO_FEW]):
         return f"Code more by hand, to be sure for {listed(names)}."
     if len(unfit):
-        return f"Keep coding {listed(_names(study, unfit))} by hand."
+        return (
+            f"Keep coding {listed(_names(study, unfit))} by hand if you need each sentence's own label: corrected "
+            "prevalences and comparisons hold all the same."
+        )
     categories = table["code"][~table["fit_to_use"]].tolist()
     which = "that category" if len(categories) == 1 else "each of those categories"
     return f"Take care with {listed(categories)}: it is not fit to use for {which} alone." if categories else ""
@@ -180,7 +183,10 @@ def notes(
     if (coded.tilt != 1).any():
         yield WEIGHTED_NOTE
     if (coded.parents >= 0).any():
-        yield "A staged code is judged where the machine and the coders found its parent, which must be fit to use too."
+        yield (
+            "A staged code applies only within its parent code. It is judged where the machine and the coders found "
+            "the parent, which must be fit to use too."
+        )
     if alt_test["uninformative"].any():
         yield "The alternative annotator test is uninformative where always giving the same answer passes it too."
     if (alt_test["coders"] == 0).any():

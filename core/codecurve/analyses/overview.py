@@ -232,7 +232,7 @@ def _notes(coded: HandLabels, table: pd.DataFrame, on_machine: list[str]) -> lis
     if is_mostly_chosen(coded):
         notes.append("The gain from doubling is what the latest chosen batches gained, and is rough for one code.")
     if hand_values.source(coded) == hand_values.PARTLY:
-        notes.append("Prevalence is an estimate of what adjudicating every disagreement would give.")
+        notes.append(f"Prevalence is an estimate: {hand_values.without_agreed_label(coded)}.")
     return notes
 
 

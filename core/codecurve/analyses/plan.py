@@ -184,7 +184,7 @@ class Plan(Correcting, ForF1):
             doubtful = listed(unsettled[CONFIRM], 3)
             headline += f" But have two coders read more: reliability could still be too low for {doubtful}."
         elif is_within_margin:
-            headline = f"No more coding is needed: t{headline[1:]}"
+            headline = f"No more coding is needed: t{headline[1:]} That holds even if no machine is fit to use."
         if second_readings and len(team := working_coders(coded.study)) < 2:
             headline += f" Name {'a second coder' if team else 'two coders'} when you draw the batch."
         commands = ", and then ".join(map(self._draw_command, plan.requests))

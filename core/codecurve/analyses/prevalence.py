@@ -10,7 +10,7 @@ import pandas as pd
 from codecurve.analyses import hand_values
 from codecurve.analyses.base import SELECTIVE_ADVICE, WEIGHTED_NOTE, Analysis, Result, option
 from codecurve.analyses.groups import NO_VALUE, attribute_groups, with_group
-from codecurve.analyses.hand_values import AGREED, PARTLY, READINGS
+from codecurve.analyses.hand_values import PARTLY, READINGS
 from codecurve.analyses.prevalence_of_pairs import pairs_headline, pairs_table
 from codecurve.analyses.prevalence_tables import WeightedGroup, agreed_table, tables_by_coder, tables_for
 from codecurve.basics.errors import NotEnoughData
@@ -25,11 +25,6 @@ _METHOD = (
     "Prevalence is the share of hand-coded sentences that carry a code, from {source}. 95% intervals are Wilson's, on "
     "the effective sample size from a leave-one-document-out jackknife."
 )
-_NOTES = {
-    READINGS: "Nothing is adjudicated, so a sentence counts as its readings' mean. Counts are rounded.",
-    PARTLY: "Not every sentence has an agreed label, so these are estimates of what adjudicating all would give. They "
-    "take the settled disagreements to be typical of the open ones. The coders' own mean stands beside them.",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +69,7 @@ class Prevalence(Analysis):
             table=table,
             tables={} if table is overall else {"overall": overall},
             notes=_notes(coded, source),
-            method=_METHOD.format(source=hand_values.DESCRIPTIONS[source]),
+            method=_METHOD.format(source=hand_values.described(coded)),
             pieces=partial(_pieces, table) if len(table) > _ROWS_AT_ONCE else None,
         )
 
@@ -112,7 +107,14 @@ def _lacks(coded: HandLabels) -> str:
 
 
 def _notes(coded: HandLabels, source: str) -> list[str]:
-    notes = [_NOTES[source]] if source == PARTLY or (source != AGREED and (coded.readers > 1).any()) else []
+    notes = []
+    if source == PARTLY:
+        notes.append(
+            f"Not every sentence has an agreed label, so these are estimates: {hand_values.without_agreed_label(coded)}"
+            ". The coders' own mean stands beside them."
+        )
+    elif source == READINGS and (coded.readers > 1).any():
+        notes.append("Nothing is adjudicated, so a sentence counts as its readings' mean. Counts are rounded.")
     if chosen := int((~coded.typical).sum()):
         notes.append(f"What was chosen ({count(chosen, 'sentence')}) counts only as far as a later draw lacks it.")
     if (coded.tilt != 1).any():
@@ -124,7 +126,8 @@ def _notes(coded: HandLabels, source: str) -> list[str]:
     notes += samples.gaps(coded)
     if (coded.parents >= 0).any():
         notes.append(
-            "A staged code's prevalence is its share of all sentences. Its share of the parent stands beside it."
+            "A staged code applies only within its parent code. Its prevalence is its share of all sentences, and its "
+            "share of the parent stands beside that."
         )
     if selective := [code for code, partly in zip(coded.codes, coded.selective, strict=True) if partly]:
         notes.append(f"The share of {listed(selective)} is not one of all sentences. {SELECTIVE_ADVICE}")

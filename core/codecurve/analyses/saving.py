@@ -7,7 +7,7 @@ import pandas as pd
 
 from codecurve.analyses.base import Result
 from codecurve.analyses.curve import Curved, measure, unit_of
-from codecurve.conventions.wording import count, figure
+from codecurve.conventions.wording import count, figure, rounded
 from codecurve.experiments.base import Fit
 from codecurve.learning.kinds import KINDS, RECOMMENDED, kind_of
 from codecurve.stats.forecast import first_reaching
@@ -43,6 +43,8 @@ class Saving(Curved):
             headline += (
                 f" {name.title()} matches {other} with {bound}{figure(half / needed, 1, 1)} times fewer {unit}s."
             )
+        elif rounded(theirs, 2) > rounded(f1[-1], 2):
+            headline += f" So {other} may suit this study better: try it as the classifier. Estimates hold with either."
         if self.features:
             headline += f" Both are without the labels of {self.features}."
         row = {

@@ -146,7 +146,10 @@ def _settle(coded: HandLabels, milestone: Milestone) -> Iterator[Step]:
     """A majority of three or more coders can stand without a meeting, and a tie cannot."""
     if (coded.open & (2 * coded.yes == coded.readers)).any():
         says = f"Settle {count(queue(coded).open.sum(), 'disagreement')} between the coders."
-        why = "To adjudicate is to decide which reading is right. It improves the labels, and not reliability."
+        why = (
+            "First see how well they agree. To adjudicate is to decide which reading is right: it improves the labels, "
+            "and not reliability."
+        )
         yield Step(milestone, Action.ADJUDICATE, says, why)
 
 
@@ -227,13 +230,16 @@ def _claim(found: Findings, is_ready: pd.Series) -> Step:
         grounds = "The figures are for the sentences that were coded."
     reliability = "The coders agree well enough." if coded.coders else "Reliability must come from elsewhere."
     why = f"{reliability} {grounds}"
+    freeze = "" if study.settings.frozen else " Freeze a copy, so that the numbers you publish hold."
     try:
         Compare().attribute(study)
     except NotEnoughData:
         why += " To compare groups, import a table with a row per document and columns such as year or outlet."
-        return Step(Milestone.CLAIM, Action.REPORT, f"Report the prevalence of {codes}.", why)
+        return Step(Milestone.CLAIM, Action.REPORT, f"Report the prevalence of {codes}.", why + freeze)
     why += " The comparison comes with a table and a methods section for your paper."
-    return Step(Milestone.CLAIM, Action.COMPARE, f"Compare your groups on {codes}, and write it up.", why)
+    if found.plan:
+        why += " Prevalence → Whole corpus says how common each code is."
+    return Step(Milestone.CLAIM, Action.COMPARE, f"Compare your groups on {codes}, and write it up.", why + freeze)
 
 
 def _second_reading(coded: HandLabels) -> DrawRequest | None:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codecurve.conventions.wording import places_for
+from codecurve.conventions.wording import figure, places_for
 
 _COLUMNS = {
     "adjudicated_coverage": ("Has an agreed label", "The share of sentences that have an agreed label."),
@@ -57,7 +57,11 @@ _COLUMNS = {
     "hand_only": ("Hand-coded only", "The estimate without any machine."),
     "high": ("High", "The upper end of the interval or range."),
     "human_f1": ("Human to human", "One coder's F1 against another's. It is no ceiling."),
-    "human_kappa": ("Humans' kappa", "One human against another, on the same sentences as the machine."),
+    "human_kappa": (
+        "Humans' kappa",
+        "One human against another, on only the sentences that the machine is judged on, and with all pairs of coders "
+        "pooled both ways round. So it can differ from the Agreement page's figure.",
+    ),
     "judged_as": ("Judged as", "The ordered variable whose reliability stands for each of its categories."),
     "kappa": ("Kappa", "Cohen's kappa: agreement beyond chance between two coders. 1 is perfect and 0 is chance."),
     "kappa_in_common": ("Kappa in common", "On the sentences that all these machines read, so as to compare them."),
@@ -75,9 +79,13 @@ _COLUMNS = {
     "net_advantage": ("Net advantage", "The score with adjudication less that with single coding, at equal budgets."),
     "others_false_alarms": ("Others' false alarms", "The other coders' rate, in the same rounds."),
     "others_missed": ("Others missed", "The other coders' rate, in the same rounds."),
-    "p": ("p", "The two-sided p-value of this row alone. 0.000 is under 0.0005."),
+    "p": ("p", "The two-sided p-value of this row alone."),
     "positive_agreement": ("Positive agreement", "When one coder says yes, how often another does."),
     "precision": ("Precision", "Of the machine's yeses, the share that are right."),
+    "random_documents": (
+        "Documents touched",
+        "Documents with at least one sentence in the random sample. One that is only partly coded counts too.",
+    ),
     "raw_count": ("Raw count", "The share that the machine says yes to, uncorrected."),
     "recall": ("Recall", "Of the true yeses, the share that the machine finds."),
     "reference_f1": ("Reference F1", "F1 when training on nearly all documents."),
@@ -101,6 +109,13 @@ _OF_MACHINES = {
     "kappa": "The machine's agreement with a human, beyond chance. 1 is perfect and 0 is chance.",
     "missed": "Of the sentences where most coders said yes, the share that the machine did not mark.",
 }
+_TRAINING_KAPPA = (
+    "Mean training kappa",
+    "Kappa (alpha, with more than two coders) on the training sentences alone, averaged over their rounds. The "
+    "Agreement page pools all rounds, so its figure differs.",
+)
+P_VALUES = "p", "adjusted_p"
+_LEAST_P = 0.001
 _SHARES = (
     "prevalence",
     "share",
@@ -122,15 +137,23 @@ _SHARES = (
 _POINTS = "difference", "margin"
 
 
-def heading(column: str) -> str:
+def heading(column: str, table: pd.DataFrame | None = None) -> str:
+    if table is not None and _is_training_kappa(column, table):
+        return _TRAINING_KAPPA[0]
     words = column.replace("_", " ").replace("f1", "F1")
     return _COLUMNS[column][0] if column in _COLUMNS else words[:1].upper() + words[1:]
 
 
 def meaning(column: str, table: pd.DataFrame) -> str | None:
+    if _is_training_kappa(column, table):
+        return _TRAINING_KAPPA[1]
     if "human_kappa" in table and column in _OF_MACHINES:
         return _OF_MACHINES[column]
     return _COLUMNS[column][1] if column in _COLUMNS else None
+
+
+def _is_training_kappa(column: str, table: pd.DataFrame) -> bool:
+    return column == "kappa" and "net_advantage" in table
 
 
 def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
@@ -140,6 +163,8 @@ def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
         worded = ["verdict", "note"]
     elif "annotations" in table:
         worded = ["arm"]
+    elif "next_step" in table and table["verdict"].notna().any():
+        worded = ["verdict"]
     return table.assign(**{name: table[name].str.replace("hybrid", "single coding") for name in worded})
 
 
@@ -165,6 +190,12 @@ def decimals(table: pd.DataFrame, column: str, least: int) -> int:
     """Of the column as it is stored: a share that is shown as 41.3% has 3."""
     thresholds = table.attrs.get("thresholds", {}).get(column)
     return places_for(table[column].dropna().tolist(), least, thresholds) if thresholds else least
+
+
+def p_values(table: pd.DataFrame, column: str) -> list[str]:
+    """As text, since none is 0."""
+    places = decimals(table, column, 3)
+    return ["" if pd.isna(p) else f"<{_LEAST_P}" if p < _LEAST_P else figure(p, places) for p in table[column]]
 
 
 def number_form(table: pd.DataFrame, column: str) -> tuple[int, int, str]:

@@ -25,7 +25,7 @@ from codecurve.analyses.ratings import read_twice
 from codecurve.basics.errors import NotEnoughData
 from codecurve.charts import results as charts
 from codecurve.charts.style import Chart, svg
-from codecurve.conventions.columns import heading, in_plain_words, number_form
+from codecurve.conventions.columns import P_VALUES, heading, in_plain_words, number_form, p_values
 from codecurve.conventions.wording import figure
 from codecurve.experiments.base import Fit
 from codecurve.outputs import WORD
@@ -150,10 +150,13 @@ def _shown(table: pd.DataFrame, section: _Section) -> pd.DataFrame:
 def _cells(table: pd.DataFrame) -> dict[str, list[object]]:
     written = {column: _column(table, column) for column in table}
     columns = {column: cells for column, cells in written.items() if any(cells)}
-    return {"head": [heading(column) for column in columns], "rows": list(zip(*columns.values(), strict=True))}
+    head = [heading(column, table) for column in columns]
+    return {"head": head, "rows": list(zip(*columns.values(), strict=True))}
 
 
 def _column(table: pd.DataFrame, column: str) -> list[str]:
+    if column in P_VALUES:
+        return p_values(table, column)
     scale, places, unit = number_form(table, column) if table[column].dtype.kind == "f" else (1, 3, "")
 
     def cell(value: object) -> str:

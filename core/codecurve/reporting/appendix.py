@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from codecurve import __version__
-from codecurve.analyses import hand_values
+from codecurve.analyses import claims, hand_values
 from codecurve.analyses.base import Result
 from codecurve.analyses.compare import Compare
 from codecurve.analyses.judge import ALT_TEST
 from codecurve.analyses.reliability import without_steps
 from codecurve.basics.arrays import MISSING
 from codecurve.coding.samples import in_sample
+from codecurve.conventions.columns import number_form, p_values
 from codecurve.conventions.wording import count, figure, percent
 from codecurve.reporting.facts import Facts
 from codecurve.stats.judging import TOLERANCE
@@ -29,7 +30,7 @@ CODEBOOK, RELIABILITY, VALIDATION, SETTINGS = (
     "Validation of the machine",
     "Settings",
 )
-JUDGING, LANGUAGE_MODELS = "Machines against the humans", "Language models"
+JUDGING, LANGUAGE_MODELS, COMPARISON = "Machines against the humans", "Language models", "Comparison of groups"
 _KINDS = {ANY: "yes or no", ONE: "one of its categories", ORDERED: "ordered"}
 _HOW = {
     RANDOM: "Drawn at random",
@@ -50,7 +51,8 @@ class AppendixTable:
 
 def tables(facts: Facts) -> list[AppendixTable]:
     settings = AppendixTable(SETTINGS, ["Setting", "Value"], [row for row in _settings(facts) if row[1]])
-    return [_codebook(facts), *_reliability(facts), *_validation(facts), *_judging(facts), *_models(facts), settings]
+    machines = [*_validation(facts), *_judging(facts), *_models(facts)]
+    return [_codebook(facts), *_reliability(facts), *machines, *_differences(facts), settings]
 
 
 def _table(title: str, columns: dict[str, list[str]], note: str = "") -> AppendixTable:
@@ -175,6 +177,36 @@ def _model(facts: Facts, model: MachineCoder) -> Iterator[tuple[str, str]]:
     yield "Prompt", model.prompt
 
 
+def _differences(facts: Facts) -> Iterator[AppendixTable]:
+    if not facts.comparison or facts.comparison.table["difference"].isna().all():
+        return
+    rows = facts.comparison.table
+    is_trend = (rows["baseline"] == "").all()
+    ends = zip(_points(rows, "low"), _points(rows, "high"), strict=True)
+    columns = {
+        "Code": rows["code"].tolist(),
+        "Trend" if is_trend else "Group": rows["group"].tolist(),
+        "Baseline": rows["baseline"].tolist(),
+        "Difference": _points(rows, "difference"),
+        "95% CI": [low and f"{low} to {high}" for low, high in ends],
+        "Adjusted p": p_values(rows, "adjusted_p"),
+        "Verdict": rows["verdict"].tolist(),
+    }
+    what = "the slope of the code's share of sentences" if is_trend else "the group's share less the baseline's"
+    held = ", with the controls held fixed" if getattr(facts.comparison.analysis, "control", ()) else ""
+    note = (
+        f"A difference is {what}, in percentage points{held}. Each interval is for its row alone. Verdicts go by the "
+        f"Holm-adjusted p, at {claims.LEVEL:g}; “{claims.UNCLEAR}” does not show that there is no difference."
+    )
+    yield _table(COMPARISON, columns, note)
+
+
+def _points(rows: pd.DataFrame, column: str) -> list[str]:
+    """With the decimals that the page gives them."""
+    scale, places, _ = number_form(rows, column)
+    return ["" if pd.isna(value) else figure(scale * value, places).replace("-", "−") for value in rows[column]]
+
+
 def _weighting(facts: Facts) -> str:
     is_weighted = bool((facts.coded.tilt != 1).any())
     return " Sentences drawn with unequal probabilities are weighted by the inverse of these." if is_weighted else ""
@@ -200,21 +232,27 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     for batch in batches(study):
         yield f"Batch {batch.number}", _batch(facts, batch)
     yield "Sample", ("No random sample is claimed." if settings.sample == "other" else "")
-    yield "Hand labels", hand_values.DESCRIPTIONS[hand_values.source(coded)].capitalize() + "."
+    yield "Hand labels", hand_values.described(coded).capitalize() + "."
     yield "Reliability threshold", f"{facts.bar:g}" if facts.agreement else ""
     yield "Machine coder", settings.machine
     yield "Classifier", facts.validation_method
     result = facts.prevalence if facts.is_census else facts.estimate or facts.prevalence
     if result:
         described_already = settings.learner_method(study) if facts.validation_method else ""
-        yield "Prevalence", result.method.removesuffix(described_already).strip()
+        yield "Prevalence", _method(facts, result, described_already)
     if facts.comparison:
         yield from _comparison(facts, facts.comparison)
     yield "Seed", str(settings.seed)
 
 
+def _method(facts: Facts, result: Result, described_already: str) -> str:
+    """Without what other rows of the settings say."""
+    method = result.method.removesuffix(described_already).strip()
+    return method.replace(hand_values.described(facts.coded), "the hand labels")
+
+
 def _comparison(facts: Facts, result: Result) -> Iterator[tuple[str, str]]:
-    yield "Comparison", result.method.removesuffix(facts.settings.machine_method(facts.study)).strip()
+    yield "Comparison", _method(facts, result, facts.settings.machine_method(facts.study))
     compare = result.analysis
     if isinstance(compare, Compare):
         yield "Compared by", compare.attribute(facts.study)

@@ -7,6 +7,7 @@ from codecurve.analyses.compare import LOGISTIC, Compare
 from codecurve.analyses.estimate import PART, TOO_FEW
 from codecurve.conventions.wording import count, listed, percent
 from codecurve.reporting import references
+from codecurve.reporting.appendix import COMPARISON
 from codecurve.reporting.facts import Facts
 from codecurve.reporting.references import cite
 from codecurve.reporting.statements import (
@@ -14,13 +15,16 @@ from codecurve.reporting.statements import (
     SPARE,
     WANTED,
     Statement,
+    TableLabels,
     spelt,
 )
 
 
-def about_estimates(facts: Facts) -> Iterator[Statement]:
+def about_estimates(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
     yield from _estimator(facts)
     yield from _comparison(facts)
+    if COMPARISON in labels:
+        yield Statement("", f"{labels[COMPARISON]} gives the results.", MOST_WORDS)
 
 
 def _estimator(facts: Facts) -> Iterator[Statement]:

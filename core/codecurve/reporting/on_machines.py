@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from codecurve.analyses import judge_summary
 from codecurve.analyses.autocode import Quality
 from codecurve.analyses.base import Trained
@@ -105,7 +107,17 @@ def _judging(facts: Facts, labels: TableLabels) -> Iterator[Statement]:
         if len(rows):
             verdicts.append(f"{_named(study, name)} {judge_summary.fitness(study, rows, 'was')}")
     if verdicts:
-        yield Statement("", f"Judged against the coders, {'; '.join(verdicts)} ({labels[JUDGING]}).", MOST_WORDS)
+        found = f"Judged against the coders, {'; '.join(verdicts)} ({labels[JUDGING]})."
+        if _corrects_an_unfit_machine(facts, table):
+            found += " That concerns uncorrected labels: the correction is valid whatever their quality."
+        yield Statement("", found, MOST_WORDS)
+
+
+def _corrects_an_unfit_machine(facts: Facts, judged: pd.DataFrame) -> bool:
+    """Only a random sample makes the correction valid, and it is what gives an interval."""
+    if facts.is_census or not facts.estimate or facts.estimate.table["low"].isna().all():
+        return False
+    return not judged["fit_to_use"][judged["machine"] == facts.in_use].all()
 
 
 def _named(study: Study, machine: str) -> str:

@@ -21,7 +21,7 @@ def paragraph(facts: Facts, labels: TableLabels) -> str:
         *about_coding(facts, labels),
         *about_reliability(facts, labels),
         *about_machines(facts, labels),
-        *about_estimates(facts),
+        *about_estimates(facts, labels),
         Statement(
             "",
             "Any generalisation beyond this corpus depends on how it was assembled, which the analysis does not take "

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from codecurve.basics.arrays import digest
-from codecurve.conventions.columns import heading, in_plain_words, meaning, number_form
+from codecurve.conventions.columns import P_VALUES, heading, in_plain_words, meaning, number_form, p_values
 from codecurve.conventions.wording import rounded
 from codecurve.ui import text
 
@@ -20,8 +20,11 @@ def show(frame: pd.DataFrame, name: str, columns: Sequence[str] = ()) -> None:
     shown = shown.loc[:, (shown.notna() & shown.astype(object).ne("")).any() | shown.empty]
     config: dict[str, Any] = {}
     for column in shown:
-        label, help = heading(column), meaning(column, frame)
-        if shown[column].dtype.kind == "f":
+        label, help = heading(column, frame), meaning(column, frame)
+        if column in P_VALUES and shown[column].dtype.kind == "f":
+            shown[column] = p_values(frame, column)[:_ROWS_SHOWN]
+            config[column] = st.column_config.TextColumn(label, help=help, alignment="right")
+        elif shown[column].dtype.kind == "f":
             scale, places, unit = number_form(frame, column)
             shown[column] = [rounded(scale * value, places) for value in shown[column]]
             config[column] = st.column_config.NumberColumn(
