@@ -187,8 +187,11 @@ class _AttributeTable:
         if repeats := len(self.document) - len(np.unique(self.document)):
             receipt.note(f"Counted once: {count(repeats, 'row')} of {sheet} for a {noun} that has one already.")
         bare = names[~filled]
-        which = f": {_some(bare.head(_SHOWN).tolist(), len(bare))}" if len(bare) else ""
-        receipt.note(f"{len(bare):,} of the study's {count(len(names), noun)} got no values from {sheet}{which}.")
+        if len(bare):
+            which = _some(bare.head(_SHOWN).tolist(), len(bare))
+            receipt.note(f"{len(bare):,} of the study's {count(len(names), noun)} got no values from {sheet}: {which}.")
+        else:
+            receipt.note(f"Every {noun} of the study got values from {sheet}.")
         if receipt.preview.empty:
             first = pd.unique(self.document)[:_ROWS_SHOWN]
             shown = {noun: names, **{name: own for name, own in columns.items() if name != noun}}
