@@ -53,7 +53,7 @@ def cookie(role, study=None):
 @pytest.fixture(autouse=True)
 def listen(monkeypatch):
     def on(address):
-        monkeypatch.setattr(gate.config, "get_option", lambda name: address)
+        monkeypatch.setattr(gate.st, "get_option", lambda name: address)
 
     on("127.0.0.1")
     monkeypatch.setattr(accounts, "is_ours", lambda client, server: True)

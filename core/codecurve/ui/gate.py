@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 from urllib.parse import quote, urlencode, urlsplit
 
+import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import config
 
 from codecurve.access import hosting
 from codecurve.access.hosting import LOCAL, PUBLIC
@@ -45,7 +45,7 @@ def access_of(headers: Mapping[str, str]) -> Access:
 
 
 def mode() -> str:
-    return hosting.mode(config.get_option("server.address"))
+    return hosting.mode(st.get_option("server.address"))
 
 
 class Gate:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from streamlit import config
+import streamlit as st
 
 from codecurve.access import hosting
 from codecurve.access.sharing import EDIT, VIEW
@@ -15,7 +15,7 @@ from codecurve.ui import gate
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    root = hosting.root(*(config.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")))
+    root = hosting.root(*(st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")))
     hosting.remember(root)
     print("", *_welcome(root), "", sep="\n  ", flush=True)
     threading.Thread(target=_warm_up, daemon=True).start()
