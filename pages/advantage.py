@@ -55,7 +55,7 @@ else:
     results.chart("advantage-curves", charts.arms, result, metric, codes)
     results.mention_hidden_codes(codes)
 text.small("The net advantage is how much better a classifier gets from adjudicated labels, at the same cost.")
-glossary.explain("An annotation", "Adjudicating", "Single coding", "A crossover")
+glossary.explain("An annotation", "Adjudicating", "Single coding", "A crossover", "Paper 2")
 
 tables = {"": "Verdicts (paper 2's Table 5)", "positives": "Positives (Table 4)", "curves": "Curves (Figure 2)"}
 shown = controls.choice("Table", "advantage_table", tables, label_visibility="collapsed")

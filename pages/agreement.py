@@ -48,6 +48,7 @@ else:
         agreement.open_disagreements(study, clicked[0], attribute)
     if view == ROUND:
         results.table(result.tables["heat-map"], "agreement-table-3", "Reliability per round (paper 2's Table 3)")
+        glossary.explain("Paper 2")
     elif view == DOCUMENT:
         results.table(result.tables["documents"], "agreement-documents", "Documents, from the most disputed")
     agreement.show_table(result.table, "agreement", "Every coefficient")

@@ -13,7 +13,12 @@ if not len(study.ids):
 is_out = progress.held(study).any()
 instruction = ""
 if session.can_edit() and not is_out:
-    instruction = "Name your coders, and draw the pilot. " if is_first_pilot(study) else "Choose what to draw next. "
+    if is_first_pilot(study):
+        instruction = "Name your coders, and draw the pilot. "
+    elif "size" in st.query_params or st.query_params.get("how") == batches.AGAIN:
+        instruction = "Check the batch below, and draw it. "
+    else:
+        instruction = "Choose what to draw next. "
 text.headline(instruction + progress.summary(study))
 glossary.explain("A batch", "A reading")
 batches.show_outdated(study)

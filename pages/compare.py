@@ -8,9 +8,10 @@ from codecurve.ui import comparing, glossary, methods, results, sampling, sessio
 
 study = session.study()
 top = st.container()
-settings = comparing.controls_for(study)
+row = st.container(horizontal=True, vertical_alignment="bottom")
+settings = comparing.controls_for(study, row)
 with st.expander("More settings"):
-    settings |= comparing.further_controls(study)
+    settings |= comparing.further_controls(study, row)
     codes = results.codes_to_draw()
 
 compare = Compare(**session.training(), **settings)
@@ -19,7 +20,7 @@ with top:
     sampling.ask_about_marks(study)
 comparing.offer_draws(result)
 if result.table["difference"].notna().any():
-    glossary.explain("A point", "Unclear")
+    glossary.explain("A point", "Unclear", *(["Hold fixed"] if "control" in settings else []))
     results.chart("compare", charts.compare, result, codes)
     if result.table["group"].nunique() > 1:
         results.mention_hidden_codes(codes)

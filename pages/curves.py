@@ -44,14 +44,14 @@ with st.container(), session.reporting_errors():  # above the chart, to be in si
     if forecast := computing.result_if_ready(Forecast(**design, target=target)):
         text.plain(forecast.headline)
 sampling.offer_draw_after_choosing(study, "The curve is of random coding, so it leaves out chosen sentences.")
-glossary.explain("The classifier", "F1")
+glossary.explain("The classifier", "F1", "Paper 1")
 each_run = view == "runs" and measure == "f1"
 ahead = None if each_run else forecast
 results.chart(
     "learning-curves", charts.curve, result, ahead, codes, each_run, measure=measure, together=view == "together"
 )
 results.mention_hidden_codes(codes)
-text.small("(macro) is the mean over codes.")
+glossary.explain("(macro)", "(micro)")
 with st.container(), session.reporting_errors():
     saving = learners.show_saving(design)
     learners.offer_encoder(study)

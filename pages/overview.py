@@ -31,8 +31,10 @@ with top:
     with st.container(key="answer"):
         steps.show(result.steps, result.machine, order_warning(study))
     st.html(grid_html(result, threshold))
-    margin = ["The margin"] if "margin" in result.table else []
-    glossary.explain("Reliability", "Prevalence", *margin, "The classifier", "F1")
+    margin = ["The margin", "A point"] if "margin" in result.table else []
+    fitness = ["Fit to use"] if "fit_machine" in result.table else []
+    glossary.explain("Reliability", "Prevalence", *margin)
+    glossary.explain("The classifier", "F1", "Code once or twice?", *fitness)
     text.small(
         "The gain from doubling is what twice as much hand coding should add. Click any cell for the page behind it."
     )

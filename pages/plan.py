@@ -18,14 +18,14 @@ if "hours" in st.query_params and "goal" not in st.query_params:  # a link from 
     st.session_state.setdefault("goal", GOALS[F1])
 
 settings: dict[str, Any] = {}
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with (row := st.container(horizontal=True, vertical_alignment="bottom", gap="small")):
     why = "The cheapest way to a margin, the narrowest margin for your hours, or the best F1 for them."
     goal = controls.choice("Plan for", "goal", GOALS, help=why) if free_sentences(study).any() else F1
     if goal == MARGIN:
         settings["margin"] = controls.lab_setting("Within how many points", "margin", "margin", 0.1, 25.0, 0.5)
     else:
         settings["hours"] = float(controls.steps("Hours available", Plan, "hours", HOURS, value=40, width=300))
-    by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=200) if goal != F1 else ""
+    by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=180) if goal != F1 else ""
 
 left, middle, right = st.columns(3, gap="medium")
 with left:
@@ -39,11 +39,11 @@ with right:
 
 lone = None
 machine = ""
-with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
+with st.expander("More settings"), (folded := st.container(horizontal=True, vertical_alignment="bottom")):
     codes = controls.several("Codes that matter", "matter", study.codes, "All")
     if goal != F1:
         lone = controls.lab_setting("Times longer for a lone sentence", "lone", "lone_sentence_cost", 1.0, 20.0, 0.25)
-        machine = learners.machine_control(study)
+        machine = learners.machine_control_in(study, row, folded)
 
 plan = Plan(
     **session.training(),

@@ -12,7 +12,7 @@ top = st.container()
 views = {"hand": "Hand-coded", "corpus": "Whole corpus", "together": "Codes together"}
 attributes = list(study.attributes)
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+with (row := st.container(horizontal=True, vertical_alignment="bottom")):
     view = controls.choice("Show", "prevalence", views, label_visibility="collapsed")
     by = ""
     if view == "hand":
@@ -23,16 +23,20 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     codes = results.codes_to_draw() if by else ()
 
 if view == "corpus":
-    with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.expander("More settings"), (folded := st.container(horizontal=True, vertical_alignment="bottom")):
         sample = sampling.sample_control()
-        machine = learners.machine_control(study)
+        machine = learners.machine_control_in(study, row, folded)
     result = results.answer(top, Estimate(**session.training(), sample=sample, by=by, machine=machine))
     with top:
         sampling.ask_about_marks(study)
     glossary.explain("Prevalence", "The estimate")
     results.chart("estimate", charts.estimate, result, codes)
     sampling.offer_draws(result, by)
-    results.table(result.table, "estimate", "Prevalence in the whole corpus")
+    # The chart has the intervals without a machine, and all columns would not fit on a laptop.
+    hidden = ["hand_low", "hand_high"]
+    if result.table["sentences"].equals(result.table["of_sentences"]):
+        hidden += ["of_sentences"] if by else ["sentences", "of_sentences"]
+    results.table(result.table, "estimate", "Prevalence in the whole corpus", list(result.table.columns.drop(hidden)))
 else:
     result = results.answer(top, Prevalence(**session.scope(), by=by, together=view == "together"))
     if view == "together":

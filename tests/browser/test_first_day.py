@@ -70,7 +70,7 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
 
     press(page, "See the next step", "should put every code within")
     while milestone(page) == "Code enough":  # a plan is a forecast, so it may take a small batch more
-        press(page, "Draw this batch", "Choose what to draw next")
+        press(page, "Draw this batch", "Check the batch below")
         press(page, "Draw the batch", "readings to come")
         have_it_coded(page)
         press(page, "See the next step", "Make the claim")

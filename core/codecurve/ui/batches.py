@@ -111,7 +111,8 @@ def show_outdated(study: Study) -> None:
 def show_drawing(study: Study) -> None:
     pilot = is_first_pilot(study)
     st.subheader("Draw the first pilot" if pilot and not batches(study) else "Draw a batch", anchor=False)
-    how = controls.choice("Choose", "how", {name: name for name in (_FOR_A_PILOT if pilot else HOW)})
+    why = None if pilot else f"**{TEACHING}** picks the sentences that the classifier would learn most from."
+    how = controls.choice("Choose", "how", {name: name for name in (_FOR_A_PILOT if pilot else HOW)}, help=why)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = _kind_controls(study, how)
         part = _source_controls(study, how)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from codecurve.analyses import predictors
 from codecurve.analyses.base import Result
@@ -14,17 +15,17 @@ from codecurve.analyses.outcomes import NO_SAMPLE, SAMPLED
 from codecurve.conventions.wording import split_list
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.view import Study
-from codecurve.ui import computing, controls, learners, results, sampling, text
+from codecurve.ui import computing, controls, glossary, learners, results, sampling, text
 
 _TREND, _CUT, _BINS = "Trend", "Before and after", "Bins"
 _SHOWN = ["code", "group", "difference", "low", "high", "verdict", "adjusted_p", "prevalence", "baseline_prevalence"]
 
 
-def controls_for(study: Study) -> dict[str, Any]:
+def controls_for(study: Study, row: DeltaGenerator) -> dict[str, Any]:
     """What to compare by, and what to hold fixed. A choice that belongs to one attribute is kept under its name."""
     first = Compare().attribute(study)
     names = [first, *(str(name) for name in study.attributes if name != first)]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with row:
         by = controls.select("Compare by", "groups", names, width=180)
         settings = {"by": by}
         line = predictors.predictor(study, by)
@@ -32,7 +33,7 @@ def controls_for(study: Study) -> dict[str, Any]:
             settings |= _along(line)
         compared = Compare(**settings).compared(study)
         if not compared.is_line and not line.is_line:
-            baseline = controls.select("Baseline", f"baseline of {by}", list(compared.levels), "The first", width=240)
+            baseline = controls.select("Baseline", f"baseline of {by}", list(compared.levels), "The first", width=200)
             settings["baseline"] = baseline or ""
         if len(names) > 1:
             fixed = controls.several("Hold fixed", "control", names, "Nothing", width=240)
@@ -57,10 +58,10 @@ def _along(line: predictors.Predictor) -> dict[str, Any]:
     return {}
 
 
-def further_controls(study: Study) -> dict[str, Any]:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+def further_controls(study: Study, in_sight: DeltaGenerator) -> dict[str, Any]:
+    with (folded := st.container(horizontal=True, vertical_alignment="bottom")):
         sample = sampling.sample_control()
-        machine = learners.machine_control(study)
+    machine = learners.machine_control_in(study, in_sight, folded)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = controls.choice("Regression", "model", {LINEAR: "Linear", LOGISTIC: "Logistic"})
         fixed_effects = controls.toggle("A term for each year or number held fixed", Compare, "fixed_effects")
@@ -80,6 +81,7 @@ def show_tables(compare: Compare, result: Result) -> None:
     view = controls.choice("Table", "compare_table", views, label_visibility="collapsed")
     if not view:
         results.table(result.table, "differences", "Differences", _SHOWN)
+        glossary.explain("Adjusted p")
     elif view == "regression":
         results.table(result.tables[view], view, f"{compare.model.capitalize()} regression")
         text.small("Coefficients are log odds." if compare.model == LOGISTIC else "A coefficient of 0.01 is 1 point.")

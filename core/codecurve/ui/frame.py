@@ -113,10 +113,19 @@ def _put_view_secret_in_address() -> None:
         del st.query_params["key"]
 
 
+def _shows_other_files() -> bool:
+    """The marks are the current study's, and would seem to be about the files for a new one."""
+    from codecurve.ui.data import importer  # it loads every reader, which no other page needs
+
+    return importer.is_starting_a_study()
+
+
 def _title(title: str) -> None:
     study = session.study_or_none()
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.title(title, anchor=False, width="content")
+        if title == "Data" and _shows_other_files():
+            return
         if study and study.settings.simulated:
             st.badge("Simulated data", color="orange", help="Made by codecurve's simulator. No person coded it.")
         if study and study.settings.frozen:

@@ -14,6 +14,7 @@ from codecurve.basics import memory
 from codecurve.basics.arrays import digest
 from codecurve.charts import results as charts
 from codecurve.coding.draw_request import READ_ONCE, DrawRequest
+from codecurve.conventions.columns import meaning
 from codecurve.conventions.wording import count, sentence_named
 from codecurve.outputs.exporting import csv_pieces
 from codecurve.study.machines import machine_coders
@@ -60,8 +61,11 @@ def show(study: Study) -> None:
     if not by and judge_summary.differ_in_sentences(overall):
         columns.insert(columns.index("more_sentences"), "kappa_in_common")
     results.table(result.table, "judge", "Each machine against the humans", columns)
+    if has_humans:
+        text.small(f"Humans' kappa: {meaning('human_kappa', result.table)}")
     if len(result.tables[ALT_TEST]):
         results.table(result.tables[ALT_TEST], "judge-alt-test", "The alternative annotator test")
+        glossary.explain("The alternative annotator test")
     if CODES in result.long_tables:
         about = "A row for every sentence and code that these machine coders have read, with its text."
         results.download(

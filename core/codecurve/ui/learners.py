@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from codecurve.analyses.base import Result, Trained
 from codecurve.analyses.evidence import NO_MACHINE
@@ -20,7 +21,7 @@ from codecurve.study.editing import change_setting
 from codecurve.study.labels import hand_labels
 from codecurve.study.terms import MACHINE
 from codecurve.study.view import Study
-from codecurve.ui import computing, controls, session, text
+from codecurve.ui import computing, controls, glossary, session, text
 
 _FETCHING = "_fetching"
 
@@ -51,6 +52,12 @@ def machine_control(study: Study, **more: Any) -> str:
     return controls.select("Machine", "machine", machines, "The classifier", help=why, **more) or ""
 
 
+def machine_control_in(study: Study, in_sight: DeltaGenerator, folded: DeltaGenerator) -> str:
+    """With a machine coder to choose, figures can differ from page to page, so the choice must be seen."""
+    with in_sight if study.coders_of_kind(MACHINE) else folded:
+        return machine_control(study, width=200)
+
+
 def offer_to_keep(study: Study, tried: str | None) -> None:
     """The encoder has its own offer until it is on this machine, which says its size."""
     if tried and tried != study.settings.learner and session.can_edit():
@@ -66,6 +73,8 @@ def show_saving(design: dict[str, Any]) -> Result | None:
     with suppress(NotEnoughData):
         if saving := computing.result_if_ready(Saving(**design)):
             text.plain(saving.headline)
+            if "svm_f1" in saving.table:
+                glossary.explain("svm")
             return saving
     return None
 
@@ -77,7 +86,8 @@ def offer_encoder(study: Study) -> None:
         model = model_for(study.settings.language)
         st.button("Use the encoder", on_click=_fetch, args=(study, True))
         download = f" It is a download of {model.megabytes} MB, once." if model.needs_download() else ""
-        text.small(f"A pretrained model often needs several times less coding.{download} No text leaves this machine.")
+        about = "The encoder is a pretrained model, with which the classifier often needs several times less coding."
+        text.small(f"{about}{download} No text leaves this machine.")
 
 
 def offer_download(study: Study, error: NeedsDownload) -> None:

@@ -35,7 +35,7 @@ _STEPS = {
 
 @dataclass(frozen=True)
 class _Cell:
-    heading: str
+    heading: str  # HTML
     content: str  # HTML, or blank where there is nothing to say yet
     link: str
     part: str = ""  # the analysis that it may be waiting for
@@ -71,7 +71,7 @@ def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator
     if "margin" in row:
         margin = f"±{figure(100 * row['margin'], 1, settings.margin)}" if known["margin"] else ""
         corpus = address("prevalence", prevalence="Whole corpus", machine=result.machine)
-        yield _Cell("Corpus margin, points", margin, corpus, "plan")
+        yield _Cell(f"Corpus margin, points{_machine_behind(result)}", margin, corpus, "plan")
     has_f1 = known["f1"] and known["positives"] and row["positives"] >= _FEWEST_FOR_F1
     f1 = figure(row["f1"], 2, settings.f1_bar) if has_f1 else ""
     yield _Cell("Classifier's F1", f1, address("autocode"), "autocode")
@@ -83,6 +83,15 @@ def _cells(row: pd.Series, result: OverviewResult, threshold: float) -> Iterator
         fit = row["fit_machine"] or ("The classifier" if known["fit_to_use"] and row["fit_to_use"] else "None")
         yield _Cell("Machine fit to use", escape(fit), address("judge"))
     yield _next_step(row, result.machine)
+
+
+def _machine_behind(result: OverviewResult) -> str:
+    """Which machine the margins use, in a study that has a choice, once that is known."""
+    table = result.table
+    if "fit_machine" not in table or table["margin"].isna().all():
+        return ""
+    name = result.machine or ("the classifier" if table["fit_to_use"].notna().any() else "")
+    return name and f"<br><small>with {escape(name)}</small>"
 
 
 def _reliability(row: pd.Series, threshold: float) -> str:

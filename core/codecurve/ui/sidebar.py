@@ -13,7 +13,7 @@ from codecurve.ui import controls, learners, session
 
 _LEARNER_HELP = (
     "**recommended** counts words and letters. **encoder** adds a pretrained model, and needs less coding still. "
-    "**svm** (a support vector machine) and **nb** (naive Bayes) are the two papers' own."
+    "**svm** (a support vector machine) and **nb** (naive Bayes) are those of Ishita et al. (2015, 2020)."
 )
 
 

@@ -70,14 +70,18 @@ def _offer(step: Step, machine: str) -> None:
             _edit_button("Edit the codebook", "data", **_CODEBOOK)
         case Action.ADJUDICATE:
             links.button("Adjudicate them", "adjudicate")
+            links.button("See the agreement", "agreement", is_main=False)
         case Action.RUN_MACHINE:
             _edit_button("Run the machine", "judge")
             _edit_button("Import its labels", "data", is_main=False)
         case Action.COMPARE:
             links.button("Compare the groups", "compare", machine=machine)
+            links.button("See the prevalences", "prevalence", is_main=False, prevalence="Whole corpus", machine=machine)
+            _offer_to_freeze()
         case Action.REPORT:
             links.button("See the prevalences", "prevalence", prevalence="Whole corpus", machine=machine)
             _edit_button("Import a table of documents", "data", is_main=False)
+            _offer_to_freeze()
 
 
 def offer_remedy(error: errors.NotEnoughData) -> None:
@@ -108,6 +112,11 @@ def _offer_workbooks() -> None:
     if len(out) == 1:
         results.download("Download the workbooks", partial(workbooks, study, out[0]), f"batch-{out[0].number}.zip")
     links.button("See who holds what", "batches", is_main=False)
+
+
+def _offer_to_freeze() -> None:
+    if session.library().can_manage:
+        _edit_button("Freeze a copy", "data", is_main=False, data="Study")
 
 
 def _edit_button(label: str, page: str, **more: Any) -> None:

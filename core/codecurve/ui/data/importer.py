@@ -25,7 +25,7 @@ from codecurve.importing.receipt import ImportQuestion, Receipt
 from codecurve.study import history
 from codecurve.study.record import IMPORT
 from codecurve.study.view import Study
-from codecurve.ui import clicks, links, session, text
+from codecurve.ui import clicks, glossary, links, session, text
 from codecurve.ui.data import common, mapping_form, sheet_view
 from codecurve.ui.data.history import turn
 
@@ -140,6 +140,12 @@ def show() -> None:
             _corpora()
 
 
+def is_starting_a_study() -> bool:
+    """Whether this part is open, with files that are not for the current study."""
+    draft = st.session_state.get(_DRAFT)
+    return draft is not None and draft.target() is None and st.query_params.get("data", "Import") == "Import"
+
+
 def _lead() -> None:
     study = session.study_or_none()
     name, _ = st.session_state.get("data-receipt", ("", None))
@@ -222,6 +228,8 @@ def _review(draft: _Draft) -> None:
 
 def _what_was_read(receipt: Receipt) -> None:
     st.subheader("What was read", anchor=False)
+    if receipt.sentences:
+        glossary.explain("A reading")
     if len(receipt.sources) <= _FEW_FILES:
         text.small(*receipt.lines)
         return
