@@ -103,7 +103,9 @@ def notes(model: RegressionModel, table: pd.DataFrame, cautions: dict[str, list[
     if by.may_be_categories:
         found.append(f"This is a trend over the numbers of {by.name}. If they stand for groups, use bins: each.")
     if (coded.parents >= 0).any():
-        found.append("A staged code applies only within its parent code, but is compared as its share of all sentences.")
+        found.append(
+            "A staged code applies only within its parent code, but is compared as its share of all sentences."
+        )
     partly = table[table["sentences"] < table["of_sentences"]]
     if (partly["basis"] == COUNTED).any():
         found.append("Only the sentences that were read for a code are compared. A document's code counts once.")
