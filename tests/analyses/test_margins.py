@@ -121,3 +121,14 @@ def test_with_a_batch_out_it_says_to_wait():
     study = draw(PILOT, *Plan(margin=2).run(PILOT, Runner()).requests)
     out = len(batches(study)[-1].sentences)
     assert codecurve.plan(study, margin=2).attrs["headline"].startswith(f"Wait for the {out:,} sentences")
+
+
+@pytest.mark.parametrize(("times_too_wide", "aim"), [(1.001, 0.95), (1.4, 0.95), (1.6, 1)])
+def test_a_top_up_aims_inside_the_target_and_promises_its_forecast(times_too_wide, aim):
+    study = change_setting(PILOT, "learner", "nb")
+    target = codecurve.plan(study, margin=50)["margin_now"][0] / times_too_wide
+    table = codecurve.plan(study, margin=100 * target)
+    promised = table.set_index("strategy")["margin"]["random-sentences"]
+    assert 0.98 * aim * target < promised <= aim * target
+    assert picked(table)["margin"] <= aim * target
+    assert not picked(codecurve.plan(study, margin=100.1 * target * times_too_wide))["new_sentences"]

@@ -5,8 +5,9 @@ import re
 import zipfile
 
 import openpyxl
+from playwright.sync_api import expect
 
-from browser.labs import downloaded, downloaded_table, headline, name_coders, pick, press, see
+from browser.labs import downloaded, downloaded_table, headline, name_coders, pick, press, see, stored
 from codecurve.demos import practice
 from codecurve.study.batches import batches
 from codecurve.study.editing import change_setting
@@ -49,7 +50,10 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
     page = visit(f"{server.url}/?study=demo-coverage&learner=nb")
     page.get_by_role("button", name="Start your own study").click()
     see(page, "to start a study of your own")
+    see(page, "Simulated data")
     upload(page, practice.files())
+    expect(page.get_by_text("Simulated data", exact=True)).to_have_count(0)
+    see(page, "is one coder's codes for one sentence")
     press(page, "Import files", 'into "documents"')
     press(page, "See the next step", "Have two coders read a pilot")
     assert milestone(page) == "Pilot"
@@ -62,6 +66,7 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
     have_it_coded(page)
 
     press(page, "See the next step", "disagreements between the coders")
+    see(page, "See the agreement")
     waiting = int(re.search(r"\d+", headline(page))[0])
     press(page, "Adjudicate them", f"{waiting} of {waiting} disagreements left")
     for _ in range(waiting):
@@ -76,6 +81,8 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
         press(page, "See the next step", "Make the claim")
 
     assert headline(page).startswith("Compare your groups on every code")
+    for words in "Freeze a copy", "Prevalence → Whole corpus", "is a percentage point":
+        see(page, words)
     press(page, "Compare the groups", "Differences")
     pick(page, "Compare by", "outlet")
     see(page, "points more common where outlet is")
@@ -83,3 +90,12 @@ def test_a_new_lab_is_led_from_its_documents_to_its_claim(server, visit):
     assert verdicts[verdicts != "unclear"].to_dict() == {"Wealth": "higher"}  # as the recipe has it
     page.get_by_text("Methods section for a paper").click()
     see(page, "Differences by “outlet” were estimated")
+
+
+def test_a_study_with_a_machine_coder_shows_which_machine_each_page_uses(server, visit):
+    name = stored(machine=1.0).name
+    page = visit(f"{server.url}/?study={name}&learner=nb")
+    expect(page.get_by_role("columnheader", name=re.compile(r"Corpus margin, points\s*with \w"))).to_be_visible()
+    for view in "compare?", "plan?", "prevalence?prevalence=Whole+corpus&":
+        page.goto(f"{server.url}/{view}study={name}&learner=nb")
+        expect(page.get_by_role("combobox", name="Machine")).to_be_visible()

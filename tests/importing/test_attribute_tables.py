@@ -218,3 +218,8 @@ def test_a_column_with_thirds_is_passed_over_as_a_coder_only_if_it_is_the_averag
     mean = ratings("ann", "bo", "cy", "overall", last=lambda i: round(1 + i % 3 + (i % 9 == 0) / 3, 2))
     study, receipt = planned(mean, coders="headers")
     assert study.attribute_types == {"overall": "number"} and "overall" not in [q.about for q in receipt.open]
+
+
+def test_a_table_that_covers_every_document_says_so():
+    receipt = planned(table(*FACTS), into=imported(coded("a", "b")))[1]
+    assert "Every document of the study got values from table.csv." in receipt.lines

@@ -9,6 +9,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from codecurve.basics.errors import CodecurveError
 from codecurve.importing.readers.files import File
+from codecurve.importing.readers.sentences import sentence_spans
 from importing.helpers import csv_file, planned, text_file
 
 FULL = "The plant opened in 1971, and since that year it has given work to"
@@ -167,3 +168,27 @@ def test_an_encrypted_pdf_is_read_unless_it_needs_a_password():
     assert read(pdf(["It is safe."], password=""))[0] == ["It is safe."]
     with pytest.raises(CodecurveError, match=r"a\.pdf needs a password"):
         read(pdf(["It is safe."], password="secret"))
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("I have doubts:\n1. Why is it so?\n2. Who says?", ["I have doubts:", "1. Why is it so?", "2. Who says?"]),
+        ("It is short.\r\n2.\r\nIt is late.", ["It is short.", "2. It is late."]),
+        ("It is short\n.\nIt is late.", ["It is short .", "It is late."]),
+        ("It is in print. 2018.\nIt is late.", ["It is in print. 2018.", "It is late."]),
+        ("#\n##\nIt is late.\n---", ["# ## It is late. ---"]),
+        ("How many?\n\n42\n\nThank you.", ["How many?", "42", "Thank you."]),
+        ("1.\n2.", ["1. 2."]),
+    ],
+)
+def test_a_piece_with_no_letter_joins_a_neighbour_in_its_paragraph(text, sentences):
+    assert read(text_file("a.txt", text))[0] == sentences
+
+
+def test_joined_pieces_keep_their_offsets_and_the_limit_on_length():
+    text = "😀\n1. Why?\n" + "12 " * 1500
+    spans = sentence_spans(text, "en", "a.txt", planned(text_file("a.txt", "Text."))[1])
+    assert text[slice(*spans[0])] == "😀\n1. Why?"
+    assert " ".join(text[start:end] for start, end in spans).split() == text.split()
+    assert max(end - start for start, end in spans) <= 2000
