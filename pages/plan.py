@@ -24,7 +24,7 @@ with (row := st.container(horizontal=True, vertical_alignment="bottom", gap="sma
     if goal == MARGIN:
         settings["margin"] = controls.lab_setting("Within how many points", "margin", "margin", 0.1, 25.0, 0.5)
     else:
-        settings["hours"] = float(controls.steps("Hours available", Plan, "hours", HOURS, value=40, width=300))
+        settings["hours"] = float(controls.steps("Hours available", Plan, "hours", HOURS, value=40, width=220))
     by = controls.select("In each", "each", list(study.attributes), "The whole corpus", width=180) if goal != F1 else ""
 
 left, middle, right = st.columns(3, gap="medium")

@@ -32,11 +32,12 @@ if view == "corpus":
     glossary.explain("Prevalence", "The estimate")
     results.chart("estimate", charts.estimate, result, codes)
     sampling.offer_draws(result, by)
-    # The chart has the intervals without a machine, and all columns would not fit on a laptop.
+    # A laptop has no room for all columns, and a number cut off at the edge would be misread. The CSV has them.
     hidden = ["hand_low", "hand_high"]
     if result.table["sentences"].equals(result.table["of_sentences"]):
         hidden += ["of_sentences"] if by else ["sentences", "of_sentences"]
-    results.table(result.table, "estimate", "Prevalence in the whole corpus", list(result.table.columns.drop(hidden)))
+    shown = [*result.table.columns.drop([*hidden, "basis"]), "basis"]
+    results.table(result.table, "estimate", "Prevalence in the whole corpus", shown)
 else:
     result = results.answer(top, Prevalence(**session.scope(), by=by, together=view == "together"))
     if view == "together":

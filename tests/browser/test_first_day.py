@@ -99,3 +99,9 @@ def test_a_study_with_a_machine_coder_shows_which_machine_each_page_uses(server,
     for view in "compare?", "plan?", "prevalence?prevalence=Whole+corpus&":
         page.goto(f"{server.url}/{view}study={name}&learner=nb")
         expect(page.get_by_role("combobox", name="Machine")).to_be_visible()
+
+
+def test_auto_code_does_not_lead_with_codes_that_are_not_fit_to_use(server, visit):
+    page = visit(f"{server.url}/autocode?study={stored().name}&learner=nb&bar=1")
+    see(page, "Download the machine codes anyway")
+    press(page, "See the corrected prevalences", "Prevalence in the whole corpus")

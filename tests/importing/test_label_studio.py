@@ -42,7 +42,7 @@ def test_spans_are_checked_against_their_text():
     def span(quote):
         value = {"start": 18, "end": 20, "text": quote, "labels": ["A"]}
         return label_studio(
-            "😀😀😀😀😀😀😀😀. Go on. Stop there.", annotation(1, {"type": "labels", "from_name": "l", "value": value})
+            "Hi😀😀😀😀😀😀😀. Go on. Stop there.", annotation(1, {"type": "labels", "from_name": "l", "value": value})
         )
 
     assert [who[0] for who, labels in judged(imported(span("Go")), "text").items() if labels == "+A"] == ["Go on."]

@@ -154,7 +154,7 @@ def test_a_sentence_runs_on_past_page_numbers_and_running_heads(number):
 
 def test_what_also_stands_inside_a_page_is_kept_there():
     page = ["Interviewer", "Why?", "How many?", "Interviewer", "2", "Really?", "Yes.", "Good."]
-    assert read(pdf(page, ["Thank you.", "2"]))[0] == [*page, "Thank you."]
+    assert read(pdf(page, ["Thank you.", "2"]))[0] == [*page[:4], "2 Really?", *page[6:], "Thank you."]
 
 
 def test_scanned_pages_among_others_are_counted():

@@ -67,8 +67,8 @@ def next_step(study: Study, table: pd.DataFrame) -> str:
         return f"Code more by hand, to be sure for {listed(names)}."
     if len(unfit):
         return (
-            f"Keep coding {listed(_names(study, unfit))} by hand if you need each sentence's own label: corrected "
-            "prevalences and comparisons hold all the same."
+            f"Keep coding {listed(_names(study, unfit))} by hand if you need each sentence's own label. With a random "
+            "sample, corrected prevalences and comparisons hold all the same."
         )
     categories = table["code"][~table["fit_to_use"]].tolist()
     which = "that category" if len(categories) == 1 else "each of those categories"

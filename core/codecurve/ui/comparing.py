@@ -36,7 +36,7 @@ def controls_for(study: Study, row: DeltaGenerator) -> dict[str, Any]:
             baseline = controls.select("Baseline", f"baseline of {by}", list(compared.levels), "The first", width=200)
             settings["baseline"] = baseline or ""
         if len(names) > 1:
-            fixed = controls.several("Hold fixed", "control", names, "Nothing", width=240)
+            fixed = controls.several("Hold fixed", "control", names, "Nothing", width=200)
             settings["control"] = tuple(name for name in fixed if name != by)
     return settings
 
