@@ -55,7 +55,8 @@ def _can_stand_in(earlier: Study, study: Study) -> bool:
 
 def arrays(experiment: Experiment, coded: HandLabels, previews: bool = False) -> Arrays:
     """From the cache or from a job, which is never let download. Raises Pending while there is nothing to show."""
-    if (found := Cache().get(key := key_of(experiment, coded))) is not None:
+    key = key_of(experiment, coded)
+    if (found := Cache().get(key)) is not None:
         return found
     if experiment.encoder:
         experiment.encoder.refuse_download()

@@ -79,7 +79,8 @@ def codes_to_draw(*averages: str) -> tuple[str, ...]:
 
 
 def mention_hidden_codes(chosen: Sequence[str]) -> None:
-    if not chosen and len(codes := session.study().codes) > style.MOST_PANELS:
+    codes = session.study().codes
+    if not chosen and len(codes) > style.MOST_PANELS:
         text.small(f"Only the first {style.MOST_PANELS} of {len(codes)} codes are drawn, unless you choose others.")
 
 
