@@ -148,8 +148,9 @@ def test_the_threshold_free_controls_remove_an_advantage_that_is_only_a_threshol
 
 
 def test_shuffling_stops_once_it_is_a_small_part_of_the_error():
-    coded = hand_labels(simulate(replace(LAB, documents=60)).study)
-    as_needed = ArmsExperiment(learner="svm", language="en", c=1, seed=0)
+    as_needed = ArmsExperiment(learner="nb", language="en", c=1, seed=0)
+    assert [own.shuffled for own in as_needed.checkpoints(pool_of(simulate(LAB).study))] == [100]
+    coded = hand_labels(simulate(replace(LAB, documents=160)).study)
     found = as_needed.run(coded, Progress(threads=1))
     shuffles = len(found["hybrid.runs"])
     assert 20 <= shuffles < 100
@@ -216,7 +217,7 @@ def test_a_lab_with_one_coder_gets_a_plan_and_is_told_what_is_missing():
     ],
 )
 def test_the_overviews_rules(changes, step):
-    good = {"reliability": 0.8, "high": 0.9, "f1": 0.7, "gain_per_doubling": 0.01, "fit_to_use": True}
+    good = {"reliability": 0.8, "low": 0.7, "high": 0.9, "f1": 0.7, "gain_per_doubling": 0.01, "fit_to_use": True}
     assert code_steps.next_step(pd.Series(good | changes), 0.667, ready=True) == step
 
 

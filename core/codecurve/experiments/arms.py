@@ -24,6 +24,7 @@ BUDGETS = 20
 MOST_SHUFFLES = 100
 RESAMPLINGS = 30
 TAIL = "tail"  # the adjudicated arm beyond the largest budget. It is drawn, and never compared
+_SMALL_POOL = 3000  # training sentences. With fewer, shuffles differ much and cost little
 _TAIL_SHUFFLES = 10
 _THINNING = 0.6
 _WIDER_BY = 1.02  # than the intervals would be after the most shuffles
@@ -70,9 +71,12 @@ class ArmsExperiment(Experiment):
         return arms | {TAIL: tail} if len(tail) else arms
 
     def checkpoints(self, pool: Pool) -> list[Checkpoint]:
-        # The spread between runs must itself be known well enough, and rotating folds make five shuffles one run.
-        least = 50 if pool.rotates else 20
-        shuffles = [self.repeats] if self.repeats else range(least, MOST_SHUFFLES + 1, 10)
+        if self.repeats:
+            shuffles = [self.repeats]
+        elif pool.size < _SMALL_POOL:
+            shuffles = [MOST_SHUFFLES]
+        else:  # the spread between runs must itself be known well enough, and five folds make only one run
+            shuffles = list(range(50 if pool.rotates else 20, MOST_SHUFFLES + 1, 10))
         return [Checkpoint(_runs_for(number, pool), RESAMPLINGS) for number in shuffles]
 
     def has_enough(self, found: Arrays, pool: Pool) -> bool:
