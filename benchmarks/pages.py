@@ -115,7 +115,7 @@ def interactions(browser: Browser, server: Server) -> dict[str, float]:
     go(page, "Adjudication advantage")
     found["The discussion-cost slider"] = sliding("Cost of discussing", _DOTS)
     go(page, "Plan")
-    found["A cost slider of the plan"] = sliding("Seconds per sentence", ".cc-headline")
+    found["A cost slider of the plan"] = sliding("Seconds per sentence", _CHART)
     go(page, "Judge machines")
     page.get_by_text("More settings").click()
     keys = cycle(["ArrowLeft", "ArrowLeft", "ArrowRight", "ArrowRight", "ArrowRight"])
@@ -144,7 +144,7 @@ def crowd(browser: Browser, server: Server) -> dict[str, float]:
     waits: list[float] = []
     for _ in range(4):
         for page in pages:
-            page.evaluate(_WATCH, ".cc-headline")
+            page.evaluate(_WATCH, _CHART)
             page.get_by_role("slider", name="Seconds per sentence").press("ArrowRight")
             time.sleep(0.4)
         waits += [page.evaluate("window.waited") / 1000 for page in pages]
