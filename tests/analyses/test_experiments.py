@@ -166,10 +166,10 @@ def test_shuffling_stops_once_it_is_a_small_part_of_the_error():
 
 @pytest.mark.parametrize("folds", [False, True])
 def test_a_preview_comes_before_any_verdict(folds):
-    previews, study = [], simulate(replace(LAB, documents=60, sentences=10)).study
+    previews, study = [], simulate(replace(LAB, documents=160)).study
     analysis = Advantage(learner="nb", repeats=10, folds=folds)
     analysis.run(study, lambda experiment, coded: experiment.run(coded, Progress(preview=previews.append)))
-    assert len(previews[0]["hybrid.runs"]) == 1
+    assert [preview["hybrid.runs"].shape for preview in previews[:2]] == [(1, 5, 4), (1, 20, 4)]
     for preview in previews:
         table = analysis.run(study, lambda *_, preview=preview: preview).table
         assert table["net_advantage"].notna().all()

@@ -139,7 +139,7 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
         format=".3~f",
         orient=axis_side(codes),
     )
-    base = alt.Chart(plotted(table[["code", "net_advantage", "low", "high", "verdict", "note"]])).encode(
+    base = alt.Chart().encode(
         in_order("code", codes),
         code_colour(codes, codebook),
         tooltip=tips(table, "code", "net_advantage", "low", "high", "verdict", "note"),
@@ -151,7 +151,8 @@ def net_advantage(table: pd.DataFrame, codebook: Sequence[str]) -> Chart:
         ),
         base.mark_circle(size=170, opacity=1).encode(alt.X("net_advantage:Q", axis=axis)),
         base.mark_text(align="left", dx=10, fontSize=14).encode(
-            x=alt.value("width"), text="verdict:N", color=alt.value(GREY)
+            x=alt.XValue("width"), text="verdict:N", color=alt.ColorValue(GREY)
         ),
+        data=plotted(table[["code", "net_advantage", "low", "high", "verdict", "note"]]),
     )
     return finished(chart.properties(width=WIDTH - 60, height=30 * len(codes)), short_labels(codes))

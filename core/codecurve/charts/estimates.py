@@ -45,7 +45,7 @@ def intervals(
     top = alt.Undefined if shares else 1
     title += "" if rule is None else f" (dashed: threshold {rule:g})"
     axis = alt.Axis(title=title, format="%" if shares else ".1f", tickCount=6, orient=axis_side(codes))
-    base = alt.Chart(plotted(table)).encode(
+    base = alt.Chart().encode(
         in_order("code", codes), tooltip=tips(table, "code", value, "low", "high", *details, shares=shares)
     )
     coloured = base.encode(code_colour(codes, codebook))
@@ -76,7 +76,8 @@ def intervals(
     if rule is not None:
         line = alt.Chart(pd.DataFrame({"at": [rule]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
         layers.append(line.encode(alt.X("at:Q", axis=axis)))
-    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * len(set(codes))), short_labels(codes))
+    chart = alt.layer(*layers, data=plotted(table))
+    return finished(chart.properties(width=WIDTH, height=_ROW * len(set(codes))), short_labels(codes))
 
 
 def heat_map(

@@ -44,7 +44,7 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
     title += f" (dashed: threshold {threshold:g})"
     axis = alt.Axis(title=title, format=".1f", tickCount=6, titleLimit=WIDTH, orient=axis_side(data["label"].tolist()))
     scale = alt.Scale(domain=[min(0, data[["kappa", "least"]].min(axis=None)), 1], clamp=True)
-    base = alt.Chart(data).encode(
+    base = alt.Chart().encode(
         alt.Y("place:Q", axis=None, scale=alt.Scale(domain=[rows - 0.5, -0.5], nice=False)),
         tooltip=tips(data, *shown, "verdict"),
     )
@@ -57,22 +57,24 @@ def beside_humans(table: pd.DataFrame, naming: Sequence[str], threshold: float) 
     colour, band = (alt.Color(f"{field}:N", scale=colours, legend=legend) for field in ("verdict", "humans"))
     row = alt.selection_point(name="row", fields=[name for name in ("machine", "code", "group") if name in shown])
     layers = [
-        base.mark_text(align="right", dx=-10, fontSize=14, color="currentColor").encode(x=alt.value(0), text="label:N"),
+        base.mark_text(align="right", dx=-10, fontSize=14, color="currentColor").encode(
+            x=alt.XValue(0), text="label:N"
+        ),
         base.mark_bar(height=_ROW - 6, orient="horizontal").encode(at("least"), band, x2="human_kappa:Q"),
         base.mark_tick(size=_ROW - 4, thickness=2, color="currentColor", orient="vertical").encode(at("human_kappa")),
         base.mark_rule(strokeWidth=4, opacity=0.7).encode(at("start"), colour, x2="end:Q"),
         base.mark_circle(size=150, opacity=1).encode(at("kappa"), colour),
         # The whole row takes a click, not just its dot.
         base.mark_bar(height=_ROW, opacity=0, orient="horizontal", cursor="pointer")
-        .encode(x=alt.value(0), x2=alt.value(WIDTH))
+        .encode(x=alt.XValue(0), x2=alt.X2Value(WIDTH))
         .add_params(row),
     ]
     line = alt.Chart(pd.DataFrame({"at": [threshold]})).mark_rule(strokeDash=[5, 4], color=GREY, strokeWidth=2)
     layers.insert(-1, line.encode(at("at")))
     if "fit_to_use" in table:  # a machine can match humans who are themselves under the threshold
         fitness = base.mark_text(align="left", dx=12, fontSize=14, color=GREY)
-        layers.insert(-1, fitness.encode(x=alt.value(WIDTH), text="fitness:N"))
-    return finished(alt.layer(*layers).properties(width=WIDTH, height=_ROW * rows), {})
+        layers.insert(-1, fitness.encode(x=alt.XValue(WIDTH), text="fitness:N"))
+    return finished(alt.layer(*layers, data=data).properties(width=WIDTH, height=_ROW * rows), {})
 
 
 def _labels(table: pd.DataFrame, naming: Sequence[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""What all charts share: colours, type, and the ways out to a file."""
+"""What all charts share: colours, type, and the ways out to a file.
+
+Give data to `alt.layer`, and not to each layer: Altair converts it again for every layer that holds it.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

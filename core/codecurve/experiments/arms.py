@@ -90,12 +90,8 @@ class ArmsExperiment(Experiment):
         shufflers = self._shufflers(coded, pool, progress)
         arms, checkpoints = self.arms(pool), self.checkpoints(pool)
         results = _Results(arms, _columns(coded))
-        if progress.preview and pool.rotates:  # a run takes five times as long, so first look at one fold
-            one_fold = [replace(own, pool=replace(pool, splits=pool.splits[:1])) for own in shufflers]
-            first_look = _Results(arms, results.columns)
-            for by_block in self._run_all(one_fold, [_Order(0, _compared(arms))], progress.part(0, 0)):
-                first_look.add(by_block, resample=False)
-            progress.preview(first_look.preview())
+        if progress.preview and pool.size >= _SMALL_POOL:
+            progress.preview(self._first_look(shufflers, arms, results.columns, progress.part(0, 0)))
 
         done, most = Checkpoint(0, 0), checkpoints[-1]
         for checkpoint in checkpoints:
@@ -109,6 +105,15 @@ class ArmsExperiment(Experiment):
             if done == most or self.has_enough(results.arrays(), pool):
                 break
         return results.arrays()
+
+    def _first_look(self, shufflers: list["Shuffler"], arms: Arrays, columns: Array, progress: Progress) -> Arrays:
+        """One shuffle of one split, at every fourth size."""
+        few = {arm: sizes[::-4][::-1] for arm, sizes in _compared(arms).items()}
+        one_split = [replace(own, pool=replace(own.pool, splits=own.pool.splits[:1])) for own in shufflers]
+        [by_block] = self._run_all(one_split, [_Order(0, few)], progress)
+        results = _Results(few, columns)
+        results.add(by_block, resample=False)
+        return results.preview()
 
     def _shufflers(self, coded: HandLabels, pool: Pool, progress: Progress) -> list["Shuffler"]:
         """One for each block of codes."""

@@ -8,7 +8,7 @@ from codecurve.conventions.wording import count
 from codecurve.study import writing
 from codecurve.study.batches import DRAWABLE, PASSED_OVER, Batch, batches, runs_of, with_batch
 from codecurve.study.counted import dated_decisions, human_readings
-from codecurve.study.record import BATCH, EDIT
+from codecurve.study.record import BATCH, EDIT, TABLES, Record, derived
 from codecurve.study.terms import AGAIN, DECLARED, DOCUMENTS
 from codecurve.study.view import Study
 
@@ -17,7 +17,7 @@ _NEVER = np.iinfo(np.int64).max
 
 def hand_coded(study: Study) -> Array:
     """Whether a human read or adjudicated each sentence, in any round."""
-    return _first_coded(study) < _NEVER
+    return _first_coded(study.record) < _NEVER
 
 
 def of_unknown_origin(study: Study) -> Array:
@@ -45,7 +45,7 @@ def declare(study: Study, members: Array) -> Study:
     """Keep the answer that these hand-coded sentences were drawn at random from all that the study now holds."""
     if not members.any():
         return study
-    first = _first_coded(study)
+    first = _first_coded(study.record)
     # Other coding between two parts of it makes them two draws. Of what came at the same time, we can only assume that
     # it could not have been drawn.
     era = np.unique(first[~members]).searchsorted(first, "right")
@@ -72,8 +72,10 @@ def disown(study: Study) -> Study:
     return writing.with_random_marks(study, marked, False).closed(EDIT, what)
 
 
-def _first_coded(study: Study) -> Array:
+@derived(*TABLES)
+def _first_coded(record: Record) -> Array:
     """For each sentence, a number that is lower the earlier it was hand-coded: by round, and then by change."""
+    study = Study("", record)
     first = np.full(len(study.ids), _NEVER)
     for rows in human_readings(study), dated_decisions(study).rows:
         np.minimum.at(first, rows.sentence, (rows.round.astype(np.int64) << 32) + rows.since)
