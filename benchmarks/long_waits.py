@@ -46,10 +46,10 @@ def _with_simulated_coders(name: str) -> pd.DataFrame:
 _STUDIES: dict[str, Callable[[], pd.DataFrame]] = {
     "10,000 sentences": partial(_simulated, 10_000),
     "The same, no rounds": partial(_simulated, 10_000, rounds=1),
-    "10,000, 60 codes": partial(_simulated, 10_000, codes=60),
-    "100,000 sentences": partial(_simulated, 100_000),
     "DISAPERE's text: 9,946 sentences, 15 codes, no rounds": partial(_with_simulated_coders, "disapere"),
     "PopBERT: 8,795 sentences, 4 codes, 5 coders, no rounds": partial(_real, "popbert"),
+    "10,000, 60 codes": partial(_simulated, 10_000, codes=60),
+    "100,000 sentences": partial(_simulated, 100_000),
 }
 
 
