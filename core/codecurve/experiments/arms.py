@@ -121,12 +121,13 @@ class ArmsExperiment(Experiment):
 
         sample = self.sample(coded)
         learner = self.prepare(sample, progress)
+        labelling = Labelling.of(coded, sample.rows[pool.rows], self.seed)
         group = np.zeros(len(pool.rows), int)
         group[pool.evaluation] = jackknife_groups(pool.document[pool.evaluation])[0]
         return [
             Shuffler(
                 learner=learner.for_codes(block.codes),
-                labelling=Labelling.of(coded, sample.rows[pool.rows], block, self.seed),
+                labelling=labelling.for_block(block),
                 pool=pool,
                 group=group,
                 metric=self.metric,

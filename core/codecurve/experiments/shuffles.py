@@ -1,6 +1,6 @@
 """Paper 2's unit of work: one order of the training documents, labelled in each arm's way. It loads numba."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,17 +28,26 @@ class Labelling:
     readers: Array
 
     @classmethod
-    def of(cls, coded: HandLabels, rows: Array, block: Block, seed: int) -> "Labelling":
-        """For one block's codes, at these positions in the coding."""
+    def of(cls, coded: HandLabels, rows: Array, seed: int) -> "Labelling":
+        """For these positions in the coding."""
         first = np.searchsorted(coded.latest.sentence, rows, "left")
         last = np.searchsorted(coded.latest.sentence, rows, "right")
         return cls(
-            agreed=coded.for_training(seed)[:, block.codes][rows],
-            truth=coded.for_testing(seed)[:, block.codes][rows],
-            parents=block.parents,
-            readings=coded.latest.labels[:, block.codes],
+            agreed=coded.for_training(seed)[rows],
+            truth=coded.for_testing(seed)[rows],
+            parents=coded.parents,
+            readings=coded.latest.labels,
             first=first,
             readers=last - first,
+        )
+
+    def for_block(self, block: Block) -> "Labelling":
+        return replace(
+            self,
+            agreed=self.agreed[:, block.codes],
+            truth=self.truth[:, block.codes],
+            parents=block.parents,
+            readings=self.readings[:, block.codes],
         )
 
     def labels(self, arm: str, rows: Array, turn: Array) -> Array:
